@@ -1,0 +1,138 @@
+//! The argument buffers that rocBLAS 6.4 and 7.2 pass to our kernels.
+//!
+//! The host shapes a GEMM's buffer by its solution. Ours always say "assembly kernel, no stagger, no workgroup
+//! mapping", so the layout depends on the problem type alone, and on whether the grid is persistent.
+
+use crate::{Batching, DataType, ProblemType};
+
+/// The meaning of one argument. Offsets, leading dimensions and strides count elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    D,
+    C,
+    A,
+    B,
+    Workspace,
+    OffsetD,
+    OffsetC,
+    OffsetA,
+    OffsetB,
+    Alpha,
+    Beta,
+    Ldd,
+    StrideD,
+    Ldc,
+    StrideC,
+    Lda,
+    StrideA,
+    Ldb,
+    StrideB,
+    M,
+    N,
+    Batch,
+    K,
+    /// Tiles along M.
+    TilesM,
+    /// Tiles along N.
+    TilesN,
+    /// Workgroups in a persistent grid.
+    Grid,
+    /// Slices of the workspace.
+    Splits,
+    /// Sent by the host, and of no use to us.
+    Unused,
+}
+
+/// One argument's place in the buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Argument {
+    pub field: Field,
+    pub offset: u32,
+    pub bytes: u32,
+}
+
+impl Argument {
+    pub fn is_pointer(self) -> bool {
+        matches!(self.field, Field::D | Field::C | Field::A | Field::B | Field::Workspace)
+    }
+}
+
+/// A kernel's arguments, in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Arguments(Vec<Argument>);
+
+impl Arguments {
+    /// For a GEMM kernel with one workgroup per tile.
+    pub fn gemm(problem: ProblemType) -> Self {
+        Self::gemm_head(problem).words(&[Field::Unused])
+    }
+
+    /// For a GEMM kernel whose one-dimensional grid walks over all tiles of all batches.
+    pub fn persistent_gemm(problem: ProblemType) -> Self {
+        use Field::*;
+        Self::gemm_head(problem).words(&[Unused, Unused, Grid, Unused, Unused, Unused, Unused])
+    }
+
+    /// For the kernel that sets D, or the workspace in D's place, to beta C.
+    pub fn scale(scalar: DataType, batching: Batching) -> Self {
+        use Field::*;
+        let head = Self::default().longs(&[D, C]).offsets(batching, &[OffsetD, OffsetC]);
+        head.words(&[Ldd, StrideD, Ldc, StrideC, M, N, Batch]).scalar(Beta, scalar)
+    }
+
+    /// For the kernel that sums the workspace's slices into D.
+    pub fn reduce(scalar: DataType, batching: Batching) -> Self {
+        use Field::*;
+        let head = Self::default().longs(&[D, Workspace, C]).offsets(batching, &[OffsetD, OffsetC]);
+        let scaled = head.scalar(Alpha, scalar).scalar(Beta, scalar);
+        scaled.words(&[Ldd, StrideD, Unused, Unused, Ldc, StrideC, M, N, Batch, Splits])
+    }
+
+    fn gemm_head(problem: ProblemType) -> Self {
+        use Field::*;
+        // The host writes an f16 scalar twice over, filling a word.
+        let scalar = if problem.precision.scalar.bytes() < 4 { DataType::F32 } else { problem.precision.scalar };
+        Self::default()
+            .longs(&[Unused, Unused, D, C, A, B])
+            .offsets(problem.batching, &[OffsetD, OffsetC, OffsetA, OffsetB])
+            .scalar(Alpha, scalar)
+            .scalar(Beta, scalar)
+            .words(&[Ldd, StrideD, Ldc, StrideC, Lda, StrideA, Ldb, StrideB, M, N, Batch, K, TilesM, TilesN])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Argument> + '_ {
+        self.0.iter().copied()
+    }
+
+    pub fn find(&self, field: Field) -> Option<Argument> {
+        self.iter().find(|argument| argument.field == field)
+    }
+
+    /// The length of the whole buffer.
+    pub fn bytes(&self) -> u32 {
+        self.0.last().map_or(0, |last| last.offset + last.bytes)
+    }
+
+    fn push(mut self, field: Field, bytes: u32, align: u32) -> Self {
+        let offset = self.bytes().next_multiple_of(align);
+        self.0.push(Argument { field, offset, bytes });
+        self
+    }
+
+    fn words(self, fields: &[Field]) -> Self {
+        fields.iter().fold(self, |list, &field| list.push(field, 4, 4))
+    }
+
+    fn longs(self, fields: &[Field]) -> Self {
+        fields.iter().fold(self, |list, &field| list.push(field, 8, 8))
+    }
+
+    /// Strided pointers arrive with their offset applied.
+    fn offsets(self, batching: Batching, fields: &[Field]) -> Self {
+        if batching == Batching::Pointers { self.longs(fields) } else { self }
+    }
+
+    fn scalar(self, field: Field, kind: DataType) -> Self {
+        self.push(field, kind.bytes(), kind.real().bytes())
+    }
+}

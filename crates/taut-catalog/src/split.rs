@@ -1,0 +1,19 @@
+//! Splitting K across workgroups.
+
+/// How workgroups that share a tile of D bring their sums together. The host launches the helper kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Accumulation {
+    /// A scaling kernel sets D to beta C, then each workgroup adds to D atomically.
+    AtomicInD,
+    /// The same in the workspace, which a reducing kernel then converts into D.
+    AtomicInWorkspace,
+    /// Each workgroup fills its own slice of the workspace; a reducing kernel adds them and applies alpha and beta.
+    Slices,
+}
+
+/// K is shared among `ways` workgroups, at least two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Split {
+    pub ways: u16,
+    pub accumulation: Accumulation,
+}

@@ -1,0 +1,5 @@
+//! AMD GPU targets as data, and their machine instructions.
+
+mod target;
+
+pub use target::{Errata, Family, Target, UnknownTarget};

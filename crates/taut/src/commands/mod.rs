@@ -1,0 +1,24 @@
+//! The commands, and the exit statuses that they share.
+
+mod build;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+/// `Ok` holds 0 when all is well, or 1 when the command ran and found a fault. `Err` is bad usage or unusable input:
+/// it is printed, and the status is 2.
+pub type Outcome = Result<ExitCode, Box<dyn Error>>;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Build a kernel library for rocBLAS, from AMD's logic files or the built-in recipe
+    Build(build::Arguments),
+}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {
+            Self::Build(arguments) => build::run(arguments),
+        }
+    }
+}

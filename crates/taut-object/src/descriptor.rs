@@ -1,0 +1,225 @@
+//! The 64 bytes from which the GPU learns how to start a kernel (`AMDGPUUsage`, "Kernel Descriptor").
+
+use object::{I64, LittleEndian as LE, U16, U32, pod};
+use taut_isa::{Family, Target};
+
+use crate::NewKernel;
+
+/// A kernel descriptor. The `rsrc` words are written to the hardware registers of the same names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Descriptor {
+    pub lds_bytes: u32,
+    /// For each thread.
+    pub scratch_bytes: u32,
+    /// May be 0 even for a kernel with arguments; the metadata has the true size.
+    pub kernarg_bytes: u32,
+    /// From this descriptor to the first instruction.
+    pub entry_offset: i64,
+    pub rsrc3: u32,
+    pub rsrc1: u32,
+    pub rsrc2: u32,
+    pub properties: u16,
+    pub preload: u16,
+}
+
+/// A value that a kernel can ask to find in its first scalar registers. The number is its bit in `properties`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UserSgpr {
+    ScratchBuffer = 0,
+    DispatchPointer = 1,
+    QueuePointer = 2,
+    KernargPointer = 3,
+    DispatchId = 4,
+    FlatScratch = 5,
+    ScratchSize = 6,
+}
+
+impl UserSgpr {
+    pub fn registers(self) -> u32 {
+        match self {
+            Self::ScratchBuffer => 4,
+            Self::ScratchSize => 1,
+            _ => 2,
+        }
+    }
+}
+
+/// Where floating-point instructions keep denormals, rather than flush them to zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Denormals {
+    pub keep_inputs: bool,
+    pub keep_results: bool,
+}
+
+/// A bit field: its lowest bit and its width.
+#[derive(Clone, Copy)]
+struct Bits(u32, u32);
+
+impl Bits {
+    fn get(self, word: u32) -> u32 {
+        word >> self.0 & ((1 << self.1) - 1)
+    }
+
+    fn with(self, value: u32) -> u32 {
+        assert!(value >> self.1 == 0, "{value} does not fit a descriptor field of {} bits", self.1);
+        value << self.0
+    }
+
+    fn all(self) -> u32 {
+        self.with((1 << self.1) - 1)
+    }
+}
+
+// rsrc1
+const VGPR_GRANULES: Bits = Bits(0, 6);
+const ROUNDING: Bits = Bits(12, 4);
+const F32_DENORMALS: Bits = Bits(16, 2);
+const F16_F64_DENORMALS: Bits = Bits(18, 2);
+const DX10_CLAMP: Bits = Bits(21, 1);
+const IEEE_MODE: Bits = Bits(23, 1);
+const WGP_MODE: Bits = Bits(29, 1);
+const ORDERED_MEMORY: Bits = Bits(30, 1);
+const FORWARD_PROGRESS: Bits = Bits(31, 1);
+// rsrc2
+const SCRATCH: Bits = Bits(0, 1);
+const USER_SGPR_COUNT: Bits = Bits(1, 5);
+const WORKGROUP_IDS: Bits = Bits(7, 3);
+const WORKGROUP_INFO: Bits = Bits(10, 1);
+const EXTRA_THREAD_IDS: Bits = Bits(11, 2);
+// properties
+const WAVE32: u16 = 1 << 10;
+
+const WAVE32_VGPR_GRANULE: u32 = 8;
+const WAVE64_VGPR_GRANULE: u32 = 4;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Stored {
+    lds_bytes: U32<LE>,
+    scratch_bytes: U32<LE>,
+    kernarg_bytes: U32<LE>,
+    reserved0: [u8; 4],
+    entry_offset: I64<LE>,
+    reserved1: [u8; 20],
+    rsrc3: U32<LE>,
+    rsrc1: U32<LE>,
+    rsrc2: U32<LE>,
+    properties: U16<LE>,
+    preload: U16<LE>,
+    reserved2: [u8; 4],
+}
+
+// SAFETY: it is `repr(C)`, and its fields are plain bytes that leave no padding.
+unsafe impl pod::Pod for Stored {}
+
+impl Descriptor {
+    pub(crate) const BYTES: usize = size_of::<Stored>();
+
+    pub(crate) fn new(kernel: &NewKernel, target: &Target, entry_offset: i64) -> Self {
+        let granules = u32::from(kernel.vgprs).div_ceil(WAVE32_VGPR_GRANULE).saturating_sub(1);
+        let modes = [F32_DENORMALS, F16_F64_DENORMALS, WGP_MODE, ORDERED_MEMORY, FORWARD_PROGRESS];
+        // gfx12 gave these two bits other meanings.
+        let legacy_modes = if target.family < Family::Gfx12 { DX10_CLAMP.all() | IEEE_MODE.all() } else { 0 };
+        Self {
+            lds_bytes: kernel.lds_bytes,
+            scratch_bytes: 0,
+            kernarg_bytes: kernel.kernarg_bytes(),
+            entry_offset,
+            rsrc3: 0,
+            rsrc1: modes.iter().fold(VGPR_GRANULES.with(granules) | legacy_modes, |word, mode| word | mode.all()),
+            rsrc2: USER_SGPR_COUNT.with(kernel.user_sgprs.into()) | WORKGROUP_IDS.all(),
+            properties: 1 << UserSgpr::KernargPointer as u16 | WAVE32,
+            preload: 0,
+        }
+    }
+
+    /// Reads the descriptor at the start of `bytes`.
+    pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
+        let (stored, _) = pod::from_bytes::<Stored>(bytes).ok()?;
+        Some(Self {
+            lds_bytes: stored.lds_bytes.get(LE),
+            scratch_bytes: stored.scratch_bytes.get(LE),
+            kernarg_bytes: stored.kernarg_bytes.get(LE),
+            entry_offset: stored.entry_offset.get(LE),
+            rsrc3: stored.rsrc3.get(LE),
+            rsrc1: stored.rsrc1.get(LE),
+            rsrc2: stored.rsrc2.get(LE),
+            properties: stored.properties.get(LE),
+            preload: stored.preload.get(LE),
+        })
+    }
+
+    pub(crate) fn encode(&self) -> impl object::Pod {
+        Stored {
+            lds_bytes: U32::new(LE, self.lds_bytes),
+            scratch_bytes: U32::new(LE, self.scratch_bytes),
+            kernarg_bytes: U32::new(LE, self.kernarg_bytes),
+            entry_offset: I64::new(LE, self.entry_offset),
+            rsrc3: U32::new(LE, self.rsrc3),
+            rsrc1: U32::new(LE, self.rsrc1),
+            rsrc2: U32::new(LE, self.rsrc2),
+            properties: U16::new(LE, self.properties),
+            preload: U16::new(LE, self.preload),
+            ..Stored::default()
+        }
+    }
+
+    pub fn wave_lanes(&self) -> u32 {
+        if self.properties & WAVE32 != 0 { 32 } else { 64 }
+    }
+
+    /// The vector registers that each wave is given.
+    pub fn vgprs(&self) -> u32 {
+        let granule = if self.wave_lanes() == 32 { WAVE32_VGPR_GRANULE } else { WAVE64_VGPR_GRANULE };
+        (VGPR_GRANULES.get(self.rsrc1) + 1) * granule
+    }
+
+    /// The values asked for, in register order from `s0`.
+    pub fn user_sgprs(&self) -> impl Iterator<Item = UserSgpr> + use<> {
+        use UserSgpr::*;
+        let all = [ScratchBuffer, DispatchPointer, QueuePointer, KernargPointer, DispatchId, FlatScratch, ScratchSize];
+        let properties = self.properties;
+        all.into_iter().filter(move |&value| properties >> value as u16 & 1 != 0)
+    }
+
+    /// Where the workgroup ids start. It may be more than [`Self::user_sgprs`] fill.
+    pub fn user_sgpr_count(&self) -> u32 {
+        USER_SGPR_COUNT.get(self.rsrc2)
+    }
+
+    /// Whether the workgroup's x, y and z ids are asked for.
+    pub fn workgroup_ids(&self) -> [bool; 3] {
+        [0, 1, 2].map(|axis| WORKGROUP_IDS.get(self.rsrc2) >> axis & 1 != 0)
+    }
+
+    pub fn workgroup_info(&self) -> bool {
+        WORKGROUP_INFO.get(self.rsrc2) != 0
+    }
+
+    /// How many of the thread's x, y and z ids are asked for.
+    pub fn thread_id_dimensions(&self) -> u32 {
+        (EXTRA_THREAD_IDS.get(self.rsrc2) + 1).min(3)
+    }
+
+    pub fn uses_scratch(&self) -> bool {
+        SCRATCH.get(self.rsrc2) != 0
+    }
+
+    /// Whether every width rounds to nearest, ties to even.
+    pub fn round_to_nearest(&self) -> bool {
+        ROUNDING.get(self.rsrc1) == 0
+    }
+
+    pub fn f32_denormals(&self) -> Denormals {
+        self.denormals(F32_DENORMALS)
+    }
+
+    pub fn f16_f64_denormals(&self) -> Denormals {
+        self.denormals(F16_F64_DENORMALS)
+    }
+
+    fn denormals(&self, field: Bits) -> Denormals {
+        let mode = field.get(self.rsrc1);
+        Denormals { keep_inputs: mode & 1 != 0, keep_results: mode & 2 != 0 }
+    }
+}

@@ -1,0 +1,232 @@
+//! Reads a linked code object as ROCm's loader does: segments, relocations, and kernels by their metadata.
+
+use std::collections::HashMap;
+
+use object::LittleEndian as LE;
+use object::elf::{self, FileHeader64};
+use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
+use taut_isa::Target;
+
+use crate::metadata::{self, KernelMetadata};
+use crate::{Descriptor, Error, Parameter, SIZE_LIMIT_BYTES, extract};
+
+type Header = FileHeader64<LE>;
+
+/// HIP programs keep to 4 KiB.
+const KERNARG_LIMIT_BYTES: u32 = 1 << 20;
+
+/// A code object, ready to be placed in a GPU's memory. Addresses count from wherever that is.
+#[derive(Debug)]
+pub struct CodeObject {
+    segments: Vec<Segment>,
+    relocations: Vec<Relocation>,
+    /// In order of name.
+    kernels: Vec<Kernel>,
+}
+
+#[derive(Debug)]
+pub struct Segment {
+    pub address: u64,
+    pub bytes: Vec<u8>,
+    /// At least the length of `bytes`; the rest is zeros.
+    pub memory_bytes: u64,
+    pub writable: bool,
+    pub executable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub name: String,
+    /// The address of the first instruction.
+    pub entry: u64,
+    /// The size of the function's symbol, which hand-written assembly often leaves at 0.
+    pub code_bytes: u64,
+    pub descriptor_address: u64,
+    pub descriptor: Descriptor,
+    /// Each lies within `kernarg_bytes`.
+    pub parameters: Vec<Parameter>,
+    pub kernarg_bytes: u32,
+    /// The largest workgroup that may be launched.
+    pub max_threads: u32,
+    pub sgprs: u32,
+    pub vgprs: u32,
+}
+
+/// Some bytes of an address, to be stored once the object's place is known.
+#[derive(Debug)]
+struct Relocation {
+    at: usize,
+    address: u64,
+    bytes: std::ops::Range<usize>,
+}
+
+impl CodeObject {
+    /// Reads the code for `target` from an image of any form that [`extract`] takes.
+    pub fn read(image: &[u8], target: &Target) -> Result<Self, Error> {
+        let file = &*extract(image, target)?;
+        let header = Header::parse(file)?;
+        let sections = header.sections(LE, file)?;
+        let segments = read_segments(header, file)?;
+        let relocations = read_relocations(&sections, file, &segments)?;
+        let symbols = read_symbols(&sections, file)?;
+        let kernels = read_metadata(&sections, file)?.into_iter().map(|kernel| resolve(kernel, &symbols, &segments));
+        let mut kernels = kernels.collect::<Result<Vec<_>, _>>()?;
+        kernels.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        if let Some(pair) = kernels.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            return Err(Error::DuplicateKernel(pair[0].name.clone()));
+        }
+        Ok(Self { segments, relocations, kernels })
+    }
+
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    /// Every kernel, in order of name.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        let index = self.kernels.binary_search_by(|kernel| kernel.name.as_str().cmp(name)).ok()?;
+        Some(&self.kernels[index])
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.segments.iter().map(|segment| (segment.address + segment.memory_bytes) as usize).max().unwrap_or(0)
+    }
+
+    /// What memory must hold from `base` on.
+    pub fn load_at(&self, base: u64) -> Vec<u8> {
+        let mut memory = vec![0; self.memory_bytes()];
+        for segment in &self.segments {
+            memory[segment.address as usize..][..segment.bytes.len()].copy_from_slice(&segment.bytes);
+        }
+        for Relocation { at, address, bytes } in &self.relocations {
+            memory[*at..][..bytes.len()].copy_from_slice(&base.wrapping_add(*address).to_le_bytes()[bytes.clone()]);
+        }
+        memory
+    }
+}
+
+fn read_segments(header: &Header, file: &[u8]) -> Result<Vec<Segment>, Error> {
+    let mut segments = Vec::new();
+    let mut end = 0;
+    for program in header.program_headers(LE, file)?.iter().filter(|program| program.p_type(LE) == elf::PT_LOAD) {
+        let bytes = program.data(LE, file).map_err(|()| Error::Truncated)?;
+        let (address, memory_bytes) = (program.p_vaddr(LE), program.p_memsz(LE).max(bytes.len() as u64));
+        if address < end {
+            return Err(Error::SegmentOrder);
+        }
+        end = address.saturating_add(memory_bytes);
+        if end > SIZE_LIMIT_BYTES {
+            return Err(Error::TooLarge(end));
+        }
+        let [writable, executable] = [elf::PF_W, elf::PF_X].map(|flag| program.p_flags(LE) & flag != 0);
+        segments.push(Segment { address, bytes: bytes.to_vec(), memory_bytes, writable, executable });
+    }
+    Ok(segments)
+}
+
+/// The stored bytes from `address` to the end of its segment.
+fn bytes_at(segments: &[Segment], address: u64) -> &[u8] {
+    let before = &segments[..segments.partition_point(|segment| segment.address <= address)];
+    let rest = before.last().and_then(|segment| segment.bytes.get(usize::try_from(address - segment.address).ok()?..));
+    rest.unwrap_or_default()
+}
+
+fn read_relocations(
+    sections: &SectionTable<Header>,
+    file: &[u8],
+    segments: &[Segment],
+) -> Result<Vec<Relocation>, Error> {
+    let mut relocations = Vec::new();
+    let Some(section) = sections.iter().find(|section| section.sh_type(LE) == elf::SHT_RELA) else {
+        return Ok(relocations);
+    };
+    let symbols = sections.symbol_table_by_index(LE, file, section.link(LE))?;
+    for entry in section.data_as_array::<elf::Rela64<LE>, _>(LE, file)? {
+        let bytes = relocated_bytes(entry.r_type(LE, false))?;
+        let symbol = entry.symbol(LE, false).map(|index| symbols.symbol(index)).transpose()?;
+        if let Some(symbol) = symbol.filter(|symbol| symbol.is_undefined(LE)) {
+            return Err(Error::UndefinedSymbol(String::from_utf8_lossy(symbols.symbol_name(LE, symbol)?).into_owned()));
+        }
+        let at = entry.r_offset(LE);
+        if bytes_at(segments, at).len() < bytes.len() {
+            return Err(Error::OutsideSegments(format!("the relocation at {at:#x}")));
+        }
+        let address = symbol.map_or(0, |symbol| symbol.st_value(LE)).wrapping_add_signed(entry.r_addend(LE));
+        relocations.push(Relocation { at: at as usize, address, bytes });
+    }
+    Ok(relocations)
+}
+
+/// The bytes of an address that a type of relocation stores.
+fn relocated_bytes(relocation_type: u32) -> Result<std::ops::Range<usize>, Error> {
+    const ABS32_LO: u32 = 1;
+    const ABS32_HI: u32 = 2;
+    const ABS64: u32 = 3;
+    const ABS32: u32 = 6;
+    const RELATIVE64: u32 = 13;
+    match relocation_type {
+        ABS32_LO | ABS32 => Ok(0..4),
+        ABS32_HI => Ok(4..8),
+        ABS64 | RELATIVE64 => Ok(0..8),
+        value => Err(Error::Unsupported { what: "relocation type", value }),
+    }
+}
+
+type Symbols<'a> = HashMap<&'a [u8], &'a elf::Sym64<LE>>;
+
+/// The loader takes the global symbols of `.symtab`, and never looks at `.dynsym`.
+fn read_symbols<'a>(sections: &SectionTable<'a, Header>, file: &'a [u8]) -> Result<Symbols<'a>, Error> {
+    let table = sections.symbols(LE, file, elf::SHT_SYMTAB)?;
+    let defined = table.iter().filter(|symbol| !symbol.is_local() && !symbol.is_undefined(LE));
+    defined.map(|symbol| Ok((table.symbol_name(LE, symbol)?, symbol))).collect()
+}
+
+/// Linking objects together leaves one note from each.
+fn read_metadata<'a>(sections: &SectionTable<'a, Header>, file: &'a [u8]) -> Result<Vec<KernelMetadata<'a>>, Error> {
+    let mut kernels = Vec::new();
+    for section in sections.iter() {
+        for note in section.notes(LE, file)?.into_iter().flatten() {
+            let note = note?;
+            if note.name() == metadata::NOTE_OWNER && note.n_type(LE) == metadata::NOTE_TYPE {
+                kernels.extend(metadata::decode(note.desc())?);
+            }
+        }
+    }
+    Ok(kernels)
+}
+
+fn resolve(kernel: KernelMetadata, symbols: &Symbols, segments: &[Segment]) -> Result<Kernel, Error> {
+    let KernelMetadata { name, symbol, max_threads, sgprs, vgprs, .. } = kernel;
+    let outside = |what| Error::OutsideSegments(format!("the {what} of `{name}`"));
+    let descriptor_symbol = symbols.get(symbol.as_bytes()).ok_or_else(|| Error::UndefinedSymbol(symbol.to_owned()))?;
+    let descriptor_address = descriptor_symbol.st_value(LE);
+    let descriptor = Descriptor::decode(bytes_at(segments, descriptor_address)).ok_or_else(|| outside("descriptor"))?;
+    let entry = descriptor_address.wrapping_add_signed(descriptor.entry_offset);
+    let code_bytes = symbols.get(name.as_bytes()).map_or(0, |function| function.st_size(LE));
+    if (bytes_at(segments, entry).len() as u64) < code_bytes.max(4) {
+        return Err(outside("code"));
+    }
+    let parameters = kernel.parameters.into_owned();
+    let ends = parameters.iter().map(|parameter| parameter.offset.saturating_add(parameter.bytes));
+    let kernarg_bytes = ends.fold(kernel.kernarg_bytes, u32::max);
+    if kernarg_bytes > KERNARG_LIMIT_BYTES {
+        return Err(Error::Unsupported { what: "an argument buffer of size", value: kernarg_bytes });
+    }
+    let name = name.to_owned();
+    Ok(Kernel {
+        name,
+        entry,
+        code_bytes,
+        descriptor_address,
+        descriptor,
+        parameters,
+        kernarg_bytes,
+        max_threads,
+        sgprs,
+        vgprs,
+    })
+}

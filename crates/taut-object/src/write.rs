@@ -1,0 +1,119 @@
+//! Writes a linked v5 code object directly, laid out as `ld.lld -shared` lays one out.
+//!
+//! Three segments follow each other in the file, each a page further on in memory so that none shares a page:
+//! read-only (note, dynamic symbols, descriptors), executable (code) and writable (`.dynamic`). The symbol table
+//! that ROCm's loader reads comes after them, unmapped.
+
+mod layout;
+mod symbols;
+
+use std::collections::HashSet;
+
+use object::Endianness;
+use object::write::elf::Writer;
+use taut_isa::{Family, Target};
+
+use self::layout::Layout;
+use self::symbols::Symbols;
+use crate::metadata::{self, KernelMetadata};
+use crate::{Descriptor, Error, Parameter};
+
+const ENTRY_ALIGN: usize = 256;
+const S_CODE_END: u32 = 0xbf9f_0000;
+
+/// A kernel to write. It runs in wave32, and starts with the argument buffer's address in `s[0:1]`, all three
+/// workgroup ids enabled, and the thread's x id in `v0`. It uses no scratch memory and keeps denormals.
+#[derive(Clone, Debug)]
+pub struct NewKernel<'a> {
+    /// Each gets its own descriptor and metadata; the code is stored once.
+    pub names: Vec<&'a str>,
+    pub code: &'a [u32],
+    pub vgprs: u16,
+    pub sgprs: u16,
+    /// The count to declare; the workgroup ids follow them.
+    pub user_sgprs: u8,
+    pub lds_bytes: u32,
+    /// In one workgroup.
+    pub threads: u32,
+    /// HIP passes on only the bytes that these cover.
+    pub parameters: Vec<Parameter>,
+}
+
+impl NewKernel<'_> {
+    pub(crate) fn kernarg_bytes(&self) -> u32 {
+        self.parameters.iter().map(|parameter| parameter.offset + parameter.bytes).max().unwrap_or(0)
+    }
+}
+
+/// Makes the code object that holds `kernels`, in the order given.
+pub fn write(target: &Target, kernels: &[NewKernel]) -> Result<Vec<u8>, Error> {
+    let (exports, text_bytes) = place_code(target, kernels)?;
+    let note = note(target, &exports);
+    let mut file = Vec::new();
+    let mut writer = Writer::new(Endianness::Little, true, &mut file);
+    let symbols = Symbols::reserve(&mut writer, &exports);
+    let layout = Layout::reserve(&mut writer, &symbols, note.len(), exports.len() * Descriptor::BYTES, text_bytes);
+
+    layout.write_headers(&mut writer, target);
+    writer.write(&note);
+    symbols.write_dynamic(&mut writer, &layout);
+    writer.pad_until(layout.rodata.offset as usize);
+    for (index, export) in exports.iter().enumerate() {
+        let entry_offset = layout.entry(export) - layout.descriptor(index);
+        writer.write(object::bytes_of(&Descriptor::new(export.kernel, target, entry_offset as i64).encode()));
+    }
+    write_text(&mut writer, &layout, kernels);
+    layout.write_dynamic(&mut writer);
+    symbols.write_static(&mut writer, &layout);
+    layout.write_section_table(&mut writer);
+    Ok(file)
+}
+
+/// One name of one kernel.
+struct Export<'a> {
+    kernel: &'a NewKernel<'a>,
+    name: &'a str,
+    descriptor_name: String,
+    text_offset: usize,
+}
+
+/// Lists every name with its code's place, and measures `.text`.
+fn place_code<'a>(target: &Target, kernels: &'a [NewKernel]) -> Result<(Vec<Export<'a>>, usize), Error> {
+    let (mut exports, mut seen, mut end) = (Vec::new(), HashSet::new(), 0usize);
+    for kernel in kernels {
+        let text_offset = end.next_multiple_of(ENTRY_ALIGN);
+        end = text_offset + size_of_val(kernel.code);
+        for &name in &kernel.names {
+            if !seen.insert(name) {
+                return Err(Error::DuplicateKernel(name.to_owned()));
+            }
+            exports.push(Export { kernel, name, descriptor_name: format!("{name}.kd"), text_offset });
+        }
+    }
+    // The instruction prefetcher runs up to three cache lines ahead, and must not leave the segment.
+    let line_bytes = if target.family == Family::Gfx10 { 64 } else { 128 };
+    Ok((exports, end.next_multiple_of(line_bytes) + 3 * line_bytes))
+}
+
+fn write_text(writer: &mut Writer, layout: &Layout, kernels: &[NewKernel]) {
+    let mut words = Vec::with_capacity(layout.text.bytes as usize / 4);
+    for kernel in kernels {
+        words.resize(words.len().next_multiple_of(ENTRY_ALIGN / 4), S_CODE_END.to_le());
+        words.extend(kernel.code.iter().map(|word| word.to_le()));
+    }
+    words.resize(layout.text.bytes as usize / 4, S_CODE_END.to_le());
+    writer.pad_until(layout.text.offset as usize);
+    writer.write(object::bytes_of_slice(&words));
+}
+
+fn note(target: &Target, exports: &[Export]) -> Vec<u8> {
+    let kernels = exports.iter().map(|export| KernelMetadata::new(export.kernel, export.name, &export.descriptor_name));
+    let contents = metadata::encode(target, kernels.collect());
+    let owner = [metadata::NOTE_OWNER, b"\0"].concat();
+    let mut note = [owner.len() as u32, contents.len() as u32, metadata::NOTE_TYPE].map(u32::to_le_bytes).concat();
+    for part in [owner, contents] {
+        note.extend(part);
+        note.resize(note.len().next_multiple_of(4), 0);
+    }
+    note
+}

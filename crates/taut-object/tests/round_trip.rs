@@ -1,0 +1,146 @@
+//! What the writer makes, the reader reads; and no damage to an image makes the reader panic.
+
+use std::io::Write;
+
+use rand::{Rng, SeedableRng, rngs::SmallRng};
+use taut_isa::Target;
+use taut_object::{CodeObject, Error, NewKernel, Parameter, ParameterKind, UserSgpr, extract, image_length, write};
+
+fn target(name: &str) -> &'static Target {
+    Target::named(name).unwrap()
+}
+
+fn kernel<'a>(names: &[&'a str], code: &'a [u32]) -> NewKernel<'a> {
+    let parameters = vec![
+        Parameter { offset: 0, bytes: 8, kind: ParameterKind::Pointer },
+        Parameter { offset: 8, bytes: 4, kind: ParameterKind::Value },
+    ];
+    NewKernel {
+        names: names.to_vec(),
+        code,
+        vgprs: 41,
+        sgprs: 30,
+        user_sgprs: 13,
+        lds_bytes: 512,
+        threads: 128,
+        parameters,
+    }
+}
+
+fn sample(name: &str) -> Vec<u8> {
+    write(target(name), &[kernel(&["b", "a"], &[1, 2, 3]), kernel(&["c"], &[4])]).unwrap()
+}
+
+fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut table = [b"__CLANG_OFFLOAD_BUNDLE__".as_slice(), &(entries.len() as u64).to_le_bytes()].concat();
+    let mut payloads = Vec::new();
+    for (id, payload) in entries {
+        table.extend(
+            [4096 + payloads.len(), payload.len(), id.len()].iter().flat_map(|&field| (field as u64).to_le_bytes()),
+        );
+        table.extend(id.bytes());
+        payloads.extend(*payload);
+    }
+    table.resize(4096, 0);
+    [table, payloads].concat()
+}
+
+fn compressed(version: u8, method: u8, bundle: &[u8]) -> Vec<u8> {
+    let stream = if method == 1 {
+        zstd::encode_all(bundle, 1).unwrap()
+    } else {
+        let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(bundle).unwrap();
+        encoder.finish().unwrap()
+    };
+    let width = if version == 2 { 4 } else { 8 };
+    let [total, inflated] = [16 + 2 * width + stream.len(), bundle.len()].map(|size| (size as u64).to_le_bytes());
+    [b"CCOB".as_slice(), &[version, 0, method, 0], &total[..width], &inflated[..width], &[0; 8], &stream].concat()
+}
+
+/// The gfx1100 sample in every form.
+fn images() -> [Vec<u8>; 4] {
+    let both = bundle(&[
+        ("host-x86_64-unknown-linux-gnu-", &[]),
+        ("hipv4-amdgcn-amd-amdhsa--gfx1030", &sample("gfx1030")),
+        ("hipv4-amdgcn-amd-amdhsa--gfx1100", &sample("gfx1100")),
+    ]);
+    [sample("gfx1100"), compressed(2, 0, &both), compressed(3, 1, &both), both]
+}
+
+#[test]
+fn kernels_read_back_as_written() {
+    let object = CodeObject::read(&sample("gfx1100"), target("gfx1100")).unwrap();
+    let [a, b, c] = ["a", "b", "c"].map(|name| object.kernel(name).unwrap());
+    let memory = object.load_at(0);
+    assert_eq!(memory[a.entry as usize..][..a.code_bytes as usize], [1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]);
+    assert_eq!(memory[c.entry as usize..][..8], [4, 0, 0, 0, 0x00, 0x00, 0x9f, 0xbf]);
+    assert_eq!((a.entry, a.entry % 256, c.entry % 256), (b.entry, 0, 0));
+    assert_eq!((&a.parameters, a.kernarg_bytes, a.max_threads), (&kernel(&[], &[]).parameters, 12, 128));
+
+    let descriptor = a.descriptor;
+    assert_eq!((descriptor.vgprs(), descriptor.wave_lanes(), descriptor.lds_bytes), (48, 32, 512));
+    assert_eq!(descriptor.user_sgprs().collect::<Vec<_>>(), [UserSgpr::KernargPointer]);
+    assert_eq!((descriptor.user_sgpr_count(), descriptor.workgroup_ids()), (13, [true; 3]));
+}
+
+#[test]
+fn an_object_may_hold_no_kernel() {
+    let file = write(target("gfx1201"), &[]).unwrap();
+    assert!(CodeObject::read(&file, target("gfx1201")).unwrap().kernels().is_empty());
+}
+
+#[test]
+fn a_name_may_be_used_once() {
+    let error = write(target("gfx1201"), &[kernel(&["a"], &[1]), kernel(&["a"], &[2])]).unwrap_err();
+    assert_eq!(error.to_string(), "two kernels are named `a`");
+}
+
+#[test]
+fn every_form_gives_the_code_for_its_target_alone() {
+    for image in images() {
+        assert_eq!(extract(&image, target("gfx1100")).unwrap(), sample("gfx1100"));
+        assert!(matches!(extract(&image, target("gfx1101")), Err(Error::NoCodeFor("gfx1101"))));
+    }
+}
+
+#[test]
+fn an_image_is_measured_without_reading_past_it() {
+    for image in images() {
+        assert_eq!(image_length(|bytes| Some(&image[..bytes])).unwrap(), image.len());
+    }
+}
+
+#[test]
+fn a_bundle_that_would_inflate_past_the_limit_is_refused() {
+    let mut image = compressed(3, 1, b"");
+    image[16..24].copy_from_slice(&(1u64 << 40).to_le_bytes());
+    assert!(matches!(extract(&image, target("gfx1100")), Err(Error::TooLarge(_))));
+}
+
+#[test]
+fn a_cut_image_is_an_error() {
+    for image in images() {
+        for length in 0..image.len() {
+            assert!(CodeObject::read(&image[..length], target("gfx1100")).is_err(), "cut to {length} bytes");
+        }
+    }
+}
+
+#[test]
+fn a_damaged_image_is_refused_or_stays_within_its_memory() {
+    let mut random = SmallRng::seed_from_u64(1);
+    for image in images() {
+        for _ in 0..5000 {
+            let mut damaged = image.clone();
+            for _ in 0..random.random_range(1..4) {
+                damaged[random.random_range(0..image.len())] = random.random();
+            }
+            assert!(image_length(|bytes| damaged.get(..bytes)).unwrap_or(0) <= damaged.len());
+            if let Ok(object) = CodeObject::read(&damaged, target("gfx1100")) {
+                let bytes = object.load_at(1 << 40).len() as u64;
+                assert!(object.kernels().iter().all(|kernel| kernel.entry + kernel.code_bytes <= bytes));
+            }
+        }
+    }
+}

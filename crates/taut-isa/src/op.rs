@@ -1,0 +1,136 @@
+//! What can be asked about an operation.
+
+use crate::table::{Flag, Format, ROWS, Row};
+use crate::{Family, Op, Target, Type};
+
+/// The kind of an operation. Unlike its encoding, this is the same on every family.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    ScalarAlu,
+    /// Branches, jumps, waits, barriers and hints.
+    ScalarControl,
+    ScalarLoad,
+    VectorAlu,
+    /// Whatever has `op_sel_hi`: packed arithmetic, mixed precision, three-source dot products and WMMA.
+    Packed,
+    Lds,
+    Buffer,
+    Global,
+    Flat,
+    Scratch,
+}
+
+/// When a compare is true. As a number, it is the set of outcomes that satisfy it: bit 0 for less, 1 for equal, 2 for
+/// greater and 3 for unordered. An integer `ne` is `Lg`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    Lt = 1,
+    Eq,
+    Le,
+    Gt,
+    Lg,
+    Ge,
+    O,
+    U,
+    Nge,
+    Nlg,
+    Ngt,
+    Nle,
+    Neq,
+    Nlt,
+}
+
+impl Op {
+    /// Every operation of every family.
+    pub fn all() -> impl ExactSizeIterator<Item = Op> {
+        ROWS.iter().map(|row| row.op)
+    }
+
+    #[inline]
+    pub(crate) fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    #[inline]
+    pub fn class(self) -> Class {
+        use Op::*;
+        match self.row().format {
+            Format::Sopp => Class::ScalarControl,
+            Format::Sop1 if matches!(self, SGetpcB64 | SSetpcB64 | SSwappcB64 | SBarrierSignal) => Class::ScalarControl,
+            Format::Sopk if matches!(self, SWaitcntVscnt | SWaitcntVmcnt | SWaitcntLgkmcnt) => Class::ScalarControl,
+            Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk => Class::ScalarAlu,
+            Format::Smem => Class::ScalarLoad,
+            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vopd => Class::VectorAlu,
+            Format::Vop3p => Class::Packed,
+            Format::Lds => Class::Lds,
+            Format::Buffer => Class::Buffer,
+            Format::Global => Class::Global,
+            Format::Flat => Class::Flat,
+            Format::Scratch => Class::Scratch,
+        }
+    }
+
+    /// Whether the target has this as an instruction of its own, and not only as half of a pair.
+    #[inline]
+    pub fn exists_on(self, target: &Target) -> bool {
+        let row = self.row();
+        row.code(target.family).is_some() && (!row.has(Flag::ScalarFloat) || has_scalar_float(target))
+    }
+
+    /// LLVM's name for it, without an encoding suffix.
+    pub fn mnemonic(self, family: Family) -> &'static str {
+        self.row().mnemonic(family)
+    }
+
+    /// The type of each slot of [`Inst::dst`](crate::Inst::dst).
+    #[inline]
+    pub fn dst_types(self) -> [Type; 2] {
+        self.row().dst
+    }
+
+    /// The type of each slot of [`Inst::src`](crate::Inst::src).
+    #[inline]
+    pub fn src_types(self) -> [Type; 4] {
+        self.row().src
+    }
+
+    /// What a scalar or vector compare tests. It compares values of its first source's type.
+    #[inline]
+    pub fn condition(self) -> Option<Condition> {
+        self.row().condition
+    }
+
+    /// Whether this is a `v_cmpx`, which writes its mask to EXEC.
+    #[inline]
+    pub fn writes_exec(self) -> bool {
+        self.row().has(Flag::WritesExec)
+    }
+
+    /// Whether the destination is also read: it accumulates in place, or only part of it is replaced.
+    #[inline]
+    pub fn reads_dst(self) -> bool {
+        self.row().has(Flag::Accumulates)
+    }
+
+    /// Whether `imm` is a distance in words from the next instruction.
+    #[inline]
+    pub fn is_branch(self) -> bool {
+        self.row().has(Flag::Branch)
+    }
+
+    /// Whether this is an atomic on device memory.
+    #[inline]
+    pub fn is_atomic(self) -> bool {
+        self.row().has(Flag::Atomic)
+    }
+
+    /// Whether this is a WMMA.
+    #[inline]
+    pub fn is_matrix(self) -> bool {
+        matches!(self.row().dst[0], Type::Sums16 | Type::Sums32)
+    }
+}
+
+fn has_scalar_float(target: &Target) -> bool {
+    target.family == Family::Gfx12 || target.name.starts_with("gfx115")
+}

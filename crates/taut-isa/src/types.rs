@@ -1,0 +1,126 @@
+//! The types of operands: how many registers each takes, and how it reads a constant.
+
+use crate::Family;
+
+/// The lanes in a wave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WaveSize {
+    Wave32,
+    Wave64,
+}
+
+/// What an operand slot holds. `B` is plain bits, `I` signed, `U` unsigned and `F` floating point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// An unused slot.
+    None,
+    B16,
+    I16,
+    U16,
+    F16,
+    B32,
+    I32,
+    U32,
+    F32,
+    B16x2,
+    F16x2,
+    Bf16x2,
+    /// An f32, or an f16 where `op_sel_hi` says so.
+    Mixed,
+    B64,
+    I64,
+    U64,
+    F64,
+    B96,
+    B128,
+    B256,
+    B512,
+    /// One bit for each lane, in scalar registers.
+    Mask,
+    /// A WMMA's A or B, with 8-bit elements.
+    Factors8,
+    /// A WMMA's A or B, with 16-bit elements.
+    Factors16,
+    /// A WMMA's C or D, with 16-bit elements.
+    Sums16,
+    /// A WMMA's C or D, with 32-bit elements.
+    Sums32,
+}
+
+impl Type {
+    /// How many consecutive registers hold a value.
+    #[inline]
+    pub fn registers(self, family: Family, wave: WaveSize) -> u8 {
+        use Type::*;
+        let halves = if wave == WaveSize::Wave64 { 2 } else { 1 };
+        match (self, family) {
+            (None, _) => 0,
+            (B16 | I16 | U16 | F16 | B32 | I32 | U32 | F32 | B16x2 | F16x2 | Bf16x2 | Mixed, _) => 1,
+            (B64 | I64 | U64 | F64, _) => 2,
+            (B96, _) => 3,
+            (B128, _) => 4,
+            (B256, _) => 8,
+            (B512, _) => 16,
+            (Mask, _) => halves,
+            // gfx12 spreads a matrix over the lanes without repeats or gaps.
+            (Factors8, Family::Gfx12) => 2 / halves,
+            (Factors16 | Sums16, Family::Gfx12) => 4 / halves,
+            // gfx11 repeats the factors in every 16 lanes, and gives each sum a whole register.
+            (Factors8, _) => 4,
+            (Factors16, _) => 8,
+            (Sums16 | Sums32, _) => 8 / halves,
+        }
+    }
+
+    /// Whether a value is half a register.
+    #[inline]
+    pub fn is_half(self) -> bool {
+        matches!(self, Type::B16 | Type::I16 | Type::U16 | Type::F16)
+    }
+
+    /// Whether a value is one floating-point number.
+    #[inline]
+    pub fn is_float(self) -> bool {
+        matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::Mixed)
+    }
+}
+
+/// A floating-point constant that needs no literal, in order of encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum InlineFloat {
+    Half,
+    MinusHalf,
+    One,
+    MinusOne,
+    Two,
+    MinusTwo,
+    Four,
+    MinusFour,
+    /// 1 / 2π.
+    InverseTau,
+}
+
+impl InlineFloat {
+    pub const ALL: [Self; 9] = {
+        use InlineFloat::*;
+        [Half, MinusHalf, One, MinusOne, Two, MinusTwo, Four, MinusFour, InverseTau]
+    };
+
+    /// The value as a double. The hardware's 1 / 2π is one step below the nearest.
+    pub(crate) fn value(self) -> f64 {
+        [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, f64::from_bits(0x3fc4_5f30_6dc9_c882)][self as usize]
+    }
+
+    /// The bits that an operand of type `ty` reads. A packed float gets them in its low half, and a 16-bit integer
+    /// gets an f32's.
+    pub fn bits(self, ty: Type) -> u64 {
+        const HALVES: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
+        let single = u64::from((self.value() as f32).to_bits());
+        match ty {
+            Type::F16 | Type::F16x2 => HALVES[self as usize],
+            Type::Bf16x2 => single >> 16,
+            Type::B64 | Type::I64 | Type::U64 | Type::F64 => self.value().to_bits(),
+            _ => single,
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! A `.dat` file: solutions, and the tree that picks one. Variants and fields carry the host's own names.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::{Dimension, Predicate, Shard, Solution, SolutionIndex};
+
+/// A problem's m, n, batch count and k, in the order of [`Dimension`].
+pub type Sizes = [u32; 4];
+
+/// The contents of one `.dat` file.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Catalog {
+    pub solutions: Vec<Solution>,
+    pub library: Node,
+}
+
+impl Catalog {
+    /// The catalog that leads the host to `shards`, each of which it then loads on first use.
+    pub fn master(architecture: &str, shards: impl IntoIterator<Item = Shard>) -> Self {
+        let mut rows = BTreeMap::<String, Vec<Row>>::new();
+        for shard in shards {
+            let predicate = Predicate::all(Predicate::precision(shard.precision));
+            let library = Node::Placeholder { value: shard.placeholder(architecture) };
+            rows.entry(shard.operation()).or_default().push(Row { predicate, library });
+        }
+        let map = rows.into_iter().map(|(operation, rows)| (operation, Node::Problem { rows })).collect();
+        Self { solutions: Vec::new(), library: Node::ProblemMap { property: Property::OperationIdentifier, map } }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        rmp_serde::to_vec_named(self).expect("MessagePack has a form for every part of a catalog")
+    }
+}
+
+/// A step in choosing a solution. It may yield none.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type")]
+pub enum Node {
+    /// That solution, if its own predicates hold.
+    Single {
+        index: SolutionIndex,
+    },
+    /// The first row that holds of the problem and yields a solution.
+    Problem {
+        rows: Vec<Row>,
+    },
+    /// The first row that holds of the GPU and yields a solution.
+    Hardware {
+        rows: Vec<Row>,
+    },
+    ProblemMap {
+        property: Property,
+        map: BTreeMap<String, Node>,
+    },
+    /// The root of another file.
+    Placeholder {
+        value: String,
+    },
+    /// The nearest entry that yields a solution; of equally near ones, the fastest.
+    Matching {
+        properties: Vec<Property>,
+        distance: Distance,
+        table: Vec<Entry>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Row {
+    pub predicate: Predicate,
+    pub library: Node,
+}
+
+impl Row {
+    pub fn always(library: Node) -> Self {
+        Self { predicate: Predicate::True, library }
+    }
+}
+
+/// Something that the host can read off a problem.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "type")]
+pub enum Property {
+    OperationIdentifier,
+    FreeSizeA { index: u8 },
+    FreeSizeB { index: u8 },
+    BatchSize { index: u8 },
+    BoundSize { index: u8 },
+    CStride { index: u8 },
+}
+
+/// How a table's keys are compared with a problem. Tables that match exactly sort first, as they are asked first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Distance {
+    /// All four sizes must be the same.
+    Equality,
+    /// Over m, n and k.
+    Euclidean,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Entry {
+    key: Vec<u32>,
+    speed: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    index: Option<SolutionIndex>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Box<Node>>,
+}
+
+impl Entry {
+    fn of_node(key: Vec<u32>, node: Node) -> Self {
+        Self { key, speed: 0.0, index: None, value: Some(Box::new(node)) }
+    }
+
+    /// By key, then by falling speed, as the host sorts a table on loading it.
+    fn host_order(&self, other: &Self) -> Ordering {
+        self.key.cmp(&other.key).then(other.speed.total_cmp(&self.speed))
+    }
+}
+
+impl Node {
+    /// A table of the solutions that ran at some sizes, each with its speed. The order of `rows` does not matter.
+    pub fn table(distance: Distance, rows: impl IntoIterator<Item = (Sizes, SolutionIndex, f64)>) -> Self {
+        let dimensions = match distance {
+            Distance::Equality => &Dimension::ALL[..],
+            Distance::Euclidean => &[Dimension::M, Dimension::N, Dimension::K],
+        };
+        let key = |sizes: Sizes| dimensions.iter().map(|&dimension| sizes[dimension as usize]).collect();
+        let entry = |(sizes, index, speed)| Entry { key: key(sizes), speed, index: Some(index), value: None };
+        let mut table: Vec<_> = rows.into_iter().map(entry).collect();
+        settle(&mut table);
+        if distance == Distance::Equality {
+            // The host reads past the end of such a table when the problem sorts after its last key.
+            table.push(Entry::of_node(key([u32::MAX; 4]), Self::Problem { rows: Vec::new() }));
+        }
+        Self::Matching { properties: dimensions.iter().map(|&dimension| dimension.into()).collect(), distance, table }
+    }
+
+    /// Asks `large` first where ldc is `limit` or more, and `small` first elsewhere.
+    ///
+    /// No predicate bounds ldc, but a table can be keyed on it, and the nearer of two keys wins.
+    pub fn by_ldc(limit: u32, small: Self, large: Self) -> Self {
+        let table = vec![Entry::of_node(vec![limit - 1], small), Entry::of_node(vec![limit], large)];
+        Self::Matching { properties: vec![Property::CStride { index: 1 }], distance: Distance::Euclidean, table }
+    }
+}
+
+impl From<Dimension> for Property {
+    fn from(dimension: Dimension) -> Self {
+        match dimension {
+            Dimension::M => Self::FreeSizeA { index: 0 },
+            Dimension::N => Self::FreeSizeB { index: 0 },
+            Dimension::Batch => Self::BatchSize { index: 0 },
+            Dimension::K => Self::BoundSize { index: 0 },
+        }
+    }
+}
+
+/// Sorts a table and leaves no ties: the host's sort is unstable, so a tie would go by the C++ library that the host was
+/// built with. A key's slower entries stay, since the host's downward scan can stop at the first that it meets.
+fn settle(table: &mut Vec<Entry>) {
+    table.sort_unstable_by(|a, b| a.host_order(b).then(a.index.cmp(&b.index)));
+    table.dedup();
+    for same_key in table.chunk_by_mut(|a, b| a.key == b.key) {
+        for later in 1..same_key.len() {
+            same_key[later].speed = same_key[later].speed.min(same_key[later - 1].speed.next_down());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ProblemType;
+
+    fn index(position: u16) -> SolutionIndex {
+        SolutionIndex::new(0, ProblemType::all().next().unwrap(), position)
+    }
+
+    fn entries(distance: Distance, rows: &[(Sizes, u16, f64)]) -> Vec<(Vec<u32>, Option<SolutionIndex>, f64)> {
+        let rows = rows.iter().map(|&(sizes, position, speed)| (sizes, index(position), speed));
+        let Node::Matching { table, .. } = Node::table(distance, rows) else { panic!("not a table") };
+        table.into_iter().map(|entry| (entry.key, entry.index, entry.speed)).collect()
+    }
+
+    #[test]
+    fn a_table_is_sorted_and_has_no_repeats_or_ties() {
+        let mut rows = [([8, 8, 1, 8], 2, 5.0), ([8, 8, 9, 8], 1, 5.0), ([8, 8, 3, 8], 2, 5.0), ([4, 9, 1, 7], 3, 1.0)];
+        let settled = [
+            (vec![4, 9, 7], Some(index(3)), 1.0),
+            (vec![8, 8, 8], Some(index(1)), 5.0),
+            (vec![8, 8, 8], Some(index(2)), 5.0_f64.next_down()),
+        ];
+        assert_eq!(entries(Distance::Euclidean, &rows), settled);
+        rows.reverse();
+        assert_eq!(entries(Distance::Euclidean, &rows), settled);
+    }
+
+    #[test]
+    fn no_problem_sorts_after_an_exact_table() {
+        let table = entries(Distance::Equality, &[([1, 2, 3, 4], 0, 1.0)]);
+        assert_eq!(table, [(vec![1, 2, 3, 4], Some(index(0)), 1.0), (vec![u32::MAX; 4], None, 0.0)]);
+    }
+}

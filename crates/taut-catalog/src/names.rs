@@ -1,0 +1,90 @@
+//! What the host calls files, operations and types.
+
+use crate::{DataType, Precision, ProblemType, Transpose};
+
+/// The catalog that the host opens first.
+pub fn master_file(architecture: &str) -> String {
+    format!("TensileLibrary_lazy_{architecture}.dat")
+}
+
+/// The code object that the host loads at its start, and so the place for helper kernels.
+pub fn helpers_file(architecture: &str) -> String {
+    format!("Kernels.so-000-{architecture}.hsaco")
+}
+
+/// The part of a library that the host loads on first use: one precision and layout, batched either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Shard {
+    pub precision: Precision,
+    pub a: Transpose,
+    pub b: Transpose,
+}
+
+impl Shard {
+    pub fn of(ProblemType { precision, a, b, .. }: ProblemType) -> Self {
+        Self { precision, a, b }
+    }
+
+    pub fn catalog_file(self, architecture: &str) -> String {
+        self.placeholder(architecture) + ".dat"
+    }
+
+    pub fn code_file(self, architecture: &str) -> String {
+        self.placeholder(architecture) + ".co"
+    }
+
+    /// `rocblas_initialize` loads ahead only what is named `TensileLibrary_*_ARCH`.
+    pub(crate) fn placeholder(self, architecture: &str) -> String {
+        format!("TensileLibrary_{}_{architecture}", self.label())
+    }
+
+    /// The types of input, output and scalar, then the layout, as in `HHS_TN`.
+    pub fn label(self) -> String {
+        let Precision { input, output, scalar } = self.precision;
+        format!("{}{}{}_{}{}", input.letter(), output.letter(), scalar.letter(), self.a.letter(), self.b.letter())
+    }
+
+    /// The layout, in the host's notation for tensor contractions.
+    pub(crate) fn operation(self) -> String {
+        let indices = |transpose, plain, transposed| match transpose {
+            Transpose::Plain => String::from(plain),
+            Transpose::Transposed => String::from(transposed),
+            Transpose::Conjugated => format!("{transposed}C"),
+        };
+        format!("Contraction_l_A{}_B{}_Cijk_Dijk", indices(self.a, "ilk", "lik"), indices(self.b, "ljk", "jlk"))
+    }
+}
+
+/// The types of A, B, C and D.
+pub(crate) fn matrix_types(precision: Precision) -> [&'static str; 4] {
+    [precision.input, precision.input, precision.output, precision.output].map(|kind| match kind {
+        DataType::F32 => "Float",
+        DataType::F64 => "Double",
+        DataType::ComplexF32 => "ComplexFloat",
+        DataType::ComplexF64 => "ComplexDouble",
+        DataType::F16 => "Half",
+        DataType::Bf16 => "BFloat16",
+        DataType::I8 => "Int8",
+        DataType::I32 => "Int32",
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn an_operation_names_the_indices_fastest_first() {
+        let operation = |a, b| Shard { precision: Precision::C, a, b }.operation();
+        assert_eq!(operation(Transpose::Plain, Transpose::Plain), "Contraction_l_Ailk_Bljk_Cijk_Dijk");
+        assert_eq!(operation(Transpose::Conjugated, Transpose::Transposed), "Contraction_l_AlikC_Bjlk_Cijk_Dijk");
+    }
+
+    #[test]
+    fn shards_have_distinct_files_where_letter_case_is_ignored() {
+        let file = |problem| Shard::of(problem).catalog_file("gfx1100").to_lowercase();
+        assert_eq!(ProblemType::all().map(file).collect::<BTreeSet<_>>().len(), 50);
+    }
+}

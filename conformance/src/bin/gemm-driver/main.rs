@@ -1,0 +1,60 @@
+//! Makes one rocBLAS call for each [`Gemm`] on standard input, and prints a [`Reply`] for each.
+//!
+//!     gemm-driver ask|compute SONAME
+//!
+//! `ask` passes operands that are far too small, for a runtime that executes nothing. `compute` fills them with
+//! small integers, so that the right result is the same in any order of summing, and compares every byte.
+
+mod host;
+mod matrices;
+mod reference;
+
+use std::error::Error;
+use std::io::{self, BufRead};
+
+use rand::{SeedableRng, rngs::SmallRng};
+use taut_conformance::{Gemm, Reply};
+
+use host::{Host, Operand};
+use matrices::Shape;
+use reference::Operands;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let (answer, soname): (fn(&Host, &Gemm) -> Reply, _) = match &arguments[..] {
+        [mode, soname] if mode == "ask" => (ask, soname),
+        [mode, soname] if mode == "compute" => (compute, soname),
+        _ => return Err("usage: gemm-driver ask|compute SONAME".into()),
+    };
+    let host = Host::open(soname)?;
+    for line in io::stdin().lock().lines() {
+        println!("{}", serde_json::to_string(&answer(&host, &serde_json::from_str(&line?)?))?);
+    }
+    Ok(())
+}
+
+fn ask(host: &Host, gemm: &Gemm) -> Reply {
+    // When no solution fits an int8 problem, rocBLAS reads A and B as C strings.
+    let buffers = [(); 4].map(|()| host.upload(&[0]));
+    let shapes = Shape::all(gemm);
+    let [a, b, c, d] = [0, 1, 2, 3].map(|index| shapes[index].operand(buffers[index].address()));
+    Reply { status: host.gemm(gemm, [a, b, c, if gemm.ldd.is_some() { d } else { c }]), wrong: None }
+}
+
+fn compute(host: &Host, gemm: &Gemm) -> Reply {
+    let Operands { a, b, c, d } = Operands::new(gemm, &mut SmallRng::seed_from_u64(1));
+    let expected = reference::product(gemm, &a, &b, &c);
+    let [a, b, c] = [a, b, c].map(|matrices| matrices.upload(host));
+    let d = d.map(|matrices| matrices.upload(host));
+    let result = d.as_ref().unwrap_or(&c);
+
+    let [a_operand, b_operand, c_operand] = [&a, &b, &c].map(|input| {
+        if gemm.null_unread && input.is_unread() { Operand { address: 0, ..input.operand() } } else { input.operand() }
+    });
+    let status = host.gemm(gemm, [a_operand, b_operand, c_operand, result.operand()]);
+
+    let inputs = [("A", &a), ("B", &b), ("C", &c)];
+    let changed = inputs[..if d.is_some() { 3 } else { 2 }].iter().find(|(_, input)| input.has_changed());
+    let wrong = changed.map(|(name, _)| format!("{name} was written")).or_else(|| result.difference(&expected));
+    Reply { status, wrong }
+}

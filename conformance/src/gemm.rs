@@ -1,0 +1,89 @@
+//! What a test and `gemm-driver` say to each other, one line of JSON at a time.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use taut_catalog::{Batching, ProblemType};
+
+/// One call of `rocblas_gemm_strided_batched_ex`, or of `rocblas_gemm_batched_ex` for arrays of pointers.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Gemm {
+    #[serde(with = "by_position")]
+    pub problem: ProblemType,
+    pub m: u32,
+    pub n: u32,
+    pub k: u32,
+    pub batch: u32,
+    pub lda: u32,
+    pub ldb: u32,
+    pub ldc: u32,
+    /// `None` makes D the same memory as C.
+    pub ldd: Option<u32>,
+    /// The real part and the imaginary one, which real types ignore.
+    pub alpha: [i32; 2],
+    pub beta: [i32; 2],
+    /// Whether atomics are allowed; `None` leaves the release's default.
+    pub atomics: Option<bool>,
+    /// Unused elements before each matrix. An odd number leaves it aligned to its element only.
+    pub lead: u32,
+    /// The whole batch shares one A: its stride is 0, or its pointers are equal.
+    pub shared_a: bool,
+    /// Operands that must not be read are null pointers, rather than full of NaN.
+    pub null_unread: bool,
+}
+
+impl Gemm {
+    /// `C = 2 op(A) op(B) + 3 C` on one dense matrix each.
+    pub fn new(problem: ProblemType, [m, n, k]: [u32; 3]) -> Self {
+        Self {
+            problem,
+            m,
+            n,
+            k,
+            batch: 1,
+            lda: if problem.a_runs_along_k() { k } else { m }.max(1),
+            ldb: if problem.b_runs_along_k() { k } else { n }.max(1),
+            ldc: m.max(1),
+            ldd: None,
+            alpha: [2, 0],
+            beta: [3, 0],
+            atomics: None,
+            lead: 0,
+            shared_a: false,
+            null_unread: false,
+        }
+    }
+}
+
+impl fmt::Display for Gemm {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let ProblemType { precision, a, b, batching } = self.problem;
+        let types = [precision.input, precision.output, precision.scalar].map(|kind| kind.letter()).concat();
+        let batching = if batching == Batching::Strided { "strided" } else { "pointers" };
+        let line = serde_json::to_string(self).map_err(|_| fmt::Error)?;
+        write!(f, "{types} {}{} {batching} {line}", a.letter(), b.letter())
+    }
+}
+
+/// How one call ended.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Reply {
+    /// rocBLAS's, such as `success` or `not_implemented`.
+    pub status: String,
+    /// How memory differs from the reference afterwards, if it was compared and does.
+    pub wrong: Option<String>,
+}
+
+/// A problem type travels as its position in [`ProblemType::all`].
+mod by_position {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+    use taut_catalog::ProblemType;
+
+    pub fn serialize<S: Serializer>(problem: &ProblemType, serializer: S) -> Result<S::Ok, S::Error> {
+        ProblemType::all().position(|known| known == *problem).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ProblemType, D::Error> {
+        ProblemType::all().nth(usize::deserialize(deserializer)?).ok_or_else(|| Error::custom("no such problem type"))
+    }
+}

@@ -1,0 +1,98 @@
+//! Finds LLVM 22 and Debian's rocBLAS, which `tools/conformance` fetches.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Says that the calling test cannot run, and returns `None` for it to give up with. Under `CI` the test fails.
+pub fn missing<T>(what: &str) -> Option<T> {
+    assert!(env::var_os("CI").is_none(), "{what} is missing, and CI must run every test");
+    let thread = std::thread::current();
+    // The harness would swallow `eprintln!` from a test that passes.
+    let notice = format!("SKIPPED {}: {what} is missing; see docs/testing.md\n", thread.name().unwrap_or("a test"));
+    io::stderr().write_all(notice.as_bytes()).unwrap();
+    None
+}
+
+/// Whether to try every case, as `tools/conformance --full` asks, rather than a sample that takes minutes.
+pub fn full_sweep() -> bool {
+    env::var_os("TAUT_FULL_SWEEP").is_some()
+}
+
+/// The path of a program of LLVM 22, given its plain name such as `llvm-mc`.
+pub fn llvm_tool(name: &str) -> Option<PathBuf> {
+    let program = format!("{name}-22");
+    let search = env::var_os("PATH").unwrap_or_default();
+    let found = env::split_paths(&search).map(|folder| folder.join(&program)).find(|path| path.is_file());
+    found.or_else(|| missing(&program))
+}
+
+/// Runs a command that must succeed, and returns its standard output.
+pub fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(output.status.success(), "{command:?} ended with {}\n{stdout}{stderr}", output.status);
+    stdout
+}
+
+/// A release of ROCm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Release {
+    Rocm64,
+    Rocm72,
+}
+
+impl Release {
+    pub const ALL: [Self; 2] = [Self::Rocm72, Self::Rocm64];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rocm64 => "6.4",
+            Self::Rocm72 => "7.2",
+        }
+    }
+}
+
+/// Debian's packages of one release, unpacked by `tools/rocm-sysroot`.
+#[derive(Clone, Debug)]
+pub struct Sysroot {
+    release: Release,
+    root: PathBuf,
+}
+
+impl Sysroot {
+    pub fn find(release: Release) -> Option<Self> {
+        let tool = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tools/rocm-sysroot");
+        let answer = Command::new(tool).args(["--find", release.name(), "rocblas"]).output();
+        match answer.ok().filter(|answer| answer.status.success()) {
+            Some(answer) => Some(Self { release, root: String::from_utf8(answer.stdout).unwrap().trim_end().into() }),
+            None => missing(&format!("rocBLAS {}", release.name())),
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The script that starts a program with the sysroot's libraries.
+    pub fn launcher(&self) -> PathBuf {
+        self.root.join("run")
+    }
+
+    pub fn rocblas_soname(&self) -> &'static str {
+        match self.release {
+            Release::Rocm64 => "librocblas.so.4",
+            Release::Rocm72 => "librocblas.so.5",
+        }
+    }
+
+    /// AMD's own kernel library.
+    pub fn shipped_library(&self) -> PathBuf {
+        let version = match self.release {
+            Release::Rocm64 => "4.4.1",
+            Release::Rocm72 => "5",
+        };
+        self.root.join("usr/lib/x86_64-linux-gnu/rocblas").join(version).join("library")
+    }
+}

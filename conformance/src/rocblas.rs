@@ -1,0 +1,109 @@
+//! The unmodified rocBLAS on an emulated GPU.
+
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::Deserialize;
+use taut_isa::Target;
+
+use crate::{Gemm, Reply, Sysroot, taut};
+
+/// One kernel launch, as `taut run --log` writes it.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Launch {
+    pub kernel: String,
+    /// In workgroups.
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+}
+
+/// What came of one [`Gemm`].
+#[derive(Debug)]
+pub struct Call {
+    pub gemm: Gemm,
+    pub reply: Reply,
+    pub launches: Vec<Launch>,
+}
+
+impl Call {
+    /// The launch that multiplies, as opposed to those that scale C or add up split sums.
+    pub fn main_launch(&self) -> Option<&Launch> {
+        self.launches
+            .iter()
+            .find(|launch| ["Cijk_Ailk", "Cijk_Alik"].iter().any(|main| launch.kernel.starts_with(main)))
+    }
+
+    /// What went wrong, if anything.
+    pub fn failure(&self) -> Option<String> {
+        let Reply { status, wrong } = &self.reply;
+        let cause = if status == "success" { wrong.as_ref()? } else { status };
+        let kernels: Vec<_> = self.launches.iter().map(|launch| launch.kernel.as_str()).collect();
+        Some(format!("{cause}\n  in {}\n  by {}", self.gemm, kernels.join(", ")))
+    }
+}
+
+/// A release of rocBLAS, a GPU and a kernel library.
+#[derive(Clone, Copy)]
+pub struct Rocblas<'a> {
+    pub sysroot: &'a Sysroot,
+    pub target: &'a Target,
+    pub library: &'a Path,
+}
+
+impl Rocblas<'_> {
+    /// `taut run` with these options, up to the program's name.
+    pub fn command(&self, options: &[&str]) -> Command {
+        let mut command = taut();
+        command.args(["run", "--arch", self.target.name, "--library"]).arg(self.library);
+        command.args(options).arg("--").arg(self.sysroot.launcher());
+        command
+    }
+
+    /// What rocBLAS launches for each call. Nothing executes, so any size is cheap.
+    pub fn ask(&self, gemms: &[Gemm]) -> Vec<Call> {
+        self.drive("ask", &["--no-execute"], gemms)
+    }
+
+    /// Makes each call for real, with these options of `taut run`, and compares all memory with an exact reference.
+    pub fn compute(&self, options: &[&str], gemms: &[Gemm]) -> Vec<Call> {
+        self.drive("compute", options, gemms)
+    }
+
+    fn drive(&self, mode: &str, options: &[&str], gemms: &[Gemm]) -> Vec<Call> {
+        let mut input = tempfile::tempfile().unwrap();
+        gemms.iter().for_each(|gemm| writeln!(input, "{}", serde_json::to_string(gemm).unwrap()).unwrap());
+        input.rewind().unwrap();
+        // Sharing one stream puts each call's launches just before its reply.
+        let mut command = self.command(&[options, &["--log", "/dev/stdout"]].concat());
+        let output = command.arg(driver()).args([mode, self.sysroot.rocblas_soname()]).stdin(input).output().unwrap();
+
+        let (mut calls, mut launches) = (Vec::new(), Vec::new());
+        for line in String::from_utf8_lossy(&output.stdout).lines() {
+            match serde_json::from_str(line).unwrap_or_else(|_| panic!("the driver printed `{line}`")) {
+                Line::Launch(launch) => launches.push(launch),
+                Line::Reply(reply) => {
+                    calls.push(Call { gemm: gemms[calls.len()], reply, launches: std::mem::take(&mut launches) });
+                }
+            }
+        }
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        if let Some(gemm) = gemms.get(calls.len()) {
+            panic!("on {}, the driver ended with {} in {gemm}\n{stderr}", self.target.name, output.status);
+        }
+        assert!(output.status.success(), "the driver ended with {}\n{stderr}", output.status);
+        calls
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Line {
+    Launch(Launch),
+    Reply(Reply),
+}
+
+/// Cargo puts this package's binaries one folder above its tests.
+fn driver() -> PathBuf {
+    std::env::current_exe().unwrap().parent().unwrap().with_file_name("gemm-driver")
+}

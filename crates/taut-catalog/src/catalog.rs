@@ -88,7 +88,6 @@ pub enum Property {
     FreeSizeB { index: u8 },
     BatchSize { index: u8 },
     BoundSize { index: u8 },
-    CStride { index: u8 },
 }
 
 /// How a table's keys are compared with a problem. Tables that match exactly sort first, as they are asked first.
@@ -111,10 +110,6 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn of_node(key: Vec<u32>, node: Node) -> Self {
-        Self { key, speed: 0.0, index: None, value: Some(Box::new(node)) }
-    }
-
     /// By key, then by falling speed, as the host sorts a table on loading it.
     fn host_order(&self, other: &Self) -> Ordering {
         self.key.cmp(&other.key).then(other.speed.total_cmp(&self.speed))
@@ -134,17 +129,10 @@ impl Node {
         settle(&mut table);
         if distance == Distance::Equality {
             // The host reads past the end of such a table when the problem sorts after its last key.
-            table.push(Entry::of_node(key([u32::MAX; 4]), Self::Problem { rows: Vec::new() }));
+            let nothing = Some(Box::new(Self::Problem { rows: Vec::new() }));
+            table.push(Entry { key: key([u32::MAX; 4]), speed: 0.0, index: None, value: nothing });
         }
         Self::Matching { properties: dimensions.iter().map(|&dimension| dimension.into()).collect(), distance, table }
-    }
-
-    /// Asks `large` first where ldc is `limit` or more, and `small` first elsewhere.
-    ///
-    /// No predicate bounds ldc, but a table can be keyed on it, and the nearer of two keys wins.
-    pub fn by_ldc(limit: u32, small: Self, large: Self) -> Self {
-        let table = vec![Entry::of_node(vec![limit - 1], small), Entry::of_node(vec![limit], large)];
-        Self::Matching { properties: vec![Property::CStride { index: 1 }], distance: Distance::Euclidean, table }
     }
 }
 

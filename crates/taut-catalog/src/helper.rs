@@ -19,8 +19,8 @@ pub struct Helper {
 pub enum HelperRole {
     /// Runs first, and sets D or the workspace to beta C.
     Scale { into_workspace: bool },
-    /// Runs last, and sums the workspace into D. It has a thread for every `width` elements, or `surplus` times as many.
-    Reduce { width: u8, surplus: u8 },
+    /// Runs last, and sums the workspace into D. It has at least one thread for every `width` elements.
+    Reduce { width: u8 },
 }
 
 impl Helper {
@@ -39,53 +39,37 @@ impl Helper {
         let alike = |other: &Precision| (other.output, other.scalar) == (precision.output, precision.scalar);
         let precision = Precision::ALL.into_iter().find(alike).unwrap_or(precision);
         let pointers = if batching == Batching::Pointers { "_GB" } else { "" };
-        let helper = |role| {
-            let name = format!("Cijk_{}{pointers}{}", precision.output.letter(), suffix(role, precision, split));
-            Self { name, precision, batching, role }
+        let stem = format!("Cijk_{}{pointers}", precision.output.letter());
+        let helper = |(suffix, role): (String, _)| Self { name: format!("{stem}{suffix}"), precision, batching, role };
+        let scale = |suffix: &str, into_workspace| (suffix.to_owned(), HelperRole::Scale { into_workspace });
+        let variants = match split.accumulation {
+            Accumulation::AtomicInD => vec![scale("", false)],
+            Accumulation::AtomicInWorkspace => [vec![scale("_GA", true)], reductions(precision.scalar, None)].concat(),
+            Accumulation::Slices => reductions(precision.scalar, Some(split.ways)),
         };
-        roles(precision, split).into_iter().map(helper).collect()
+        variants.into_iter().map(helper).collect()
     }
 }
 
-/// The host has variants of the reduction for these scalars only.
-fn has_variants(precision: Precision) -> bool {
-    matches!(precision.scalar, DataType::F32 | DataType::F64)
-}
-
-fn roles(precision: Precision, Split { ways, accumulation }: Split) -> Vec<HelperRole> {
-    let widths = if has_variants(precision) { 1..=2 } else { 1..=1 };
-    let reductions = widths.map(|width| HelperRole::Reduce { width, surplus: 1 });
-    match accumulation {
-        Accumulation::AtomicInD => vec![HelperRole::Scale { into_workspace: false }],
-        Accumulation::AtomicInWorkspace => reductions.chain([HelperRole::Scale { into_workspace: true }]).collect(),
-        Accumulation::Slices => {
-            // Surplus threads are for small outputs and width for large ones, so the two never meet.
-            let surpluses: &[u8] = match precision.scalar {
-                DataType::F32 => &[4],
-                DataType::F64 => &[2, 4],
-                _ => &[],
-            };
-            let possible = surpluses.iter().filter(|&&surplus| ways.is_power_of_two() && ways / 32 >= surplus.into());
-            reductions.chain(possible.map(|&surplus| HelperRole::Reduce { width: 1, surplus })).collect()
-        }
-    }
-}
-
-fn suffix(role: HelperRole, precision: Precision, Split { ways, accumulation }: Split) -> String {
-    let (width, surplus) = match role {
-        HelperRole::Scale { into_workspace } => return String::from(if into_workspace { "_GA" } else { "" }),
-        HelperRole::Reduce { width, surplus } => (width, surplus),
+/// Each reducing kernel that the host may choose, with the end of its name. AMD's are unrolled over the slices, so the
+/// names count those too.
+fn reductions(scalar: DataType, slices: Option<u16>) -> Vec<(String, HelperRole)> {
+    let variant = |count: String, tag: &str, width| (format!("_PostGSU{count}{tag}"), HelperRole::Reduce { width });
+    let threads_per_element: &[u16] = match scalar {
+        DataType::F32 => &[4],
+        DataType::F64 => &[2, 4],
+        _ => return vec![variant(String::new(), "", 1)],
     };
-    let unrolled = 16 * u16::from(surplus);
-    let slices = if accumulation != Accumulation::Slices || !has_variants(precision) {
-        String::new()
-    } else if ways <= unrolled {
-        ways.to_string()
-    } else {
-        format!("{}_mod{unrolled}", (ways - 1) % unrolled + 1)
+    let count = |unrolled: u16| match slices {
+        None => String::new(),
+        Some(slices) if slices <= unrolled => slices.to_string(),
+        Some(slices) => format!("{}_mod{unrolled}", (slices - 1) % unrolled + 1),
     };
-    let above_one = |tag, count: u8| if count > 1 { format!("{tag}{count}") } else { String::new() };
-    format!("_PostGSU{slices}{}{}", above_one("_VW", width), above_one("_R", surplus))
+    // Several threads per element are for small outputs and two elements per thread for large ones, so they never meet.
+    let possible = |&&threads: &&u16| slices.is_some_and(|slices| slices.is_power_of_two() && slices / 32 >= threads);
+    let shared = threads_per_element.iter().filter(possible);
+    let shared = shared.map(|threads| variant(count(16 * threads), &format!("_R{threads}"), 1));
+    [variant(count(16), "", 1), variant(count(16), "_VW2", 2)].into_iter().chain(shared).collect()
 }
 
 #[cfg(test)]
@@ -105,7 +89,7 @@ mod tests {
     fn names_follow_the_hosts_rules() {
         use Batching::*;
         assert_eq!(names(Precision::HSS, Pointers, 4, AtomicInD), "Cijk_S_GB");
-        assert_eq!(names(Precision::BBS, Strided, 4, AtomicInWorkspace), "Cijk_B_PostGSU Cijk_B_PostGSU_VW2 Cijk_B_GA");
+        assert_eq!(names(Precision::BBS, Strided, 4, AtomicInWorkspace), "Cijk_B_GA Cijk_B_PostGSU Cijk_B_PostGSU_VW2");
         assert_eq!(names(Precision::HHS, Strided, 16, Slices), "Cijk_H_PostGSU16 Cijk_H_PostGSU16_VW2");
         assert_eq!(names(Precision::S, Strided, 60, Slices), "Cijk_S_PostGSU12_mod16 Cijk_S_PostGSU12_mod16_VW2");
         assert_eq!(names(Precision::I8II, Pointers, 128, Slices), "Cijk_I_GB_PostGSU");

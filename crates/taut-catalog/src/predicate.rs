@@ -81,12 +81,6 @@ pub enum Predicate {
     BufferLoadOffsetLimitCheck {
         value: LoadExtents,
     },
-    /// `ld x value x element bytes` is below 2^32, for D alone.
-    BufferStoreOffsetLimitCheck {
-        value: u64,
-    },
-    #[serde(rename = "LDCEqualsLDD")]
-    LdcEqualsLdd,
     /// On the workspace: it holds what the solution needs.
     WorkspaceCheck,
     /// On the GPU: `value` holds of it.
@@ -113,7 +107,7 @@ pub struct LoadExtents {
     b_slack: u64,
 }
 
-/// The bound that the host's two offset checks have built in.
+/// The bound that the host's offset check has built in.
 const HOST_SPAN_LIMIT_BYTES: u64 = 1 << 32;
 
 impl Predicate {
@@ -137,11 +131,10 @@ impl Predicate {
         Self::SizeLessThan { index: dimension, value: size + 1 }
     }
 
-    /// `ld x extent x element bytes` is below `limit_bytes` for A, B and D, each with its own extent.
-    pub fn spans_below(limit_bytes: u64, extents: [u16; 3]) -> [Self; 2] {
-        let [a, b, d] = extents.map(|extent| u64::from(extent) * HOST_SPAN_LIMIT_BYTES.div_ceil(limit_bytes));
-        let loads = LoadExtents { a, b, a_slack: 0, b_slack: 0 };
-        [Self::BufferLoadOffsetLimitCheck { value: loads }, Self::BufferStoreOffsetLimitCheck { value: d }]
+    /// `ld x extent x element bytes` is below `limit_bytes` for A and for B, each with its own extent.
+    pub fn spans_below(limit_bytes: u64, extents: [u16; 2]) -> Self {
+        let [a, b] = extents.map(|extent| u64::from(extent) * HOST_SPAN_LIMIT_BYTES.div_ceil(limit_bytes));
+        Self::BufferLoadOffsetLimitCheck { value: LoadExtents { a, b, a_slack: 0, b_slack: 0 } }
     }
 
     pub fn strided(batching: Batching) -> Self {

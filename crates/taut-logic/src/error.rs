@@ -1,0 +1,16 @@
+//! Why logic could not be read.
+
+use std::io;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {path}: {cause}")]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{path} is over {limit_mib} MiB, the limit for a logic file")]
+    TooLarge { path: PathBuf, limit_mib: u64 },
+    #[error("{path}:{line}: {cause}")]
+    Malformed { path: PathBuf, line: usize, cause: String },
+    #[error("there are no logic files (*.yaml, *.yml) in {path} or below it")]
+    NoFiles { path: PathBuf },
+}

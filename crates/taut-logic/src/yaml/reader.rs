@@ -1,0 +1,294 @@
+//! Lists, mappings and aliases, by recursive descent. Between nodes, the cursor is always at the next token.
+//!
+//! An alias is read by going back to its anchor's text, so nothing is stored but positions.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::cursor::{Cursor, is_blank};
+use super::scalar::is_flow_indicator;
+use super::{Fault, Result};
+
+/// AMD's files nest 7 deep.
+const MAX_DEPTH: u32 = 64;
+/// Aliases may repeat this many times the file's length. In AMD's files they repeat less than a hundredth of it.
+const MAX_ALIAS_GROWTH: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Nothing at all, which YAML takes for null.
+    Empty,
+    Scalar,
+    List,
+    Mapping,
+}
+
+/// What surrounds the next node.
+#[derive(Clone, Copy)]
+enum Place {
+    Flow,
+    /// The whole document, or what follows `- `. Its lines start at column `indent` or later.
+    Item {
+        indent: usize,
+    },
+    /// What follows `key:`. Likewise, but a list may also stand level with the key.
+    Value {
+        indent: usize,
+    },
+}
+
+pub(crate) struct Reader<'a> {
+    cursor: Cursor<'a>,
+    place: Place,
+    /// Where the latest node or key began, which is where a caller's fault is reported.
+    latest: usize,
+    depth: u32,
+    /// Every definition of each anchor, in the order of the text.
+    anchors: HashMap<&'a str, Vec<(Cursor<'a>, Place)>>,
+    alias_budget_bytes: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Reads the one document in `text` with `root`.
+    pub fn document<T>(text: &'a str, root: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let mut reader = Self {
+            cursor: Cursor::new(text)?,
+            place: Place::Item { indent: 0 },
+            latest: 0,
+            depth: 0,
+            anchors: HashMap::new(),
+            alias_budget_bytes: text.len() * MAX_ALIAS_GROWTH,
+        };
+        reader.skip_marker("---")?;
+        let value = root(&mut reader)?;
+        reader.skip_marker("...")?;
+        if reader.cursor.is_at_end() { Ok(value) } else { Err(reader.cursor.unexpected("the end of the file")) }
+    }
+
+    /// Where the latest node or key began.
+    pub fn offset(&self) -> usize {
+        self.latest
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.cursor.is_at_end()
+    }
+
+    /// A fault in the latest node or key.
+    pub fn fault(&self, cause: impl Into<String>) -> Fault {
+        Fault::new(self.latest, cause)
+    }
+
+    /// Says what the next node is, and leaves it to be read.
+    pub fn kind(&mut self) -> Result<Kind> {
+        let start = (self.cursor, self.place);
+        let kind = self.node(|_, kind| Ok(kind));
+        (self.cursor, self.place) = start;
+        kind
+    }
+
+    /// Reads a list. `item` must read exactly one node.
+    pub fn list(&mut self, item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.node(|reader, kind| reader.expect(kind, Kind::List).and_then(|()| reader.items(item)))
+    }
+
+    /// Reads a mapping. `entry` gets each key, and must read exactly one node.
+    pub fn mapping(&mut self, entry: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
+        self.node(|reader, kind| reader.expect(kind, Kind::Mapping).and_then(|()| reader.entries(entry)))
+    }
+
+    pub fn scalar(&mut self) -> Result<Cow<'a, str>> {
+        self.node(|reader, kind| reader.expect(kind, Kind::Scalar).and_then(|()| reader.text()))
+    }
+
+    pub fn skip(&mut self) -> Result<()> {
+        self.node(|reader, kind| match kind {
+            Kind::Empty => Ok(()),
+            Kind::Scalar => reader.text().map(drop),
+            Kind::List => reader.items(Self::skip),
+            Kind::Mapping => reader.entries(|reader, _| reader.skip()),
+        })
+    }
+
+    fn skip_marker(&mut self, marker: &str) -> Result<()> {
+        if self.cursor.is_at_marker(marker) { self.cursor.pass(self.cursor.at + marker.len()) } else { Ok(()) }
+    }
+
+    fn expect(&self, found: Kind, expected: Kind) -> Result<()> {
+        let name = |kind| match kind {
+            Kind::Empty => "nothing",
+            Kind::Scalar => "a single value",
+            Kind::List => "a list",
+            Kind::Mapping => "a mapping",
+        };
+        match found {
+            _ if found == expected => Ok(()),
+            Kind::Empty if self.cursor.is_at_end() => Err(self.cursor.unexpected(name(expected))),
+            _ => Err(self.fault(format!("expected {}, found {}", name(expected), name(found)))),
+        }
+    }
+
+    /// Gets past any anchor or alias, and has `read` read the node itself.
+    fn node<T>(&mut self, read: impl FnOnce(&mut Self, Kind) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_DEPTH {
+            return Err(self.cursor.fault(format!("lists and mappings nest more than {MAX_DEPTH} deep")));
+        }
+        let resume = if matches!(self.cursor.byte(), b'&' | b'*') { self.anchor_or_alias()? } else { None };
+        let (start, kind) = (self.cursor.at, self.classify()?);
+        self.depth += 1;
+        let value = read(self, kind)?;
+        self.depth -= 1;
+        if let Some(resume) = resume {
+            let left = self.alias_budget_bytes.checked_sub(self.cursor.at - start);
+            let excess = || resume.fault(format!("aliases make the file over {MAX_ALIAS_GROWTH} times as long"));
+            self.alias_budget_bytes = left.ok_or_else(excess)?;
+            self.cursor = resume;
+        }
+        Ok(value)
+    }
+
+    /// Notes an anchor, or moves to an alias's anchor and returns where to go on afterwards.
+    #[cold]
+    fn anchor_or_alias(&mut self) -> Result<Option<Cursor<'a>>> {
+        if self.is_empty() {
+            return Ok(None);
+        }
+        let (start, is_anchor) = (self.cursor.at, self.cursor.byte() == b'&');
+        let rest = &self.cursor.text[start + 1..];
+        let name = &rest[..rest.bytes().take_while(|&byte| !is_blank(byte) && !is_flow_indicator(byte)).count()];
+        if name.is_empty() {
+            return Err(self.cursor.fault("an anchor or alias needs a name"));
+        }
+        self.cursor.pass(start + 1 + name.len())?;
+        let definitions = self.anchors.entry(name).or_default();
+        if is_anchor {
+            if !self.cursor.leads_line && matches!(self.place, Place::Item { .. }) && self.cursor.is_at(b'-') {
+                return Err(self.cursor.unexpected("a line break"));
+            }
+            if definitions.last().is_none_or(|(last, _)| last.at < self.cursor.at) {
+                definitions.push((self.cursor, self.place));
+            }
+            return Ok(None);
+        }
+        let earlier = &definitions[..definitions.partition_point(|(anchor, _)| anchor.at <= start)];
+        let resume = self.cursor;
+        (self.cursor, self.place) = *earlier.last().ok_or_else(|| Fault::new(start, "this alias has no anchor"))?;
+        Ok(Some(resume))
+    }
+
+    fn is_empty(&self) -> bool {
+        let indent = match self.place {
+            Place::Flow => return matches!(self.cursor.byte(), b',' | b']' | b'}'),
+            _ if !self.cursor.leads_line => return false,
+            Place::Value { indent } if self.cursor.is_at(b'-') => indent - 1,
+            Place::Item { indent } | Place::Value { indent } => indent,
+        };
+        self.cursor.column().is_none_or(|column| column < indent)
+    }
+
+    fn classify(&mut self) -> Result<Kind> {
+        if self.is_empty() {
+            return Ok(Kind::Empty);
+        }
+        self.latest = self.cursor.at;
+        let may_open_block = match self.place {
+            Place::Flow => false,
+            Place::Item { .. } => true,
+            Place::Value { .. } => self.cursor.leads_line,
+        };
+        Ok(match self.cursor.byte() {
+            b'[' => Kind::List,
+            b'{' => Kind::Mapping,
+            _ if !may_open_block => Kind::Scalar,
+            _ if self.cursor.is_at(b'-') => Kind::List,
+            _ => {
+                let mut ahead = self.cursor;
+                ahead.token(false, "a value")?;
+                if !ahead.leads_line && ahead.is_at(b':') { Kind::Mapping } else { Kind::Scalar }
+            }
+        })
+    }
+
+    fn text(&mut self) -> Result<Cow<'a, str>> {
+        let (in_flow, indent) = match self.place {
+            Place::Flow => (true, 0),
+            Place::Item { indent } | Place::Value { indent } => (false, indent),
+        };
+        let (start, plain) = (self.cursor.at, !self.cursor.is_at_quote());
+        let mut text = self.cursor.token(in_flow, "a value")?;
+        if plain && self.cursor.leads_line && self.cursor.column().is_some_and(|column| column >= indent) {
+            self.cursor.fold(start, text.to_mut(), in_flow, indent)?;
+        }
+        Ok(text)
+    }
+
+    fn items(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        if self.cursor.byte() == b'[' {
+            return self.flow(b']', item);
+        }
+        let column = self.cursor.column().unwrap_or_default();
+        loop {
+            self.latest = self.cursor.at;
+            self.cursor.step()?;
+            self.place = Place::Item { indent: column + 1 };
+            item(self)?;
+            if !(self.block_goes_on(column)? && self.cursor.is_at(b'-')) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn entries(&mut self, mut entry: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
+        if self.cursor.byte() == b'{' {
+            return self.flow(b'}', |reader| reader.key(true).and_then(|key| entry(reader, &key)));
+        }
+        let column = self.cursor.column().unwrap_or_default();
+        loop {
+            let key = self.key(false)?;
+            self.place = Place::Value { indent: column + 1 };
+            entry(self, &key)?;
+            if !self.block_goes_on(column)? {
+                return Ok(());
+            }
+        }
+    }
+
+    fn key(&mut self, in_flow: bool) -> Result<Cow<'a, str>> {
+        self.latest = self.cursor.at;
+        let key = self.cursor.token(in_flow, "a key")?;
+        if self.cursor.is_at_end() {
+            return Err(self.cursor.unexpected("':'"));
+        }
+        if !(self.cursor.byte() == b':' && (in_flow || !self.cursor.leads_line && self.cursor.is_at(b':'))) {
+            return Err(self.fault("expected a key, then ':' and a space"));
+        }
+        self.cursor.step()?;
+        Ok(key)
+    }
+
+    /// Whether the block at `column` has another line.
+    fn block_goes_on(&self, column: usize) -> Result<bool> {
+        match self.cursor.column() {
+            _ if !self.cursor.leads_line => Err(self.cursor.unexpected("the end of the line")),
+            Some(next) if next > column => Err(self.cursor.fault("this line's indentation fits nothing above it")),
+            next => Ok(next == Some(column)),
+        }
+    }
+
+    fn flow(&mut self, close: u8, mut element: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.cursor.step()?;
+        while self.cursor.byte() != close {
+            if self.cursor.byte() == b',' {
+                return Err(self.cursor.unexpected("a value"));
+            }
+            self.place = Place::Flow;
+            element(self)?;
+            match self.cursor.byte() {
+                b',' => self.cursor.step()?,
+                byte if byte == close => {}
+                _ => return Err(self.cursor.unexpected(if close == b']' { "',' or ']'" } else { "',' or '}'" })),
+            }
+        }
+        self.cursor.step()
+    }
+}

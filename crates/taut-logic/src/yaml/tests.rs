@@ -1,0 +1,166 @@
+//! The reader against `saphyr-parser`, on written documents, random ones, and random damage to both.
+
+use std::collections::HashMap;
+
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use saphyr_parser::{Event, Parser, ScalarStyle};
+
+use super::{Kind, Reader, Result};
+
+/// A document as a flat list of brackets and quoted scalars, with aliases written out.
+type Outline = Vec<String>;
+
+fn walk(reader: &mut Reader, outline: &mut Outline) -> Result<()> {
+    match reader.kind()? {
+        Kind::Empty => reader.skip().map(|()| outline.push("empty".into())),
+        Kind::Scalar => reader.scalar().map(|text| outline.push(format!("{text:?}"))),
+        Kind::List => {
+            outline.push("[".into());
+            reader.list(|reader| walk(reader, outline)).map(|()| outline.push("end".into()))
+        }
+        Kind::Mapping => {
+            outline.push("{".into());
+            let entries = reader.mapping(|reader, key| {
+                outline.push(format!("{key:?}"));
+                walk(reader, outline)
+            });
+            entries.map(|()| outline.push("end".into()))
+        }
+    }
+}
+
+fn ours(text: &str) -> std::result::Result<Outline, (usize, String)> {
+    let mut outline = Vec::new();
+    let walked = Reader::document(text, |reader| walk(reader, &mut outline));
+    assert_eq!(Reader::document(text, Reader::skip).is_ok(), walked.is_ok(), "skipping differs on {text:?}");
+    walked.map(|()| outline).map_err(|fault| fault.locate(text))
+}
+
+fn theirs(text: &str) -> Option<Outline> {
+    let (mut outline, mut open, mut anchors) = (Outline::new(), Vec::new(), HashMap::new());
+    for event in Parser::new_from_str(text) {
+        let start = outline.len();
+        let (mark, finished) = match event.ok()?.0 {
+            Event::Scalar(text, ScalarStyle::Plain, anchor, _) if text.is_empty() || text == "~" => {
+                ("empty".into(), Some((anchor, start)))
+            }
+            Event::Scalar(text, _, anchor, _) => (format!("{text:?}"), Some((anchor, start))),
+            Event::SequenceStart(anchor, _) => (open.push((anchor, start)), ("[".into(), None)).1,
+            Event::MappingStart(anchor, _) => (open.push((anchor, start)), ("{".into(), None)).1,
+            Event::SequenceEnd | Event::MappingEnd => ("end".into(), open.pop()),
+            Event::Alias(anchor) => {
+                outline.extend_from_within(anchors.get(&anchor).cloned()?);
+                continue;
+            }
+            _ => continue,
+        };
+        outline.push(mark);
+        anchors.extend(finished.map(|(anchor, start)| (anchor, start..outline.len())));
+    }
+    Some(if outline.is_empty() { vec!["empty".into()] } else { outline })
+}
+
+const WRITTEN: [&str; 6] = [
+    "- {Version: 4.33.0}\n- navi\n- [Device 73a2, Device\n    7400]\n- - 1Key: 0\n    _Other: {0: 1}\n  - K: []\n- null\n",
+    "---\n# comment\nLibrary:\n- region:\n  - {index: 0,\n    type: T}\n  tree: -1  # why\n\nEmpty:\nLast: .inf \n...\n",
+    "- Tile: &id001 [4, 4]\n  Group: &id002\n  - 16\n  - 8\n- Tile: *id001\n  Group: *id002\n- &id001 x\n- [*id001]\n",
+    "a: ''\nb: \"\"\n'c d': 'it''s # here'\ne: \"x\\\"y\n\n  z\"\nf: one\n  two\n\n  three\ng: a#b:c\n",
+    "{\"Solutions\": [{\"DepthU\":8, \"Name\": null}, {}], \"table\": [[[1, 2], [0, 9.2e-05]],]}",
+    "- - - [64, 64, 1, 64]\n    - [0, 0.5]\n  -\n    - é\n-\n- x\n",
+];
+
+/// Writes a random node that follows `- ` or `key:`, in a block whose lines start at `indent`.
+fn write_node(random: &mut SmallRng, text: &mut String, indent: usize) {
+    const LEAVES: [&str; 9] =
+        ["", "7", "-1.5", "two words", "'it''s'", "[]", "[1, [a b, {k: v}], \"q\"]", "{0: 1, k: []}", "x # note"];
+    let is_list = match random.random_range(0..4 + indent) {
+        0 | 1 => true,
+        2 | 3 => false,
+        _ => return text.push_str(&format!(" {}\n", LEAVES.choose(random).unwrap())),
+    };
+    let (compact, after_key) = (text.ends_with('-') && random.random(), text.ends_with(':'));
+    let column = if compact { indent + 1 } else { indent + random.random_range(0..3) };
+    let column = if after_key && is_list && random.random() { indent - 1 } else { column };
+    text.push(if compact { ' ' } else { '\n' });
+    for position in 0..random.random_range(1..4) {
+        if position > 0 || !compact {
+            text.push_str(&" ".repeat(column));
+        }
+        text.push_str(&if is_list { "-".into() } else { format!("key{position}:") });
+        write_node(random, text, column + 1);
+    }
+}
+
+fn documents(random: &mut SmallRng) -> Vec<String> {
+    let generated = (0..300).map(|_| {
+        let mut text = String::new();
+        write_node(random, &mut text, 0);
+        text
+    });
+    WRITTEN.into_iter().map(String::from).chain(generated).collect()
+}
+
+#[test]
+fn documents_read_as_the_oracle_reads_them_with_any_line_ending() {
+    for document in documents(&mut SmallRng::seed_from_u64(1)) {
+        let expected = theirs(&document).unwrap_or_else(|| panic!("the oracle refuses {document:?}"));
+        for ending in ["\n", "\r\n", "\r"] {
+            assert_eq!(ours(&document.replace('\n', ending)), Ok(expected.clone()), "{document}");
+        }
+    }
+}
+
+/// We refuse some YAML that logic never uses, and like AMD's own reader we let a flow's lines have any indentation.
+/// What both accept must mean the same.
+#[test]
+fn damaged_documents_are_refused_or_read_as_the_oracle_reads_them() {
+    let mut random = SmallRng::seed_from_u64(2);
+    let (mut agreed, mut refused) = (0, 0);
+    for (position, document) in documents(&mut random).into_iter().enumerate() {
+        for _ in 0..if position < WRITTEN.len() { 3000 } else { 40 } {
+            let mut characters: Vec<char> = document.chars().collect();
+            let at = random.random_range(0..characters.len());
+            match random.random_range(0..3) {
+                0 => characters.truncate(at),
+                1 => drop(characters.remove(at)),
+                _ => characters.insert(at, char::from(*b" \n\t-:,[]{}#'\"x".choose(&mut random).unwrap())),
+            }
+            let text: String = characters.into_iter().collect();
+            match (ours(&text), theirs(&text)) {
+                (Ok(ours), Some(theirs)) => (assert_eq!(ours, theirs, "{text:?}"), agreed += 1).0,
+                (Ok(_), None) => assert!(text.contains(['[', '{', '\'', '"', '\t']), "accepted {text:?}"),
+                (Err(_), _) => refused += 1,
+            }
+        }
+    }
+    assert!(agreed > 5000 && refused > 5000, "{agreed} agreed, {refused} refused");
+}
+
+#[test]
+fn a_fault_has_its_line_and_cause() {
+    let faults = [
+        ("a: 1\nb: [1, 2\n\n", 2, "the file is cut short: it ends where ',' or ']' should be"),
+        ("a: 1\r\nb: 2\r\nAsser", 3, "the file is cut short: it ends where ':' should be"),
+        ("a:\r  b: 1\r c: 2\r", 3, "this line's indentation fits nothing above it"),
+        ("a:\n\tb: 1\n", 2, "a tab indents this line, and YAML allows only spaces"),
+        ("a: 1\nb: 'x\nc: 2\n", 2, "this quotation is never closed"),
+        ("a: 1\nb: *x\n", 2, "this alias has no anchor"),
+        ("- a\n- b\0\0", 2, "expected the end of the line, found '\\0'"),
+        ("- a\n---\n- b\n", 2, "expected the end of the file, found '-'"),
+    ];
+    for (text, line, cause) in faults {
+        assert_eq!(ours(text), Err((line, cause.into())), "{text:?}");
+    }
+}
+
+#[test]
+fn nesting_and_alias_growth_are_bounded() {
+    let cause = |text: &str| ours(text).unwrap_err().1;
+    assert_eq!(cause(&"[".repeat(100_000)), "lists and mappings nest more than 64 deep");
+    assert_eq!(cause(&"- ".repeat(100_000)), "lists and mappings nest more than 64 deep");
+    assert_eq!(cause("&a [*a]"), "lists and mappings nest more than 64 deep");
+    let doublings: String = (0..50).map(|level| format!("- &a{} [*a{level}, *a{level}]\n", level + 1)).collect();
+    assert_eq!(cause(&format!("- &a0 x\n{doublings}")), "aliases make the file over 16 times as long");
+}

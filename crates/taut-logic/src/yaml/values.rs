@@ -1,0 +1,99 @@
+//! Scalars as numbers, flags and nulls, in the spellings that AMD's files and other YAML writers use.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use super::{Fault, Kind, Reader, Result};
+
+/// The most characters of a file's text that a message repeats.
+const MAX_QUOTED_CHARS: usize = 40;
+
+impl Reader<'_> {
+    /// A fault in `what`, a value just read as `text`.
+    pub fn misread(&self, what: &str, expected: impl Display, text: &str) -> Fault {
+        let text: String = text.chars().take(MAX_QUOTED_CHARS).collect();
+        self.fault(format!("{what} must be {expected}, not {text:?}"))
+    }
+
+    /// A fault in `what`, a mapping just read from `start` on, that has no `key`.
+    pub fn lacks(&self, start: usize, what: &str, key: &str) -> Fault {
+        if self.is_at_end() {
+            self.fault(format!("the file is cut short: it ends in a {what} that has no {key}"))
+        } else {
+            Fault::new(start, format!("this {what} has no {key}"))
+        }
+    }
+
+    pub fn integer<T: FromStr + PartialOrd + Display>(&mut self, what: &str, range: RangeInclusive<T>) -> Result<T> {
+        let text = self.scalar()?;
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        let (least, most) = range.into_inner();
+        number.ok_or_else(|| self.misread(what, format_args!("a whole number from {least} to {most}"), &text))
+    }
+
+    /// Any number but NaN.
+    pub fn float(&mut self, what: &str) -> Result<f64> {
+        let text = self.scalar()?;
+        let number = text.parse().ok().or_else(|| text.to_ascii_lowercase().replace(".inf", "inf").parse().ok());
+        number.filter(|number: &f64| !number.is_nan()).ok_or_else(|| self.misread(what, "a number", &text))
+    }
+
+    /// The same key is `true` in one of AMD's files and `1` in the next.
+    pub fn flag(&mut self, what: &str) -> Result<bool> {
+        match &*self.scalar()? {
+            "true" | "True" | "TRUE" | "1" => Ok(true),
+            "false" | "False" | "FALSE" | "0" => Ok(false),
+            other => Err(self.misread(what, "true or false", other)),
+        }
+    }
+
+    /// Reads a word, or null as `None`, and has `meaning` say what it stands for.
+    pub fn word<T>(&mut self, what: &str, expected: &str, meaning: impl Fn(Option<&str>) -> Option<T>) -> Result<T> {
+        let text = if self.kind()? == Kind::Empty { self.skip().map(|()| "null".into())? } else { self.scalar()? };
+        let word = (!matches!(&*text, "null" | "Null" | "NULL" | "~")).then_some(&*text);
+        meaning(word).ok_or_else(|| self.misread(what, expected, &text))
+    }
+
+    /// Reads a list, where null stands for an empty one.
+    pub fn list_or_null(&mut self, what: &str, item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        match self.kind()? {
+            Kind::List => self.list(item),
+            _ => self.word(what, "a list or null", |word| word.is_none().then_some(())),
+        }
+    }
+
+    /// Reads a list of `N` to `most` nodes with `item`, and returns the first `N`.
+    pub fn array<T: Copy + Default, const N: usize>(
+        &mut self,
+        what: &str,
+        most: usize,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<[T; N]> {
+        let (mut items, mut count) = ([T::default(); N], 0);
+        self.list(|reader| {
+            let value = item(reader)?;
+            if count < N {
+                items[count] = value;
+            }
+            count += 1;
+            Ok(())
+        })?;
+        let wrong_length = || self.fault(format!("{what} must have {N} numbers, and has {count}"));
+        (N..=most).contains(&count).then_some(items).ok_or_else(wrong_length)
+    }
+
+    /// Reads the value of `key` into `slot`. A key that comes twice is most often two mappings run together.
+    pub fn once<T>(
+        &mut self,
+        key: &str,
+        slot: &mut Option<T>,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<()> {
+        if slot.is_some() {
+            return Err(self.fault(format!("{key} is given twice")));
+        }
+        *slot = Some(read(self)?);
+        Ok(())
+    }
+}

@@ -64,8 +64,9 @@ fn entry(mnemonic: &str, columns: &str, format: &str, step: u16) -> Option<Entry
     let mut columns = columns.split('|');
     let (dst, src) = columns.next()?.split_once('=')?;
     let codes = columns.next()?.split_whitespace().map(|cell| code(cell, format, step)).collect::<Option<Vec<_>>>()?;
+    let narrowed = narrowings(dst, "Dst") + &narrowings(src, "Src");
     let (op, dst, src, codes) = (camel_case(mnemonic), types(dst, 2), types(src, 4), codes.join(", "));
-    let mut row = format!("Row::new(Op::{op}, {mnemonic:?}, Format::{format}, [{dst}], [{src}], [{codes}])");
+    let mut row = format!("Row::new(Op::{op}, {mnemonic:?}, Format::{format}, [{dst}], [{src}], [{codes}]){narrowed}");
     row.extend(columns.flat_map(str::split_whitespace).map(note));
     if mnemonic.starts_with("v_cmpx_") {
         row += &note("writes_exec");
@@ -82,9 +83,17 @@ fn code(cell: &str, format: &str, step: u16) -> Option<String> {
 }
 
 fn types(names: &str, slots: usize) -> String {
-    let mut names: Vec<_> = names.split_whitespace().map(|name| if name == "-" { "None" } else { name }).collect();
+    let mut names: Vec<_> = names.split_whitespace().filter_map(|name| name.split(':').next()).collect();
     names.resize(slots.max(names.len()), "None");
     names.iter().map(|name| format!("Type::{name}")).collect::<Vec<_>>().join(", ")
+}
+
+/// The calls that narrow the slots written as `Type:kinds`.
+fn narrowings(names: &str, side: &str) -> String {
+    let call = |(slot, name): (usize, &str)| {
+        Some(format!(".only(Slot::{side}({slot}), Kinds::{})", name.split_once(':')?.1.to_uppercase()))
+    };
+    names.split_whitespace().enumerate().filter_map(call).collect()
 }
 
 /// The call that adds a note to a row.

@@ -1,138 +1,10 @@
 //! One machine instruction, in the same shape for every format and family.
 
-use crate::{Class, Family, InlineFloat, Op, Type, WaveSize};
+use std::fmt;
+use std::ops::{Index, IndexMut};
 
-/// A register or a constant. A register operand names the first of a tuple; the instruction gives the width.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Operand {
-    /// An unused slot, or `off`.
-    #[default]
-    None,
-    Vgpr(u8),
-    Sgpr(u8),
-    Ttmp(u8),
-    VccLo,
-    VccHi,
-    ExecLo,
-    ExecHi,
-    M0,
-    Null,
-    Scc,
-    Vccz,
-    Execz,
-    /// The bounds of the flat addresses that lead to LDS and to scratch. Each is 64 bits wide.
-    SharedBase,
-    SharedLimit,
-    PrivateBase,
-    PrivateLimit,
-    /// An inline integer, from -16 to 64.
-    Int(i8),
-    Float(InlineFloat),
-    /// A 32-bit literal that follows the instruction.
-    Literal(u32),
-}
-
-impl Operand {
-    /// The integer `bits`: inline if it is small enough, else a literal.
-    pub fn constant(bits: u32) -> Self {
-        match bits as i32 {
-            small @ -16..=64 => Self::Int(small as i8),
-            _ => Self::Literal(bits),
-        }
-    }
-
-    /// What a slot of type `ty` reads, if this is a constant. A narrow slot takes the low bits.
-    #[inline]
-    pub fn constant_bits(self, ty: Type) -> Option<u64> {
-        match (self, ty) {
-            (Self::Int(value), _) => Some(i64::from(value) as u64),
-            (Self::Float(value), _) => Some(value.bits(ty)),
-            (Self::Literal(bits), Type::F64) => Some(u64::from(bits) << 32),
-            (Self::Literal(bits), Type::I64) => Some(i64::from(bits as i32) as u64),
-            (Self::Literal(bits), _) => Some(bits.into()),
-            _ => None,
-        }
-    }
-}
-
-/// Everything about an instruction besides its operands. All zero means "none".
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Modifiers {
-    /// Bit i negates source i. In a packed instruction it is `neg_lo`.
-    pub neg: u8,
-    /// Bit i takes the absolute value of source i. In a packed instruction it is `neg_hi`.
-    pub abs: u8,
-    /// Bit i picks the high half of 16-bit source i, and bit 3 of the destination: `v0.h`, in any encoding.
-    pub op_sel: u8,
-    /// As encoded, so an ordinary packed instruction has `0b111`.
-    pub op_sel_hi: u8,
-    /// A memory instruction's cache bits as encoded: glc, slc, dlc from bit 0; on gfx12 th in 2:0 and scope in 4:3.
-    pub cache: u8,
-    pub clamp: bool,
-    /// Scales the result: 1 doubles it, 2 quadruples it and 3 halves it.
-    pub omod: u8,
-    /// Asks for VOP3 although a short encoding would do.
-    pub long: bool,
-    pub extension: Extension,
-}
-
-/// An extra word that changes where a vector instruction finds its operands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Extension {
-    #[default]
-    None,
-    Sdwa(Sdwa),
-    Dpp(Dpp),
-    /// Lane i of every eight reads source 0 from the lane that bits 3i + 2 to 3i name.
-    Dpp8 {
-        lanes: u32,
-        fetch_inactive: bool,
-    },
-}
-
-/// Operands that are parts of registers. Only gfx10 has these.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Sdwa {
-    pub dst: Part,
-    pub unused: UnusedBits,
-    pub src: [Part; 2],
-    pub sign_extend: [bool; 2],
-}
-
-/// A part of a register, in order of encoding.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Part {
-    Byte0,
-    Byte1,
-    Byte2,
-    Byte3,
-    Word0,
-    Word1,
-    #[default]
-    Dword,
-}
-
-/// What becomes of a destination's other bits when a part of it is written, in order of encoding.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum UnusedBits {
-    #[default]
-    Zero,
-    SignExtend,
-    Preserve,
-}
-
-/// Source 0 comes from another lane of the same row of 16.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Dpp {
-    /// As encoded: up to 0xff a permutation of each four lanes; 0x10n, 0x11n and 0x12n shift left, shift right and
-    /// rotate right by n; 0x140 and 0x141 mirror a row and a half row; 0x15n reads lane n, and 0x16n lane xor n.
-    pub control: u16,
-    pub row_mask: u8,
-    pub bank_mask: u8,
-    /// A lane with no source reads zero, instead of being skipped.
-    pub bound_control: bool,
-    pub fetch_inactive: bool,
-}
+use crate::modifiers::DST_HALF;
+use crate::{Class, Family, Modifiers, Op, Operand, Type, WaveSize};
 
 /// An instruction. The slots by format:
 ///
@@ -184,5 +56,71 @@ impl Inst {
     #[inline]
     pub fn dst_registers(&self, slot: usize, family: Family, wave: WaveSize) -> u8 {
         self.op.dst_types()[slot].registers(family, wave)
+    }
+
+    #[inline]
+    pub(crate) fn type_of(&self, slot: Slot) -> Type {
+        match slot {
+            Slot::Dst(index) => self.op.dst_types()[usize::from(index)],
+            Slot::Src(index) => self.src_type(index.into()),
+        }
+    }
+}
+
+/// The place of an operand in an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Dst(u8),
+    Src(u8),
+}
+
+impl Slot {
+    pub const ALL: [Self; 6] = [Self::Dst(0), Self::Dst(1), Self::Src(0), Self::Src(1), Self::Src(2), Self::Src(3)];
+
+    /// The position in [`Slot::ALL`].
+    pub(crate) const fn index(self) -> usize {
+        match self {
+            Self::Dst(index) => index as usize,
+            Self::Src(index) => index as usize + 2,
+        }
+    }
+
+    /// This slot's bit in `op_sel`.
+    pub(crate) fn half_bit(self) -> u8 {
+        match self {
+            Self::Dst(_) => DST_HALF,
+            Self::Src(index) => 1 << index,
+        }
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Dst(index) => write!(f, "destination {index}"),
+            Self::Src(index) => write!(f, "source {index}"),
+        }
+    }
+}
+
+impl Index<Slot> for Inst {
+    type Output = Operand;
+
+    #[inline]
+    fn index(&self, slot: Slot) -> &Operand {
+        match slot {
+            Slot::Dst(index) => &self.dst[usize::from(index)],
+            Slot::Src(index) => &self.src[usize::from(index)],
+        }
+    }
+}
+
+impl IndexMut<Slot> for Inst {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut Operand {
+        match slot {
+            Slot::Dst(index) => &mut self.dst[usize::from(index)],
+            Slot::Src(index) => &mut self.src[usize::from(index)],
+        }
     }
 }

@@ -1,15 +1,28 @@
 //! AMD GPU targets as data, and their machine instructions.
+//!
+//! The files in `table/` list the operations, and `layout` says which bits of each format hold what. [`encode`] and
+//! [`decode`] both work from those two, and [`Inst::display`] prints LLVM's syntax.
 
+mod decode;
+mod encode;
+mod extension;
 mod inst;
+mod layout;
+mod modifiers;
 mod op;
-mod pending;
+mod operand;
+mod print;
 mod table;
 mod target;
 mod types;
 
-pub use inst::{Dpp, Extension, Inst, Modifiers, Operand, Part, Sdwa, UnusedBits};
+pub use decode::{DecodeError, Decoded, decode};
+pub use encode::{EncodeError, Fault, encode, encode_dual};
+pub use inst::{Inst, Slot};
+pub use modifiers::{Dpp, Extension, Modifiers, Part, Sdwa, UnusedBits};
 pub use op::{Class, Condition};
-pub use pending::*;
+pub use operand::Operand;
+pub use print::Text;
 pub use table::Op;
 pub use target::{Errata, Family, Target, UnknownTarget};
 pub use types::{InlineFloat, Type, WaveSize};

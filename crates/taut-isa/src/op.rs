@@ -74,7 +74,7 @@ impl Op {
     #[inline]
     pub fn exists_on(self, target: &Target) -> bool {
         let row = self.row();
-        row.code(target.family).is_some() && (!row.has(Flag::ScalarFloat) || has_scalar_float(target))
+        row.code(target.family).is_some() && (!row.has(Flag::ScalarFloat) || target.scalar_float)
     }
 
     /// LLVM's name for it, without an encoding suffix.
@@ -129,8 +129,4 @@ impl Op {
     pub fn is_matrix(self) -> bool {
         matches!(self.row().dst[0], Type::Sums16 | Type::Sums32)
     }
-}
-
-fn has_scalar_float(target: &Target) -> bool {
-    target.family == Family::Gfx12 || target.name.starts_with("gfx115")
 }

@@ -2,28 +2,29 @@
 
 use std::sync::LazyLock;
 
-use crate::{Condition, Family, Type};
+use crate::operand::Kinds;
+use crate::{Condition, Family, Slot, Type};
 
 include!(concat!(env!("OUT_DIR"), "/ops.rs"));
 
 /// The table's columns.
-const FAMILIES: usize = 3;
+pub(crate) const FAMILIES: usize = 3;
 
 /// A layout of instruction words, by AMD's name for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
     Sop1,
-    Sop2,
     Sopc,
-    Sopk,
     Sopp,
-    Smem,
+    Sopk,
+    Sop2,
     Vop1,
-    Vop2,
     Vopc,
+    Vop2,
     Vop3,
     Vop3p,
     Lds,
+    Smem,
     Buffer,
     Global,
     Flat,
@@ -56,12 +57,11 @@ impl Code {
 pub(crate) enum Flag {
     Accumulates,
     Short,
-    ScalarResult,
+    Saturates,
+    EitherSign,
     ScalarFloat,
     OneScalar,
     ReadsVcc,
-    Lanes,
-    Signed,
     Branch,
     Bits,
     TwoOffsets,
@@ -80,6 +80,8 @@ pub(crate) struct Row {
     pub dual: Option<u8>,
     /// The source that has no field because it is always the literal.
     pub literal: Option<u8>,
+    /// What each slot may hold, by [`Slot::index`].
+    pub accepts: [Kinds; 6],
     flags: u16,
     codes: [Option<Code>; FAMILIES],
     mnemonics: [&'static str; FAMILIES],
@@ -102,8 +104,8 @@ impl Row {
             (Format::Scratch, _, data) => [Type::U32, data, Type::U32, Type::None],
             _ => src,
         };
-        let mnemonics = [mnemonic; FAMILIES];
-        Self { op, format, dst, src, condition: None, dual: None, literal: None, flags: 0, codes, mnemonics }
+        let (mnemonics, accepts) = ([mnemonic; FAMILIES], usual_kinds(format, dst, src));
+        Self { op, format, dst, src, condition: None, dual: None, literal: None, accepts, flags: 0, codes, mnemonics }
     }
 
     const fn renamed(mut self, family: Family, mnemonic: &'static str) -> Self {
@@ -111,7 +113,15 @@ impl Row {
         self
     }
 
-    const fn flag(self, flag: Flag) -> Self {
+    const fn only(mut self, slot: Slot, kinds: Kinds) -> Self {
+        self.accepts[slot.index()] = kinds;
+        self
+    }
+
+    const fn flag(mut self, flag: Flag) -> Self {
+        if matches!(flag, Flag::Atomic) {
+            self = self.only(Slot::Dst(0), Kinds::VGPR.or(Kinds::ABSENT));
+        }
         Self { flags: self.flags | 1 << flag as u16, ..self }
     }
 
@@ -124,11 +134,20 @@ impl Row {
     }
 
     const fn literal(self, slot: u8) -> Self {
-        Self { literal: Some(slot), ..self }
+        Self { literal: Some(slot), ..self }.only(Slot::Src(slot), Kinds::LITERAL)
     }
 
     pub fn has(&self, flag: Flag) -> bool {
         self.flags & 1 << flag as u16 != 0
+    }
+
+    pub fn has_operands(&self) -> bool {
+        self.dst[0] != Type::None || self.src[0] != Type::None
+    }
+
+    /// The slot that a field meant for `slot` really holds: a literal that has no field gives way to the next source.
+    pub fn slot_in_field(&self, slot: Slot) -> Slot {
+        if slot == Slot::Src(1) && self.literal == Some(1) { Slot::Src(2) } else { slot }
     }
 
     pub fn code(&self, family: Family) -> Option<Code> {
@@ -138,6 +157,39 @@ impl Row {
     pub fn mnemonic(&self, family: Family) -> &'static str {
         self.mnemonics[family as usize]
     }
+}
+
+/// What the slots of a format may hold, unless a row says otherwise.
+const fn usual_kinds(format: Format, dst: [Type; 2], src: [Type; 4]) -> [Kinds; 6] {
+    use Kinds as K;
+    let (optional_vgpr, optional_base) = (K::VGPR.or(K::ABSENT), K::SGPR.or(K::ABSENT));
+    let (result, [a, b, c, d]) = match format {
+        Format::Sop1 | Format::Sop2 | Format::Sopc => (K::SCALAR, [K::UNIFORM; 4]),
+        Format::Sopk | Format::Sopp => (K::SCALAR, [K::SCALAR; 4]),
+        Format::Smem => (K::SGPR, [K::SGPR, K::OFFSET, K::ABSENT, K::ABSENT]),
+        Format::Lds | Format::Flat => (K::VGPR, [K::VGPR; 4]),
+        Format::Buffer => (K::VGPR, [optional_vgpr, K::VGPR, K::SGPR, K::OFFSET.or(K::INTEGER)]),
+        Format::Global => (K::VGPR, [K::VGPR, K::VGPR, optional_base, K::ABSENT]),
+        Format::Scratch => (K::VGPR, [optional_vgpr, K::VGPR, optional_base, K::ABSENT]),
+        _ => (K::VGPR, [K::VGPR.or(K::UNIFORM); 4]),
+    };
+    const fn narrowed(kinds: Kinds, ty: Type) -> Kinds {
+        match ty {
+            Type::None => K::ABSENT,
+            Type::Mask => K::SGPR.or(K::NULL).or(K::EXEC),
+            Type::Factors8 | Type::Factors16 => K::VGPR,
+            _ => kinds,
+        }
+    }
+    let c = if matches!(src[2], Type::Sums16 | Type::Sums32) { K::VGPR.or(K::INTEGER).or(K::FLOAT) } else { c };
+    [
+        narrowed(result, dst[0]),
+        narrowed(result, dst[1]),
+        narrowed(a, src[0]),
+        narrowed(b, src[1]),
+        narrowed(c, src[2]),
+        narrowed(d, src[3]),
+    ]
 }
 
 /// The operation that `code` stands for on `family`.

@@ -52,6 +52,8 @@ pub struct Target {
     pub vgprs_per_simd: u16,
     /// The most LDS that one workgroup can have.
     pub lds_bytes: u32,
+    /// Whether the scalar unit has floating-point instructions.
+    pub scalar_float: bool,
     pub errata: Errata,
     /// Products that a user may know this target by.
     pub products: &'static str,
@@ -66,7 +68,13 @@ const fn rdna(
     errata: Errata,
     products: &'static str,
 ) -> Target {
-    Target { name, family, elf_machine, compute_units, vgprs_per_simd, lds_bytes: 64 << 10, errata, products }
+    let (lds_bytes, scalar_float) = (64 << 10, matches!(family, Family::Gfx12));
+    Target { name, family, elf_machine, compute_units, vgprs_per_simd, lds_bytes, scalar_float, errata, products }
+}
+
+/// RDNA3.5 keeps the encodings of RDNA3 and gains scalar floating point.
+const fn rdna35(name: &'static str, elf_machine: u8, compute_units: u16, vgprs: u16, products: &'static str) -> Target {
+    Target { scalar_float: true, ..rdna(name, Family::Gfx11, elf_machine, compute_units, vgprs, GFX115X, products) }
 }
 
 static TARGETS: [Target; 17] = {
@@ -83,10 +91,10 @@ static TARGETS: [Target; 17] = {
         rdna("gfx1101", Gfx11, 0x46, 60, 1536, GFX110X, "RX 7700, 7800"),
         rdna("gfx1102", Gfx11, 0x47, 32, 1024, GFX1100, "RX 7600"),
         rdna("gfx1103", Gfx11, 0x44, 12, 1024, GFX110X, "Radeon 760M, 780M"),
-        rdna("gfx1150", Gfx11, 0x43, 16, 1024, GFX115X, "Radeon 880M, 890M"),
-        rdna("gfx1151", Gfx11, 0x4a, 40, 1536, GFX115X, "Radeon 8050S, 8060S"),
-        rdna("gfx1152", Gfx11, 0x55, 8, 1024, GFX115X, "Radeon 860M"),
-        rdna("gfx1153", Gfx11, 0x58, 4, 1024, GFX115X, "Radeon 820M"),
+        rdna35("gfx1150", 0x43, 16, 1024, "Radeon 880M, 890M"),
+        rdna35("gfx1151", 0x4a, 40, 1536, "Radeon 8050S, 8060S"),
+        rdna35("gfx1152", 0x55, 8, 1024, "Radeon 860M"),
+        rdna35("gfx1153", 0x58, 4, 1024, "Radeon 820M"),
         rdna("gfx1200", Gfx12, 0x48, 32, 1536, GFX120X, "RX 9060"),
         rdna("gfx1201", Gfx12, 0x4e, 64, 1536, GFX120X, "RX 9070"),
     ]

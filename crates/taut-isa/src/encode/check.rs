@@ -1,0 +1,107 @@
+//! The rules an instruction must keep, whichever of its formats it takes. LLVM's assembler lets some of them pass in
+//! silence: before gfx12 it writes a buffer offset of 4096 as 0.
+
+use super::Fault;
+use crate::layout::Immediate;
+use crate::operand::Kinds;
+use crate::table::Flag;
+use crate::{Class, Extension, Family, Inst, Modifiers, Operand, Slot, WaveSize};
+
+/// Checks the operands and the modifiers, and returns the literal.
+#[inline]
+pub(super) fn instruction(inst: &Inst, family: Family, wave: WaveSize) -> Result<Option<u32>, Fault> {
+    let row = inst.op.row();
+    let mut seen = Kinds::ABSENT;
+    for slot in Slot::ALL {
+        let operand = inst[slot];
+        if !row.accepts[slot.index()].includes(operand.kind()) {
+            return Err(Fault::Operand(slot, operand));
+        }
+        if operand != Operand::None && !operand.can_span(inst.type_of(slot).registers(family, wave), family) {
+            return Err(Fault::Range(slot, operand));
+        }
+        seen = seen.or(operand.kind());
+    }
+    if inst.mods != Modifiers::default() {
+        modifiers(inst, family)?;
+    }
+    related_operands(inst, family)?;
+    if seen.includes(Kinds::ON_BUS) && matches!(inst.op.class(), Class::VectorAlu | Class::Packed) {
+        constant_bus(&[inst], family, wave)?;
+    }
+    if seen.includes(Kinds::LITERAL) { literal(&inst.src) } else { Ok(None) }
+}
+
+/// The rules that depend on another operand or on the family.
+fn related_operands(inst: &Inst, family: Family) -> Result<(), Fault> {
+    let returns = inst.op.is_atomic() && inst.dst[0] != Operand::None;
+    let slot = match inst.op.class() {
+        Class::VectorAlu if inst.op.writes_exec() && inst.dst[0] != Operand::ExecLo => Slot::Dst(0),
+        // One field names both the data and the returned value.
+        Class::Buffer if returns && inst.dst[0] != inst.src[1] => Slot::Dst(0),
+        Class::Buffer if family == Family::Gfx12 && matches!(inst.src[3], Operand::Int(_)) => Slot::Src(3),
+        Class::Scratch if family == Family::Gfx10 && inst.src[0].is_vgpr() && inst.src[2] != Operand::None => {
+            Slot::Src(2)
+        }
+        _ => return Ok(()),
+    };
+    Err(Fault::Operand(slot, inst[slot]))
+}
+
+fn modifiers(inst: &Inst, family: Family) -> Result<(), Fault> {
+    let (mods, allowed) = (&inst.mods, Modifiers::allowed(inst.op, family));
+    let bits =
+        |m: &Modifiers| u64::from_le_bytes([m.neg, m.abs, m.op_sel, m.op_sel_hi, m.cache, m.clamp.into(), m.omod, 0]);
+    let returns_nowhere = inst.op.is_atomic() && inst.dst[0] == Operand::None && mods.cache & 1 != 0;
+    let reserved_load_hint = family == Family::Gfx12 && inst.dst[0] != Operand::None && mods.cache & 7 == 7;
+    let has_other_forms = inst.op.class() == Class::VectorAlu;
+    let wants_other_form = mods.long || mods.extension != Extension::None;
+    let refused = bits(mods) & !bits(&allowed) != 0 || (wants_other_form && !has_other_forms);
+    if refused || returns_nowhere || reserved_load_hint { Err(Fault::Modifier) } else { Ok(()) }
+}
+
+/// The one literal among `sources`, which may be read several times.
+pub(super) fn literal(sources: &[Operand]) -> Result<Option<u32>, Fault> {
+    sources.iter().try_fold(None, |found, operand| match *operand {
+        Operand::Literal(bits) if found.is_some_and(|other| other != bits) => Err(Fault::Literals),
+        Operand::Literal(bits) => Ok(Some(bits)),
+        _ => Ok(found),
+    })
+}
+
+/// Counts the distinct scalar values that an instruction, or a pair, reads. As in LLVM, one register read at two widths
+/// counts twice.
+pub(super) fn constant_bus(insts: &[&Inst], family: Family, wave: WaveSize) -> Result<(), Fault> {
+    let row = insts[0].op.row();
+    let limit = if row.has(Flag::OneScalar) { 1 } else { 2 };
+    let mut values = [(Operand::None, 0); 2];
+    let mut count = usize::from(row.has(Flag::ReadsVcc));
+    for inst in insts {
+        for (slot, &operand) in
+            inst.src.iter().enumerate().filter(|(_, operand)| Kinds::ON_BUS.includes(operand.kind()))
+        {
+            let value = (operand, inst.src_registers(slot, family, wave));
+            if !values.contains(&value) {
+                *values[..limit].get_mut(count).ok_or(Fault::ConstantBus { limit })? = value;
+                count += 1;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[inline]
+pub(super) fn immediate(inst: &Inst, immediate: Immediate) -> Result<(), Fault> {
+    if inst.imm == 0 {
+        return Ok(());
+    }
+    let row = inst.op.row();
+    let (min, max) = match immediate {
+        _ if row.has(Flag::Bits) => (i16::MIN.into(), u16::MAX.into()),
+        _ if !row.has_operands() && !row.has(Flag::Branch) => (0, 0),
+        Immediate::None => (0, 0),
+        Immediate::Signed(field) => (-1 << (field.width - 1), (field.max() / 2) as i32),
+        Immediate::Unsigned(field) => (0, field.max() as i32),
+    };
+    if (min..=max).contains(&inst.imm) { Ok(()) } else { Err(Fault::Immediate { value: inst.imm, min, max }) }
+}

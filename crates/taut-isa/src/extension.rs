@@ -1,0 +1,197 @@
+//! SDWA and DPP. A special code in a short instruction's first source says that a second word follows, which holds that
+//! source and the modifiers that the short format lacks.
+
+use crate::encode::implied_mask;
+use crate::layout::{Field, SHORT_SRC0, Words, bit, bits};
+use crate::operand::{FIRST_VGPR, Kinds};
+use crate::table::Flag;
+use crate::{Dpp, Extension, Family, Fault, Inst, Modifiers, Operand, Part, Sdwa, Slot, Type, UnusedBits, WaveSize};
+
+const DPP8: u32 = 233;
+const DPP8_FETCH_INACTIVE: u32 = 234;
+const SDWA: u32 = 249;
+const DPP: u32 = 250;
+
+const SOURCE: Field = bits(39, 32);
+
+const DPP8_LANES: Field = bits(63, 40);
+
+const DPP_CONTROL: Field = bits(48, 40);
+const DPP_FETCH_INACTIVE: Field = bit(50);
+const DPP_BOUND_CONTROL: Field = bit(51);
+const DPP_NEG: [Field; 2] = [bit(52), bit(54)];
+const DPP_ABS: [Field; 2] = [bit(53), bit(55)];
+const DPP_BANK_MASK: Field = bits(59, 56);
+const DPP_ROW_MASK: Field = bits(63, 60);
+
+const SDWA_DST: Field = bits(42, 40);
+const SDWA_UNUSED: Field = bits(44, 43);
+const SDWA_CLAMP: Field = bit(45);
+const SDWA_OMOD: Field = bits(47, 46);
+/// A compare has these two in place of the four above.
+const SDWA_MASK: Field = bits(46, 40);
+const SDWA_NAMES_MASK: Field = bit(47);
+const SDWA_SRC: [Field; 2] = [bits(50, 48), bits(58, 56)];
+const SDWA_SIGN_EXTEND: [Field; 2] = [bit(51), bit(59)];
+const SDWA_NEG: [Field; 2] = [bit(52), bit(60)];
+const SDWA_ABS: [Field; 2] = [bit(53), bit(61)];
+const SDWA_IS_SCALAR: [Field; 2] = [bit(55), bit(63)];
+
+/// Whether the first word of a short vector instruction announces a second.
+pub(crate) fn follows(words: &Words) -> bool {
+    matches!(SHORT_SRC0.0.get(words), DPP8 | DPP8_FETCH_INACTIVE | SDWA | DPP)
+}
+
+/// Writes the second word and the code that announces it. Returns what is left for the first word to say.
+pub(crate) fn pack(inst: &Inst, family: Family, words: &mut Words) -> Result<Inst, Fault> {
+    let is_wide = |slot| inst.type_of(slot).registers(family, WaveSize::Wave32) > 1;
+    if inst.op.row().has(Flag::Short) || Slot::ALL.into_iter().any(is_wide) {
+        return Err(Fault::Modifier);
+    }
+    let mut plain = *inst;
+    let announcement = match inst.mods.extension {
+        Extension::Sdwa(sdwa) if family == Family::Gfx10 => pack_sdwa(&mut plain, sdwa, words)?,
+        Extension::Dpp(dpp) if dpp.is_valid() => pack_dpp(&mut plain, dpp, words),
+        Extension::Dpp8 { lanes, fetch_inactive } if lanes <= DPP8_LANES.max() => {
+            DPP8_LANES.put(words, lanes);
+            if fetch_inactive { DPP8_FETCH_INACTIVE } else { DPP8 }
+        }
+        _ => return Err(Fault::Modifier),
+    };
+    // gfx10 has no compares across lanes.
+    if announcement != SDWA && family == Family::Gfx10 && inst.op.dst_types()[0] == Type::Mask {
+        return Err(Fault::Modifier);
+    }
+    let is_high = plain.mods.op_sel & 1;
+    match plain.src[0] {
+        Operand::Vgpr(128..) if family >= Family::Gfx11 && inst.src_type(0).is_half() => return Err(Fault::NeedsLong),
+        Operand::Vgpr(number) => SOURCE.put(words, number | is_high << 7),
+        other => return Err(Fault::Operand(Slot::Src(0), other)),
+    }
+    SHORT_SRC0.0.put(words, announcement);
+    plain.src[0] = Operand::None;
+    plain.mods.op_sel &= !1;
+    Ok(plain)
+}
+
+fn pack_dpp(inst: &mut Inst, dpp: Dpp, words: &mut Words) -> u32 {
+    DPP_CONTROL.put(words, dpp.control);
+    DPP_FETCH_INACTIVE.put(words, dpp.fetch_inactive);
+    DPP_BOUND_CONTROL.put(words, dpp.bound_control);
+    DPP_BANK_MASK.put(words, dpp.bank_mask);
+    DPP_ROW_MASK.put(words, dpp.row_mask);
+    move_source_bits(&mut inst.mods.neg, DPP_NEG, words);
+    move_source_bits(&mut inst.mods.abs, DPP_ABS, words);
+    DPP
+}
+
+fn pack_sdwa(inst: &mut Inst, sdwa: Sdwa, words: &mut Words) -> Result<u32, Fault> {
+    if !sdwa.suits(inst) {
+        return Err(Fault::Modifier);
+    }
+    if inst.op.dst_types()[0] != Type::Mask {
+        SDWA_DST.put(words, sdwa.dst as u8);
+        SDWA_UNUSED.put(words, sdwa.unused as u8);
+        SDWA_CLAMP.put(words, std::mem::take(&mut inst.mods.clamp));
+        SDWA_OMOD.put(words, std::mem::take(&mut inst.mods.omod));
+    } else if inst.dst[0] != implied_mask(inst.op) {
+        SDWA_NAMES_MASK.put(words, true);
+        SDWA_MASK.put(words, inst.dst[0].code(Family::Gfx10));
+        inst.dst[0] = implied_mask(inst.op);
+    }
+    move_source_bits(&mut inst.mods.neg, SDWA_NEG, words);
+    move_source_bits(&mut inst.mods.abs, SDWA_ABS, words);
+    for (index, source) in inst.src.iter_mut().enumerate().take(2).filter(|(_, source)| **source != Operand::None) {
+        if Kinds::LITERAL.includes(source.kind()) {
+            return Err(Fault::Operand(Slot::Src(index as u8), *source));
+        }
+        SDWA_SRC[index].put(words, sdwa.src[index] as u8);
+        SDWA_SIGN_EXTEND[index].put(words, sdwa.sign_extend[index]);
+        SDWA_IS_SCALAR[index].put(words, !source.is_vgpr());
+        // A scalar's code goes where a VGPR's number would.
+        *source = Operand::Vgpr(source.code(Family::Gfx10) as u8);
+    }
+    Ok(SDWA)
+}
+
+fn move_source_bits(modifier: &mut u8, fields: [Field; 2], words: &mut Words) {
+    fields[0].put(words, *modifier);
+    fields[1].put(words, *modifier >> 1);
+    *modifier = 0;
+}
+
+fn source_bits(fields: [Field; 2], words: &Words) -> u8 {
+    (fields[0].get(words) | fields[1].get(words) << 1) as u8
+}
+
+/// The first word as it would be if it held the first source itself, taking that for a VGPR.
+pub(crate) fn inline_source(words: &Words) -> Words {
+    let mut plain = [words[0] & !SHORT_SRC0.0.max(), 0, 0];
+    SHORT_SRC0.0.put(&mut plain, FIRST_VGPR + SOURCE.get(words));
+    plain
+}
+
+/// Adds what the second word says to an instruction read from [`inline_source`].
+pub(crate) fn unpack(inst: &mut Inst, words: &Words) -> Option<()> {
+    inst.mods.extension = match SHORT_SRC0.0.get(words) {
+        SDWA => Extension::Sdwa(unpack_sdwa(inst, words)?),
+        DPP => Extension::Dpp(unpack_dpp(&mut inst.mods, words)),
+        code => Extension::Dpp8 { lanes: DPP8_LANES.get(words), fetch_inactive: code == DPP8_FETCH_INACTIVE },
+    };
+    Some(())
+}
+
+fn unpack_dpp(mods: &mut Modifiers, words: &Words) -> Dpp {
+    (mods.neg, mods.abs) = (source_bits(DPP_NEG, words), source_bits(DPP_ABS, words));
+    Dpp {
+        control: DPP_CONTROL.get(words) as u16,
+        row_mask: DPP_ROW_MASK.get(words) as u8,
+        bank_mask: DPP_BANK_MASK.get(words) as u8,
+        bound_control: DPP_BOUND_CONTROL.get(words) != 0,
+        fetch_inactive: DPP_FETCH_INACTIVE.get(words) != 0,
+    }
+}
+
+fn unpack_sdwa(inst: &mut Inst, words: &Words) -> Option<Sdwa> {
+    let part = |field: Field| Part::ALL.get(field.get(words) as usize).copied();
+    let mut sdwa = Sdwa::default();
+    if inst.op.dst_types()[0] != Type::Mask {
+        sdwa.dst = part(SDWA_DST)?;
+        sdwa.unused = *UnusedBits::ALL.get(SDWA_UNUSED.get(words) as usize)?;
+        inst.mods.clamp = SDWA_CLAMP.get(words) != 0;
+        inst.mods.omod = SDWA_OMOD.get(words) as u8;
+    } else if SDWA_NAMES_MASK.get(words) != 0 {
+        inst.dst[0] = Operand::from_code(SDWA_MASK.get(words), Family::Gfx10)?;
+    }
+    (inst.mods.neg, inst.mods.abs) = (source_bits(SDWA_NEG, words), source_bits(SDWA_ABS, words));
+    for (index, source) in inst.src.iter_mut().enumerate().take(2) {
+        let Operand::Vgpr(number) = *source else { continue };
+        sdwa.src[index] = part(SDWA_SRC[index])?;
+        sdwa.sign_extend[index] = SDWA_SIGN_EXTEND[index].get(words) != 0;
+        if SDWA_IS_SCALAR[index].get(words) != 0 {
+            *source = Operand::from_code(number.into(), Family::Gfx10)?;
+        }
+    }
+    Some(sdwa)
+}
+
+impl Sdwa {
+    /// Whether every choice applies to an operand that `inst` has. Only integers are sign-extended.
+    fn suits(self, inst: &Inst) -> bool {
+        let (plain, types) = (Sdwa::default(), inst.op.src_types());
+        let floats = Modifiers::allowed(inst.op, Family::Gfx10).neg;
+        let source_suits = |index: usize| match types[index] {
+            Type::None => self.src[index] == Part::Dword && !self.sign_extend[index],
+            _ => floats >> index & 1 == 0 || !self.sign_extend[index],
+        };
+        let dst_suits = inst.op.dst_types()[0] != Type::Mask || (self.dst, self.unused) == (plain.dst, plain.unused);
+        !inst.op.reads_dst() && dst_suits && source_suits(0) && source_suits(1)
+    }
+}
+
+impl Dpp {
+    fn is_valid(self) -> bool {
+        let is_pattern = matches!(self.control, 0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 | 0x150..=0x16f);
+        is_pattern && self.row_mask < 16 && self.bank_mask < 16
+    }
+}

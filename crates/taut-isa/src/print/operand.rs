@@ -1,0 +1,122 @@
+//! The text of one operand, with the modifiers that are written around it.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::Printer;
+use crate::{Class, Extension, Family, InlineFloat, Operand, Slot, Type};
+
+#[derive(Clone, Copy)]
+pub(super) struct OperandText {
+    operand: Operand,
+    ty: Type,
+    width: u8,
+    /// `.l` or `.h`, where a VGPR's half is named.
+    half: &'static str,
+    neg: bool,
+    abs: bool,
+    sign_extend: bool,
+}
+
+impl Printer<'_, '_> {
+    pub(super) fn operand(&self, slot: Slot) -> OperandText {
+        let (inst, ty) = (self.inst, self.inst.type_of(slot));
+        let half = match inst.mods.op_sel & slot.half_bit() {
+            _ if self.family == Family::Gfx10 || !ty.is_half() => "",
+            0 => ".l",
+            _ => ".h",
+        };
+        // Packed instructions list their signs after the operands.
+        let is_decorated = matches!(slot, Slot::Src(_)) && (inst.op.class() != Class::Packed || ty == Type::Mixed);
+        let has = |bits: u8| is_decorated && bits & slot.half_bit() != 0;
+        let sign_extend = match (inst.mods.extension, slot) {
+            (Extension::Sdwa(sdwa), Slot::Src(index @ ..2)) => sdwa.sign_extend[usize::from(index)],
+            _ => false,
+        };
+        let (neg, abs) = (has(inst.mods.neg), has(inst.mods.abs));
+        OperandText {
+            operand: inst[slot],
+            ty,
+            width: ty.registers(self.family, self.wave),
+            half,
+            neg,
+            abs,
+            sign_extend,
+        }
+    }
+}
+
+impl Display for OperandText {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let is_constant = self.operand.constant_bits(self.ty).is_some();
+        let (before, after) = match (self.neg, self.abs) {
+            (true, true) => ("-|", "|"),
+            (false, true) => ("|", "|"),
+            // `-1` would be another constant, which differs from the negation of the bits of 1.
+            (true, false) if is_constant => ("neg(", ")"),
+            (true, false) => ("-", ""),
+            (false, false) if self.sign_extend => ("sext(", ")"),
+            (false, false) => ("", ""),
+        };
+        f.write_str(before)?;
+        self.bare(f)?;
+        f.write_str(after)
+    }
+}
+
+impl OperandText {
+    fn bare(&self, f: &mut Formatter) -> fmt::Result {
+        let is_pair = self.width == 2;
+        let name = match self.operand {
+            Operand::Vgpr(first) => return self.tuple(f, "v", first).and_then(|()| f.write_str(self.half)),
+            Operand::Sgpr(first) => return self.tuple(f, "s", first),
+            Operand::Ttmp(first) => return self.tuple(f, "ttmp", first),
+            Operand::Int(value) => return write!(f, "{value}"),
+            Operand::Float(value) => return self.float(f, value),
+            Operand::Literal(bits) if self.looks_inline(bits) => return write!(f, "lit({bits:#x})"),
+            Operand::Literal(bits) => return write!(f, "{bits:#x}"),
+            Operand::None => "off",
+            Operand::VccLo if is_pair => "vcc",
+            Operand::VccLo => "vcc_lo",
+            Operand::VccHi => "vcc_hi",
+            Operand::ExecLo if is_pair => "exec",
+            Operand::ExecLo => "exec_lo",
+            Operand::ExecHi => "exec_hi",
+            Operand::M0 => "m0",
+            Operand::Null => "null",
+            Operand::Scc => "src_scc",
+            Operand::Vccz => "src_vccz",
+            Operand::Execz => "src_execz",
+            Operand::SharedBase => "src_shared_base",
+            Operand::SharedLimit => "src_shared_limit",
+            Operand::PrivateBase => "src_private_base",
+            Operand::PrivateLimit => "src_private_limit",
+        };
+        f.write_str(name)
+    }
+
+    fn tuple(&self, f: &mut Formatter, file: &str, first: u8) -> fmt::Result {
+        match self.width {
+            0 | 1 => write!(f, "{file}{first}"),
+            width => write!(f, "{file}[{first}:{}]", u16::from(first) + u16::from(width) - 1),
+        }
+    }
+
+    fn float(&self, f: &mut Formatter, value: InlineFloat) -> fmt::Result {
+        match value {
+            InlineFloat::InverseTau if value.bits(self.ty) > u32::MAX.into() => write!(f, "{:.17}", value.value()),
+            InlineFloat::InverseTau => write!(f, "{:.8}", value.value()),
+            _ => write!(f, "{:.1}", value.value()),
+        }
+    }
+
+    /// Whether an assembler would turn this literal into an inline constant, unless told not to.
+    fn looks_inline(&self, bits: u32) -> bool {
+        let integer = match self.width {
+            _ if self.ty.is_half() => i64::from(bits as i16),
+            2 => i64::from(bits),
+            _ => i64::from(bits as i32),
+        };
+        let value = self.operand.constant_bits(self.ty);
+        (-16..=64).contains(&integer) || InlineFloat::ALL.iter().any(|float| Some(float.bits(self.ty)) == value)
+    }
+}

@@ -1,0 +1,85 @@
+//! Scalar instructions, and the named fields of waits and hints.
+
+use std::fmt;
+
+use super::Printer;
+use crate::table::{Flag, Format};
+use crate::{Family, Op, Slot};
+
+/// A counter in a wait's immediate: its name and its bits. All ones means no wait.
+type Counter = (&'static str, u16);
+
+const GFX10_COUNTERS: &[Counter] = &[("vmcnt", 0xc00f), ("expcnt", 0x0070), ("lgkmcnt", 0x3f00)];
+const GFX11_COUNTERS: &[Counter] = &[("vmcnt", 0xfc00), ("expcnt", 0x0007), ("lgkmcnt", 0x03f0)];
+const DEPENDENCY_COUNTERS: &[Counter] = &[
+    ("depctr_hold_cnt", 0x0080),
+    ("depctr_sa_sdst", 0x0001),
+    ("depctr_va_vdst", 0xf000),
+    ("depctr_va_sdst", 0x0e00),
+    ("depctr_va_ssrc", 0x0100),
+    ("depctr_va_vcc", 0x0002),
+    ("depctr_vm_vsrc", 0x001c),
+];
+
+const DELAYS: &[&str] = &[
+    "NO_DEP",
+    "VALU_DEP_1",
+    "VALU_DEP_2",
+    "VALU_DEP_3",
+    "VALU_DEP_4",
+    "TRANS32_DEP_1",
+    "TRANS32_DEP_2",
+    "TRANS32_DEP_3",
+    "FMA_ACCUM_CYCLE_1",
+    "SALU_CYCLE_1",
+    "SALU_CYCLE_2",
+    "SALU_CYCLE_3",
+];
+const SKIPS: &[&str] = &["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
+
+impl Printer<'_, '_> {
+    pub(super) fn scalar(&mut self) -> fmt::Result {
+        use Op::*;
+        self.operands(Slot::ALL)?;
+        let (row, bits) = (self.inst.op.row(), self.inst.imm as u16);
+        match self.inst.op {
+            SWaitcnt if self.family == Family::Gfx10 => self.counters(GFX10_COUNTERS, bits),
+            SWaitcnt => self.counters(GFX11_COUNTERS, bits),
+            SWaitcntDepctr => self.counters(DEPENDENCY_COUNTERS, bits),
+            SDelayAlu => self.delay(bits),
+            SSendmsg if bits == 3 && self.family >= Family::Gfx11 => self.item("sendmsg(MSG_DEALLOC_VGPRS)"),
+            SNop | SSleep | SSetprio | STrap | SDenormMode if bits <= 64 => self.item(bits),
+            _ if row.has(Flag::Branch) => self.item(bits),
+            _ if row.has(Flag::Bits) || row.format == Format::Sopk => self.item(format_args!("{bits:#x}")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Names the counters that are waited for, or all of them if none is.
+    fn counters(&mut self, counters: &[Counter], bits: u16) -> fmt::Result {
+        let named = counters.iter().fold(0, |all, (_, mask)| all | mask);
+        if bits & !named != 0 {
+            return self.item(format_args!("{bits:#x}"));
+        }
+        for &(name, mask) in counters.iter().filter(|&&(_, mask)| bits & mask != mask || bits == named) {
+            let positions = (0..16).rev().filter(|position| mask >> position & 1 != 0);
+            let count = positions.fold(0, |count, position| count << 1 | bits >> position & 1);
+            write!(self.f, " {name}({count})")?;
+        }
+        Ok(())
+    }
+
+    fn delay(&mut self, bits: u16) -> fmt::Result {
+        let fields =
+            [("instid0", DELAYS, bits & 15), ("instskip", SKIPS, bits >> 4 & 7), ("instid1", DELAYS, bits >> 7)];
+        if bits == 0 || fields.iter().any(|&(_, names, value)| usize::from(value) >= names.len()) {
+            return self.item(bits);
+        }
+        let mut separator = " ";
+        for (field, names, value) in fields.into_iter().filter(|&(_, _, value)| value != 0) {
+            write!(self.f, "{separator}{field}({})", names[usize::from(value)])?;
+            separator = " | ";
+        }
+        Ok(())
+    }
+}

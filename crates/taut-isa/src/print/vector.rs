@@ -1,0 +1,115 @@
+//! Vector instructions: plain, packed and paired.
+
+use std::fmt::{self, Display};
+
+use super::Printer;
+use crate::encode::{is_long, op_sel_hi};
+use crate::table::{Flag, Format};
+use crate::{Dpp, Extension, Inst, Modifiers, Op, Operand, Sdwa, Slot, Type};
+
+const PARTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
+const UNUSED_BITS: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
+
+impl Printer<'_, '_> {
+    pub(super) fn vector(&mut self) -> fmt::Result {
+        let (inst, mods) = (self.inst, self.inst.mods);
+        let has_one_form = inst.op.row().has(Flag::Short)
+            || inst.op.row().code(self.family).is_none_or(|code| code.format == Format::Vop3);
+        let is_long = mods.extension == Extension::None && is_long(inst, self.family);
+        self.f.write_str(match mods.extension {
+            Extension::Sdwa(_) => "_sdwa",
+            Extension::Dpp(_) | Extension::Dpp8 { .. } if inst.op.dst_types()[0] == Type::Mask => "",
+            Extension::Dpp(_) | Extension::Dpp8 { .. } => "_dpp",
+            Extension::None if has_one_form => "",
+            Extension::None if is_long => "_e64",
+            Extension::None => "_e32",
+        })?;
+        self.operands(Slot::ALL.into_iter().skip(inst.op.writes_exec().into()))?;
+        if is_long && mods.op_sel != 0 {
+            self.halves()?;
+        }
+        self.flag(mods.clamp, "clamp")?;
+        self.f.write_str(["", " mul:2", " mul:4", " div:2"][usize::from(mods.omod & 3)])?;
+        match mods.extension {
+            Extension::None => Ok(()),
+            Extension::Sdwa(sdwa) => self.sdwa(sdwa),
+            Extension::Dpp(dpp) => self.dpp(dpp),
+            Extension::Dpp8 { lanes, fetch_inactive } => {
+                self.list("dpp8", (0..8).map(|lane| lanes >> (3 * lane) & 7))?;
+                self.flag(fetch_inactive, "fi:1")
+            }
+        }
+    }
+
+    /// VOP3's `op_sel`: the sources, an accumulator as one more source, then the destination.
+    fn halves(&mut self) -> fmt::Result {
+        let (op, op_sel) = (self.inst.op, self.inst.mods.op_sel);
+        if matches!(op, Op::VPermlane16B32 | Op::VPermlanex16B32) {
+            return self.bit_list("op_sel", op_sel, 2);
+        }
+        let sources = op.src_types().iter().filter(|ty| !matches!(ty, Type::None | Type::Mask)).count();
+        let dst = std::iter::repeat_n(op_sel >> 3, 1 + usize::from(op.reads_dst()));
+        self.list("op_sel", (0..sources).map(|index| op_sel >> index & 1).chain(dst))
+    }
+
+    fn sdwa(&mut self, sdwa: Sdwa) -> fmt::Result {
+        if self.inst.op.dst_types()[0] != Type::Mask {
+            write!(self.f, " dst_sel:{} dst_unused:{}", PARTS[sdwa.dst as usize], UNUSED_BITS[sdwa.unused as usize])?;
+        }
+        write!(self.f, " src0_sel:{}", PARTS[sdwa.src[0] as usize])?;
+        self.flag(self.inst.src[1] != Operand::None, format_args!("src1_sel:{}", PARTS[sdwa.src[1] as usize]))
+    }
+
+    fn dpp(&mut self, dpp: Dpp) -> fmt::Result {
+        let count = dpp.control & 15;
+        match dpp.control >> 4 {
+            ..0x10 => self.list("quad_perm", (0..4).map(|lane| dpp.control >> (2 * lane) & 3)),
+            0x10 => write!(self.f, " row_shl:{count}"),
+            0x11 => write!(self.f, " row_shr:{count}"),
+            0x12 => write!(self.f, " row_ror:{count}"),
+            0x14 => self.f.write_str(if count == 0 { " row_mirror" } else { " row_half_mirror" }),
+            0x15 => write!(self.f, " row_share:{count}"),
+            0x16 => write!(self.f, " row_xmask:{count}"),
+            _ => write!(self.f, " dpp_ctrl:{:#x}", dpp.control),
+        }?;
+        write!(self.f, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask)?;
+        self.flag(dpp.bound_control, "bound_ctrl:1")?;
+        self.flag(dpp.fetch_inactive, "fi:1")
+    }
+
+    pub(super) fn packed(&mut self) -> fmt::Result {
+        let Modifiers { neg, abs, op_sel, clamp, .. } = self.inst.mods;
+        let types = self.inst.op.src_types();
+        let sources = types.iter().filter(|&&ty| ty != Type::None).count();
+        let is_mixed = types[0] == Type::Mixed;
+        self.operands(Slot::ALL)?;
+        let lists = [
+            ("op_sel", op_sel, op_sel != 0),
+            ("op_sel_hi", op_sel_hi(self.inst), op_sel_hi(self.inst) != Inst::new(self.inst.op).mods.op_sel_hi),
+            ("neg_lo", neg, neg != 0 && !is_mixed),
+            ("neg_hi", abs, abs != 0 && !is_mixed),
+        ];
+        for (name, bits, _) in lists.into_iter().filter(|&(_, _, is_shown)| is_shown) {
+            self.bit_list(name, bits, sources)?;
+        }
+        self.flag(clamp, "clamp")
+    }
+
+    pub(super) fn dual_half(&mut self) -> fmt::Result {
+        let inst = self.inst;
+        write!(self.f, "v_dual_{}", inst.op.mnemonic(self.family).trim_start_matches("v_"))?;
+        self.operands(Slot::ALL.into_iter().filter(|&slot| inst.type_of(slot) != Type::Mask))
+    }
+
+    fn bit_list(&mut self, name: &str, bits: u8, count: usize) -> fmt::Result {
+        self.list(name, (0..count).map(|index| bits >> index & 1))
+    }
+
+    fn list(&mut self, name: &str, values: impl Iterator<Item: Display>) -> fmt::Result {
+        write!(self.f, " {name}:")?;
+        for (index, value) in values.enumerate() {
+            write!(self.f, "{}{value}", if index == 0 { "[" } else { "," })?;
+        }
+        self.f.write_str("]")
+    }
+}

@@ -53,6 +53,13 @@ impl Gemm {
             null_unread: false,
         }
     }
+
+    /// Two of each matrix, with a separate D, complex scalars, and a different padding in each operand.
+    pub fn ragged(problem: ProblemType, sizes: [u32; 3]) -> Self {
+        let dense = Self::new(problem, sizes);
+        let (lda, ldb, ldc, ldd) = (dense.lda + 2, dense.ldb + 4, dense.ldc + 6, Some(dense.ldc + 8));
+        Self { batch: 2, lda, ldb, ldc, ldd, alpha: [2, -1], beta: [-3, 2], lead: 1, ..dense }
+    }
 }
 
 impl fmt::Display for Gemm {

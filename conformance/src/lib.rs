@@ -2,12 +2,15 @@
 //!
 //! Everything here serves a test, so a failure is a panic that says what went wrong.
 
+mod bench;
 mod gemm;
+mod llvm;
 mod outside;
 mod rocblas;
 mod taut;
 
 pub use gemm::{Gemm, Reply};
-pub use outside::{Release, Sysroot, full_sweep, llvm_tool, missing, output_of};
-pub use rocblas::{Call, Launch, Rocblas};
-pub use taut::{built_in_library, taut};
+pub use llvm::{Llvm, Reading, words};
+pub use outside::{Release, Sysroot, full_sweep, llvm_tool, missing, output_of, sample};
+pub use rocblas::{Call, Launch, Rocblas, assert_all_right};
+pub use taut::{built_in_library, code_object_files, taut};

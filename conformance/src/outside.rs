@@ -20,6 +20,12 @@ pub fn full_sweep() -> bool {
     env::var_os("TAUT_FULL_SWEEP").is_some()
 }
 
+/// Every case in a full sweep. Otherwise one in `period`, such that `period` turns in a row take each case once.
+pub fn sample<T>(cases: impl IntoIterator<Item = T>, period: usize, turn: usize) -> impl Iterator<Item = T> {
+    let period = if full_sweep() { 1 } else { period };
+    cases.into_iter().skip(turn % period).step_by(period)
+}
+
 /// The path of a program of LLVM 22, given its plain name such as `llvm-mc`.
 pub fn llvm_tool(name: &str) -> Option<PathBuf> {
     let program = format!("{name}-22");
@@ -63,11 +69,16 @@ pub struct Sysroot {
 
 impl Sysroot {
     pub fn find(release: Release) -> Option<Self> {
+        Self::with_part(release, "rocblas")
+    }
+
+    /// Finds it only if it has this part too, as `tools/rocm-sysroot` names parts.
+    pub fn with_part(release: Release, part: &str) -> Option<Self> {
         let tool = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tools/rocm-sysroot");
-        let answer = Command::new(tool).args(["--find", release.name(), "rocblas"]).output();
+        let answer = Command::new(tool).args(["--find", release.name(), "rocblas", part]).output();
         match answer.ok().filter(|answer| answer.status.success()) {
             Some(answer) => Some(Self { release, root: String::from_utf8(answer.stdout).unwrap().trim_end().into() }),
-            None => missing(&format!("rocBLAS {}", release.name())),
+            None => missing(&format!("{part} of ROCm {}", release.name())),
         }
     }
 

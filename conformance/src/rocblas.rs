@@ -43,6 +43,14 @@ impl Call {
     }
 }
 
+/// Fails with the first few calls that went wrong, if any did.
+#[track_caller]
+pub fn assert_all_right(target: &Target, calls: &[Call]) {
+    let failures: Vec<_> = calls.iter().filter_map(Call::failure).collect();
+    let first = failures[..failures.len().min(5)].join("\n");
+    assert!(failures.is_empty(), "on {}, {} of {} calls failed:\n{first}", target.name, failures.len(), calls.len());
+}
+
 /// A release of rocBLAS, a GPU and a kernel library.
 #[derive(Clone, Copy)]
 pub struct Rocblas<'a> {

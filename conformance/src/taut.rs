@@ -1,6 +1,6 @@
 //! Reaches Taut as a user does: through its binary.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -29,4 +29,15 @@ pub fn built_in_library(target: &Target) -> TempDir {
     let folder = TempDir::new().unwrap();
     output_of(taut().args(["build", "--arch", target.name, "-o"]).arg(folder.path()));
     folder
+}
+
+/// A library's code objects for one target, in order of name.
+pub fn code_object_files(library: &Path, target: &Target) -> Vec<PathBuf> {
+    let is_wanted = |path: &PathBuf| {
+        path.file_name().is_some_and(|name| name.to_string_lossy().contains(target.name))
+            && path.extension().is_some_and(|extension| extension == "co" || extension == "hsaco")
+    };
+    let mut paths: Vec<_> = library.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(is_wanted).collect();
+    paths.sort();
+    paths
 }

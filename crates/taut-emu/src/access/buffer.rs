@@ -1,0 +1,110 @@
+//! Device memory through a buffer descriptor. What is out of the descriptor's range reads as zero and is not written.
+//! What is in range must lie in an allocation.
+
+use taut_isa::{Inst, Type};
+
+use super::global::Device;
+use super::space::{Data, Space, move_data};
+use super::{Surroundings, Transfer, scratch};
+use crate::wave::{Row, Wave};
+use crate::{Cause, RangeCheck};
+
+// In word 3 of a descriptor.
+const FORMAT: u32 = 0x7f << 12;
+const ADD_LANE_ID: u32 = 1 << 23;
+const CHECK_BYTES: u32 = 3 << 28;
+
+/// What a gfx10 kernel is given to reach scratch memory with.
+pub const SCRATCH_DESCRIPTOR: [u32; 4] = [0, 0, u32::MAX, ADD_LANE_ID];
+
+struct Buffer<'a> {
+    device: Device<'a>,
+    /// Includes the scalar offset.
+    base: u64,
+    offsets: Row,
+    /// The bytes in range from `base` on.
+    size: u32,
+    range_check: RangeCheck,
+}
+
+impl Buffer<'_> {
+    #[inline(always)]
+    fn address(&self, lane: usize) -> u64 {
+        self.base + u64::from(self.offsets[lane])
+    }
+
+    #[inline(always)]
+    fn room(&self, lane: usize) -> usize {
+        self.size.saturating_sub(self.offsets[lane]) as usize
+    }
+
+    /// How many leading bytes count, of an access that does not fit.
+    fn bytes_kept(&self, lane: usize, bytes: usize) -> usize {
+        match self.range_check {
+            RangeCheck::PerDword => self.room(lane) & !3,
+            RangeCheck::FirstByte if self.room(lane) > 0 => bytes,
+            RangeCheck::FirstByte | RangeCheck::AllOrNothing => 0,
+        }
+    }
+}
+
+impl Space for Buffer<'_> {
+    #[inline(always)]
+    fn read(&mut self, lane: usize, into: &mut [u8]) -> Result<(), Cause> {
+        if self.room(lane) >= into.len() {
+            return self.device.read(self.address(lane), into);
+        }
+        into.fill(0);
+        match self.bytes_kept(lane, into.len()) {
+            0 => Ok(()),
+            kept => self.device.read(self.address(lane), &mut into[..kept]),
+        }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, lane: usize, from: &[u8]) -> Result<(), Cause> {
+        if self.room(lane) >= from.len() {
+            return self.device.write(self.address(lane), from);
+        }
+        match self.bytes_kept(lane, from.len()) {
+            0 => Ok(()),
+            kept => self.device.write(self.address(lane), &from[..kept]),
+        }
+    }
+
+    fn update(&mut self, lane: usize, bytes: usize, change: &dyn Fn(u64) -> u64) -> Result<u64, Cause> {
+        if self.room(lane) < bytes { Ok(0) } else { self.device.update(self.address(lane), bytes, change) }
+    }
+}
+
+pub fn execute(
+    wave: &mut Wave,
+    half: usize,
+    inst: &Inst,
+    transfer: Transfer,
+    around: &mut Surroundings,
+) -> Result<(), Cause> {
+    let descriptor @ [base_low, base_high, size, flags] = wave.scalar_quad(inst.src[2]);
+    let soffset = wave.scalar(inst.src[3], Type::U32) as u32;
+    let mut offsets = wave.row(inst.src[0], half);
+    offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_add(inst.imm as u32));
+    if flags & ADD_LANE_ID != 0 {
+        // Hardware interleaves the lanes' scratch, so the base and the scalar offset count the bytes of all lanes.
+        let start = base_low.wrapping_add(soffset) / wave.lanes() as u32;
+        return scratch::access(wave, half, inst, transfer, offsets.map(|offset| offset.wrapping_add(start)));
+    }
+    // The stride and the swizzle bits lie above the 48 of the base.
+    let is_plain = base_high >> 16 == 0 && flags & CHECK_BYTES == CHECK_BYTES && flags & FORMAT != 0;
+    if !is_plain && size != 0 {
+        return Err(Cause::BadDescriptor(descriptor));
+    }
+    let mut buffer = Buffer {
+        device: Device::new(around.memory),
+        base: (u64::from(base_high & 0xffff) << 32 | u64::from(base_low)) + u64::from(soffset),
+        offsets,
+        size: if around.settings.range_check_ignores_soffset { size } else { size.saturating_sub(soffset) },
+        range_check: around.settings.range_check,
+    };
+    let exec = wave.exec_of(half);
+    move_data(&mut buffer, Data::new(wave.vgprs_mut(half), exec, inst), transfer)
+}

@@ -1,0 +1,67 @@
+//! Flat addresses, which lead to LDS or to scratch within two windows, and to device memory elsewhere.
+
+use taut_isa::Inst;
+
+use super::global::{self, Global};
+use super::lds::Lds;
+use super::scratch::Scratch;
+use super::space::{Data, Space, move_data};
+use super::{Surroundings, Transfer};
+use crate::Cause;
+use crate::wave::Wave;
+
+/// Each window is 4 GiB, above any host address.
+pub const LDS_APERTURE: u64 = 0x1000 << 48;
+pub const SCRATCH_APERTURE: u64 = 0x2000 << 48;
+
+fn aperture(address: u64) -> u64 {
+    address >> 32 << 32
+}
+
+struct Flat<'a> {
+    global: Global<'a>,
+    lds: Lds<'a>,
+    scratch: Scratch<'a>,
+}
+
+impl Flat<'_> {
+    fn space(&mut self, lane: usize) -> &mut dyn Space {
+        match aperture(self.global.addresses[lane]) {
+            LDS_APERTURE => &mut self.lds,
+            SCRATCH_APERTURE => &mut self.scratch,
+            _ => &mut self.global,
+        }
+    }
+}
+
+impl Space for Flat<'_> {
+    fn read(&mut self, lane: usize, into: &mut [u8]) -> Result<(), Cause> {
+        self.space(lane).read(lane, into)
+    }
+
+    fn write(&mut self, lane: usize, from: &[u8]) -> Result<(), Cause> {
+        self.space(lane).write(lane, from)
+    }
+
+    fn update(&mut self, lane: usize, bytes: usize, change: &dyn Fn(u64) -> u64) -> Result<u64, Cause> {
+        self.space(lane).update(lane, bytes, change)
+    }
+}
+
+pub fn execute(
+    wave: &mut Wave,
+    half: usize,
+    inst: &Inst,
+    transfer: Transfer,
+    around: &mut Surroundings,
+) -> Result<(), Cause> {
+    let global = Global::new(wave, half, inst, around.memory);
+    if !global.addresses.iter().any(|&address| matches!(aperture(address), LDS_APERTURE | SCRATCH_APERTURE)) {
+        return global::execute(wave, half, inst, transfer, around);
+    }
+    let (addresses, exec) = (global.addresses.map(|address| address as u32), wave.exec_of(half));
+    let (vgprs, scratch) = wave.vgprs_and_scratch(half);
+    let lds = Lds { bytes: around.lds, addresses: &addresses };
+    let mut flat = Flat { global, lds, scratch: Scratch { bytes: scratch, addresses } };
+    move_data(&mut flat, Data::new(vgprs, exec, inst), transfer)
+}

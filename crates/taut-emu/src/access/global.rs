@@ -1,0 +1,110 @@
+//! Device memory by 64-bit address. Hardware checks nothing here, so whatever misses an allocation is a fault.
+
+use taut_isa::{Inst, Operand, Type};
+
+use super::space::{Data, Space, move_data};
+use super::{Surroundings, Transfer};
+use crate::Cause;
+use crate::memory::{Region, View};
+use crate::wave::{ROW_LANES, Wave, vgpr_number};
+
+/// Device memory, remembering the allocation last used: the lanes of an instruction mostly share one.
+pub struct Device<'a> {
+    memory: &'a View,
+    region: Region<'a>,
+}
+
+impl<'a> Device<'a> {
+    pub fn new(memory: &'a View) -> Self {
+        Self { memory, region: Region::default() }
+    }
+
+    #[inline(always)]
+    fn region(&mut self, address: u64, bytes: usize) -> Region<'a> {
+        if !self.region.holds(address, bytes) {
+            self.region = self.memory.region_below(address);
+        }
+        self.region
+    }
+
+    #[cold]
+    fn out_of_bounds(&self, address: u64, bytes: usize) -> Cause {
+        Cause::OutOfBounds { address, bytes, below: self.memory.nearest_below(address) }
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, address: u64, into: &mut [u8]) -> Result<(), Cause> {
+        self.region(address, into.len()).read(address, into).ok_or_else(|| self.out_of_bounds(address, into.len()))
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, address: u64, from: &[u8]) -> Result<(), Cause> {
+        self.region(address, from.len()).write(address, from).ok_or_else(|| self.out_of_bounds(address, from.len()))
+    }
+
+    pub fn update(&mut self, address: u64, bytes: usize, change: &dyn Fn(u64) -> u64) -> Result<u64, Cause> {
+        if !address.is_multiple_of(bytes as u64) {
+            return Err(Cause::MisalignedAtomic { address, bytes });
+        }
+        self.region(address, bytes).update(address, bytes, change).ok_or_else(|| self.out_of_bounds(address, bytes))
+    }
+}
+
+pub struct Global<'a> {
+    device: Device<'a>,
+    pub addresses: [u64; ROW_LANES],
+}
+
+impl<'a> Global<'a> {
+    /// An address is a pair of vector registers, or a scalar base and an unsigned offset in one.
+    pub fn new(wave: &Wave, half: usize, inst: &Inst, memory: &'a View) -> Self {
+        let base = wave.scalar(inst.src[2], Type::B64).wrapping_add_signed(inst.imm.into());
+        let lows = wave.row(inst.src[0], half);
+        let highs = match vgpr_number(inst.src[0]) {
+            Some(number) if inst.src[2] == Operand::None => wave.vgprs(half)[number + 1],
+            _ => [0; ROW_LANES],
+        };
+        let addresses =
+            std::array::from_fn(|lane| base.wrapping_add(u64::from(highs[lane]) << 32 | u64::from(lows[lane])));
+        Self { device: Device::new(memory), addresses }
+    }
+}
+
+impl Space for Global<'_> {
+    #[inline(always)]
+    fn read(&mut self, lane: usize, into: &mut [u8]) -> Result<(), Cause> {
+        self.device.read(self.addresses[lane], into)
+    }
+
+    #[inline(always)]
+    fn write(&mut self, lane: usize, from: &[u8]) -> Result<(), Cause> {
+        self.device.write(self.addresses[lane], from)
+    }
+
+    fn update(&mut self, lane: usize, bytes: usize, change: &dyn Fn(u64) -> u64) -> Result<u64, Cause> {
+        self.device.update(self.addresses[lane], bytes, change)
+    }
+}
+
+pub fn execute(
+    wave: &mut Wave,
+    half: usize,
+    inst: &Inst,
+    transfer: Transfer,
+    around: &mut Surroundings,
+) -> Result<(), Cause> {
+    let (mut space, exec) = (Global::new(wave, half, inst, around.memory), wave.exec_of(half));
+    move_data(&mut space, Data::new(wave.vgprs_mut(half), exec, inst), transfer)
+}
+
+/// A scalar load ignores the address bits that would misalign it.
+pub fn load_scalars(wave: &mut Wave, inst: &Inst, transfer: Transfer, memory: &View) -> Result<(), Cause> {
+    let bytes = usize::from(transfer.bytes);
+    let offset = wave.scalar(inst.src[1], Type::U32).wrapping_add_signed(inst.imm.into());
+    let address = wave.scalar(inst.src[0], Type::B64).wrapping_add(offset) & !(bytes.min(4) as u64 - 1);
+    let mut buffer = [[0; 4]; 16];
+    Device::new(memory).read(address, &mut buffer.as_flattened_mut()[..bytes])?;
+    let words = buffer.map(|word| transfer.insert(u32::from_le_bytes(word), 0));
+    wave.write_scalars(inst.dst[0], &words[..bytes.div_ceil(4)]);
+    Ok(())
+}

@@ -1,0 +1,94 @@
+//! Moves data between vector registers and any address space.
+
+use taut_isa::Inst;
+
+use super::transfer::{Atomic, Direction, Place, Transfer};
+use crate::Cause;
+use crate::wave::{Row, enabled_lanes, vgpr_number};
+
+/// Memory as the lanes of one instruction see it. Their addresses are fixed before any register changes.
+pub trait Space {
+    fn read(&mut self, lane: usize, into: &mut [u8]) -> Result<(), Cause>;
+
+    fn write(&mut self, lane: usize, from: &[u8]) -> Result<(), Cause>;
+
+    /// Changes a word of 4 or 8 bytes, and returns its old value. This default suits memory that only one workgroup
+    /// can reach, since its waves take turns.
+    fn update(&mut self, lane: usize, bytes: usize, change: &dyn Fn(u64) -> u64) -> Result<u64, Cause> {
+        let mut word = [0; 8];
+        self.read(lane, &mut word[..bytes])?;
+        let old = u64::from_le_bytes(word);
+        self.write(lane, &change(old).to_le_bytes()[..bytes]).map(|()| old)
+    }
+}
+
+/// One half of a wave's registers, and which of them an access uses.
+pub struct Data<'a> {
+    pub vgprs: &'a mut [Row],
+    pub exec: u32,
+    /// The first register of what a store or an atomic sends.
+    pub sent: Option<usize>,
+    /// The first register for what a load or an atomic brings back.
+    pub received: Option<usize>,
+}
+
+impl<'a> Data<'a> {
+    #[inline]
+    pub fn new(vgprs: &'a mut [Row], exec: u32, inst: &Inst) -> Self {
+        Self { vgprs, exec, sent: vgpr_number(inst.src[1]), received: vgpr_number(inst.dst[0]) }
+    }
+}
+
+pub fn move_data(space: &mut impl Space, data: Data, transfer: Transfer) -> Result<(), Cause> {
+    if let Direction::Atomic(atomic) = transfer.direction {
+        return update(space, data, atomic, transfer.bytes.into());
+    }
+    // A constant size makes each lane's copy a move or two.
+    match transfer.bytes {
+        1 => copy::<1>(space, data, transfer),
+        2 => copy::<2>(space, data, transfer),
+        4 => copy::<4>(space, data, transfer),
+        8 => copy::<8>(space, data, transfer),
+        12 => copy::<12>(space, data, transfer),
+        _ => copy::<16>(space, data, transfer),
+    }
+}
+
+fn copy<const BYTES: usize>(space: &mut impl Space, data: Data, transfer: Transfer) -> Result<(), Cause> {
+    let words = BYTES.div_ceil(4);
+    let mut buffer = [[0; 4]; 4];
+    if let Some(first) = data.received {
+        let registers = &mut data.vgprs[first..][..words];
+        for lane in enabled_lanes(data.exec) {
+            space.read(lane, &mut buffer.as_flattened_mut()[..BYTES])?;
+            for (register, word) in registers.iter_mut().zip(buffer) {
+                let value = u32::from_le_bytes(word);
+                register[lane] = if BYTES < 4 { transfer.insert(value, register[lane]) } else { value };
+            }
+        }
+    } else if let Some(first) = data.sent {
+        let registers = &data.vgprs[first..][..words];
+        let shift = if BYTES < 4 && transfer.place == Place::HighHalf { 16 } else { 0 };
+        for lane in enabled_lanes(data.exec) {
+            buffer.iter_mut().zip(registers).for_each(|(word, row)| *word = (row[lane] >> shift).to_le_bytes());
+            space.write(lane, &buffer.as_flattened()[..BYTES])?;
+        }
+    }
+    Ok(())
+}
+
+fn update(space: &mut dyn Space, data: Data, atomic: Atomic, bytes: usize) -> Result<(), Cause> {
+    let Some(sent) = data.sent else { return Ok(()) };
+    let words = bytes / 4;
+    for lane in enabled_lanes(data.exec) {
+        let value =
+            |first: usize| data.vgprs[first..][..words].iter().rfold(0, |high, row| high << 32 | u64::from(row[lane]));
+        let operand = value(sent);
+        let expected = if atomic == Atomic::CompareSwap { value(sent + words) } else { 0 };
+        let old = space.update(lane, bytes, &|old| atomic.apply(old, operand, expected))?;
+        if let Some(first) = data.received {
+            (0..words).for_each(|word| data.vgprs[first + word][lane] = (old >> (32 * word)) as u32);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,158 @@
+//! What each memory instruction moves.
+
+use taut_isa::Op::{self, *};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Load,
+    Store,
+    Atomic(Atomic),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Atomic {
+    Swap,
+    CompareSwap,
+    Add,
+    AddF32,
+    Or,
+}
+
+impl Atomic {
+    /// The word that replaces `old`. Only a compare-and-swap has an `expected`.
+    pub fn apply(self, old: u64, data: u64, expected: u64) -> u64 {
+        match self {
+            Self::CompareSwap if old != expected => old,
+            Self::Swap | Self::CompareSwap => data,
+            Self::Add => old.wrapping_add(data),
+            Self::AddF32 => (f32::from_bits(old as u32) + f32::from_bits(data as u32)).to_bits().into(),
+            Self::Or => old | data,
+        }
+    }
+}
+
+/// Where a value of less than four bytes sits in its register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Whole,
+    /// A load keeps the other half.
+    LowHalf,
+    HighHalf,
+}
+
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub direction: Direction,
+    /// For each lane and address.
+    pub bytes: u8,
+    pub signed: bool,
+    pub place: Place,
+    /// An LDS instruction with two addresses counts its offsets in this many bytes.
+    pub pair_unit_bytes: Option<u16>,
+}
+
+impl Transfer {
+    pub fn of(op: Op) -> Option<Self> {
+        load(op).or_else(|| store(op)).or_else(|| atomic(op))
+    }
+
+    fn new(direction: Direction, bytes: u8) -> Self {
+        Self { direction, bytes, signed: false, place: Place::Whole, pair_unit_bytes: None }
+    }
+
+    fn signed(self) -> Self {
+        Self { signed: true, ..self }
+    }
+
+    fn low(self) -> Self {
+        Self { place: Place::LowHalf, ..self }
+    }
+
+    fn high(self) -> Self {
+        Self { place: Place::HighHalf, ..self }
+    }
+
+    fn paired(self, stride: u16) -> Self {
+        Self { pair_unit_bytes: Some(stride * u16::from(self.bytes)), ..self }
+    }
+
+    /// Puts loaded bytes, zero-extended in `value`, into a register that held `old`.
+    #[inline(always)]
+    pub fn insert(self, value: u32, old: u32) -> u32 {
+        let unused = if self.signed { 32 - 8 * u32::from(self.bytes) } else { 0 };
+        let value = ((value << unused) as i32 >> unused) as u32;
+        match self.place {
+            Place::Whole => value,
+            Place::LowHalf => old & 0xffff_0000 | value & 0xffff,
+            Place::HighHalf => old & 0xffff | value << 16,
+        }
+    }
+}
+
+fn load(op: Op) -> Option<Transfer> {
+    let load = |bytes| Transfer::new(Direction::Load, bytes);
+    Some(match op {
+        BufferLoadU8 | GlobalLoadU8 | FlatLoadU8 | ScratchLoadU8 | DsLoadU8 | SLoadU8 => load(1),
+        BufferLoadI8 | GlobalLoadI8 | FlatLoadI8 | ScratchLoadI8 | DsLoadI8 | SLoadI8 => load(1).signed(),
+        BufferLoadU16 | GlobalLoadU16 | FlatLoadU16 | ScratchLoadU16 | DsLoadU16 | SLoadU16 => load(2),
+        BufferLoadI16 | GlobalLoadI16 | FlatLoadI16 | ScratchLoadI16 | DsLoadI16 | SLoadI16 => load(2).signed(),
+        BufferLoadB32 | GlobalLoadB32 | FlatLoadB32 | ScratchLoadB32 | DsLoadB32 | SLoadB32 => load(4),
+        BufferLoadB64 | GlobalLoadB64 | FlatLoadB64 | ScratchLoadB64 | DsLoadB64 | SLoadB64 => load(8),
+        BufferLoadB96 | GlobalLoadB96 | FlatLoadB96 | ScratchLoadB96 | DsLoadB96 | SLoadB96 => load(12),
+        BufferLoadB128 | GlobalLoadB128 | FlatLoadB128 | ScratchLoadB128 | DsLoadB128 | SLoadB128 => load(16),
+        SLoadB256 => load(32),
+        SLoadB512 => load(64),
+        BufferLoadD16U8 | GlobalLoadD16U8 | FlatLoadD16U8 | ScratchLoadD16U8 | DsLoadU8D16 => load(1).low(),
+        BufferLoadD16I8 | GlobalLoadD16I8 | FlatLoadD16I8 | ScratchLoadD16I8 | DsLoadI8D16 => load(1).signed().low(),
+        BufferLoadD16B16 | GlobalLoadD16B16 | FlatLoadD16B16 | ScratchLoadD16B16 | DsLoadU16D16 => load(2).low(),
+        BufferLoadD16HiU8 | GlobalLoadD16HiU8 | FlatLoadD16HiU8 | ScratchLoadD16HiU8 | DsLoadU8D16Hi => load(1).high(),
+        BufferLoadD16HiI8 | GlobalLoadD16HiI8 | FlatLoadD16HiI8 | ScratchLoadD16HiI8 | DsLoadI8D16Hi => {
+            load(1).signed().high()
+        }
+        BufferLoadD16HiB16 | GlobalLoadD16HiB16 | FlatLoadD16HiB16 | ScratchLoadD16HiB16 | DsLoadU16D16Hi => {
+            load(2).high()
+        }
+        DsLoad2addrB32 => load(4).paired(1),
+        DsLoad2addrB64 => load(8).paired(1),
+        DsLoad2addrStride64B32 => load(4).paired(64),
+        DsLoad2addrStride64B64 => load(8).paired(64),
+        _ => return None,
+    })
+}
+
+fn store(op: Op) -> Option<Transfer> {
+    let store = |bytes| Transfer::new(Direction::Store, bytes);
+    Some(match op {
+        BufferStoreB8 | GlobalStoreB8 | FlatStoreB8 | ScratchStoreB8 | DsStoreB8 => store(1),
+        BufferStoreB16 | GlobalStoreB16 | FlatStoreB16 | ScratchStoreB16 | DsStoreB16 => store(2),
+        BufferStoreB32 | GlobalStoreB32 | FlatStoreB32 | ScratchStoreB32 | DsStoreB32 => store(4),
+        BufferStoreB64 | GlobalStoreB64 | FlatStoreB64 | ScratchStoreB64 | DsStoreB64 => store(8),
+        BufferStoreB96 | GlobalStoreB96 | FlatStoreB96 | ScratchStoreB96 | DsStoreB96 => store(12),
+        BufferStoreB128 | GlobalStoreB128 | FlatStoreB128 | ScratchStoreB128 | DsStoreB128 => store(16),
+        BufferStoreD16HiB8 | GlobalStoreD16HiB8 | FlatStoreD16HiB8 | ScratchStoreD16HiB8 | DsStoreB8D16Hi => {
+            store(1).high()
+        }
+        BufferStoreD16HiB16 | GlobalStoreD16HiB16 | FlatStoreD16HiB16 | ScratchStoreD16HiB16 | DsStoreB16D16Hi => {
+            store(2).high()
+        }
+        DsStore2addrB32 => store(4).paired(1),
+        DsStore2addrB64 => store(8).paired(1),
+        DsStore2addrStride64B32 => store(4).paired(64),
+        DsStore2addrStride64B64 => store(8).paired(64),
+        _ => return None,
+    })
+}
+
+fn atomic(op: Op) -> Option<Transfer> {
+    let (atomic, bytes) = match op {
+        BufferAtomicSwapB32 | GlobalAtomicSwapB32 | FlatAtomicSwapB32 => (Atomic::Swap, 4),
+        BufferAtomicCmpswapB32 | GlobalAtomicCmpswapB32 | FlatAtomicCmpswapB32 => (Atomic::CompareSwap, 4),
+        BufferAtomicCmpswapB64 | GlobalAtomicCmpswapB64 | FlatAtomicCmpswapB64 => (Atomic::CompareSwap, 8),
+        BufferAtomicAddU32 | GlobalAtomicAddU32 | FlatAtomicAddU32 | DsAddU32 | DsAddRtnU32 => (Atomic::Add, 4),
+        BufferAtomicAddU64 | GlobalAtomicAddU64 | FlatAtomicAddU64 => (Atomic::Add, 8),
+        BufferAtomicAddF32 | GlobalAtomicAddF32 | FlatAtomicAddF32 | DsAddF32 => (Atomic::AddF32, 4),
+        BufferAtomicOrB32 | GlobalAtomicOrB32 | FlatAtomicOrB32 => (Atomic::Or, 4),
+        _ => return None,
+    };
+    Some(Transfer::new(Direction::Atomic(atomic), bytes))
+}

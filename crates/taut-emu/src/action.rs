@@ -1,0 +1,50 @@
+//! Sorts an instruction by the part of the emulator that carries it out.
+
+use taut_isa::{Class, Decoded, Op, WaveSize};
+
+use crate::access::Transfer;
+use crate::program::Program;
+use crate::vector::{CrossLane, LaneWise, Matrix, cross_lane};
+use crate::{Cause, control};
+
+/// What to do for an instruction, with everything that can be worked out before it runs.
+pub enum Action {
+    /// A wait, a hint or cache control. Only the checks care about these.
+    Nothing,
+    Control,
+    Scalar,
+    LaneWise(LaneWise),
+    CrossLane(CrossLane),
+    Matrix(Matrix),
+    Access(Transfer),
+}
+
+pub const NO_SEMANTICS: Cause = Cause::Unsupported("this instruction");
+
+impl Action {
+    pub fn of(decoded: &Decoded, program: &Program) -> Result<Self, Cause> {
+        let inst = &decoded.inst;
+        if decoded.partner.is_some() && program.wave_size() == WaveSize::Wave64 {
+            return Err(Cause::UnknownInstruction("dual issue needs wave32".to_owned()));
+        }
+        if let Some(run) = cross_lane(inst.op) {
+            return Ok(Self::CrossLane(run));
+        }
+        Ok(match inst.op.class() {
+            _ if has_no_effect(inst.op) => Self::Nothing,
+            Class::ScalarControl if control::is_wait_or_hint(inst.op) => Self::Nothing,
+            Class::ScalarControl => Self::Control,
+            Class::ScalarAlu => Self::Scalar,
+            Class::Packed if inst.op.is_matrix() => Self::Matrix(Matrix::new(inst, program)?),
+            Class::VectorAlu | Class::Packed => Self::LaneWise(LaneWise::new(decoded, program.settings)?),
+            Class::ScalarLoad | Class::Lds | Class::Buffer | Class::Global | Class::Flat | Class::Scratch => {
+                Self::Access(Transfer::of(inst.op).ok_or(NO_SEMANTICS)?)
+            }
+        })
+    }
+}
+
+/// There are no caches to invalidate.
+fn has_no_effect(op: Op) -> bool {
+    matches!(op, Op::VNop | Op::BufferGl0Inv | Op::BufferGl1Inv | Op::GlobalInv | Op::GlobalWb)
+}

@@ -1,0 +1,138 @@
+//! The hardware faults of gfx11 and gfx12 that a wave32 kernel must work around. Triggers and cures are those of LLVM's
+//! `GCNHazardRecognizer`, followed along the path that the wave takes.
+
+use taut_isa::{Class, Family, Inst, Op, WaveSize};
+
+use super::sgpr_rewrite::SgprRewrite;
+use crate::action::Action;
+use crate::footprint::tuple;
+use crate::program::{Program, Step};
+use crate::{Cause, Erratum, Register};
+
+/// A transcendental's result is safe after this many vector instructions, or this many transcendentals.
+const SAFE_AFTER_VECTOR: u8 = 6;
+const SAFE_AFTER_TRANSCENDENTAL: u8 = 2;
+/// The field of `s_waitcnt_depctr` that counts vector results.
+const VA_VDST: i32 = 0xf000;
+
+pub fn check_descriptor(program: &Program) -> Result<(), Cause> {
+    let descriptor = &program.kernel.descriptor;
+    let system = descriptor.workgroup_ids().into_iter().chain([descriptor.workgroup_info()]).map(u32::from);
+    let initial = descriptor.user_sgpr_count() + system.sum::<u32>();
+    let applies = program.target.errata.initial_sgprs_16 && program.wave_size() == WaveSize::Wave32;
+    if program.settings.errata && applies && initial < 16 {
+        return Err(Cause::Erratum(Erratum::InitialSgprs(initial)));
+    }
+    Ok(())
+}
+
+/// A register that a transcendental wrote, and what has run since.
+#[derive(Clone, Copy)]
+struct Fresh {
+    register: Register,
+    vector: u8,
+    transcendental: u8,
+}
+
+#[derive(Clone)]
+pub struct Errata {
+    target: taut_isa::Errata,
+    family: Family,
+    wave_size: WaveSize,
+    fresh: Vec<Fresh>,
+    /// What the last vector instruction wrote, if it was a matrix instruction.
+    matrix_result: Vec<Register>,
+    /// Whether the last vector instruction, `v_nop` apart, was a `v_cmpx`.
+    follows_compare: bool,
+    sgprs: SgprRewrite,
+}
+
+impl Errata {
+    pub fn new(program: &Program) -> Self {
+        Self {
+            target: program.target.errata,
+            family: program.target.family,
+            wave_size: program.wave_size(),
+            fresh: Vec::new(),
+            matrix_result: Vec::new(),
+            follows_compare: false,
+            sgprs: SgprRewrite::default(),
+        }
+    }
+
+    pub fn observe(&mut self, step: &Step) -> Result<(), Erratum> {
+        if self.target.sgpr_pair_rewrite {
+            self.sgprs.observe(step)?;
+        }
+        let inst = &step.inst;
+        match inst.op.class() {
+            Class::VectorAlu | Class::Packed => {
+                self.transcendental_use(step)?;
+                self.mad_64_overlap(step)?;
+                self.matrix_operand_use(step)?;
+                self.permute_after_compare(inst.op)?;
+            }
+            Class::ScalarControl if inst.op == Op::SWaitcntDepctr && inst.imm & VA_VDST == 0 => self.fresh.clear(),
+            // A vector memory instruction waits for all vector results.
+            Class::Lds | Class::Buffer | Class::Global | Class::Flat | Class::Scratch => self.fresh.clear(),
+            Class::ScalarAlu | Class::ScalarControl | Class::ScalarLoad => {}
+        }
+        Ok(())
+    }
+
+    fn transcendental_use(&mut self, step: &Step) -> Result<(), Erratum> {
+        if let Some(fresh) = self.fresh.iter().find(|fresh| step.footprint.reads.contains(&fresh.register)) {
+            return Err(Erratum::TranscendentalUse(fresh.register));
+        }
+        let is_transcendental = is_transcendental(step.inst.op);
+        self.fresh.retain_mut(|fresh| {
+            fresh.vector += 1;
+            fresh.transcendental += u8::from(is_transcendental);
+            fresh.vector < SAFE_AFTER_VECTOR && fresh.transcendental < SAFE_AFTER_TRANSCENDENTAL
+        });
+        if is_transcendental && self.target.transcendental_use {
+            let written = step.footprint.writes.iter();
+            self.fresh.extend(written.map(|&register| Fresh { register, vector: 0, transcendental: 0 }));
+        }
+        Ok(())
+    }
+
+    /// The registers of the first two sources.
+    fn factors(&self, inst: &Inst) -> impl Iterator<Item = Register> {
+        (0..2).flat_map(|slot| tuple(inst.src[slot], inst.src_registers(slot, self.family, self.wave_size)))
+    }
+
+    fn mad_64_overlap(&self, step: &Step) -> Result<(), Erratum> {
+        let applies = self.target.mad_64_overlap && matches!(step.inst.op, Op::VMadU64U32 | Op::VMadI64I32);
+        let is_result = |factor: Register| factor.vgpr().is_some() && step.footprint.writes.contains(&factor);
+        if applies && self.factors(&step.inst).any(is_result) { Err(Erratum::Mad64Overlap) } else { Ok(()) }
+    }
+
+    fn matrix_operand_use(&mut self, step: &Step) -> Result<(), Erratum> {
+        let applies = self.target.matrix_operand_use && matches!(step.action, Action::Matrix(_));
+        if applies && let Some(factor) = self.factors(&step.inst).find(|factor| self.matrix_result.contains(factor)) {
+            return Err(Erratum::MatrixOperandUse(factor));
+        }
+        self.matrix_result.clear();
+        if applies {
+            self.matrix_result.extend(&step.footprint.writes);
+        }
+        Ok(())
+    }
+
+    fn permute_after_compare(&mut self, op: Op) -> Result<(), Erratum> {
+        if self.follows_compare && matches!(op, Op::VPermlane16B32 | Op::VPermlanex16B32) {
+            return Err(Erratum::PermuteAfterCompare);
+        }
+        if op != Op::VNop {
+            self.follows_compare = op.writes_exec() && self.family >= Family::Gfx11;
+        }
+        Ok(())
+    }
+}
+
+fn is_transcendental(op: Op) -> bool {
+    use Op::*;
+    matches!(op, VExpF32 | VLogF32 | VRcpF32 | VRcpIflagF32 | VRsqF32 | VSqrtF32 | VSinF32 | VCosF32)
+        || matches!(op, VRcpF64 | VRsqF64 | VSqrtF64 | VRcpF16 | VSqrtF16)
+}

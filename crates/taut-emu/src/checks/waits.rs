@@ -1,0 +1,146 @@
+//! A register that a load will write may be neither read nor written until a wait covers that load.
+//!
+//! Operations are numbered as they join a queue. A wait for N on a queue that returns in order covers all but the last
+//! N. Where results return in any order, only a wait for 0 covers anything. The rules are those of LLVM's
+//! `SIInsertWaitcnts`, except that a pending scalar load does not spoil a partial wait for LDS: however the shared
+//! counter is made up, no more than N of the LDS operations are left.
+
+use taut_isa::{Class, Family, Inst, Op, Operand};
+
+use crate::program::Step;
+use crate::{Cause, Register};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Queue {
+    Load,
+    Lds,
+    Scalar,
+    /// The share that flat loads have in the LDS counter.
+    Flat,
+}
+
+const QUEUES: usize = 4;
+
+/// The loads that last named a register as their destination.
+#[derive(Clone, Copy, Default)]
+struct Pending {
+    /// The latest one's number in each queue, or 0.
+    numbers: [u64; QUEUES],
+    load_address: u64,
+}
+
+#[derive(Clone)]
+pub struct Waits {
+    family: Family,
+    issued: [u64; QUEUES],
+    retired: [u64; QUEUES],
+    pending: Vec<Pending>,
+    /// Whether a register may still be pending. It spares most instructions a look at `pending`.
+    is_marked: [bool; Register::COUNT],
+}
+
+impl Waits {
+    pub fn new(family: Family) -> Self {
+        let pending = vec![Pending::default(); Register::COUNT];
+        Self { family, issued: [0; QUEUES], retired: [0; QUEUES], pending, is_marked: [false; Register::COUNT] }
+    }
+
+    /// The number of the latest LDS operation.
+    pub fn lds_issued(&self) -> u64 {
+        self.issued[Queue::Lds as usize]
+    }
+
+    /// The number of the latest LDS operation that is known to have finished.
+    pub fn lds_retired(&self) -> u64 {
+        self.retired[Queue::Lds as usize]
+    }
+
+    pub fn observe(&mut self, step: &Step) -> Result<(), Cause> {
+        let queues = queues(&step.inst);
+        step.footprint.reads.iter().try_for_each(|&register| self.require(register, None))?;
+        let in_order = self.writes_in_order(queues);
+        step.footprint.writes.iter().try_for_each(|&register| self.require(register, in_order))?;
+        for &queue in queues {
+            self.issued[queue as usize] += 1;
+            for register in &step.footprint.writes {
+                let pending = &mut self.pending[register.index()];
+                pending.numbers[queue as usize] = self.issued[queue as usize];
+                pending.load_address = step.address;
+                self.is_marked[register.index()] = true;
+            }
+        }
+        self.wait(&step.inst);
+        Ok(())
+    }
+
+    /// The queue whose earlier operations will have written their registers before this one does. On gfx12 loads
+    /// are still counted in order, but may write out of order.
+    fn writes_in_order(&self, queues: &[Queue]) -> Option<Queue> {
+        match queues {
+            [Queue::Lds] => Some(Queue::Lds),
+            [Queue::Load] if self.family < Family::Gfx12 => Some(Queue::Load),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn require(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Cause> {
+        if !std::mem::take(&mut self.is_marked[register.index()]) {
+            return Ok(());
+        }
+        let Pending { numbers, load_address } = self.pending[register.index()];
+        let is_exempt = |queue| exempt.is_some_and(|exempt| exempt as usize == queue);
+        if (0..QUEUES).all(|queue| numbers[queue] <= self.retired[queue] || is_exempt(queue)) {
+            return Ok(());
+        }
+        Err(Cause::MissingWait { register, load_address })
+    }
+
+    fn wait(&mut self, inst: &Inst) {
+        let field = |shift: u32, bits: u32| u64::from(inst.imm as u16) >> shift & ((1 << bits) - 1);
+        // The forms that take a register add it to the count, and nothing is known to use that.
+        let has_no_register = inst.src[0] == Operand::Null;
+        let (loads, lds) = match (inst.op, self.family) {
+            (Op::SWaitcnt, Family::Gfx10) => (Some(field(0, 4) | field(14, 2) << 4), Some(field(8, 6))),
+            (Op::SWaitcnt, _) => (Some(field(10, 6)), Some(field(4, 6))),
+            (Op::SWaitcntVmcnt, _) if has_no_register => (Some(field(0, 6)), None),
+            (Op::SWaitcntLgkmcnt, _) if has_no_register => (None, Some(field(0, 6))),
+            (Op::SWaitLoadcnt, _) => (Some(field(0, 6)), None),
+            (Op::SWaitDscnt | Op::SWaitStorecntDscnt, _) => (None, Some(field(0, 6))),
+            (Op::SWaitLoadcntDscnt, _) => (Some(field(8, 6)), Some(field(0, 6))),
+            (Op::SWaitKmcnt, _) => return self.leave(Queue::Scalar, field(0, 5)),
+            _ => return,
+        };
+        if let Some(count) = loads {
+            self.leave(Queue::Load, count);
+        }
+        if let Some(count) = lds {
+            self.leave(Queue::Lds, count);
+            self.leave(Queue::Flat, count);
+            if self.family < Family::Gfx12 {
+                self.leave(Queue::Scalar, count);
+            }
+        }
+    }
+
+    /// At most `count` operations of a queue are still outstanding.
+    fn leave(&mut self, queue: Queue, count: u64) {
+        if count == 0 || matches!(queue, Queue::Load | Queue::Lds) {
+            let retired = &mut self.retired[queue as usize];
+            *retired = self.issued[queue as usize].saturating_sub(count).max(*retired);
+        }
+    }
+}
+
+/// Stores to device memory have a counter of their own, which no register depends on.
+#[inline]
+fn queues(inst: &Inst) -> &'static [Queue] {
+    let returns_data = inst.dst[0] != Operand::None;
+    match inst.op.class() {
+        Class::ScalarLoad => &[Queue::Scalar],
+        Class::Lds => &[Queue::Lds],
+        Class::Flat if returns_data => &[Queue::Load, Queue::Flat],
+        Class::Buffer | Class::Global | Class::Scratch if returns_data || inst.op == Op::GlobalInv => &[Queue::Load],
+        _ => &[],
+    }
+}

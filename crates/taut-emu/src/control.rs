@@ -1,0 +1,78 @@
+//! Branches, calls, barriers and modes.
+
+use taut_isa::{Op, Operand, Type};
+use taut_object::Denormals;
+
+use crate::Cause;
+use crate::action::NO_SEMANTICS;
+use crate::program::Step;
+use crate::wave::Wave;
+
+/// What a wave does after a control instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Continue,
+    /// It arrives at the barrier and carries on.
+    Signal,
+    /// It stops until every wave has arrived.
+    Await,
+    SignalAndAwait,
+    End,
+}
+
+pub fn is_wait_or_hint(op: Op) -> bool {
+    use Op::*;
+    let is_wait = matches!(op, SWaitcnt | SWaitcntDepctr | SWaitcntVscnt | SWaitcntVmcnt | SWaitcntLgkmcnt)
+        || matches!(
+            op,
+            SWaitLoadcnt | SWaitStorecnt | SWaitDscnt | SWaitKmcnt | SWaitLoadcntDscnt | SWaitStorecntDscnt
+        )
+        || matches!(op, SWaitSamplecnt | SWaitBvhcnt | SWaitExpcnt);
+    is_wait || matches!(op, SNop | SSleep | SSetprio | SSendmsg | SClause | SDelayAlu | SSetInstPrefetchDistance)
+}
+
+/// Runs a control instruction. The wave's `pc` is already past it, and the code object lies at `base`.
+pub fn execute(wave: &mut Wave, step: &Step, base: u64) -> Result<Flow, Cause> {
+    const WORKGROUP_BARRIER: i8 = -1;
+    let inst = &step.inst;
+    match inst.op {
+        op if op.is_branch() => {
+            if is_taken(wave, op).ok_or(NO_SEMANTICS)? {
+                wave.pc = step.next_address.wrapping_add_signed(4 * i64::from(inst.imm));
+            }
+        }
+        Op::SGetpcB64 | Op::SSetpcB64 | Op::SSwappcB64 => {
+            if inst.op != Op::SGetpcB64 {
+                wave.pc = wave.scalar(inst.src[0], Type::B64).wrapping_sub(base);
+            }
+            wave.set_scalar(inst.dst[0], Type::B64, base + step.next_address);
+        }
+        Op::SDenormMode => [wave.f32_denormals, wave.f16_f64_denormals] = [inst.imm, inst.imm >> 2].map(denormals),
+        Op::SRoundMode if inst.imm == 0 => {}
+        Op::SBarrier => return Ok(Flow::SignalAndAwait),
+        Op::SBarrierSignal if inst.src[0] == Operand::Int(WORKGROUP_BARRIER) => return Ok(Flow::Signal),
+        Op::SBarrierWait if inst.imm == WORKGROUP_BARRIER.into() => return Ok(Flow::Await),
+        Op::SEndpgm => return Ok(Flow::End),
+        Op::STrap => return Err(Cause::Trap),
+        Op::SCodeEnd => return Err(Cause::OutsideCode),
+        _ => return Err(NO_SEMANTICS),
+    }
+    Ok(Flow::Continue)
+}
+
+fn is_taken(wave: &Wave, op: Op) -> Option<bool> {
+    Some(match op {
+        Op::SBranch => true,
+        Op::SCbranchScc0 => !wave.scc,
+        Op::SCbranchScc1 => wave.scc,
+        Op::SCbranchVccz => wave.scalar(Operand::VccLo, Type::Mask) == 0,
+        Op::SCbranchVccnz => wave.scalar(Operand::VccLo, Type::Mask) != 0,
+        Op::SCbranchExecz => wave.exec() == 0,
+        Op::SCbranchExecnz => wave.exec() != 0,
+        _ => return None,
+    })
+}
+
+fn denormals(mode: i32) -> Denormals {
+    Denormals { keep_inputs: mode & 1 != 0, keep_results: mode & 2 != 0 }
+}

@@ -1,0 +1,213 @@
+//! What the runtime and the hardware set up before a kernel's first instruction (`AMDGPUUsage`, "Initial Kernel
+//! Execution State").
+
+use std::sync::Arc;
+
+use taut_isa::{Family, Operand};
+use taut_object::{ParameterKind, UserSgpr};
+
+use crate::access::SCRATCH_DESCRIPTOR;
+use crate::memory::{Owned, View};
+use crate::module::byte_range;
+use crate::program::Program;
+use crate::wave::{JUNK, ROW_LANES, Wave};
+use crate::{Cause, Memory, checks};
+
+const THREAD_LIMIT: u32 = 1024;
+/// For each thread. Hardware allows a wave32 about half of this.
+const SCRATCH_LIMIT_BYTES: u32 = 512 << 10;
+/// The HSA runtime aligns the argument buffer so, and compilers count on it when they widen a load.
+const KERNARG_GRANULE_BYTES: usize = 16;
+
+/// The shape and the arguments of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    pub groups: [u32; 3],
+    /// In each workgroup.
+    pub threads: [u32; 3],
+    /// Only bytes that the kernel declares are passed on. Declared bytes past the end of this are junk.
+    pub arguments: &'a [u8],
+    pub dynamic_lds_bytes: u32,
+}
+
+/// A launch that has been accepted.
+pub struct Dispatch<'a> {
+    pub program: Program<'a>,
+    pub memory: View,
+    pub workgroups: u64,
+    pub lds_bytes: usize,
+    launch: &'a Launch<'a>,
+    kernarg: Owned,
+    packet: Option<Owned>,
+}
+
+impl<'a> Dispatch<'a> {
+    pub fn new(memory: &Arc<Memory>, program: Program<'a>, launch: &'a Launch) -> Result<Self, Cause> {
+        let workgroups = count_workgroups(&program, launch).map_err(Cause::BadLaunch)?;
+        let lds_bytes = measure_resources(&program, launch).map_err(Cause::BadLaunch)?;
+        let descriptor = &program.kernel.descriptor;
+        if !descriptor.round_to_nearest() {
+            return Err(Cause::Unsupported("rounding modes other than to nearest"));
+        }
+        checks::check_descriptor(&program)?;
+        let upload = |bytes: Vec<u8>| {
+            Owned::new(memory, bytes.len(), |_| bytes).map_err(|error| Cause::BadLaunch(error.to_string()))
+        };
+        let kernarg = upload(arguments(&program, launch))?;
+        let wants_packet = descriptor.user_sgprs().any(|value| value == UserSgpr::DispatchPointer);
+        let packet = wants_packet.then(|| upload(packet(&program, launch, lds_bytes, kernarg.address))).transpose()?;
+        Ok(Self { program, memory: memory.view(), workgroups, lds_bytes: lds_bytes as usize, launch, kernarg, packet })
+    }
+
+    /// The position of a workgroup, given its number in grid order.
+    pub fn workgroup_id(&self, index: u64) -> [u32; 3] {
+        position(index, self.launch.groups)
+    }
+
+    /// The waves of a workgroup, ready to run.
+    pub fn waves(&self, workgroup: [u32; 3]) -> Vec<Wave> {
+        let threads: u32 = self.launch.threads.iter().product();
+        let lanes = self.program.kernel.descriptor.wave_lanes();
+        let count = threads.div_ceil(lanes);
+        let start = |index| {
+            let mut wave = Wave::new(&self.program);
+            wave.set_exec(u64::MAX >> (64 - lanes.min(threads - index * lanes)));
+            self.set_user_sgprs(&mut wave);
+            self.set_system_sgprs(&mut wave, workgroup, index, count);
+            self.set_thread_ids(&mut wave, index * lanes);
+            wave
+        };
+        (0..count).map(start).collect()
+    }
+
+    fn set_user_sgprs(&self, wave: &mut Wave) {
+        let descriptor = &self.program.kernel.descriptor;
+        let mut next = 0;
+        for value in descriptor.user_sgprs() {
+            let pair = |address: u64| [address as u32, (address >> 32) as u32, 0, 0];
+            let words = match value {
+                UserSgpr::ScratchBuffer => SCRATCH_DESCRIPTOR,
+                UserSgpr::DispatchPointer => pair(self.packet.as_ref().map_or(0, |packet| packet.address)),
+                UserSgpr::KernargPointer => pair(self.kernarg.address),
+                UserSgpr::ScratchSize => pair(descriptor.scratch_bytes.into()),
+                UserSgpr::QueuePointer | UserSgpr::DispatchId | UserSgpr::FlatScratch => pair(0),
+            };
+            wave.write_scalars(Operand::Sgpr(next), &words[..value.registers() as usize]);
+            next += value.registers() as u8;
+        }
+    }
+
+    fn set_system_sgprs(&self, wave: &mut Wave, workgroup: [u32; 3], index: u32, waves: u32) {
+        let descriptor = &self.program.kernel.descriptor;
+        let family = self.program.target.family;
+        let mut words = Vec::new();
+        if family >= Family::Gfx12 {
+            let [x, y, z] = workgroup;
+            wave.write_scalars(Operand::Ttmp(7), &[y & 0xffff | z << 16, index << 25, x]);
+        } else {
+            words.extend(workgroup.iter().zip(descriptor.workgroup_ids()).filter_map(|(id, on)| on.then_some(id)));
+        }
+        if descriptor.workgroup_info() {
+            words.push(u32::from(index == 0) << 31 | waves);
+        }
+        // The wave's offset into the scratch buffer. Each wave here has a buffer of its own.
+        if descriptor.uses_scratch() && family == Family::Gfx10 {
+            words.push(0);
+        }
+        wave.write_scalars(Operand::Sgpr(descriptor.user_sgpr_count() as u8), &words);
+    }
+
+    fn set_thread_ids(&self, wave: &mut Wave, first_thread: u32) {
+        let dimensions = self.program.kernel.descriptor.thread_id_dimensions() as usize;
+        let enabled = wave.exec().count_ones() as usize;
+        for lane in 0..enabled {
+            let id = position(u64::from(first_thread) + lane as u64, self.launch.threads);
+            let (rows, lane) = (wave.vgprs_mut(lane / ROW_LANES), lane % ROW_LANES);
+            if self.program.target.family >= Family::Gfx11 {
+                rows[0][lane] = (0..dimensions).map(|axis| id[axis] << (10 * axis)).sum();
+            } else {
+                (0..dimensions).for_each(|axis| rows[axis][lane] = id[axis]);
+            }
+        }
+    }
+}
+
+fn position(index: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
+    let (x, y) = (u64::from(x), u64::from(y));
+    [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
+}
+
+fn volume(extents: [u32; 3]) -> u128 {
+    extents.map(u128::from).iter().product()
+}
+
+fn count_workgroups(program: &Program, &Launch { groups, threads, .. }: &Launch) -> Result<u64, String> {
+    let thread_limit = program.kernel.max_threads.min(THREAD_LIMIT);
+    if volume(groups) == 0 || volume(threads) == 0 {
+        return Err(format!("{groups:?} workgroups of {threads:?} threads is an empty grid"));
+    }
+    if volume(threads) > thread_limit.into() {
+        return Err(format!("a workgroup of {threads:?} threads is larger than the kernel's limit of {thread_limit}"));
+    }
+    let extents_fit = groups.iter().zip(threads).all(|(groups, threads)| groups.checked_mul(threads).is_some());
+    let count = u64::try_from(volume(groups)).ok().filter(|_| extents_fit);
+    count.ok_or_else(|| format!("{groups:?} workgroups of {threads:?} threads is too large a grid"))
+}
+
+/// The LDS that a workgroup needs, if the target has that much and enough scratch.
+fn measure_resources(program: &Program, launch: &Launch) -> Result<u32, String> {
+    let descriptor = &program.kernel.descriptor;
+    let lds_bytes = descriptor.lds_bytes.saturating_add(launch.dynamic_lds_bytes);
+    let needs =
+        [("LDS", lds_bytes, program.target.lds_bytes), ("scratch", descriptor.scratch_bytes, SCRATCH_LIMIT_BYTES)];
+    match needs.iter().find(|(_, bytes, limit)| bytes > limit) {
+        Some((what, bytes, limit)) => Err(format!("it needs {bytes} bytes of {what}, and the limit is {limit}")),
+        None => Ok(lds_bytes),
+    }
+}
+
+fn grid_dimensions(launch: &Launch) -> u32 {
+    (1..3).rfind(|&axis| launch.groups[axis] > 1 || launch.threads[axis] > 1).unwrap_or(0) as u32 + 1
+}
+
+fn arguments(program: &Program, launch: &Launch) -> Vec<u8> {
+    let bytes = (program.kernel.kernarg_bytes as usize).next_multiple_of(KERNARG_GRANULE_BYTES);
+    let mut buffer = JUNK.to_le_bytes().repeat(bytes / 4);
+    for parameter in &program.kernel.parameters {
+        let range = byte_range(parameter);
+        let hidden = hidden_argument(parameter.kind, launch).map(|value| u64::from(value).to_le_bytes());
+        let given = hidden.as_ref().map_or(launch.arguments.get(range.start..).unwrap_or_default(), |bytes| bytes);
+        buffer[range].iter_mut().zip(given).for_each(|(byte, given)| *byte = *given);
+    }
+    buffer
+}
+
+fn hidden_argument(kind: ParameterKind, launch: &Launch) -> Option<u32> {
+    use ParameterKind::*;
+    Some(match kind {
+        Value | Pointer => return None,
+        BlockCountX => launch.groups[0],
+        BlockCountY => launch.groups[1],
+        BlockCountZ => launch.groups[2],
+        GroupSizeX => launch.threads[0],
+        GroupSizeY => launch.threads[1],
+        GroupSizeZ => launch.threads[2],
+        GridDimensions => grid_dimensions(launch),
+        DynamicLdsBytes => launch.dynamic_lds_bytes,
+        OtherHidden => 0,
+    })
+}
+
+/// An `hsa_kernel_dispatch_packet_t`.
+fn packet(program: &Program, launch: &Launch, lds_bytes: u32, kernarg: u64) -> Vec<u8> {
+    const KERNEL_DISPATCH: u16 = 2;
+    let [x, y, z] = launch.threads.map(|threads| threads as u16);
+    let grid = [0, 1, 2].map(|axis| launch.groups[axis] * launch.threads[axis]);
+    let mut bytes = Vec::new();
+    bytes.extend([KERNEL_DISPATCH, grid_dimensions(launch) as u16, x, y, z, 0].map(u16::to_le_bytes).as_flattened());
+    bytes.extend(grid.map(u32::to_le_bytes).as_flattened());
+    bytes.extend([program.kernel.descriptor.scratch_bytes, lds_bytes].map(u32::to_le_bytes).as_flattened());
+    let descriptor = program.base + program.kernel.descriptor_address;
+    bytes.extend([descriptor, kernarg, 0, 0].map(u64::to_le_bytes).as_flattened());
+    bytes
+}

@@ -1,0 +1,119 @@
+//! The registers that an instruction reads and writes.
+
+use std::fmt;
+
+use taut_isa::{Class, Decoded, Family, Inst, Op, Operand, WaveSize};
+
+/// One 32-bit register. Scalar registers are numbered as gfx11 encodes them, and vector registers follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Register(u16);
+
+impl Register {
+    pub(crate) const SGPRS: usize = 106;
+    pub(crate) const VCC: Self = Self(106);
+    const TTMP0: Self = Self(108);
+    const M0: Self = Self(124);
+    pub(crate) const EXEC: Self = Self(126);
+    /// Leaves room for the widest tuple to start at the last scalar register.
+    pub(crate) const SCALARS: usize = 144;
+    pub(crate) const COUNT: usize = Self::SCALARS + 256;
+
+    /// The first register that an operand names.
+    #[inline]
+    pub fn of(operand: Operand) -> Option<Self> {
+        Some(match operand {
+            Operand::Vgpr(number) => Self(Self::SCALARS as u16 + u16::from(number)),
+            Operand::Sgpr(number) => Self(number.into()),
+            Operand::Ttmp(number) => Self::TTMP0.plus(number),
+            Operand::VccLo => Self::VCC,
+            Operand::VccHi => Self::VCC.plus(1),
+            Operand::M0 => Self::M0,
+            Operand::ExecLo => Self::EXEC,
+            Operand::ExecHi => Self::EXEC.plus(1),
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn vector(number: usize) -> Self {
+        Self((Self::SCALARS + number) as u16)
+    }
+
+    #[inline]
+    fn plus(self, count: u8) -> Self {
+        Self(self.0 + u16::from(count))
+    }
+
+    /// Its place among all [`Self::COUNT`] registers.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+
+    #[inline]
+    pub(crate) fn vgpr(self) -> Option<usize> {
+        self.index().checked_sub(Self::SCALARS)
+    }
+
+    #[inline]
+    pub(crate) fn sgpr(self) -> Option<usize> {
+        Some(self.index()).filter(|&number| number < Self::SGPRS)
+    }
+
+    #[inline]
+    pub(crate) fn is_vcc(self) -> bool {
+        self.0 & !1 == Self::VCC.0
+    }
+}
+
+impl fmt::Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let half = if self.0 % 2 == 0 { "lo" } else { "hi" };
+        match (self.vgpr(), self.sgpr()) {
+            (Some(number), _) => write!(f, "v{number}"),
+            (_, Some(number)) => write!(f, "s{number}"),
+            _ if self.is_vcc() => write!(f, "vcc_{half}"),
+            _ if *self < Self::M0 => write!(f, "ttmp{}", self.0 - Self::TTMP0.0),
+            _ if *self < Self::EXEC => write!(f, "m0"),
+            _ => write!(f, "exec_{half}"),
+        }
+    }
+}
+
+/// The registers of a tuple.
+pub fn tuple(operand: Operand, count: u8) -> impl Iterator<Item = Register> + Clone {
+    Register::of(operand).into_iter().flat_map(move |first| (0..count).map(move |index| first.plus(index)))
+}
+
+/// Every register that an instruction depends on or changes, EXEC apart where it is only implied.
+#[derive(Default)]
+pub struct Footprint {
+    pub reads: Vec<Register>,
+    pub writes: Vec<Register>,
+}
+
+impl Footprint {
+    pub fn of(decoded: &Decoded, family: Family, wave: WaveSize) -> Self {
+        let mut footprint = Self::default();
+        for inst in std::iter::once(&decoded.inst).chain(&decoded.partner) {
+            footprint.add(inst, family, wave);
+        }
+        footprint
+    }
+
+    fn add(&mut self, inst: &Inst, family: Family, wave: WaveSize) {
+        let destination = |slot: usize| tuple(inst.dst[slot], inst.dst_registers(slot, family, wave));
+        self.writes.extend((0..2).flat_map(destination));
+        self.reads.extend((0..4).flat_map(|slot| tuple(inst.src[slot], inst.src_registers(slot, family, wave))));
+        // A load into half a register merges when the data arrives, so it does not read the register when it issues.
+        if inst.op.reads_dst() && matches!(inst.op.class(), Class::ScalarAlu | Class::VectorAlu | Class::Packed) {
+            self.reads.extend(destination(0));
+        }
+        if matches!(inst.op, Op::SCbranchVccz | Op::SCbranchVccnz | Op::VDivFmasF32 | Op::VDivFmasF64) {
+            self.reads.extend(tuple(Operand::VccLo, taut_isa::Type::Mask.registers(family, wave)));
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Register> {
+        self.reads.iter().chain(&self.writes).copied()
+    }
+}

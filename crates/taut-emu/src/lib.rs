@@ -1,0 +1,30 @@
+//! An emulator for AMD GPU code objects.
+//!
+//! A [`Gpu`] loads a [`Module`] and launches its kernels. Workgroups run in parallel. Within one, each wave runs alone
+//! up to the next barrier, and every instruction takes effect at once. What hardware would do later or in another order
+//! is left to the checks that [`Settings`] turns on.
+
+mod access;
+mod action;
+mod checks;
+mod control;
+mod dispatch;
+mod fault;
+mod footprint;
+mod gpu;
+mod memory;
+mod module;
+mod program;
+mod scalar;
+mod settings;
+mod vector;
+mod wave;
+mod workgroup;
+
+pub use dispatch::Launch;
+pub use fault::{Cause, Erratum, Fault, Site};
+pub use footprint::Register;
+pub use gpu::{Gpu, Report};
+pub use memory::{Memory, MemoryError};
+pub use module::{Kernel, LoadError, Module};
+pub use settings::{RangeCheck, Settings};

@@ -1,0 +1,253 @@
+//! Device memory: host mappings whose bounds are known to the byte.
+//!
+//! A device address is the host address, so a HIP program can be handed one. Kernels on several threads share this
+//! memory as workgroups share a GPU's: plain accesses are unordered, and only atomics are indivisible.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use memmap2::{MmapMut, MmapOptions};
+
+/// Unowned address space after each allocation, so that an overrun lands in no neighbour.
+const GAP_BYTES: usize = 1 << 20;
+/// How much of a new allocation is filled with junk. The rest stays uncommitted until it is used.
+const JUNK_BYTES: usize = 8 << 20;
+
+/// Why a request for device memory was refused.
+#[derive(Debug, thiserror::Error)]
+pub enum MemoryError {
+    #[error("cannot allocate {bytes} bytes: {source}")]
+    Exhausted { bytes: usize, source: std::io::Error },
+    #[error("{address:#x} is not the start of an allocation")]
+    NotAllocated { address: u64 },
+    #[error("{bytes} bytes at {address:#x} are not inside one allocation")]
+    OutOfBounds { address: u64, bytes: usize },
+    #[error("{bytes} bytes at {address:#x} overlap an allocation")]
+    Overlap { address: u64, bytes: usize },
+}
+
+#[derive(Clone)]
+struct Allocation {
+    end: u64,
+    /// Unmaps when dropped. Registered memory has none.
+    _mapping: Option<Arc<MmapMut>>,
+}
+
+type Allocations = BTreeMap<u64, Allocation>;
+
+/// One GPU's memory. A launch sees the allocations that existed when it began.
+#[derive(Default)]
+pub struct Memory {
+    allocations: Mutex<Arc<Allocations>>,
+}
+
+impl Memory {
+    /// Allocates page-aligned memory. Its first 8 MiB hold 0xff, a NaN in every floating-point type.
+    pub fn allocate(&self, bytes: usize) -> Result<u64, MemoryError> {
+        let mut mapping = MmapOptions::new()
+            .len(bytes.saturating_add(GAP_BYTES))
+            .no_reserve_swap()
+            .map_anon()
+            .map_err(|source| MemoryError::Exhausted { bytes, source })?;
+        mapping[..bytes.min(JUNK_BYTES)].fill(0xff);
+        let address = mapping.as_mut_ptr().expose_provenance() as u64;
+        let allocation = Allocation { end: address + bytes as u64, _mapping: Some(Arc::new(mapping)) };
+        Arc::make_mut(&mut self.lock()).insert(address, allocation);
+        Ok(address)
+    }
+
+    /// Allocates a copy of `bytes`.
+    pub fn upload(&self, bytes: &[u8]) -> Result<u64, MemoryError> {
+        let address = self.allocate(bytes.len())?;
+        self.write(address, bytes)?;
+        Ok(address)
+    }
+
+    /// Lets kernels use memory that the host owns.
+    ///
+    /// # Safety
+    /// The range must stay valid for reads and writes until it is passed to [`Memory::free`], and any launch or copy
+    /// that was under way by then has ended.
+    pub unsafe fn register(&self, address: u64, bytes: usize) -> Result<(), MemoryError> {
+        let end = address.saturating_add(bytes as u64);
+        let mut allocations = self.lock();
+        let last_below_end = allocations.range(..end).next_back();
+        if allocations.contains_key(&address) || last_below_end.is_some_and(|(_, other)| other.end > address) {
+            return Err(MemoryError::Overlap { address, bytes });
+        }
+        Arc::make_mut(&mut allocations).insert(address, Allocation { end, _mapping: None });
+        Ok(())
+    }
+
+    /// Frees an allocation, or forgets a registered range.
+    pub fn free(&self, address: u64) -> Result<(), MemoryError> {
+        Arc::make_mut(&mut self.lock()).remove(&address).map(drop).ok_or(MemoryError::NotAllocated { address })
+    }
+
+    /// The allocation that holds `address`.
+    pub fn find(&self, address: u64) -> Option<Range<u64>> {
+        self.view().nearest_below(address).filter(|range| range.contains(&address))
+    }
+
+    /// Copies out of one allocation.
+    pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), MemoryError> {
+        let bytes = into.len();
+        self.view().region_below(address).read(address, into).ok_or(MemoryError::OutOfBounds { address, bytes })
+    }
+
+    /// Copies into one allocation.
+    pub fn write(&self, address: u64, from: &[u8]) -> Result<(), MemoryError> {
+        let bytes = from.len();
+        self.view().region_below(address).write(address, from).ok_or(MemoryError::OutOfBounds { address, bytes })
+    }
+
+    pub(crate) fn view(&self) -> View {
+        View(self.lock().clone())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Arc<Allocations>> {
+        self.allocations.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// An allocation of the emulator's own, freed when dropped.
+pub(crate) struct Owned {
+    memory: Arc<Memory>,
+    pub address: u64,
+}
+
+impl Owned {
+    /// Allocates `bytes`, and fills them with what `contents` makes for the new address.
+    pub fn new(memory: &Arc<Memory>, bytes: usize, contents: impl FnOnce(u64) -> Vec<u8>) -> Result<Self, MemoryError> {
+        let owned = Self { memory: memory.clone(), address: memory.allocate(bytes)? };
+        memory.write(owned.address, &contents(owned.address))?;
+        Ok(owned)
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // It fails only if the program has already freed this address.
+        self.memory.free(self.address).ok();
+    }
+}
+
+/// The allocations of one moment, kept mapped.
+pub(crate) struct View(Arc<Allocations>);
+
+impl View {
+    pub fn nearest_below(&self, address: u64) -> Option<Range<u64>> {
+        self.0.range(..=address).next_back().map(|(&start, allocation)| start..allocation.end)
+    }
+
+    /// The only allocation that can hold `address`.
+    pub fn region_below(&self, address: u64) -> Region<'_> {
+        let Range { start, end } = self.nearest_below(address).unwrap_or_default();
+        Region { start, end, _view: std::marker::PhantomData }
+    }
+}
+
+/// One live allocation, or an empty range. Each access gives `None` unless it lies wholly inside.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Region<'a> {
+    start: u64,
+    end: u64,
+    _view: std::marker::PhantomData<&'a Allocation>,
+}
+
+impl Region<'_> {
+    #[inline]
+    pub fn holds(&self, address: u64, bytes: usize) -> bool {
+        self.start != 0 && address >= self.start && address.saturating_add(bytes as u64) <= self.end
+    }
+
+    #[inline]
+    fn pointer<T>(&self, address: u64, bytes: usize) -> Option<*mut T> {
+        self.holds(address, bytes).then(|| std::ptr::with_exposed_provenance_mut(address as usize))
+    }
+
+    #[inline]
+    pub fn read(&self, address: u64, into: &mut [u8]) -> Option<()> {
+        let from = self.pointer::<u8>(address, into.len())?;
+        // SAFETY: the range lies in an allocation, which the view keeps mapped.
+        unsafe { from.copy_to(into.as_mut_ptr(), into.len()) };
+        Some(())
+    }
+
+    #[inline]
+    pub fn write(&self, address: u64, from: &[u8]) -> Option<()> {
+        let into = self.pointer::<u8>(address, from.len())?;
+        // SAFETY: as in `read`; every allocation is writable.
+        unsafe { into.copy_from(from.as_ptr(), from.len()) };
+        Some(())
+    }
+
+    /// Atomically changes a naturally aligned word of 4 or 8 bytes, and returns its old value.
+    pub fn update(&self, address: u64, bytes: usize, change: impl Fn(u64) -> u64) -> Option<u64> {
+        const ORDER: Ordering = Ordering::SeqCst;
+        if bytes == 8 {
+            let word = self.pointer::<u64>(address, 8).filter(|word| word.is_aligned())?;
+            // SAFETY: the word is aligned, and lives as in `read`.
+            unsafe { AtomicU64::from_ptr(word) }.fetch_update(ORDER, ORDER, |old| Some(change(old))).ok()
+        } else {
+            let word = self.pointer::<u32>(address, 4).filter(|word| word.is_aligned())?;
+            // SAFETY: the word is aligned, and lives as in `read`.
+            let word = unsafe { AtomicU32::from_ptr(word) };
+            word.fetch_update(ORDER, ORDER, |old| Some(change(old.into()) as u32)).ok().map(u64::from)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bounds_are_exact_to_the_byte() {
+        let memory = Memory::default();
+        let address = memory.upload(&[1, 2, 3]).unwrap();
+        let mut two = [0; 2];
+        memory.read(address + 1, &mut two).unwrap();
+        assert_eq!(two, [2, 3]);
+        assert!(memory.read(address + 2, &mut two).is_err());
+        assert!(memory.write(address - 1, &two).is_err());
+        assert!(memory.write(u64::MAX, &two).is_err());
+        assert_eq!(memory.find(address + 2), Some(address..address + 3));
+        assert_eq!(memory.find(address + 3), None);
+    }
+
+    #[test]
+    fn freed_memory_is_gone() {
+        let memory = Memory::default();
+        let address = memory.allocate(8).unwrap();
+        assert!(memory.free(address + 4).is_err());
+        memory.free(address).unwrap();
+        assert!(memory.read(address, &mut [0]).is_err());
+    }
+
+    #[test]
+    fn a_huge_allocation_starts_with_junk_and_works_at_its_far_end() {
+        let memory = Memory::default();
+        let address = memory.allocate(8 << 30).unwrap();
+        let mut byte = [0];
+        memory.read(address, &mut byte).unwrap();
+        assert_eq!(byte, [0xff]);
+        memory.write(address + (8 << 30) - 1, &[7]).unwrap();
+        assert!(matches!(memory.allocate(usize::MAX), Err(MemoryError::Exhausted { .. })));
+    }
+
+    #[test]
+    fn host_memory_is_registered_once() {
+        let memory = Memory::default();
+        let mut host = [0u8; 4];
+        let address = host.as_mut_ptr().expose_provenance() as u64;
+        // SAFETY: `host` outlives the registration.
+        let (first, second) = unsafe { (memory.register(address, 4), memory.register(address + 2, 2)) };
+        assert!(first.is_ok() && second.is_err());
+        memory.write(address + 3, &[9]).unwrap();
+        memory.free(address).unwrap();
+        assert_eq!(host, [0, 0, 0, 9]);
+    }
+}

@@ -1,0 +1,91 @@
+//! Loaded code objects and their kernels.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use taut_isa::Target;
+use taut_object::CodeObject;
+
+use crate::memory::Owned;
+use crate::program::{DecodedBlocks, Program};
+use crate::{Memory, MemoryError, Settings};
+
+/// Why an image was not loaded.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("it holds no code for {target}")]
+    WrongTarget { target: &'static str },
+    #[error(transparent)]
+    Invalid(taut_object::Error),
+    #[error(transparent)]
+    Memory(#[from] MemoryError),
+}
+
+struct Loaded {
+    object: CodeObject,
+    image: Owned,
+    target: &'static Target,
+    settings: Settings,
+    /// For each of the object's kernels.
+    blocks: Vec<DecodedBlocks>,
+}
+
+/// A code object in device memory. It stays there while this or any of its kernels lives.
+#[derive(Clone)]
+pub struct Module(Arc<Loaded>);
+
+impl Module {
+    pub(crate) fn load(
+        image: &[u8],
+        target: &'static Target,
+        settings: Settings,
+        memory: &Arc<Memory>,
+    ) -> Result<Self, LoadError> {
+        let object = CodeObject::read(image, target).map_err(|error| match error {
+            taut_object::Error::NoCodeFor(target) => LoadError::WrongTarget { target },
+            error => LoadError::Invalid(error),
+        })?;
+        let image = Owned::new(memory, object.memory_bytes(), |base| object.load_at(base))?;
+        let blocks = object.kernels().iter().map(|_| DecodedBlocks::default()).collect();
+        Ok(Self(Arc::new(Loaded { object, image, target, settings, blocks })))
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<Kernel> {
+        let index = self.0.object.kernels().binary_search_by(|kernel| kernel.name.as_str().cmp(name)).ok()?;
+        Some(Kernel { module: self.0.clone(), index })
+    }
+
+    /// Every kernel, in order of name.
+    pub fn kernels(&self) -> impl Iterator<Item = Kernel> {
+        (0..self.0.blocks.len()).map(|index| Kernel { module: self.0.clone(), index })
+    }
+}
+
+/// A kernel that can be launched.
+#[derive(Clone)]
+pub struct Kernel {
+    module: Arc<Loaded>,
+    index: usize,
+}
+
+impl Kernel {
+    pub fn name(&self) -> &str {
+        &self.program().kernel.name
+    }
+
+    /// Where each argument that the caller supplies lies in [`Launch::arguments`](crate::Launch::arguments).
+    pub fn parameters(&self) -> impl Iterator<Item = Range<usize>> {
+        self.program().kernel.parameters.iter().filter(|parameter| !parameter.kind.is_hidden()).map(byte_range)
+    }
+
+    pub(crate) fn program(&self) -> Program<'_> {
+        let Loaded { object, image, target, settings, blocks } = &*self.module;
+        let (kernel, blocks) = (&object.kernels()[self.index], &blocks[self.index]);
+        Program { target, settings, kernel, segments: object.segments(), base: image.address, blocks }
+    }
+}
+
+pub(crate) fn byte_range(parameter: &taut_object::Parameter) -> Range<usize> {
+    let start = parameter.offset as usize;
+    start..start + parameter.bytes as usize
+}

@@ -1,0 +1,135 @@
+//! A kernel's code, decoded in straight-line blocks as execution first reaches them.
+//!
+//! Nothing is known of a kernel's extent or control flow ahead of time, so an instruction that cannot be run is a
+//! fault only if a wave gets to it.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use taut_isa::{Decoded, Inst, Target, WaveSize};
+use taut_object::Segment;
+
+use crate::action::Action;
+use crate::footprint::Footprint;
+use crate::{Cause, Register, Settings};
+
+/// Three words, and a literal or an extension.
+const LONGEST_INSTRUCTION_WORDS: usize = 4;
+
+/// One instruction, ready to run.
+pub struct Step {
+    pub action: Action,
+    pub address: u64,
+    pub next_address: u64,
+    /// Of a dual-issue pair, the first.
+    pub inst: Inst,
+    pub footprint: Footprint,
+}
+
+/// Only the last step can branch, wait at a barrier or end the wave.
+type Block = Arc<[Step]>;
+
+/// The blocks of one kernel by address, shared by all its launches.
+#[derive(Default)]
+pub struct DecodedBlocks(Mutex<HashMap<u64, Block>>);
+
+/// One thread's copy of the blocks that it has used, which spares it a lock at every branch.
+#[derive(Default)]
+pub struct BlockCache(HashMap<u64, Block>);
+
+impl BlockCache {
+    pub fn block_at(&mut self, program: &Program, address: u64) -> Result<&[Step], Cause> {
+        get_or_make(&mut self.0, address, || {
+            let mut shared = program.blocks.0.lock().unwrap_or_else(PoisonError::into_inner);
+            get_or_make(&mut shared, address, || program.decode_block(address)).cloned()
+        })
+        .map(|block| &**block)
+    }
+}
+
+fn get_or_make(
+    blocks: &mut HashMap<u64, Block>,
+    address: u64,
+    make: impl FnOnce() -> Result<Block, Cause>,
+) -> Result<&Block, Cause> {
+    Ok(match blocks.entry(address) {
+        Entry::Occupied(entry) => entry.into_mut(),
+        Entry::Vacant(entry) => entry.insert(make()?),
+    })
+}
+
+/// A loaded kernel, and the GPU that it was loaded for.
+#[derive(Clone, Copy)]
+pub struct Program<'a> {
+    pub target: &'static Target,
+    pub settings: &'a Settings,
+    pub kernel: &'a taut_object::Kernel,
+    pub segments: &'a [Segment],
+    /// Where the code object's address 0 is in device memory.
+    pub base: u64,
+    pub blocks: &'a DecodedBlocks,
+}
+
+impl Program<'_> {
+    pub fn wave_size(&self) -> WaveSize {
+        if self.kernel.descriptor.wave_lanes() == 64 { WaveSize::Wave64 } else { WaveSize::Wave32 }
+    }
+
+    pub fn vgprs(&self) -> u32 {
+        self.kernel.descriptor.vgprs().min(256)
+    }
+
+    /// The instruction at `address` as text, or as words if it does not decode.
+    pub fn text_at(&self, address: u64) -> String {
+        match (self.decode(address), self.words_at(address).first()) {
+            (Ok(decoded), _) => decoded.display(self.target).to_string(),
+            (_, Some(word)) => format!(".long {word:#010x}"),
+            (_, None) => "(no code)".to_owned(),
+        }
+    }
+
+    fn words_at(&self, address: u64) -> Vec<u32> {
+        let mut code = self.segments.iter().filter(|segment| segment.executable && address.is_multiple_of(4));
+        let bytes = code.find_map(|segment| segment.bytes.get(address.checked_sub(segment.address)? as usize..));
+        let words = bytes.unwrap_or_default().as_chunks().0.iter();
+        words.take(LONGEST_INSTRUCTION_WORDS).map(|&word| u32::from_le_bytes(word)).collect()
+    }
+
+    fn decode(&self, address: u64) -> Result<Decoded, Cause> {
+        let words = self.words_at(address);
+        if words.is_empty() {
+            return Err(Cause::OutsideCode);
+        }
+        taut_isa::decode(&words, self.target).map_err(|error| Cause::UnknownInstruction(error.to_string()))
+    }
+
+    /// A block stops short of an instruction that cannot be run, which then fails as the first of its own.
+    fn decode_block(&self, address: u64) -> Result<Block, Cause> {
+        let mut steps = vec![self.decode_step(address)?];
+        while let Some(last) = steps.last().filter(|last| !matches!(last.action, Action::Control))
+            && let Ok(next) = self.decode_step(last.next_address)
+        {
+            steps.push(next);
+        }
+        Ok(steps.into())
+    }
+
+    fn decode_step(&self, address: u64) -> Result<Step, Cause> {
+        let decoded = self.decode(address)?;
+        let footprint = Footprint::of(&decoded, self.target.family, self.wave_size());
+        footprint.all().try_for_each(|register| self.check_declared(register))?;
+        let action = Action::of(&decoded, self)?;
+        Ok(Step { action, address, next_address: address + 4 * decoded.words as u64, inst: decoded.inst, footprint })
+    }
+
+    /// RDNA gives every wave all the SGPRs, so only the checks hold a kernel to the count in its metadata.
+    fn check_declared(&self, register: Register) -> Result<(), Cause> {
+        let (number, declared) = match (register.vgpr(), register.sgpr()) {
+            (Some(number), _) => (number, self.vgprs()),
+            (_, Some(number)) if self.settings.checks => (number, self.kernel.sgprs),
+            _ => return Ok(()),
+        };
+        if number < declared as usize { Ok(()) } else { Err(Cause::UndeclaredRegister { register, declared }) }
+    }
+}

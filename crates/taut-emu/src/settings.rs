@@ -1,0 +1,37 @@
+//! What the emulator checks, and which reading it takes where sources disagree about the hardware.
+
+/// How a buffer access that straddles the end of its descriptor's range is treated. Sources disagree, so a portable
+/// kernel gives one result under all three.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RangeCheck {
+    /// Each dword counts only if it lies wholly in range.
+    #[default]
+    PerDword,
+    /// The whole access counts if its first byte is in range.
+    FirstByte,
+    /// The access counts only if all of it is in range.
+    AllOrNothing,
+}
+
+/// The default runs at full speed and stops only at what the emulator cannot carry out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// Check waits, LDS races, LDS alignment and range, and barriers.
+    pub checks: bool,
+    /// Check the target's errata. AMD's assembly kernels break some of these rules.
+    pub errata: bool,
+    /// The most instructions that one wave may execute.
+    pub step_limit: Option<u64>,
+    pub range_check: RangeCheck,
+    /// Leave a buffer instruction's scalar offset out of the range check.
+    pub range_check_ignores_soffset: bool,
+    /// Added to the bits of each reciprocal, which hardware promises only to within one unit in the last place.
+    pub reciprocal_error_ulps: i8,
+}
+
+impl Settings {
+    /// Every check, and a step limit that a wave of a GEMM reaches only with K in the millions.
+    pub fn strict() -> Self {
+        Self { checks: true, errata: true, step_limit: Some(100_000_000), ..Self::default() }
+    }
+}

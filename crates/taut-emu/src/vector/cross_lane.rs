@@ -1,0 +1,98 @@
+//! Instructions that move values between lanes, or depend on a lane's number.
+
+use taut_isa::{Inst, Op, Type};
+
+use crate::wave::{ROW_LANES, Row, Wave, enabled_lanes, merge, vgpr_number};
+
+pub type CrossLane = fn(&mut Wave, &Inst);
+
+pub fn cross_lane(op: Op) -> Option<CrossLane> {
+    Some(match op {
+        Op::VReadfirstlaneB32 => |wave, inst| read_lane(wave, inst, wave.exec().trailing_zeros().into()),
+        Op::VReadlaneB32 => |wave, inst| read_lane(wave, inst, wave.scalar(inst.src[1], Type::U32)),
+        Op::VWritelaneB32 => write_lane,
+        Op::VMbcntLoU32B32 => |wave, inst| count_lanes_below(wave, inst, 0),
+        Op::VMbcntHiU32B32 => |wave, inst| count_lanes_below(wave, inst, 1),
+        Op::VPermlane16B32 => |wave, inst| permute_sixteen(wave, inst, 0),
+        Op::VPermlanex16B32 => |wave, inst| permute_sixteen(wave, inst, 16),
+        Op::DsBpermuteB32 => gather,
+        Op::DsPermuteB32 => scatter,
+        _ => return None,
+    })
+}
+
+/// The half, and the lane in it, that a lane number wraps to.
+fn locate(wave: &Wave, lane: u64) -> (usize, usize) {
+    let lane = lane as usize % wave.lanes();
+    (lane / ROW_LANES, lane % ROW_LANES)
+}
+
+fn write_row(wave: &mut Wave, inst: &Inst, half: usize, row: &Row, mask: u32) {
+    if let Some(number) = vgpr_number(inst.dst[0]) {
+        merge(&mut wave.vgprs_mut(half)[number], row, mask);
+    }
+}
+
+/// Writes the enabled lanes of each half with what `compute` makes for it.
+fn each_half(wave: &mut Wave, inst: &Inst, compute: impl Fn(&Wave, usize) -> Row) {
+    for half in 0..wave.halves() {
+        write_row(wave, inst, half, &compute(wave, half), wave.exec_of(half));
+    }
+}
+
+fn read_lane(wave: &mut Wave, inst: &Inst, lane: u64) {
+    let (half, lane) = locate(wave, lane);
+    wave.write_scalars(inst.dst[0], &[wave.row(inst.src[0], half)[lane]]);
+}
+
+fn write_lane(wave: &mut Wave, inst: &Inst) {
+    let (half, lane) = locate(wave, wave.scalar(inst.src[1], Type::U32));
+    write_row(wave, inst, half, &wave.row(inst.src[0], half), 1 << lane);
+}
+
+/// The first source is one word of a 64-bit mask.
+fn count_lanes_below(wave: &mut Wave, inst: &Inst, word: usize) {
+    each_half(wave, inst, |wave, half| {
+        let [masks, sums] = [0, 1].map(|slot| wave.row(inst.src[slot], half));
+        std::array::from_fn(|lane| {
+            let below = !(u64::MAX << (half * ROW_LANES + lane)) >> (word * ROW_LANES);
+            sums[lane].wrapping_add((masks[lane] & below as u32).count_ones())
+        })
+    });
+}
+
+/// Each lane reads the one that its nibble of the selectors names, among its own sixteen or the other.
+fn permute_sixteen(wave: &mut Wave, inst: &Inst, flip: usize) {
+    let [low, high] = [1, 2].map(|slot| wave.scalar(inst.src[slot], Type::B32));
+    let [fetch_inactive, zero_if_missing] = [0, 1].map(|bit| inst.mods.op_sel >> bit & 1 != 0);
+    each_half(wave, inst, |wave, half| {
+        let [values, old] = [inst.src[0], inst.dst[0]].map(|operand| wave.row(operand, half));
+        std::array::from_fn(|lane| match (lane & 16 ^ flip) | ((high << 32 | low) >> (4 * (lane % 16)) & 15) as usize {
+            from if fetch_inactive || wave.exec_of(half) >> from & 1 != 0 => values[from],
+            _ if zero_if_missing => 0,
+            _ => old[lane],
+        })
+    });
+}
+
+/// RDNA's LDS permutes stay within 32 lanes, even in a wave64.
+fn addressed_lane(inst: &Inst, address: u32) -> usize {
+    address.wrapping_add(inst.imm as u32) as usize / 4 % ROW_LANES
+}
+
+fn gather(wave: &mut Wave, inst: &Inst) {
+    each_half(wave, inst, |wave, half| {
+        let mut values = [0; ROW_LANES];
+        merge(&mut values, &wave.row(inst.src[1], half), wave.exec_of(half));
+        wave.row(inst.src[0], half).map(|address| values[addressed_lane(inst, address)])
+    });
+}
+
+fn scatter(wave: &mut Wave, inst: &Inst) {
+    each_half(wave, inst, |wave, half| {
+        let [addresses, values] = [0, 1].map(|slot| wave.row(inst.src[slot], half));
+        let mut row = [0; ROW_LANES];
+        enabled_lanes(wave.exec_of(half)).for_each(|lane| row[addressed_lane(inst, addresses[lane])] = values[lane]);
+        row
+    });
+}

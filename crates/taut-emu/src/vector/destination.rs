@@ -1,0 +1,99 @@
+//! How a formula's result reaches a register.
+
+use multiversion::multiversion;
+use taut_isa::{Operand, Type, UnusedBits};
+
+use super::halves::narrow;
+use super::source::{Field, Format};
+use crate::wave::{ROW_LANES, Row, Wave, merge};
+
+#[derive(Clone, Copy)]
+pub struct Destination {
+    pub operand: Operand,
+    pub format: Format,
+    pub field: Field,
+    pub unused: UnusedBits,
+    /// Keeps a float between 0 and 1.
+    pub clamp: bool,
+    /// Multiplies a float.
+    pub scale: f32,
+}
+
+impl Destination {
+    /// The operand without modifiers. Of a 16-bit type it takes the low half, and RDNA keeps the other.
+    pub fn new(operand: Operand, ty: Type) -> Self {
+        let format = Format::of(ty);
+        let field = if format.is_half() { Field::half(false) } else { Field::WHOLE };
+        Self { operand, format, field, unused: UnusedBits::Preserve, clamp: false, scale: 1.0 }
+    }
+
+    /// The register that takes a formula's result as it is, if the mode keeps denormals.
+    pub fn plain_vgpr(&self) -> Option<u8> {
+        let is_plain = self.field == Field::WHOLE && !self.format.is_half() && !self.adjusts();
+        match self.operand {
+            Operand::Vgpr(number) if is_plain => Some(number),
+            _ => None,
+        }
+    }
+
+    fn adjusts(&self) -> bool {
+        self.clamp || self.scale != 1.0
+    }
+
+    /// Scales and clamps. A clamp turns NaN into 0.
+    fn adjust(&self, rows: &mut [Row; 2]) {
+        let adjusted = |value: f64| match value * f64::from(self.scale) {
+            value if !self.clamp => value,
+            value if value > 0.0 => value.min(1.0),
+            _ => 0.0,
+        };
+        let [lows, highs] = rows;
+        for (low, high) in lows.iter_mut().zip(highs) {
+            if self.format == Format::F64 {
+                let bits = adjusted(f64::from_bits(u64::from(*high) << 32 | u64::from(*low))).to_bits();
+                (*low, *high) = (bits as u32, (bits >> 32) as u32);
+            } else {
+                *low = (adjusted(f32::from_bits(*low).into()) as f32).to_bits();
+            }
+        }
+    }
+
+    /// Moves each lane's value into the field, and fills the rest as asked.
+    #[inline(always)]
+    fn place(&self, row: &mut Row, old: &Row) {
+        let Field { shift, bits } = self.field;
+        let width = if self.format.is_half() { 0xffff } else { u32::MAX };
+        let sign_extend = self.unused == UnusedBits::SignExtend;
+        let kept = if self.unused == UnusedBits::Preserve { !self.field.mask() } else { 0 };
+        for lane in 0..ROW_LANES {
+            row[lane] = Field { shift: 0, bits }.extract(row[lane] & width, sign_extend) << shift | old[lane] & kept;
+        }
+    }
+}
+
+/// Writes the lanes that `mask` enables. `rows` is used up.
+#[multiversion(targets("x86_64+avx2+fma+f16c"))]
+pub fn store(destination: &Destination, wave: &mut Wave, half: usize, mask: u32, rows: &mut [Row; 2]) {
+    let format = destination.format;
+    if destination.adjusts() {
+        destination.adjust(rows);
+    }
+    if format == Format::F16 {
+        narrow(&mut rows[0]);
+    }
+    if !format.denormals(wave).keep_results {
+        format.flush(rows);
+    }
+    let Operand::Vgpr(number) = destination.operand else {
+        // A scalar result is the same in every lane. Writing it with the last half lets the first read the old value.
+        if half == wave.halves() - 1 {
+            wave.write_scalars(destination.operand, &rows[0][..1]);
+        }
+        return;
+    };
+    let registers = &mut wave.vgprs_mut(half)[number.into()..];
+    if destination.field != Field::WHOLE || format.is_half() {
+        destination.place(&mut rows[0], &registers[0]);
+    }
+    (0..format.rows()).for_each(|row| merge(&mut registers[row], &rows[row], mask));
+}

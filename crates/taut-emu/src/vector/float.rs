@@ -1,0 +1,154 @@
+//! Formulas for floating point. Those for f16 work on f32, which has enough bits that rounding a sum, a product,
+//! a quotient or a root twice does no harm.
+
+use std::f64::consts::TAU;
+
+use taut_isa::Op::{self, *};
+
+use super::formula::{Formula, Operands};
+
+pub fn formula(op: Op) -> Option<Formula> {
+    arithmetic(op).or_else(|| conversion(op)).or_else(|| function(op)).or_else(|| division(op))
+}
+
+fn arithmetic(op: Op) -> Option<Formula> {
+    Some(match op {
+        VAddF32 | VAddF16 | VPkAddF16 => |v| v.binary(|a: f32, b: f32| a + b),
+        VSubF32 | VSubF16 => |v| v.binary(|a: f32, b: f32| a - b),
+        VSubrevF32 | VSubrevF16 => |v| v.binary(|a: f32, b: f32| b - a),
+        VMulF32 | VMulF16 | VPkMulF16 => |v| v.binary(|a: f32, b: f32| a * b),
+        VFmaF32 | VFmacF32 | VFmamkF32 | VFmaakF32 | VFmaMixF32 | VFmaMixloF16 | VFmaMixhiF16 | VDivFmasF32 => {
+            |v| v.ternary(f32::mul_add)
+        }
+        VFmaF16 | VFmacF16 | VFmamkF16 | VFmaakF16 | VPkFmaF16 | VPkFmacF16 => |v| v.ternary(fma_for_f16),
+        VDot2accF32F16 | VDot2F32F16 | VDot2F32Bf16 => dot2,
+        VMinF32 | VMinF16 | VPkMinF16 => |v| v.binary(minimum),
+        VMaxF32 | VMaxF16 | VPkMaxF16 => |v| v.binary(maximum),
+        VMin3F32 => |v| v.ternary(|a, b, c| minimum(minimum(a, b), c)),
+        VMax3F32 => |v| v.ternary(|a, b, c| maximum(maximum(a, b), c)),
+        VMed3F32 => |v| v.ternary(median),
+        VAddF64 => |v| v.binary(|a: f64, b: f64| a + b),
+        VMulF64 => |v| v.binary(|a: f64, b: f64| a * b),
+        VFmaF64 | VDivFmasF64 => |v| v.ternary(f64::mul_add),
+        VMinF64 => |v| v.binary(|a: f64, b: f64| if a == b && b.is_sign_negative() { b } else { a.min(b) }),
+        VMaxF64 => |v| v.binary(|a: f64, b: f64| if a == b && b.is_sign_positive() { b } else { a.max(b) }),
+        _ => return None,
+    })
+}
+
+/// Rust's casts saturate and make NaN 0, as the hardware does.
+fn conversion(op: Op) -> Option<Formula> {
+    Some(match op {
+        VCvtF16F32 | VCvtF32F16 => |v| v.unary(|a: f32| a),
+        VCvtF32I32 | VCvtF16I16 => |v| v.unary(|a: i32| a as f32),
+        VCvtF32U32 | VCvtF16U16 => |v| v.unary(|a: u32| a as f32),
+        VCvtI32F32 => |v| v.unary(|a: f32| a as i32),
+        VCvtU32F32 => |v| v.unary(|a: f32| a as u32),
+        VCvtI16F16 => |v| v.unary(|a: f32| i32::from(a as i16)),
+        VCvtU16F16 => |v| v.unary(|a: f32| u32::from(a as u16)),
+        VCvtF32F64 => |v| v.unary(|a: f64| a as f32),
+        VCvtF64F32 => |v| v.unary(|a: f32| f64::from(a)),
+        VCvtI32F64 => |v| v.unary(|a: f64| a as i32),
+        VCvtU32F64 => |v| v.unary(|a: f64| a as u32),
+        VCvtF64I32 => |v| v.unary(|a: i32| f64::from(a)),
+        VCvtF64U32 => |v| v.unary(|a: u32| f64::from(a)),
+        VCvtF32Ubyte0 => |v| v.unary(|a: u32| f32::from(a as u8)),
+        VCvtF32Ubyte1 => |v| v.unary(|a: u32| f32::from((a >> 8) as u8)),
+        VCvtF32Ubyte2 => |v| v.unary(|a: u32| f32::from((a >> 16) as u8)),
+        VCvtF32Ubyte3 => |v| v.unary(|a: u32| f32::from((a >> 24) as u8)),
+        _ => return None,
+    })
+}
+
+/// Hardware approximates the transcendental ones. These are as close as the host gets.
+fn function(op: Op) -> Option<Formula> {
+    Some(match op {
+        VTruncF32 => |v| v.unary(f32::trunc),
+        VCeilF32 => |v| v.unary(f32::ceil),
+        VFloorF32 => |v| v.unary(f32::floor),
+        VRndneF32 => |v| v.unary(f32::round_ties_even),
+        VFractF32 => |v| v.unary(|a: f32| (a - a.floor()).clamp(0.0, 1f32.next_down())),
+        VTruncF64 => |v| v.unary(f64::trunc),
+        VCeilF64 => |v| v.unary(f64::ceil),
+        VFloorF64 => |v| v.unary(f64::floor),
+        VRndneF64 => |v| v.unary(f64::round_ties_even),
+        VFractF64 => |v| v.unary(|a: f64| (a - a.floor()).clamp(0.0, 1f64.next_down())),
+        VLdexpF32 => |v| v.binary(libm::ldexpf),
+        VLdexpF64 => |v| v.binary(libm::ldexp),
+        VFrexpMantF32 => |v| v.unary(|a| libm::frexpf(a).0),
+        VFrexpMantF64 => |v| v.unary(|a| libm::frexp(a).0),
+        VFrexpExpI32F32 => |v| v.unary(|a| libm::frexpf(a).1),
+        VFrexpExpI32F64 => |v| v.unary(|a| libm::frexp(a).1),
+        VRcpF32 | VRcpIflagF32 | VSRcpF32 => |v| v.binary(reciprocal),
+        VRcpF16 => |v| v.unary(f32::recip),
+        VRcpF64 => |v| v.unary(f64::recip),
+        VSqrtF32 | VSqrtF16 | VSSqrtF32 => |v| v.unary(f32::sqrt),
+        VSqrtF64 => |v| v.unary(f64::sqrt),
+        VRsqF32 | VSRsqF32 => |v| v.unary(|a: f32| f64::from(a).sqrt().recip() as f32),
+        VRsqF64 => |v| v.unary(|a: f64| a.sqrt().recip()),
+        VExpF32 | VSExpF32 => |v| v.unary(libm::exp2f),
+        VLogF32 | VSLogF32 => |v| v.unary(libm::log2f),
+        VSinF32 => |v| v.unary(|turns: f32| libm::sin(f64::from(turns.fract()) * TAU) as f32),
+        VCosF32 => |v| v.unary(|turns: f32| libm::cos(f64::from(turns.fract()) * TAU) as f32),
+        _ => return None,
+    })
+}
+
+/// Compilers divide by scaling, refining a reciprocal, and fixing up, and the sequence gives the correctly rounded
+/// quotient. Only that outcome is modelled: nothing is scaled, and the fix-up, which is given both operands, divides.
+fn division(op: Op) -> Option<Formula> {
+    Some(match op {
+        VDivScaleF32 => |v| v.unary(|a: f32| (a, false)),
+        VDivScaleF64 => |v| v.unary(|a: f64| (a, false)),
+        VDivFixupF32 | VDivFixupF16 => |v| v.ternary(|_: f32, divisor: f32, dividend: f32| dividend / divisor),
+        VDivFixupF64 => |v| v.ternary(|_: f64, divisor: f64, dividend: f64| dividend / divisor),
+        _ => return None,
+    })
+}
+
+fn dot2(v: &mut Operands) {
+    let [a0, b0, a1, b1, sum] = v.columns();
+    v.each_lane(
+        #[inline(always)]
+        move |lane| f32::mul_add(a1.at(lane), b1.at(lane), f32::mul_add(a0.at(lane), b0.at(lane), sum.at(lane))),
+    );
+}
+
+/// `a * b + c` for widened f16 values, such that narrowing the result rounds correctly.
+///
+/// The product is exact in an f32. The sum is rounded to odd, which keeps it off the ties of the second rounding.
+#[inline(always)]
+pub fn fma_for_f16(a: f32, b: f32, c: f32) -> f32 {
+    let product = a * b;
+    let sum = product + c;
+    let taken = sum - product;
+    let error = (product - (sum - taken)) + (c - taken);
+    let is_inexact = error.abs() > 0.0;
+    let was_rounded_away = is_inexact & (error.is_sign_negative() != sum.is_sign_negative());
+    f32::from_bits(sum.to_bits().wrapping_sub(was_rounded_away.into()) | u32::from(is_inexact))
+}
+
+/// Prefers a number to a NaN, and takes -0 as less than +0.
+#[inline(always)]
+pub fn minimum(a: f32, b: f32) -> f32 {
+    if a == b { f32::from_bits(a.to_bits() | b.to_bits()) } else { a.min(b) }
+}
+
+#[inline(always)]
+pub fn maximum(a: f32, b: f32) -> f32 {
+    -minimum(-a, -b)
+}
+
+fn median(a: f32, b: f32, c: f32) -> f32 {
+    if a.is_nan() || b.is_nan() || c.is_nan() {
+        return minimum(minimum(a, b), c);
+    }
+    maximum(minimum(a, b), minimum(maximum(a, b), c))
+}
+
+/// An exact reciprocal, that of a power of two, is moved too: the stated bound allows it.
+#[inline(always)]
+fn reciprocal(a: f32, error_ulps: i32) -> f32 {
+    let nearest = a.recip();
+    if nearest.is_normal() { f32::from_bits(nearest.to_bits().wrapping_add_signed(error_ulps)) } else { nearest }
+}

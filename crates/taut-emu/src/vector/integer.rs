@@ -1,0 +1,216 @@
+//! Formulas for integers and bits. Those for 16 bits work on 32, and the destination keeps the low half.
+
+use taut_isa::Op::{self, *};
+
+use super::formula::{Formula, Operands};
+
+pub fn formula(op: Op) -> Option<Formula> {
+    addition(op).or_else(|| multiplication(op)).or_else(|| selection(op)).or_else(|| logic(op)).or_else(|| shift(op))
+}
+
+/// What the clamp bit makes of an operation.
+pub fn saturating_formula(op: Op) -> Option<Formula> {
+    Some(match op {
+        VAddNcU32 => |v| v.binary(u32::saturating_add),
+        VAddNcU16 | VPkAddU16 => |v| v.binary(|a: u32, b: u32| a.wrapping_add(b).min(0xffff)),
+        VSubNcU32 | VSubNcU16 | VPkSubU16 => |v| v.binary(u32::saturating_sub),
+        VSubrevNcU32 => |v| v.binary(|a: u32, b: u32| b.saturating_sub(a)),
+        VAddNcI32 => |v| v.binary(i32::saturating_add),
+        VSubNcI32 => |v| v.binary(i32::saturating_sub),
+        VDot4I32I8 | VDot4I32Iu8 => |v| dot4(v, i32::saturating_add),
+        VDot4U32U8 => |v| v.ternary(|a, b, sum: u32| sum.saturating_add(byte_products(a, b, 0) as u32)),
+        _ => return None,
+    })
+}
+
+fn addition(op: Op) -> Option<Formula> {
+    Some(match op {
+        VAddNcU32 | VAddNcI32 | VAddNcU16 | VPkAddU16 | VPkAddI16 => |v| v.binary(u32::wrapping_add),
+        VSubNcU32 | VSubNcI32 | VSubNcU16 | VPkSubU16 | VPkSubI16 => |v| v.binary(u32::wrapping_sub),
+        VSubrevNcU32 => |v| v.binary(|a: u32, b: u32| b.wrapping_sub(a)),
+        VAddCoU32 => |v| v.binary(|a, b| add_carrying(a, b, false)),
+        VSubCoU32 => |v| v.binary(|a, b| sub_borrowing(a, b, false)),
+        VSubrevCoU32 => |v| v.binary(|a, b| sub_borrowing(b, a, false)),
+        VAddCoCiU32 => |v| v.ternary(add_carrying),
+        VSubCoCiU32 => |v| v.ternary(sub_borrowing),
+        VSubrevCoCiU32 => |v| v.ternary(|a, b, borrow| sub_borrowing(b, a, borrow)),
+        VAdd3U32 => |v| v.ternary(|a: u32, b, c| a.wrapping_add(b).wrapping_add(c)),
+        VLshlAddU32 => |v| v.ternary(|a: u32, b, c| a.wrapping_shl(b).wrapping_add(c)),
+        VAddLshlU32 => |v| v.ternary(|a: u32, b, c| a.wrapping_add(b).wrapping_shl(c)),
+        VXadU32 => |v| v.ternary(|a: u32, b: u32, c| (a ^ b).wrapping_add(c)),
+        VBcntU32B32 => |v| v.binary(|a: u32, b| a.count_ones().wrapping_add(b)),
+        _ => return None,
+    })
+}
+
+fn multiplication(op: Op) -> Option<Formula> {
+    Some(match op {
+        VMulLoU32 | VMulLoU16 | VPkMulLoU16 => |v| v.binary(u32::wrapping_mul),
+        VMulHiU32 => |v| v.binary(|a, b| (wide_unsigned(a, b) >> 32) as u32),
+        VMulHiI32 => |v| v.binary(|a, b| (wide_signed(a, b) >> 32) as i32),
+        VMulU32U24 => |v| v.binary(|a, b| u24(a).wrapping_mul(u24(b))),
+        VMulI32I24 => |v| v.binary(|a, b| i24(a).wrapping_mul(i24(b))),
+        VMulHiU32U24 => |v| v.binary(|a, b| (wide_unsigned(u24(a), u24(b)) >> 32) as u32),
+        VMulHiI32I24 => |v| v.binary(|a, b| (wide_signed(i24(a), i24(b)) >> 32) as i32),
+        VMadU32U24 => |v| v.ternary(|a, b, c| u24(a).wrapping_mul(u24(b)).wrapping_add(c)),
+        VMadI32I24 => |v| v.ternary(|a, b, c| i24(a).wrapping_mul(i24(b)).wrapping_add(c)),
+        VMadU16 | VPkMadU16 | VMadU32U16 | VMadI32I16 => {
+            |v| v.ternary(|a: u32, b, c| a.wrapping_mul(b).wrapping_add(c))
+        }
+        VMadU64U32 => |v| v.ternary(|a, b, c| wide_unsigned(a, b).overflowing_add(c)),
+        VMadI64I32 => |v| v.ternary(signed_mad_65),
+        VDot4I32I8 | VDot4I32Iu8 | VDot4cI32I8 => |v| dot4(v, i32::wrapping_add),
+        VDot4U32U8 => |v| v.ternary(|a, b, sum: i32| sum.wrapping_add(byte_products(a, b, 0))),
+        _ => return None,
+    })
+}
+
+fn selection(op: Op) -> Option<Formula> {
+    Some(match op {
+        VMovB32 | VMovB16 | VCvtI32I16 | VCvtU32U16 => |v| v.unary(|a: u32| a),
+        VCndmaskB32 | VCndmaskB16 => |v| v.ternary(|a: u32, b: u32, second: bool| if second { b } else { a }),
+        VMinI32 | VMinI16 => |v| v.binary(i32::min),
+        VMinU32 | VMinU16 => |v| v.binary(u32::min),
+        VMaxI32 | VMaxI16 => |v| v.binary(i32::max),
+        VMaxU32 | VMaxU16 => |v| v.binary(u32::max),
+        VMin3I32 => |v| v.ternary(|a: i32, b, c| a.min(b).min(c)),
+        VMin3U32 => |v| v.ternary(|a: u32, b, c| a.min(b).min(c)),
+        VMax3I32 => |v| v.ternary(|a: i32, b, c| a.max(b).max(c)),
+        VMax3U32 => |v| v.ternary(|a: u32, b, c| a.max(b).max(c)),
+        VMed3I32 => |v| v.ternary(|a: i32, b, c| a.min(b).max(a.max(b).min(c))),
+        VMed3U32 => |v| v.ternary(|a: u32, b, c| a.min(b).max(a.max(b).min(c))),
+        _ => return None,
+    })
+}
+
+fn logic(op: Op) -> Option<Formula> {
+    Some(match op {
+        VNotB32 | VNotB16 => |v| v.unary(|a: u32| !a),
+        VAndB32 | VAndB16 => |v| v.binary(|a: u32, b: u32| a & b),
+        VOrB32 | VOrB16 => |v| v.binary(|a: u32, b: u32| a | b),
+        VXorB32 | VXorB16 => |v| v.binary(|a: u32, b: u32| a ^ b),
+        VXnorB32 => |v| v.binary(|a: u32, b: u32| !(a ^ b)),
+        VAndOrB32 => |v| v.ternary(|a: u32, b: u32, c: u32| a & b | c),
+        VOr3B32 => |v| v.ternary(|a: u32, b: u32, c: u32| a | b | c),
+        VXor3B32 => |v| v.ternary(|a: u32, b: u32, c: u32| a ^ b ^ c),
+        VBfiB32 => |v| v.ternary(|mask: u32, a: u32, b: u32| mask & a | !mask & b),
+        VBfrevB32 => |v| v.unary(u32::reverse_bits),
+        VClzI32U32 => |v| v.unary(|a: u32| position(a.leading_zeros())),
+        VCtzI32B32 => |v| v.unary(|a: u32| position(a.trailing_zeros())),
+        VClsI32 => |v| v.unary(|a: i32| position((a ^ a >> 31).leading_zeros())),
+        _ => return None,
+    })
+}
+
+fn shift(op: Op) -> Option<Formula> {
+    Some(match op {
+        VLshlrevB32 => |v| v.binary(|count, a: u32| a.wrapping_shl(count)),
+        VLshrrevB32 => |v| v.binary(|count, a: u32| a.wrapping_shr(count)),
+        VAshrrevI32 => |v| v.binary(|count, a: i32| a.wrapping_shr(count)),
+        VLshlrevB64 => |v| v.binary(|count, a: u64| a.wrapping_shl(count)),
+        VLshrrevB64 => |v| v.binary(|count, a: u64| a.wrapping_shr(count)),
+        VAshrrevI64 => |v| v.binary(|count, a: i64| a.wrapping_shr(count)),
+        VLshlrevB16 | VPkLshlrevB16 => |v| v.binary(|count: u32, a: u32| a << (count & 15)),
+        VLshrrevB16 | VPkLshrrevB16 => |v| v.binary(|count: u32, a: u32| a >> (count & 15)),
+        VAshrrevI16 | VPkAshrrevI16 => |v| v.binary(|count: u32, a: u32| i32::from(a as i16) >> (count & 15)),
+        VLshlOrB32 => |v| v.ternary(|a: u32, count, b: u32| a.wrapping_shl(count) | b),
+        VBfmB32 => |v| v.binary(|bits, offset| low_mask(bits).wrapping_shl(offset)),
+        VBfeU32 => |v| v.ternary(|a: u32, offset, bits| a.wrapping_shr(offset) & low_mask(bits)),
+        VBfeI32 => |v| v.ternary(signed_field),
+        VAlignbitB32 => |v| v.ternary(|high, low, count: u32| (joined(high, low) >> (count & 31)) as u32),
+        VAlignbyteB32 => |v| v.ternary(|high, low, count: u32| (joined(high, low) >> (8 * (count & 3))) as u32),
+        VPackB32F16 => |v| v.binary(|low: u32, high: u32| high << 16 | low),
+        VPermB32 => |v| v.ternary(permute_bytes),
+        _ => return None,
+    })
+}
+
+#[inline(always)]
+fn add_carrying(a: u32, b: u32, carry: bool) -> (u32, bool) {
+    let sum = a.wrapping_add(b).wrapping_add(carry.into());
+    (sum, if carry { sum <= a } else { sum < a })
+}
+
+#[inline(always)]
+fn sub_borrowing(a: u32, b: u32, borrow: bool) -> (u32, bool) {
+    (a.wrapping_sub(b).wrapping_sub(borrow.into()), if borrow { a <= b } else { a < b })
+}
+
+#[inline(always)]
+fn u24(a: u32) -> u32 {
+    a << 8 >> 8
+}
+
+#[inline(always)]
+fn i24(a: i32) -> i32 {
+    a << 8 >> 8
+}
+
+#[inline(always)]
+fn wide_unsigned(a: u32, b: u32) -> u64 {
+    u64::from(a).wrapping_mul(b.into())
+}
+
+#[inline(always)]
+fn wide_signed(a: i32, b: i32) -> i64 {
+    i64::from(a).wrapping_mul(b.into())
+}
+
+/// The flag is the 65th bit of the sum.
+fn signed_mad_65(a: i32, b: i32, c: i64) -> (i64, bool) {
+    let sum = i128::from(wide_signed(a, b)) + i128::from(c);
+    (sum as i64, sum < 0)
+}
+
+/// The sum of four products of bytes. Bits 0 and 1 of `signed` are for `a` and `b`.
+#[inline(always)]
+fn byte_products(a: u32, b: u32, signed: u32) -> i32 {
+    let byte = |word: u32, shift: u32, sign: u32| ((word >> shift & 0xff) ^ sign).wrapping_sub(sign) as i32;
+    let product = |shift| byte(a, shift, (signed & 1) << 7).wrapping_mul(byte(b, shift, (signed & 2) << 6));
+    product(0).wrapping_add(product(8)).wrapping_add(product(16)).wrapping_add(product(24))
+}
+
+#[inline(always)]
+fn dot4(v: &mut Operands, add: impl Fn(i32, i32) -> i32) {
+    let [a, b, sum, signed] = v.columns();
+    v.each_lane(
+        #[inline(always)]
+        move |lane| add(sum.at(lane), byte_products(a.at(lane), b.at(lane), signed.at(lane))),
+    );
+}
+
+/// A search that finds no bit gives -1.
+#[inline(always)]
+fn position(skipped_bits: u32) -> u32 {
+    if skipped_bits == 32 { u32::MAX } else { skipped_bits }
+}
+
+#[inline(always)]
+fn low_mask(bits: u32) -> u32 {
+    !u32::MAX.wrapping_shl(bits)
+}
+
+#[inline(always)]
+fn signed_field(a: i32, offset: u32, bits: u32) -> u32 {
+    let mask = low_mask(bits);
+    let sign = mask ^ mask >> 1;
+    (a.wrapping_shr(offset) as u32 & mask ^ sign).wrapping_sub(sign)
+}
+
+#[inline(always)]
+fn joined(high: u32, low: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
+
+/// A selector up to 7 picks a byte, 8 to 11 spread the sign of a 16-bit half, 12 is 0x00, and the rest are 0xff.
+#[inline(always)]
+fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
+    let byte = |shift: u32| {
+        let selector = selectors >> shift & 0xff;
+        let index = if selector < 8 { selector } else { (selector & 3) << 1 | 1 };
+        let picked = if index < 4 { low } else { high } >> ((index & 3) << 3) & 0xff;
+        let is_ones = if selector < 12 { picked >= 0x80 } else { selector > 12 };
+        (if selector < 8 { picked } else { u32::from(is_ones).wrapping_neg() & 0xff }) << shift
+    };
+    byte(0) | byte(8) | byte(16) | byte(24)
+}

@@ -1,0 +1,115 @@
+//! Runs instructions in which each lane stands alone.
+
+use multiversion::multiversion;
+use taut_isa::{Decoded, Extension, Operand, Type};
+
+use super::destination::{Destination, store};
+use super::formula::{Formula, MAX_SOURCES, Operands, Results};
+use super::source::{Source, fetch};
+use super::{dpp, lower};
+use crate::wave::{ROW_LANES, Row, Wave, merge};
+use crate::{Cause, Settings};
+
+/// A formula with its inputs and its result.
+pub struct Computation {
+    pub formula: Formula,
+    pub sources: Vec<Source>,
+    /// A compare has none.
+    pub destination: Option<Destination>,
+}
+
+/// A computation, and which of its operands need no conversion.
+struct Part {
+    computation: Computation,
+    plain_sources: [Option<u8>; MAX_SOURCES],
+    plain_destination: Option<u8>,
+}
+
+/// An instruction of one part, or of two that both read before either writes: a dual-issue pair, or the halves of
+/// a packed operation.
+pub struct LaneWise {
+    parts: Box<[Part]>,
+    /// Takes a compare's outcomes, or carries.
+    mask_destination: Operand,
+    /// Moves the first source between lanes.
+    extension: Extension,
+}
+
+/// Room for values on their way through an instruction.
+#[derive(Default)]
+pub struct Workspace {
+    sources: [[Row; 2]; MAX_SOURCES],
+    results: [Results; 2],
+}
+
+impl LaneWise {
+    pub fn new(decoded: &Decoded, settings: &Settings) -> Result<Self, Cause> {
+        let inst = &decoded.inst;
+        let mut computations = lower::lower(inst, settings)?;
+        if let Some(partner) = &decoded.partner {
+            computations.extend(lower::lower(partner, settings)?);
+        }
+        let extension = dpp::lane_movement(inst)?;
+        let part = |computation: Computation| {
+            let mut plain_sources = std::array::from_fn(|slot| computation.sources.get(slot)?.plain_vgpr());
+            if extension != Extension::None {
+                plain_sources[0] = None;
+            }
+            let plain_destination = computation.destination.and_then(|destination| destination.plain_vgpr());
+            Part { computation, plain_sources, plain_destination }
+        };
+        let mask_slot = inst.op.dst_types().iter().position(|&ty| ty == Type::Mask);
+        let mask_destination = mask_slot.map_or(Operand::None, |slot| inst.dst[slot]);
+        Ok(Self { parts: computations.into_iter().map(part).collect(), mask_destination, extension })
+    }
+
+    #[inline]
+    pub fn execute(&self, wave: &mut Wave, workspace: &mut Workspace) {
+        let mut mask = 0;
+        for half in 0..wave.halves() {
+            mask |= u64::from(execute_half(self, wave, half, workspace)) << (half * ROW_LANES);
+        }
+        if self.mask_destination != Operand::None {
+            wave.set_scalar(self.mask_destination, Type::Mask, mask);
+        }
+    }
+}
+
+/// Returns the half's share of the mask result, in which a disabled lane is 0.
+#[multiversion(targets("x86_64+avx2+fma+f16c"))]
+fn execute_half(inst: &LaneWise, wave: &mut Wave, half: usize, workspace: &mut Workspace) -> u32 {
+    let keeps_denormals =
+        [wave.f32_denormals, wave.f16_f64_denormals].iter().all(|mode| mode.keep_inputs && mode.keep_results);
+    let mut enabled = wave.exec_of(half);
+    for (part, results) in inst.parts.iter().zip(&mut workspace.results) {
+        let mut operands = Operands { sources: [&[]; MAX_SOURCES], results };
+        for (slot, (source, spare)) in part.computation.sources.iter().zip(&mut workspace.sources).enumerate() {
+            let rows = source.format.rows();
+            operands.sources[slot] = match part.plain_sources[slot] {
+                Some(number) if keeps_denormals => &wave.vgprs(half)[number.into()..][..rows],
+                _ => {
+                    fetch(source, wave, half, spare);
+                    if slot == 0 && inst.extension != Extension::None {
+                        enabled &= dpp::move_lanes(inst.extension, &mut spare[0], half, wave.exec_of(half));
+                    }
+                    &spare[..rows]
+                }
+            };
+        }
+        (part.computation.formula)(&mut operands);
+    }
+    for (part, results) in inst.parts.iter().zip(&mut workspace.results) {
+        let Some(destination) = &part.computation.destination else { continue };
+        match part.plain_destination {
+            Some(number) if keeps_denormals => {
+                let registers = &mut wave.vgprs_mut(half)[number.into()..][..destination.format.rows()];
+                registers.iter_mut().zip(&results.words).for_each(|(register, row)| merge(register, row, enabled));
+            }
+            _ => store(destination, wave, half, enabled, &mut results.words),
+        }
+    }
+    if inst.mask_destination == Operand::None {
+        return 0;
+    }
+    (0..ROW_LANES).fold(0, |mask, lane| mask | workspace.results[0].flags[lane] << lane) & enabled
+}

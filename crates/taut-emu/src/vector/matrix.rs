@@ -1,0 +1,219 @@
+//! WMMA: D = A × B + C on 16 × 16 matrices, with the layouts of AMD's matrix instruction calculator.
+//!
+//! Lanes come in groups of sixteen. Lane n of a group holds part of row n of A, and of column n of B, C and D. So one
+//! element of one register across a group is a line of sixteen values: for one k in A and B, or one row of C and D.
+//! A and B order their k alike, so that order need not be known. Products are summed in f32, in an order that hardware
+//! need not share.
+
+use half::bf16;
+use multiversion::multiversion;
+use taut_isa::{Family, Inst, Op, Operand, Type, WaveSize};
+
+use super::halves::{narrow, widen};
+use super::source::Field;
+use crate::action::NO_SEMANTICS;
+use crate::program::Program;
+use crate::wave::{ROW_LANES, Row, Wave, vgpr_number};
+use crate::{Cause, Register};
+
+const SIDE: usize = 16;
+/// The bits of an f32 or an i32 for each element.
+type Square = [[u32; SIDE]; SIDE];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Element {
+    F16,
+    Bf16,
+    F32,
+    Byte { signed: bool },
+    I32,
+}
+
+impl Element {
+    fn bits(self) -> usize {
+        match self {
+            Self::Byte { .. } => 8,
+            Self::F16 | Self::Bf16 => 16,
+            Self::F32 | Self::I32 => 32,
+        }
+    }
+
+    /// Makes an f32 of every kind of element but an i32.
+    #[inline(always)]
+    fn unpack(self, mut row: Row, field: Field) -> Row {
+        row.iter_mut().for_each(|word| *word = field.extract(*word, self == Self::Byte { signed: true }));
+        match self {
+            Self::F16 => widen(&mut row),
+            Self::Bf16 => row.iter_mut().for_each(|word| *word <<= 16),
+            Self::Byte { .. } => row.iter_mut().for_each(|word| *word = (*word as i32 as f32).to_bits()),
+            Self::F32 | Self::I32 => {}
+        }
+        row
+    }
+
+    #[inline(always)]
+    fn pack(self, mut row: Row, field: Field, register: &mut Row) {
+        match self {
+            Self::F16 => narrow(&mut row),
+            Self::Bf16 => row = row.map(|word| bf16::from_f32(f32::from_bits(word)).to_bits().into()),
+            _ => {}
+        }
+        (0..ROW_LANES).for_each(|lane| register[lane] = register[lane] & !field.mask() | row[lane] << field.shift);
+    }
+}
+
+pub struct Matrix {
+    family: Family,
+    factors: [(usize, Element); 2],
+    sum: Element,
+    addend: Operand,
+    result: usize,
+    /// On gfx11 a 16-bit sum takes this half of a register.
+    high_half: bool,
+    saturates: bool,
+}
+
+impl Matrix {
+    pub fn new(inst: &Inst, program: &Program) -> Result<Self, Cause> {
+        use Element::*;
+        let (family, mods) = (program.target.family, &inst.mods);
+        if family == Family::Gfx12 && program.wave_size() == WaveSize::Wave64 {
+            return Err(Cause::Unsupported("wave64 matrix instructions on gfx12"));
+        }
+        let ([a, b], sum) = match inst.op {
+            Op::VWmmaI3216x16x16Iu8 => ([0, 1].map(|slot| Byte { signed: mods.neg >> slot & 1 != 0 }), I32),
+            _ if mods.neg | mods.abs != 0 => return Err(Cause::Unsupported("negated matrix operands")),
+            Op::VWmmaF3216x16x16F16 => ([F16; 2], F32),
+            Op::VWmmaF3216x16x16Bf16 => ([Bf16; 2], F32),
+            Op::VWmmaF1616x16x16F16 => ([F16; 2], F16),
+            Op::VWmmaBf1616x16x16Bf16 => ([Bf16; 2], Bf16),
+            _ => return Err(NO_SEMANTICS),
+        };
+        if sum.bits() == 16 && !matches!(inst.src[2], Operand::Vgpr(_) | Operand::Int(0)) {
+            return Err(Cause::Unsupported("a constant other than 0 as a 16-bit matrix"));
+        }
+        let vgpr = |operand| vgpr_number(operand).ok_or(Cause::Unsupported("a matrix outside the vector registers"));
+        Ok(Self {
+            family,
+            factors: [(vgpr(inst.src[0])?, a), (vgpr(inst.src[1])?, b)],
+            sum,
+            addend: inst.src[2],
+            result: vgpr(inst.dst[0])?,
+            high_half: mods.op_sel & 0b100 != 0,
+            saturates: mods.clamp,
+        })
+    }
+
+    pub fn execute(&self, wave: &mut Wave) -> Result<(), Cause> {
+        if wave.exec() != wave.width_mask(Type::Mask) {
+            return Err(Cause::MatrixLanesOff);
+        }
+        if self.family == Family::Gfx11 {
+            self.factors.iter().try_for_each(|&(first, element)| check_copies(wave, first, element))?;
+        }
+        multiply_add(self, wave);
+        Ok(())
+    }
+
+    /// The lines of A or B, by k.
+    #[inline(always)]
+    fn factor(&self, wave: &Wave, (first, element): (usize, Element)) -> Square {
+        let groups = if self.family == Family::Gfx11 { 1 } else { 2 };
+        let mut square = Square::default();
+        for (slot, lines) in square.chunks_exact_mut(groups).enumerate() {
+            let (register, field) = packed_place(slot, element);
+            let row = element.unpack(wave.vgprs(0)[first + register], field);
+            lines.iter_mut().zip(row.as_chunks().0).for_each(|(line, group)| *line = *group);
+        }
+        square
+    }
+
+    /// Each row of C or D in the registers: its half of the wave, register and field, and which rows of the matrix its
+    /// two groups of lanes hold.
+    #[inline(always)]
+    fn sum_places(&self, halves: usize) -> impl Iterator<Item = (usize, usize, Field, [usize; 2])> {
+        (0..SIDE / 2).map(move |index| match self.family {
+            Family::Gfx12 => {
+                let (register, field) = packed_place(index, self.sum);
+                (0, register, field, [index, index + 8])
+            }
+            _ => {
+                let field = if self.sum.bits() == 16 { Field::half(self.high_half) } else { Field::WHOLE };
+                (index % halves, index / halves, field, [2 * index, 2 * index + 1])
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn addend(&self, wave: &Wave) -> Square {
+        let Some(first) = vgpr_number(self.addend) else {
+            return [[wave.scalar(self.addend, Type::F32) as u32; SIDE]; SIDE];
+        };
+        let mut square = Square::default();
+        for (half, register, field, lines) in self.sum_places(wave.halves()) {
+            let row = self.sum.unpack(wave.vgprs(half)[first + register], field);
+            lines.iter().zip(row.as_chunks().0).for_each(|(&line, group)| square[line] = *group);
+        }
+        square
+    }
+
+    #[inline(always)]
+    fn store(&self, wave: &mut Wave, square: &Square) {
+        for (half, register, field, lines) in self.sum_places(wave.halves()) {
+            let mut row = Row::default();
+            lines.iter().zip(row.as_chunks_mut().0).for_each(|(&line, group)| *group = square[line]);
+            self.sum.pack(row, field, &mut wave.vgprs_mut(half)[self.result + register]);
+        }
+    }
+}
+
+/// The register and the field of a lane's element, where elements leave no gaps.
+#[inline(always)]
+fn packed_place(slot: usize, element: Element) -> (usize, Field) {
+    let bit = slot * element.bits();
+    (bit / 32, Field { shift: (bit % 32) as u8, bits: element.bits() as u8 })
+}
+
+/// On gfx11 every group of lanes must hold the same factors.
+fn check_copies(wave: &Wave, first: usize, element: Element) -> Result<(), Cause> {
+    for number in first..first + SIDE * element.bits() / 32 {
+        let original = &wave.vgprs(0)[number].as_chunks::<SIDE>().0[0];
+        for group in 1..wave.lanes() / SIDE {
+            let copy = &wave.vgprs(group / 2)[number].as_chunks::<SIDE>().0[group % 2];
+            if copy != original {
+                let lane = group * SIDE + copy.iter().zip(original).take_while(|(a, b)| a == b).count();
+                return Err(Cause::MatrixCopiesDiffer { register: Register::vector(number), lane });
+            }
+        }
+    }
+    Ok(())
+}
+
+#[multiversion(targets("x86_64+avx2+fma+f16c"))]
+fn multiply_add(matrix: &Matrix, wave: &mut Wave) {
+    let (a, b) = (matrix.factor(wave, matrix.factors[0]), matrix.factor(wave, matrix.factors[1]));
+    let mut sums = matrix.addend(wave);
+    if matrix.sum == Element::I32 {
+        // Sixteen products of bytes sum to less than 2^24, so f32 holds them exactly.
+        let mut products = Square::default();
+        accumulate(&mut products, &a, &b);
+        for (sum, product) in sums.as_flattened_mut().iter_mut().zip(products.as_flattened()) {
+            let (old, product) = (*sum as i32, f32::from_bits(*product) as i32);
+            *sum = if matrix.saturates { old.saturating_add(product) } else { old.wrapping_add(product) } as u32;
+        }
+    } else {
+        accumulate(&mut sums, &a, &b);
+    }
+    matrix.store(wave, &sums);
+}
+
+#[inline(always)]
+fn accumulate(sums: &mut Square, a: &Square, b: &Square) {
+    for (a, b) in a.iter().zip(b) {
+        for (line, &a) in sums.iter_mut().zip(a) {
+            for (sum, &b) in line.iter_mut().zip(b) {
+                *sum = f32::from_bits(a).mul_add(f32::from_bits(b), f32::from_bits(*sum)).to_bits();
+            }
+        }
+    }
+}

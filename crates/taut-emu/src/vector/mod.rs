@@ -1,0 +1,23 @@
+//! The vector ALU.
+//!
+//! Most instructions treat each lane alone. Those are taken apart into a [`source`] for each input, a formula on whole
+//! rows, and a [`destination`]. Sources widen 16-bit values and destinations narrow them again, so one formula serves
+//! the 32-bit, 16-bit and packed forms of an operation. Loops over rows are compiled twice, with and without AVX2.
+
+mod compare;
+mod cross_lane;
+mod destination;
+mod dpp;
+mod float;
+mod formula;
+mod halves;
+mod integer;
+mod lane_wise;
+mod lower;
+mod matrix;
+mod source;
+
+pub use cross_lane::{CrossLane, cross_lane};
+pub use float::{fma_for_f16, maximum, minimum};
+pub use lane_wise::{LaneWise, Workspace};
+pub use matrix::Matrix;

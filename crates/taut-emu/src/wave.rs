@@ -1,0 +1,188 @@
+//! The state of one wave.
+//!
+//! A vector register is stored as rows of 32 lanes. A wave64 has two sets of rows, called halves, and runs each
+//! vector instruction on one and then the other, as RDNA does.
+
+use taut_isa::{Operand, Type, WaveSize};
+use taut_object::Denormals;
+
+use crate::Register;
+use crate::access::{LDS_APERTURE, SCRATCH_APERTURE};
+use crate::program::Program;
+
+pub const ROW_LANES: usize = 32;
+pub type Row = [u32; ROW_LANES];
+
+/// What registers and LDS start with: a NaN as f16, bf16, f32 and f64, and far out of range as an offset.
+pub const JUNK: u32 = 0x7ff7_7ff7;
+
+pub struct Wave {
+    /// The next instruction's address within the code object.
+    pub pc: u64,
+    pub scc: bool,
+    pub f32_denormals: Denormals,
+    pub f16_f64_denormals: Denormals,
+    /// Each lane's bytes in turn.
+    pub scratch: Vec<u8>,
+    scalars: [u32; Register::SCALARS],
+    rows: Vec<Row>,
+    vgprs: usize,
+    halves: usize,
+}
+
+impl Wave {
+    pub fn new(program: &Program) -> Self {
+        let descriptor = &program.kernel.descriptor;
+        let halves = if program.wave_size() == WaveSize::Wave64 { 2 } else { 1 };
+        let vgprs = program.vgprs() as usize;
+        let mut scalars = [JUNK; Register::SCALARS];
+        scalars[Register::EXEC.index()..][..2].fill(0);
+        Self {
+            pc: program.kernel.entry,
+            scc: true,
+            f32_denormals: descriptor.f32_denormals(),
+            f16_f64_denormals: descriptor.f16_f64_denormals(),
+            scratch: JUNK.to_le_bytes().repeat(descriptor.scratch_bytes.div_ceil(4) as usize * ROW_LANES * halves),
+            scalars,
+            rows: vec![[JUNK; ROW_LANES]; vgprs * halves],
+            vgprs,
+            halves,
+        }
+    }
+
+    #[inline]
+    pub fn halves(&self) -> usize {
+        self.halves
+    }
+
+    #[inline]
+    pub fn lanes(&self) -> usize {
+        self.halves * ROW_LANES
+    }
+
+    /// One half's row of each vector register.
+    #[inline]
+    pub fn vgprs(&self, half: usize) -> &[Row] {
+        &self.rows[half * self.vgprs..][..self.vgprs]
+    }
+
+    #[inline]
+    pub fn vgprs_mut(&mut self, half: usize) -> &mut [Row] {
+        &mut self.rows[half * self.vgprs..][..self.vgprs]
+    }
+
+    /// One half's vector registers, with its share of the scratch memory.
+    pub fn vgprs_and_scratch(&mut self, half: usize) -> (&mut [Row], &mut [u8]) {
+        let bytes = self.scratch.len() / self.halves;
+        (&mut self.rows[half * self.vgprs..][..self.vgprs], &mut self.scratch[half * bytes..][..bytes])
+    }
+
+    /// A 32-bit operand as each lane of a half sees it.
+    #[inline]
+    pub fn row(&self, operand: Operand, half: usize) -> Row {
+        match operand {
+            Operand::Vgpr(number) => self.vgprs(half)[usize::from(number)],
+            _ => [self.scalar(operand, Type::B32) as u32; ROW_LANES],
+        }
+    }
+
+    #[inline]
+    pub fn exec(&self) -> u64 {
+        self.words(Register::EXEC, Type::Mask)
+    }
+
+    /// The enabled lanes of a half.
+    #[inline]
+    pub fn exec_of(&self, half: usize) -> u32 {
+        self.scalars[Register::EXEC.index() + half]
+    }
+
+    pub fn set_exec(&mut self, mask: u64) {
+        self.set_scalar(Operand::ExecLo, Type::Mask, mask);
+    }
+
+    /// The bits that a scalar value of this type has.
+    #[inline]
+    pub fn width_mask(&self, ty: Type) -> u64 {
+        match ty {
+            Type::B64 | Type::I64 | Type::U64 | Type::F64 => u64::MAX,
+            Type::Mask if self.halves == 2 => u64::MAX,
+            _ => u32::MAX.into(),
+        }
+    }
+
+    #[inline]
+    fn words(&self, first: Register, ty: Type) -> u64 {
+        let [low, high] = [0, 1].map(|word| u64::from(self.scalars[first.index() + word]));
+        (high << 32 | low) & self.width_mask(ty)
+    }
+
+    /// The value of an operand that is not a vector register, zero-extended from 32 or 64 bits. An absent one is 0.
+    #[inline]
+    pub fn scalar(&self, operand: Operand, ty: Type) -> u64 {
+        if let Some(register) = Register::of(operand).filter(|register| register.vgpr().is_none()) {
+            return self.words(register, ty);
+        }
+        let value = match operand {
+            Operand::Scc => self.scc.into(),
+            Operand::Vccz => (self.words(Register::VCC, Type::Mask) == 0).into(),
+            Operand::Execz => (self.exec() == 0).into(),
+            Operand::SharedBase => LDS_APERTURE,
+            Operand::SharedLimit => LDS_APERTURE | u64::from(u32::MAX),
+            Operand::PrivateBase => SCRATCH_APERTURE,
+            Operand::PrivateLimit => SCRATCH_APERTURE | u64::from(u32::MAX),
+            _ => operand.constant_bits(ty).unwrap_or(0),
+        };
+        value & self.width_mask(ty)
+    }
+
+    #[inline]
+    pub fn set_scalar(&mut self, operand: Operand, ty: Type, value: u64) {
+        if self.width_mask(ty) == u64::MAX {
+            self.write_scalars(operand, &[value as u32, (value >> 32) as u32]);
+        } else {
+            self.write_scalars(operand, &[value as u32]);
+        }
+    }
+
+    /// The four registers from `first` on, or zeros for `null`.
+    pub fn scalar_quad(&self, first: Operand) -> [u32; 4] {
+        Register::of(first).map_or([0; 4], |first| [0, 1, 2, 3].map(|word| self.scalars[first.index() + word]))
+    }
+
+    /// Writes consecutive scalar registers, or nothing for `null`.
+    #[inline]
+    pub fn write_scalars(&mut self, first: Operand, words: &[u32]) {
+        if let Some(first) = Register::of(first) {
+            self.scalars[first.index()..][..words.len()].copy_from_slice(words);
+        }
+    }
+}
+
+/// The lanes that a mask enables, in order.
+#[inline]
+pub fn enabled_lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % ROW_LANES)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+/// Copies the lanes that a mask enables.
+#[inline(always)]
+pub fn merge(into: &mut Row, from: &Row, mask: u32) {
+    if mask == u32::MAX {
+        *into = *from;
+    } else {
+        for lane in 0..ROW_LANES {
+            into[lane] = if mask >> lane & 1 != 0 { from[lane] } else { into[lane] };
+        }
+    }
+}
+
+/// The number of the vector register that an operand names, if it names one.
+#[inline]
+pub fn vgpr_number(operand: Operand) -> Option<usize> {
+    Register::of(operand)?.vgpr()
+}

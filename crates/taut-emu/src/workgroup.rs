@@ -1,0 +1,133 @@
+//! Runs one workgroup: each wave in turn up to its next barrier, until all have ended.
+
+use crate::access::{self, Surroundings};
+use crate::action::Action;
+use crate::checks::Checks;
+use crate::control::{self, Flow};
+use crate::dispatch::Dispatch;
+use crate::program::{BlockCache, Step};
+use crate::vector::Workspace;
+use crate::wave::{JUNK, Wave};
+use crate::{Cause, Fault, Site, scalar};
+
+/// A cause, and the address of the instruction to blame.
+pub type Blame = (u64, Cause);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Running,
+    AtBarrier { address: u64 },
+    Ended,
+}
+
+/// A wave, and how far it has got.
+struct Member {
+    wave: Wave,
+    state: State,
+    has_signalled: bool,
+    instructions: u64,
+}
+
+struct Workgroup<'a> {
+    dispatch: &'a Dispatch<'a>,
+    lds: Vec<u8>,
+    workspace: Workspace,
+    checks: Option<Checks>,
+}
+
+/// Runs the workgroup that has this number in grid order, and counts its instructions.
+pub fn run(dispatch: &Dispatch, blocks: &mut BlockCache, index: u64) -> Result<u64, Fault> {
+    let id = dispatch.workgroup_id(index);
+    let member = |wave| Member { wave, state: State::Running, has_signalled: false, instructions: 0 };
+    let mut members: Vec<_> = dispatch.waves(id).into_iter().map(member).collect();
+    let mut lds = JUNK.to_le_bytes().repeat(dispatch.lds_bytes.div_ceil(4));
+    lds.truncate(dispatch.lds_bytes);
+    let checks = Checks::new(&dispatch.program, members.len(), lds.len());
+    let mut workgroup = Workgroup { dispatch, lds, workspace: Workspace::default(), checks };
+    workgroup.run(&mut members, blocks).map_err(|(wave, (address, cause))| {
+        let site = Site { workgroup: id, wave, address, instruction: dispatch.program.text_at(address) };
+        Fault { kernel: dispatch.program.kernel.name.clone(), site: Some(Box::new(site)), cause }
+    })?;
+    Ok(members.iter().map(|member| member.instructions).sum())
+}
+
+impl Workgroup<'_> {
+    fn run(&mut self, members: &mut [Member], blocks: &mut BlockCache) -> Result<(), (usize, Blame)> {
+        loop {
+            for (index, member) in members.iter_mut().enumerate().filter(|(_, member)| member.state != State::Ended) {
+                self.take_turn(index, member, blocks).map_err(|blame| (index, blame))?;
+            }
+            let waiting = members.iter().enumerate().find_map(|(index, member)| match member.state {
+                State::AtBarrier { address } => Some((index, address)),
+                _ => None,
+            });
+            let Some((index, address)) = waiting else { return Ok(()) };
+            if let Some(checks) = &mut self.checks {
+                // Hardware stops counting a wave that has ended.
+                let missing = members.iter().position(|member| member.state == State::Ended && !member.has_signalled);
+                checks.release_barrier(missing).map_err(|cause| (index, (address, cause)))?;
+            }
+            members.iter_mut().for_each(|member| member.has_signalled = false);
+        }
+    }
+
+    fn take_turn(&mut self, index: usize, member: &mut Member, blocks: &mut BlockCache) -> Result<(), Blame> {
+        let program = &self.dispatch.program;
+        member.state = State::Running;
+        self.checks.as_mut().map_or(Ok(()), |checks| checks.begin_turn(index))?;
+        while member.state == State::Running {
+            let pc = member.wave.pc;
+            if let Some(limit) = program.settings.step_limit.filter(|&limit| member.instructions >= limit) {
+                return Err((pc, Cause::StepLimit(limit)));
+            }
+            let block = blocks.block_at(program, pc).map_err(|cause| (pc, cause))?;
+            member.instructions += block.len() as u64;
+            for step in block {
+                self.execute(member, step).map_err(|cause| (step.address, cause))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn execute(&mut self, member: &mut Member, step: &Step) -> Result<(), Cause> {
+        let Dispatch { program, memory, .. } = self.dispatch;
+        let wave = &mut member.wave;
+        if let Some(checks) = &mut self.checks {
+            checks.before(wave, step)?;
+        }
+        wave.pc = step.next_address;
+        match &step.action {
+            Action::Nothing => {}
+            Action::LaneWise(lane_wise) => lane_wise.execute(wave, &mut self.workspace),
+            Action::CrossLane(run) => run(wave, &step.inst),
+            Action::Matrix(matrix) => matrix.execute(wave)?,
+            Action::Scalar => scalar::execute(wave, &step.inst)?,
+            Action::Access(transfer) => {
+                let surroundings = Surroundings { memory, lds: &mut self.lds, settings: program.settings };
+                access::execute(wave, &step.inst, *transfer, surroundings)?;
+            }
+            Action::Control => {
+                let flow = control::execute(wave, step, program.base)?;
+                self.follow(member, flow, step.address)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, member: &mut Member, flow: Flow, address: u64) -> Result<(), Cause> {
+        if matches!(flow, Flow::Signal | Flow::SignalAndAwait) {
+            if std::mem::replace(&mut member.has_signalled, true) {
+                return Err(Cause::Unsupported("a second barrier signal before the wait for the first"));
+            }
+            self.checks.iter_mut().for_each(Checks::signal_barrier);
+        }
+        member.state = match flow {
+            Flow::Continue | Flow::Signal => State::Running,
+            Flow::Await if !member.has_signalled => return Err(Cause::BarrierNotSignalled),
+            Flow::Await | Flow::SignalAndAwait => State::AtBarrier { address },
+            Flow::End => State::Ended,
+        };
+        Ok(())
+    }
+}

@@ -1,6 +1,7 @@
 //! The commands, and the exit statuses that they share.
 
 mod build;
+mod run;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -13,12 +14,15 @@ pub type Outcome = Result<ExitCode, Box<dyn Error>>;
 pub enum Command {
     /// Build a kernel library for rocBLAS, from AMD's logic files or the built-in recipe
     Build(build::Arguments),
+    /// Run a HIP program, such as rocblas-bench, on an emulated GPU
+    Run(run::Arguments),
 }
 
 impl Command {
     pub fn run(self) -> Outcome {
         match self {
             Self::Build(arguments) => build::run(arguments),
+            Self::Run(arguments) => run::run(arguments),
         }
     }
 }

@@ -1,0 +1,87 @@
+//! The process's one GPU, set up on first use from the session that started the program.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use taut_emu::{Cause, Gpu, Kernel, Launch, Settings};
+
+use crate::session::Joined;
+
+pub static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
+    Machine::join().unwrap_or_else(|error| {
+        warn(format_args!("there is no emulated GPU: {error}"));
+        stop(2)
+    })
+});
+
+pub struct Machine {
+    pub gpu: Gpu,
+    no_execute: bool,
+    log: Option<File>,
+    fault_file: PathBuf,
+}
+
+#[derive(serde::Serialize)]
+struct LogEntry<'a> {
+    kernel: &'a str,
+    grid: [u32; 3],
+    block: [u32; 3],
+}
+
+/// A launch that HIP refuses before anything runs.
+pub struct Refused;
+
+impl Machine {
+    fn join() -> Result<Self, Box<dyn std::error::Error>> {
+        let Joined { target, options, fault_file } = Joined::from_environment()?;
+        let settings = if options.strict { Settings::strict() } else { Settings::default() };
+        let log = options.log.map(|path| File::options().append(true).open(path)).transpose()?;
+        Ok(Self { gpu: Gpu::with_settings(target, settings), no_execute: options.no_execute, log, fault_file })
+    }
+
+    /// Runs a kernel to its end. A fault ends the process, as it does on a real GPU.
+    pub fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<(), Refused> {
+        self.log(kernel, launch);
+        if self.no_execute {
+            return Ok(());
+        }
+        let Err(fault) = self.gpu.launch(kernel, launch) else { return Ok(()) };
+        if let Cause::BadLaunch(..) = fault.cause {
+            warn(fault);
+            return Err(Refused);
+        }
+        if fs::write(&self.fault_file, fault.to_string()).is_err() {
+            warn(fault);
+        }
+        stop(1)
+    }
+
+    fn log(&self, kernel: &Kernel, launch: &Launch) {
+        let Some(mut log) = self.log.as_ref() else { return };
+        let entry = LogEntry { kernel: kernel.name(), grid: launch.groups, block: launch.threads };
+        let entry = serde_json::to_string(&entry).expect("text and numbers always serialize");
+        // One write keeps the line whole among threads and processes.
+        if let Err(error) = log.write_all(format!("{entry}\n").as_bytes()) {
+            warn(format_args!("cannot write the log of launches: {error}"));
+            stop(2);
+        }
+    }
+}
+
+/// HIP's error codes carry no cause, and rocBLAS drops even those.
+pub fn warn(message: impl Display) {
+    // With standard error closed there is nobody to tell.
+    let _ = writeln!(std::io::stderr(), "taut: {message}");
+}
+
+/// Ends the process with its output flushed, but without running its destructors, which would call back into HIP.
+fn stop(status: i32) -> ! {
+    // SAFETY: a null stream means every stream, and `_exit` may be called at any time.
+    unsafe {
+        libc::fflush(std::ptr::null_mut());
+        libc::_exit(status)
+    }
+}

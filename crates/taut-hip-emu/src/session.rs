@@ -1,0 +1,116 @@
+//! The launcher's side: a private folder that holds the runtime's names for as long as a program runs.
+
+mod forwarder;
+
+use std::env::{self, consts};
+use std::ffi::OsStr;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+use taut_isa::Target;
+use tempfile::TempDir;
+
+/// Names the session's folder to the runtime.
+const FOLDER_VARIABLE: &str = "TAUT_SESSION";
+const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
+const OPTIONS_FILE: &str = "options.json";
+const FAULT_FILE: &str = "fault";
+
+/// What ROCm 6 and 7 call the two libraries.
+const SONAMES: [&str; 5] =
+    ["libamdhip64.so", "libamdhip64.so.6", "libamdhip64.so.7", "librocm_smi64.so.1", "librocm_smi64.so.7"];
+
+/// How the emulated GPU behaves.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Options {
+    /// Applies the emulator's strict checks.
+    pub strict: bool,
+    /// Accepts launches and runs nothing.
+    pub no_execute: bool,
+    /// Gets one line of JSON for each launch.
+    pub log: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SessionError {
+    #[error("HIP programs run on x86-64 Linux only")]
+    UnsupportedHost,
+    #[error("{} is missing; `cargo build --release` makes it, and it must be copied along with `taut`", .0.display())]
+    NoRuntime(PathBuf),
+    #[error("cannot write {}: {source}", path.display())]
+    Log { path: PathBuf, source: io::Error },
+    #[error("the temporary folder cannot be put in {SEARCH_VARIABLE}: {0}")]
+    SearchPath(#[from] env::JoinPathsError),
+    #[error("cannot prepare the runtime in {}: {}", env::temp_dir().display(), .0)]
+    Io(#[from] io::Error),
+}
+
+/// An emulated GPU for programs to find. Dropping it removes its folder.
+pub struct Session {
+    folder: TempDir,
+}
+
+impl Session {
+    pub fn new(target: &Target, mut options: Options) -> Result<Self, SessionError> {
+        if (consts::OS, consts::ARCH) != ("linux", "x86_64") {
+            return Err(SessionError::UnsupportedHost);
+        }
+        let runtime = find_runtime()?;
+        if let Some(path) = &mut options.log {
+            *path = start_log(path).map_err(|source| SessionError::Log { path: path.clone(), source })?;
+        }
+        let folder = TempDir::with_prefix("taut-run-")?;
+        for soname in SONAMES {
+            fs::write(folder.path().join(soname), forwarder::write(soname, &runtime))?;
+        }
+        let options = serde_json::to_vec(&(target.name, options)).map_err(io::Error::from)?;
+        fs::write(folder.path().join(OPTIONS_FILE), options)?;
+        Ok(Self { folder })
+    }
+
+    /// A command for a program that will find this GPU, as will any program that it starts.
+    pub fn command(&self, program: &OsStr) -> Result<Command, SessionError> {
+        let mut search = vec![self.folder.path().to_owned()];
+        // An empty entry would stand for the current folder.
+        search.extend(env::var_os(SEARCH_VARIABLE).iter().filter(|list| !list.is_empty()).flat_map(env::split_paths));
+        let mut command = Command::new(program);
+        command.env(SEARCH_VARIABLE, env::join_paths(search)?).env(FOLDER_VARIABLE, self.folder.path());
+        Ok(command)
+    }
+
+    /// What stopped a kernel, if anything has. It is kept here because a script may hide a program's status.
+    pub fn fault(&self) -> Option<String> {
+        fs::read_to_string(self.folder.path().join(FAULT_FILE)).ok()
+    }
+}
+
+fn start_log(path: &Path) -> io::Result<PathBuf> {
+    fs::OpenOptions::new().create(true).append(true).open(path)?;
+    path::absolute(path)
+}
+
+/// Cargo leaves a dependency's library in `deps`, and refreshes the copy beside the binary only in a full build.
+fn find_runtime() -> Result<PathBuf, SessionError> {
+    let name = format!("{}{}{}", consts::DLL_PREFIX, env!("CARGO_CRATE_NAME"), consts::DLL_SUFFIX);
+    let binary = env::current_exe()?;
+    let beside = binary.with_file_name(&name);
+    let found = [binary.with_file_name("deps").join(&name), beside.clone()].into_iter().find(|path| path.is_file());
+    found.ok_or(SessionError::NoRuntime(beside))
+}
+
+/// The runtime's side of a session.
+pub(crate) struct Joined {
+    pub target: &'static Target,
+    pub options: Options,
+    pub fault_file: PathBuf,
+}
+
+impl Joined {
+    pub fn from_environment() -> Result<Self, Box<dyn std::error::Error>> {
+        let folder = PathBuf::from(env::var_os(FOLDER_VARIABLE).ok_or("the program was not started by `taut run`")?);
+        let (target, options): (String, _) = serde_json::from_slice(&fs::read(folder.join(OPTIONS_FILE))?)?;
+        Ok(Self { target: Target::named(&target)?, options, fault_file: folder.join(FAULT_FILE) })
+    }
+}

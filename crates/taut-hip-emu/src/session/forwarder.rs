@@ -1,0 +1,90 @@
+//! A shared library with no code, which defines HIP's symbol versions and depends on our runtime.
+//!
+//! Programs ask for `hipMalloc@hip_4.2` in `libamdhip64.so.7`. glibc warns if the library of that name defines no
+//! versions, and rustc cannot give a cdylib any with GNU ld. But glibc takes the symbol itself from any loaded library,
+//! and an unversioned one will do. So the versions go here, and the functions stay in the cdylib.
+
+use std::path::Path;
+
+use object::write::elf::{FileHeader, ProgramHeader, Verdef, Writer};
+use object::{Endianness, elf};
+
+/// Those of HIP 7.2, which include every earlier release's.
+const VERSIONS: [&str; 17] = [
+    "hip_4.2", "hip_4.3", "hip_4.4", "hip_4.5", "hip_5.0", "hip_5.1", "hip_5.2", "hip_5.3", "hip_5.5", "hip_5.6",
+    "hip_6.0", "hip_6.1", "hip_6.2", "hip_6.4", "hip_6.5", "hip_7.1", "hip_7.2",
+];
+
+const DYNAMIC_ENTRIES: usize = 9;
+
+pub fn write(soname: &str, runtime: &Path) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut writer = Writer::new(Endianness::Little, true, &mut file);
+    let needed = writer.add_dynamic_string(runtime.as_os_str().as_encoded_bytes());
+    // The first version that a library defines is its own name.
+    let names: Vec<_> =
+        [soname].iter().chain(&VERSIONS).map(|name| writer.add_dynamic_string(name.as_bytes())).collect();
+
+    writer.reserve_file_header();
+    writer.reserve_program_headers(3);
+    writer.reserve_null_dynamic_symbol_index();
+    let symbols = writer.reserve_dynsym();
+    let strings = writer.reserve_dynstr();
+    let strings_bytes = writer.reserved_len() - strings;
+    let symbol_versions = writer.reserve_gnu_versym();
+    let definitions = writer.reserve_gnu_verdef(names.len(), names.len());
+    let dynamic = writer.reserve_dynamic(DYNAMIC_ENTRIES);
+
+    write_headers(&mut writer, dynamic);
+    writer.write_null_dynamic_symbol();
+    writer.write_dynstr();
+    writer.write_null_gnu_versym();
+    writer.write_align_gnu_verdef();
+    for (index, &name) in (1..).zip(&names) {
+        let flags = if index == 1 { elf::VER_FLG_BASE } else { 0 };
+        writer.write_gnu_verdef(&Verdef { version: elf::VER_DEF_CURRENT, flags, index, aux_count: 1, name });
+    }
+    writer.write_align_dynamic();
+    writer.write_dynamic_string(elf::DT_NEEDED, needed);
+    writer.write_dynamic_string(elf::DT_SONAME, names[0]);
+    let entries: [_; DYNAMIC_ENTRIES - 2] = [
+        (elf::DT_SYMTAB, symbols),
+        (elf::DT_STRTAB, strings),
+        (elf::DT_STRSZ, strings_bytes),
+        (elf::DT_VERSYM, symbol_versions),
+        (elf::DT_VERDEF, definitions),
+        (elf::DT_VERDEFNUM, names.len()),
+        (elf::DT_NULL, 0),
+    ];
+    entries.iter().for_each(|&(tag, value)| writer.write_dynamic(tag, value as u64));
+    file
+}
+
+/// One segment maps the whole file, which ends with the dynamic table.
+fn write_headers(writer: &mut Writer, dynamic: usize) {
+    let header = FileHeader {
+        os_abi: 0,
+        abi_version: 0,
+        e_type: elf::ET_DYN,
+        e_machine: elf::EM_X86_64,
+        e_entry: 0,
+        e_flags: 0,
+    };
+    writer.write_file_header(&header).expect("the file fits in memory");
+    let (dynamic, end) = (dynamic as u64, writer.reserved_len() as u64);
+    // Without the last, glibc would make every stack executable.
+    for (p_type, start, bytes, p_align) in
+        [(elf::PT_LOAD, 0, end, 0x1000), (elf::PT_DYNAMIC, dynamic, end - dynamic, 8), (elf::PT_GNU_STACK, 0, 0, 0)]
+    {
+        writer.write_program_header(&ProgramHeader {
+            p_type,
+            p_flags: elf::PF_R | elf::PF_W,
+            p_offset: start,
+            p_vaddr: start,
+            p_paddr: start,
+            p_filesz: bytes,
+            p_memsz: bytes,
+            p_align,
+        });
+    }
+}

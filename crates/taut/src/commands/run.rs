@@ -1,0 +1,104 @@
+//! `taut run`: runs a HIP program on an emulated GPU.
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus};
+
+use taut_hip_emu::{Options, Session};
+use taut_isa::Target;
+
+use super::Outcome;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The GPU to emulate, such as gfx1201
+    #[arg(long, value_name = "TARGET")]
+    arch: String,
+    /// The folder that rocBLAS takes its GEMM kernels from, in place of its own
+    #[arg(long, value_name = "DIR")]
+    library: Option<PathBuf>,
+    /// Also stop at a missing wait, a race in LDS, or an erratum (which AMD's own kernels trip)
+    #[arg(long)]
+    strict: bool,
+    /// Append each launch to this file, as a line of JSON
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// Accept launches and execute none, to see with --log what a program would launch
+    #[arg(long, conflicts_with = "strict")]
+    no_execute: bool,
+    /// The program to run
+    program: OsString,
+    /// Its arguments
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+pub fn run(Arguments { arch, library, strict, log, no_execute, program, arguments }: Arguments) -> Outcome {
+    let target = Target::named(&arch)?;
+    let library = library.map(|folder| checked_library(&folder, target)).transpose()?;
+    let session = Session::new(target, Options { strict, no_execute, log })?;
+    let mut command = session.command(&program)?;
+    if let Some(folder) = library {
+        // AMD's builds of rocBLAS would try hipBLASLt's kernels first on some GPUs.
+        command.env("ROCBLAS_TENSILE_LIBPATH", folder).env("ROCBLAS_USE_HIPBLASLT", "0");
+    }
+    let status =
+        supervise(command.args(arguments)).map_err(|error| format!("cannot run {}: {error}", program.display()))?;
+
+    if let Some(fault) = session.fault() {
+        eprintln!("error: {fault}");
+        return Ok(ExitCode::FAILURE);
+    }
+    if status.code().is_none() {
+        eprintln!("error: {} ended with {status}", program.display());
+    }
+    Ok(exit_code(status))
+}
+
+/// The folder's absolute path, if rocBLAS will find a catalog there. Without one it would abort the program.
+fn checked_library(folder: &Path, target: &Target) -> Result<PathBuf, Box<dyn Error>> {
+    let absolute = folder.canonicalize().map_err(|error| format!("cannot open {}: {error}", folder.display()))?;
+    let searched = Some(absolute.join(target.name)).filter(|path| path.is_dir()).unwrap_or_else(|| absolute.clone());
+    let arch = target.name;
+    let masters =
+        [format!("TensileLibrary_lazy_{arch}.dat"), format!("TensileLibrary_{arch}.dat"), "TensileLibrary.dat".into()];
+    if masters.iter().any(|name| searched.join(name).is_file()) {
+        return Ok(absolute);
+    }
+    let (searched, wanted) = (searched.display(), &masters[0]);
+    Err(format!("{searched} has no catalog for {arch} ({wanted}); `taut build --arch {arch}` makes one").into())
+}
+
+/// Runs the program to its end, passing on requests to stop, so that neither it nor the session's folder outlives us.
+#[cfg(unix)]
+fn supervise(command: &mut Command) -> io::Result<ExitStatus> {
+    use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
+    let mut child = command.spawn()?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        for signal in signals.wait().filter(|&signal| signal != SIGCHLD) {
+            // SAFETY: the child has not been waited for, so its id is still its own.
+            unsafe { libc::kill(child.id() as libc::pid_t, signal) };
+        }
+    }
+}
+
+#[cfg(not(unix))]
+fn supervise(command: &mut Command) -> io::Result<ExitStatus> {
+    command.status()
+}
+
+/// The program's own, or 128 plus the signal that ended it, as a shell has it.
+fn exit_code(status: ExitStatus) -> ExitCode {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return ExitCode::from(128 + signal as u8);
+    }
+    status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8))
+}

@@ -83,7 +83,7 @@ impl Program<'_> {
     /// The instruction at `address` as text, or as words if it does not decode.
     pub fn text_at(&self, address: u64) -> String {
         match (self.decode(address), self.words_at(address).first()) {
-            (Ok(decoded), _) => decoded.display(self.target).to_string(),
+            (Ok(decoded), _) => decoded.display(self.target).wave(self.wave_size()).to_string(),
             (_, Some(word)) => format!(".long {word:#010x}"),
             (_, None) => "(no code)".to_owned(),
         }

@@ -1,0 +1,82 @@
+//! Each erratum is tripped on a target that has it, cured, and absent on a target that does not.
+
+use taut_emu::Erratum;
+
+use crate::harness::*;
+
+fn erratum(target: &str, code: &[Inst]) -> Option<Erratum> {
+    let mut kernel = Kernel { settings: Settings::strict(), ..Kernel::on(target) };
+    code.iter().for_each(|&inst| _ = kernel.push(inst));
+    kernel.cause().map(|cause| match cause {
+        Cause::Erratum(erratum) => erratum,
+        other => panic!("{other}"),
+    })
+}
+
+fn wait_alu(imm: i32) -> Inst {
+    Inst { imm, ..Inst::new(SWaitcntDepctr) }
+}
+
+fn mov(to: u8, from: Operand) -> Inst {
+    inst(VMovB32, &[Vgpr(to)], &[from])
+}
+
+#[test]
+fn gfx1100_needs_16_initial_sgprs() {
+    let cause = |target| Kernel { settings: Settings::strict(), user_sgprs: 2, ..Kernel::on(target) }.cause();
+    assert_eq!(cause("gfx1100"), Some(Cause::Erratum(Erratum::InitialSgprs(5))));
+    assert_eq!(cause("gfx1101"), None);
+}
+
+#[test]
+fn a_transcendental_result_needs_six_instructions_or_a_wait() {
+    let around = |between: &[Inst]| [&[inst(VRcpF32, &[Vgpr(4)], &[THREAD])], between, &[mov(5, Vgpr(4))]].concat();
+    let fillers = [mov(6, THREAD); 6];
+    assert_eq!(erratum("gfx1100", &around(&fillers[1..])), Some(Erratum::TranscendentalUse(register(Vgpr(4)))));
+    assert_eq!(erratum("gfx1100", &around(&fillers)), None);
+    assert_eq!(erratum("gfx1100", &around(&[wait_alu(0x0f9f)])), None);
+    assert_eq!(erratum("gfx1151", &around(&[])), None);
+}
+
+#[test]
+fn a_64_bit_multiply_add_may_overlap_only_its_addend() {
+    let mad = |factor| [inst(VMadU64U32, &[Vgpr(4), Null], &[THREAD, Vgpr(factor), Vgpr(4)])];
+    assert_eq!(erratum("gfx1100", &mad(5)), Some(Erratum::Mad64Overlap));
+    assert_eq!(erratum("gfx1100", &mad(6)), None);
+    assert_eq!(erratum("gfx1201", &mad(5)), None);
+}
+
+#[test]
+fn a_matrix_result_may_be_the_next_addend_but_not_the_next_factor() {
+    let wmma = |d, a| inst(VWmmaF3216x16x16F16, &[Vgpr(d)], &[Vgpr(a), Vgpr(16), Vgpr(d)]);
+    let stale = Some(Erratum::MatrixOperandUse(register(Vgpr(24))));
+    assert_eq!(erratum("gfx1201", &[wmma(24, 8), wmma(32, 24)]), stale);
+    assert_eq!(erratum("gfx1201", &[wmma(24, 8), Inst::new(VNop), wmma(32, 24)]), None);
+    assert_eq!(erratum("gfx1201", &[wmma(24, 8), wmma(24, 8)]), None);
+}
+
+#[test]
+fn a_permute_after_cmpx_needs_a_real_instruction_between() {
+    let compare = inst(VCmpxEqU32, &[ExecLo], &[THREAD, THREAD]);
+    let permute = inst(VPermlane16B32, &[Vgpr(4)], &[THREAD, Int(0), Int(0)]);
+    assert_eq!(erratum("gfx1201", &[compare, Inst::new(VNop), permute]), Some(Erratum::PermuteAfterCompare));
+    assert_eq!(erratum("gfx1201", &[compare, mov(5, THREAD), permute]), None);
+}
+
+#[test]
+fn gfx12_must_wait_for_a_rewritten_sgpr_pair() {
+    let by_scalar = |register| inst(SMovB32, &[register], &[Int(1)]);
+    let by_vector = |register| inst(VCmpEqU32, &[register], &[Int(1), THREAD]);
+    for (sibling, written, write, counter, cure) in [
+        (Sgpr(8), Sgpr(9), by_scalar(Sgpr(9)), "sa_sdst", 0xff9e),
+        (Sgpr(9), Sgpr(8), by_vector(Sgpr(8)), "va_sdst", 0xf19f),
+        (VccLo, VccLo, by_vector(VccLo), "va_vcc", 0xff9d),
+    ] {
+        let (first_read, read) = (mov(4, sibling), mov(4, written));
+        let missed = Some(Erratum::SgprRewrite { register: register(written), counter });
+        assert_eq!(erratum("gfx1201", &[first_read, write, wait_alu(0x0f9f), read]), missed);
+        assert_eq!(erratum("gfx1201", &[first_read, write, wait_alu(cure), read]), None);
+        assert_eq!(erratum("gfx1201", &[mov(4, Sgpr(10)), write, read]), None);
+        assert_eq!(erratum("gfx1100", &[first_read, write, read]), None);
+    }
+}

@@ -1,0 +1,173 @@
+//! Builds and runs a kernel whose one argument is a buffer of dwords.
+
+pub use taut_emu::{Cause, Settings};
+use taut_emu::{Fault, Gpu, Launch, Register};
+pub use taut_isa::Op::{self, *};
+pub use taut_isa::Operand::{self, ExecLo, Int, Literal, Null, Sgpr, VccLo, Vgpr};
+use taut_isa::{Family, Target};
+pub use taut_isa::{Inst, Modifiers};
+use taut_object::{CodeObject, NewKernel, Parameter, ParameterKind};
+
+/// The prologue leaves the buffer's address here,
+pub const BUFFER: Operand = Sgpr(4);
+/// the thread's number here,
+pub const THREAD: Operand = Vgpr(0);
+/// and four times that here.
+pub const OFFSET: Operand = Vgpr(1);
+pub const OFF: Operand = Operand::None;
+
+pub fn inst(op: Op, dst: &[Operand], src: &[Operand]) -> Inst {
+    let mut inst = Inst::new(op);
+    inst.dst[..dst.len()].copy_from_slice(dst);
+    inst.src[..src.len()].copy_from_slice(src);
+    inst
+}
+
+pub fn register(operand: Operand) -> Register {
+    Register::of(operand).unwrap()
+}
+
+pub fn checked() -> Settings {
+    Settings { errata: false, ..Settings::strict() }
+}
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub target: &'static Target,
+    pub settings: Settings,
+    pub code: Vec<u32>,
+    pub groups: [u32; 3],
+    pub threads: [u32; 3],
+    pub lds_bytes: u32,
+    pub user_sgprs: u8,
+    pub buffer: Vec<u32>,
+    /// Offsets in the descriptor and bits to flip there, for what the writer has no way to ask for.
+    pub descriptor_flips: Vec<(usize, u32)>,
+}
+
+impl Kernel {
+    /// One wave, with every check but the errata.
+    pub fn on(target: &str) -> Self {
+        let mut kernel = Self {
+            target: Target::named(target).unwrap(),
+            settings: checked(),
+            code: Vec::new(),
+            groups: [1; 3],
+            threads: [32, 1, 1],
+            lds_bytes: 1024,
+            user_sgprs: 13,
+            buffer: Vec::new(),
+            descriptor_flips: Vec::new(),
+        };
+        kernel.op(SLoadB64, &[BUFFER], &[Sgpr(0), Null]).wait_all().op(VLshlrevB32, &[OFFSET], &[Int(2), THREAD]);
+        kernel
+    }
+
+    /// One wave64, with half as many registers.
+    pub fn wave64(target: &str) -> Self {
+        Self { threads: [64, 1, 1], descriptor_flips: vec![(56, 1 << 10)], ..Self::on(target) }
+    }
+
+    pub fn push(&mut self, inst: Inst) -> &mut Self {
+        taut_isa::encode(&inst, self.target, &mut self.code).unwrap();
+        self
+    }
+
+    pub fn op(&mut self, op: Op, dst: &[Operand], src: &[Operand]) -> &mut Self {
+        self.push(inst(op, dst, src))
+    }
+
+    pub fn op_at(&mut self, op: Op, dst: &[Operand], src: &[Operand], imm: i32) -> &mut Self {
+        self.push(Inst { imm, ..inst(op, dst, src) })
+    }
+
+    pub fn imm(&mut self, op: Op, imm: i32) -> &mut Self {
+        self.op_at(op, &[], &[], imm)
+    }
+
+    pub fn set(&mut self, register: Operand, bits: u32) -> &mut Self {
+        let op = if matches!(register, Vgpr(_)) { VMovB32 } else { SMovB32 };
+        self.op(op, &[register], &[Operand::constant(bits)])
+    }
+
+    pub fn wait_all(&mut self) -> &mut Self {
+        match self.target.family {
+            Family::Gfx12 => self.imm(SWaitLoadcntDscnt, 0).imm(SWaitKmcnt, 0),
+            _ => self.imm(SWaitcnt, 0),
+        }
+    }
+
+    pub fn barrier(&mut self) -> &mut Self {
+        match self.target.family {
+            Family::Gfx12 => self.op(SBarrierSignal, &[], &[Int(-1)]).imm(SBarrierWait, -1),
+            _ => self.imm(SBarrier, 0),
+        }
+    }
+
+    /// Adds a dword for each thread to the buffer, and gives the offset of the first.
+    fn append(&mut self, value: impl Fn(u32) -> u32) -> u32 {
+        let start = 4 * self.buffer.len() as u32;
+        self.buffer.extend((0..self.threads[0]).map(value));
+        start
+    }
+
+    /// Gives each thread its own value.
+    pub fn load(&mut self, register: Operand, value: impl Fn(u32) -> u32) -> &mut Self {
+        let start = self.append(value);
+        self.op(VAddNcU32, &[Vgpr(2)], &[Operand::constant(start), OFFSET]);
+        self.op(GlobalLoadB32, &[register], &[Vgpr(2), OFF, BUFFER]).wait_all()
+    }
+
+    /// Runs the kernel, and gives what each thread has in a register at the end.
+    pub fn lanes(&self, register: Operand) -> Vec<u32> {
+        let mut kernel = self.clone();
+        let start = kernel.append(|_| 0);
+        kernel.wait_all().op(SMovB64, &[ExecLo], &[Int(-1)]).op(VMovB32, &[Vgpr(3)], &[register]);
+        kernel.op(VAddNcU32, &[Vgpr(2)], &[Operand::constant(start), OFFSET]);
+        kernel.op(GlobalStoreB32, &[], &[Vgpr(2), Vgpr(3), BUFFER]);
+        kernel.run().unwrap().split_off(start as usize / 4)
+    }
+
+    /// The same, for the first thread.
+    pub fn value(&self, register: Operand) -> u32 {
+        self.lanes(register)[0]
+    }
+
+    pub fn image(&self) -> Vec<u8> {
+        let mut ended = self.clone();
+        let kernel = NewKernel {
+            names: vec!["test"],
+            code: &ended.imm(SEndpgm, 0).code,
+            vgprs: 128,
+            sgprs: 48,
+            user_sgprs: self.user_sgprs,
+            lds_bytes: self.lds_bytes,
+            threads: 256,
+            parameters: vec![Parameter { offset: 0, bytes: 8, kind: ParameterKind::Pointer }],
+        };
+        let mut image = taut_object::write(self.target, &[kernel]).unwrap();
+        // The writer maps the descriptors at their offsets in the file.
+        let descriptor = CodeObject::read(&image, self.target).unwrap().kernels()[0].descriptor_address as usize;
+        for &(offset, bits) in &self.descriptor_flips {
+            image[descriptor + offset..].iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, bits)| *byte ^= bits);
+        }
+        image
+    }
+
+    /// Runs the kernel, and gives the buffer.
+    pub fn run(&self) -> Result<Vec<u32>, Fault> {
+        let gpu = Gpu::with_settings(self.target, self.settings);
+        let mut bytes: Vec<_> = self.buffer.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let address = gpu.memory().upload(&bytes).unwrap();
+        let kernel = gpu.load(&self.image()).unwrap().kernel("test").unwrap();
+        let arguments = &address.to_le_bytes();
+        gpu.launch(&kernel, &Launch { groups: self.groups, threads: self.threads, arguments, dynamic_lds_bytes: 0 })?;
+        gpu.memory().read(address, &mut bytes).unwrap();
+        Ok(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
+    }
+
+    /// Why the kernel stops, if it does.
+    pub fn cause(&self) -> Option<Cause> {
+        self.run().err().map(|fault| fault.cause)
+    }
+}

@@ -1,0 +1,140 @@
+//! Loading, the initial state, and how faults are told.
+
+use taut_emu::{Gpu, Launch, LoadError};
+use taut_isa::{Class, Target, Type, WaveSize};
+
+use crate::harness::*;
+
+#[test]
+fn code_for_another_target_is_its_own_error() {
+    let gpu = Gpu::new(Target::named("gfx1031").unwrap());
+    assert!(matches!(gpu.load(&Kernel::on("gfx1030").image()), Err(LoadError::WrongTarget { target: "gfx1031" })));
+    assert!(matches!(gpu.load(b"not a code object"), Err(LoadError::Invalid(_))));
+}
+
+#[test]
+fn impossible_launches_are_refused() {
+    let kernel = Kernel::on("gfx1100");
+    for refused in [
+        Kernel { groups: [1, 0, 1], ..kernel.clone() },
+        Kernel { groups: [u32::MAX; 3], ..kernel.clone() },
+        Kernel { threads: [16, 16, 2], ..kernel.clone() },
+        Kernel { lds_bytes: 65537, ..kernel.clone() },
+    ] {
+        assert!(matches!(refused.cause(), Some(Cause::BadLaunch(_))));
+    }
+}
+
+#[test]
+fn only_declared_argument_bytes_are_passed_on() {
+    let mut kernel = Kernel::on("gfx1100");
+    kernel.op_at(SLoadB32, &[Sgpr(8)], &[Sgpr(0), Null], 8).wait_all();
+    kernel.set(Vgpr(4), 0).op(VMovB32, &[Vgpr(5)], &[Sgpr(8)]).op(GlobalStoreB32, &[], &[Vgpr(4), Vgpr(5), BUFFER]);
+    let gpu = Gpu::new(kernel.target);
+    let address = gpu.memory().upload(&[0; 4]).unwrap();
+    let arguments = &[address, 1].map(u64::to_le_bytes).concat();
+    let launch = Launch { groups: [1; 3], threads: [1; 3], arguments, dynamic_lds_bytes: 0 };
+    let report = gpu.launch(&gpu.load(&kernel.image()).unwrap().kernel("test").unwrap(), &launch).unwrap();
+    let mut seen = [0; 4];
+    gpu.memory().read(address, &mut seen).unwrap();
+    assert!(f32::from_le_bytes(seen).is_nan());
+    assert_eq!(report.instructions, 9);
+}
+
+#[test]
+fn registers_and_lds_start_as_nan() {
+    let mut kernel = Kernel::on("gfx1030");
+    kernel.op(DsLoadB32, &[Vgpr(9)], &[OFFSET]);
+    for register in [Vgpr(8), Vgpr(9), Sgpr(20)] {
+        assert!(f32::from_bits(kernel.value(register)).is_nan());
+    }
+}
+
+#[test]
+fn exec_starts_with_the_real_lanes() {
+    let mut kernel = Kernel { threads: [40, 1, 1], buffer: vec![0; 64], ..Kernel::on("gfx1100") };
+    kernel.op(VMovB32, &[Vgpr(4)], &[ExecLo]).op(GlobalStoreB32, &[], &[OFFSET, Vgpr(4), BUFFER]);
+    assert_eq!(kernel.run().unwrap(), [vec![u32::MAX; 32], vec![0xff; 8], vec![0; 24]].concat());
+}
+
+#[test]
+fn gfx11_packs_the_thread_ids() {
+    let descriptor_flips = vec![(52, 2 << 11)];
+    let mut kernel = Kernel { threads: [2, 3, 2], buffer: vec![0; 12], descriptor_flips, ..Kernel::on("gfx1100") };
+    kernel.op(VMbcntLoU32B32, &[Vgpr(4)], &[Int(-1), Int(0)]).op(VLshlrevB32, &[Vgpr(4)], &[Int(2), Vgpr(4)]);
+    let ids = kernel.op(GlobalStoreB32, &[], &[Vgpr(4), THREAD, BUFFER]).run().unwrap();
+    assert_eq!([ids[1], ids[4], ids[11]], [1, 2 << 10, 1 | 2 << 10 | 1 << 20]);
+}
+
+#[test]
+fn the_first_failing_workgroup_is_the_one_reported() {
+    for (target, id, first_bad) in [("gfx1100", Sgpr(14), [0, 3, 0]), ("gfx1201", Operand::Ttmp(7), [0, 3, 0])] {
+        let mut kernel = Kernel { groups: [50, 40, 2], ..Kernel::on(target) };
+        kernel.op(SCmpLtU32, &[], &[id, Int(3)]).imm(SCbranchScc1, 1).imm(STrap, 2);
+        assert_eq!(kernel.run().unwrap_err().site.unwrap().workgroup, first_bad);
+    }
+}
+
+#[test]
+fn a_fault_names_the_kernel_and_the_instruction() {
+    let mut kernel = Kernel { threads: [64, 1, 1], buffer: vec![0; 63], ..Kernel::on("gfx1100") };
+    let text = kernel.op(GlobalLoadB32, &[Vgpr(4)], &[OFFSET, OFF, BUFFER]).run().unwrap_err().to_string();
+    let parts = ["offset 252", "kernel test", "wave 1 of workgroup (0, 0, 0)", "global_load_b32 v4, v1, s[4:5]"];
+    assert!(parts.iter().all(|part| text.contains(part)), "{text}");
+}
+
+#[test]
+fn an_unknown_instruction_is_a_fault_only_when_reached() {
+    for (jump, is_reached) in [(1, false), (0, true)] {
+        let mut kernel = Kernel::on("gfx1100");
+        kernel.imm(SBranch, jump).code.push(u32::MAX);
+        assert_eq!(matches!(kernel.cause(), Some(Cause::UnknownInstruction(_))), is_reached);
+    }
+}
+
+#[test]
+fn leaving_the_code_is_a_fault() {
+    assert_eq!(Kernel::on("gfx1100").imm(SBranch, 1).cause(), Some(Cause::OutsideCode));
+    assert_eq!(Kernel::on("gfx1100").op(SSetpcB64, &[], &[Sgpr(20)]).cause(), Some(Cause::OutsideCode));
+}
+
+#[test]
+fn a_register_past_the_declared_count_is_a_fault() {
+    let undeclared = |operand, declared| Some(Cause::UndeclaredRegister { register: register(operand), declared });
+    assert_eq!(Kernel::on("gfx1100").op(DsLoadB64, &[Vgpr(127)], &[OFFSET]).cause(), undeclared(Vgpr(128), 128));
+    assert_eq!(Kernel::on("gfx1100").set(Sgpr(48), 0).cause(), undeclared(Sgpr(48), 48));
+}
+
+/// The operation with the last declared registers in each slot, in whichever way encodes.
+fn examples(op: Op, target: &Target) -> impl Iterator<Item = Inst> {
+    let choices = move |ty: Type| {
+        let vgpr = Vgpr(128 - ty.registers(target.family, WaveSize::Wave32).max(1));
+        match ty {
+            Type::None => vec![OFF],
+            Type::Mask => vec![VccLo, ExecLo],
+            _ => vec![vgpr, Sgpr(32), Literal(1000), OFF],
+        }
+    };
+    let slots = op.dst_types().into_iter().chain(op.src_types()).map(choices);
+    let all = slots.fold(vec![vec![]], |all: Vec<Vec<Operand>>, slot| {
+        all.iter().flat_map(|some| slot.iter().map(move |&next| [some.as_slice(), &[next]].concat())).collect()
+    });
+    let insts = all.into_iter().map(move |operands| inst(op, &operands[..2], &operands[2..]));
+    insts.filter(|inst| taut_isa::encode(inst, target, &mut Vec::new()).is_ok())
+}
+
+#[test]
+fn every_operation_of_the_table_has_a_meaning() {
+    let mut without = Vec::new();
+    for name in ["gfx1030", "gfx1151", "gfx1201"] {
+        let kernel = Kernel { settings: Settings::strict(), ..Kernel::on(name) };
+        for op in Op::all().filter(|op| op.exists_on(kernel.target) && op.class() != Class::ScalarControl) {
+            let example = examples(op, kernel.target).next().unwrap_or_else(|| panic!("no example of {op:?}"));
+            if let Some(Cause::Unsupported(_) | Cause::UnknownInstruction(_)) = kernel.clone().push(example).cause() {
+                without.push(op);
+            }
+        }
+    }
+    without.dedup();
+    assert_eq!(without, [VTrigPreopF64]);
+}

@@ -1,0 +1,10 @@
+//! Runs tiny kernels, made with the encoder and the code-object writer.
+
+mod checks;
+mod errata;
+mod harness;
+mod launch;
+mod matrix;
+mod memory;
+mod scalar;
+mod vector;

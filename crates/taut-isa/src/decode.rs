@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use crate::encode::{assemble, assemble_dual, fits_short, implied_mask, op_sel_hi};
+use crate::encode::{EncodeError, assemble, assemble_dual, encode, encode_dual, fits_short, implied_mask, op_sel_hi};
 use crate::layout::{DUAL_X, DUAL_Y, DUAL_Y_DST, Field, Holds, Immediate, Layout, Words};
 use crate::operand::{FIRST_VGPR, Kinds, LITERAL};
 use crate::table::{self, Code, Format};
@@ -17,6 +17,18 @@ pub struct Decoded {
     pub partner: Option<Inst>,
     /// Its length, with any literal.
     pub words: usize,
+}
+
+impl Decoded {
+    /// The words that the encoder writes for this. They differ from those it came from only in bits without meaning.
+    pub fn encode(&self, target: &Target) -> Result<Vec<u32>, EncodeError> {
+        let mut words = Vec::new();
+        match &self.partner {
+            Some(partner) => encode_dual(&self.inst, partner, target, &mut words)?,
+            None => encode(&self.inst, target, &mut words)?,
+        }
+        Ok(words)
+    }
 }
 
 /// Words that are no instruction we know.

@@ -195,6 +195,10 @@ impl Kinds {
         Self(self.0 | other.0)
     }
 
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     pub fn includes(self, kind: Self) -> bool {
         self.0 & kind.0 != 0
     }

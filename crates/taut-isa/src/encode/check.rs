@@ -5,7 +5,7 @@ use super::Fault;
 use crate::layout::Immediate;
 use crate::operand::Kinds;
 use crate::table::Flag;
-use crate::{Class, Extension, Family, Inst, Modifiers, Operand, Slot, WaveSize};
+use crate::{Class, Extension, Family, Inst, Modifiers, Operand, Slot, Type, WaveSize};
 
 /// Checks the operands and the modifiers, and returns the literal.
 #[inline]
@@ -70,7 +70,7 @@ pub(super) fn literal(sources: &[Operand]) -> Result<Option<u32>, Fault> {
 }
 
 /// Counts the distinct scalar values that an instruction, or a pair, reads. As in LLVM, one register read at two widths
-/// counts twice.
+/// counts twice, and so does VCC in a pair that both implies it and names it.
 pub(super) fn constant_bus(insts: &[&Inst], family: Family, wave: WaveSize) -> Result<(), Fault> {
     let row = insts[0].op.row();
     let limit = if row.has(Flag::OneScalar) { 1 } else { 2 };
@@ -80,7 +80,8 @@ pub(super) fn constant_bus(insts: &[&Inst], family: Family, wave: WaveSize) -> R
         for (slot, &operand) in
             inst.src.iter().enumerate().filter(|(_, operand)| Kinds::ON_BUS.includes(operand.kind()))
         {
-            let value = (operand, inst.src_registers(slot, family, wave));
+            let is_implied = insts.len() > 1 && inst.src_type(slot) == Type::Mask;
+            let value = (operand, if is_implied { 0 } else { inst.src_registers(slot, family, wave) });
             if !values.contains(&value) {
                 *values[..limit].get_mut(count).ok_or(Fault::ConstantBus { limit })? = value;
                 count += 1;

@@ -18,7 +18,7 @@ impl Printer<'_, '_> {
     pub(super) fn scalar_load(&mut self) -> fmt::Result {
         let offset = Hex(self.inst.imm);
         self.operands([Dst(0), Src(0)])?;
-        if self.inst.src[1] == Operand::Null {
+        if self.inst.src[1] == Operand::Null && (offset.0 != 0 || self.family == Family::Gfx12) {
             self.item(offset)?;
         } else {
             self.operands([Src(1)])?;

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Printer;
+use crate::table::Format;
 use crate::{Class, Extension, Family, InlineFloat, Operand, Slot, Type};
 
 #[derive(Clone, Copy)]
@@ -15,6 +16,8 @@ pub(super) struct OperandText {
     neg: bool,
     abs: bool,
     sign_extend: bool,
+    /// A literal that an assembler would turn into an inline constant, unless told not to.
+    is_forced_literal: bool,
 }
 
 impl Printer<'_, '_> {
@@ -33,21 +36,30 @@ impl Printer<'_, '_> {
             _ => false,
         };
         let (neg, abs) = (has(inst.mods.neg), has(inst.mods.abs));
+        let is_forced_literal = inst.op.row().literal.map(Slot::Src) != Some(slot) && looks_inline(inst[slot], ty);
+        let operand = match inst[slot] {
+            // LLVM writes these as their bits.
+            Operand::Float(value) if ty == Type::F16 && inst.op.row().format == Format::Sopc => {
+                Operand::Literal(value.bits(ty) as u32)
+            }
+            other => other,
+        };
         OperandText {
-            operand: inst[slot],
+            operand,
             ty,
             width: ty.registers(self.family, self.wave),
             half,
             neg,
             abs,
             sign_extend,
+            is_forced_literal,
         }
     }
 }
 
 impl Display for OperandText {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let is_constant = self.operand.constant_bits(self.ty).is_some();
+        let is_constant = self.operand.constant_bits(self.ty).is_some() && !self.is_forced_literal;
         let (before, after) = match (self.neg, self.abs) {
             (true, true) => ("-|", "|"),
             (false, true) => ("|", "|"),
@@ -72,7 +84,7 @@ impl OperandText {
             Operand::Ttmp(first) => return self.tuple(f, "ttmp", first),
             Operand::Int(value) => return write!(f, "{value}"),
             Operand::Float(value) => return self.float(f, value),
-            Operand::Literal(bits) if self.looks_inline(bits) => return write!(f, "lit({bits:#x})"),
+            Operand::Literal(bits) if self.is_forced_literal => return write!(f, "lit({bits:#x})"),
             Operand::Literal(bits) => return write!(f, "{bits:#x}"),
             Operand::None => "off",
             Operand::VccLo if is_pair => "vcc",
@@ -108,15 +120,16 @@ impl OperandText {
             _ => write!(f, "{:.1}", value.value()),
         }
     }
+}
 
-    /// Whether an assembler would turn this literal into an inline constant, unless told not to.
-    fn looks_inline(&self, bits: u32) -> bool {
-        let integer = match self.width {
-            _ if self.ty.is_half() => i64::from(bits as i16),
-            2 => i64::from(bits),
-            _ => i64::from(bits as i32),
-        };
-        let value = self.operand.constant_bits(self.ty);
-        (-16..=64).contains(&integer) || InlineFloat::ALL.iter().any(|float| Some(float.bits(self.ty)) == value)
-    }
+/// Whether an inline constant could stand for this literal.
+fn looks_inline(operand: Operand, ty: Type) -> bool {
+    let Operand::Literal(bits) = operand else { return false };
+    let integer = match ty {
+        Type::B64 | Type::I64 | Type::U64 | Type::F64 => i64::from(bits),
+        _ if ty.is_half() => i64::from(bits as i16),
+        _ => i64::from(bits as i32),
+    };
+    let is_float = |float: &InlineFloat| Some(float.bits(ty)) == operand.constant_bits(ty);
+    (-16..=64).contains(&integer) || InlineFloat::ALL.iter().any(is_float)
 }

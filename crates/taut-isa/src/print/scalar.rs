@@ -48,7 +48,7 @@ impl Printer<'_, '_> {
             SWaitcntDepctr => self.counters(DEPENDENCY_COUNTERS, bits),
             SDelayAlu => self.delay(bits),
             SSendmsg if bits == 3 && self.family >= Family::Gfx11 => self.item("sendmsg(MSG_DEALLOC_VGPRS)"),
-            SNop | SSleep | SSetprio | STrap | SDenormMode if bits <= 64 => self.item(bits),
+            SNop | SSleep | SSetprio | STrap | SDenormMode | SBarrierWait if bits <= 64 => self.item(bits),
             _ if row.has(Flag::Branch) => self.item(bits),
             _ if row.has(Flag::Bits) || row.format == Format::Sopk => self.item(format_args!("{bits:#x}")),
             _ => Ok(()),

@@ -25,7 +25,7 @@ impl Printer<'_, '_> {
             Extension::None => "_e32",
         })?;
         self.operands(Slot::ALL.into_iter().skip(inst.op.writes_exec().into()))?;
-        if is_long && mods.op_sel != 0 {
+        if is_long && mods.op_sel != 0 && inst.op != Op::VCndmaskB16 {
             self.halves()?;
         }
         self.flag(mods.clamp, "clamp")?;
@@ -48,7 +48,7 @@ impl Printer<'_, '_> {
             return self.bit_list("op_sel", op_sel, 2);
         }
         let sources = op.src_types().iter().filter(|ty| !matches!(ty, Type::None | Type::Mask)).count();
-        let dst = std::iter::repeat_n(op_sel >> 3, 1 + usize::from(op.reads_dst()));
+        let dst = std::iter::repeat_n(op_sel >> 3, usize::from(!op.writes_exec()) + usize::from(op.reads_dst()));
         self.list("op_sel", (0..sources).map(|index| op_sel >> index & 1).chain(dst))
     }
 

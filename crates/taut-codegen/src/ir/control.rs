@@ -1,0 +1,150 @@
+//! Structured control flow: branches on uniform tests, and masks for tests that differ by lane.
+
+use taut_isa::Op;
+
+use super::{Arg, Builder, Label, Node, Reg, Value};
+
+/// An unsigned comparison. It is evaluated where it is used, since the flags do not survive other arithmetic.
+#[derive(Clone, Copy)]
+pub struct Test {
+    relation: Relation,
+    x: Arg,
+    y: Arg,
+}
+
+#[derive(Clone, Copy)]
+enum Relation {
+    Below,
+    AtLeast,
+    Differs,
+}
+
+impl Relation {
+    /// The compare that sets SCC, the one that sets VCC, and the one that narrows EXEC.
+    fn ops(self) -> [Op; 3] {
+        match self {
+            Self::Below => [Op::SCmpLtU32, Op::VCmpLtU32, Op::VCmpxLtU32],
+            Self::AtLeast => [Op::SCmpGeU32, Op::VCmpGeU32, Op::VCmpxGeU32],
+            Self::Differs => [Op::SCmpLgU32, Op::VCmpNeU32, Op::VCmpxNeU32],
+        }
+    }
+}
+
+impl Value<'_> {
+    pub fn below(self, other: impl Into<Arg>) -> Test {
+        Test { relation: Relation::Below, x: self.into(), y: other.into() }
+    }
+
+    pub fn above(self, other: impl Into<Arg>) -> Test {
+        self.b.value(other).below(self)
+    }
+
+    pub fn at_least(self, other: impl Into<Arg>) -> Test {
+        Test { relation: Relation::AtLeast, x: self.into(), y: other.into() }
+    }
+
+    pub fn is_not_zero(self) -> Test {
+        Test { relation: Relation::Differs, x: self.into(), y: 0.into() }
+    }
+}
+
+impl Test {
+    fn is_uniform(self) -> bool {
+        self.x.is_uniform() && self.y.is_uniform()
+    }
+}
+
+/// The way out of a [`Builder::repeat`].
+#[derive(Clone, Copy)]
+pub struct Exit(Label);
+
+impl Builder {
+    fn set_scc(&self, test: Test) {
+        assert!(test.is_uniform(), "a branch needs a uniform test");
+        self.op(test.relation.ops()[0], Arg::NONE, (test.x, test.y));
+    }
+
+    fn branch_unless(&self, test: Test, to: Label) {
+        self.set_scc(test);
+        self.push(Node::Branch(Op::SCbranchScc0, to));
+    }
+
+    pub fn when(&self, test: Test, body: impl FnOnce()) {
+        let end = self.label();
+        self.branch_unless(test, end);
+        body();
+        self.push(Node::Label(end));
+    }
+
+    pub fn either(&self, test: Test, then: impl FnOnce(), otherwise: impl FnOnce()) {
+        let end = self.label();
+        self.when(test, || {
+            then();
+            self.push(Node::Branch(Op::SBranch, end));
+        });
+        otherwise();
+        self.push(Node::Label(end));
+    }
+
+    /// Runs `body` once, and again for as long as the test that it returns holds.
+    pub fn repeat(&self, body: impl FnOnce(Exit) -> Test) {
+        let (start, end) = (self.label(), self.label());
+        self.push(Node::Label(start));
+        self.set_scc(body(Exit(end)));
+        self.push(Node::Branch(Op::SCbranchScc1, start));
+        self.push(Node::Label(end));
+    }
+
+    /// Runs `body` for as long as `test` holds, perhaps never.
+    pub fn repeat_while(&self, test: Test, body: impl FnOnce()) {
+        self.when(test, || {
+            self.repeat(|_| {
+                body();
+                test
+            });
+        });
+    }
+
+    pub fn leave_unless(&self, test: Test, exit: Exit) {
+        self.branch_unless(test, exit.0);
+    }
+
+    pub fn select(&self, test: Test, then: impl Into<Arg>, otherwise: impl Into<Arg>) -> Value<'_> {
+        let (then, otherwise) = (then.into(), otherwise.into());
+        if test.is_uniform() && then.is_uniform() && otherwise.is_uniform() {
+            let result = self.sgprs(1);
+            self.select_into(result, test, then, otherwise);
+            return self.value(result);
+        }
+        self.op(test.relation.ops()[1], Arg::VCC, (test.x, test.y));
+        self.value(self.vector(Op::VCndmaskB32, (otherwise, then, Arg::VCC)))
+    }
+
+    /// A [`Builder::select`] of uniform values, into a given scalar register.
+    pub fn select_into(&self, result: Reg, test: Test, then: impl Into<Arg>, otherwise: impl Into<Arg>) {
+        self.set_scc(test);
+        self.op(Op::SCselectB32, result, (then, otherwise));
+    }
+
+    /// A copy of the mask of active lanes.
+    pub fn active_lanes(&self) -> Value<'_> {
+        self.value(Arg::EXEC).variable()
+    }
+
+    pub fn activate(&self, lanes: Value<'_>) {
+        self.op(Op::SMovB32, Arg::EXEC, [lanes]);
+    }
+
+    /// Switches off the lanes that fail the test, until the next [`Builder::activate`].
+    pub fn restrict(&self, test: Test) {
+        self.op(test.relation.ops()[2], Arg::EXEC, (test.x, test.y));
+    }
+
+    /// Runs `body` in the lanes that pass every test. Scalar instructions in it run even if none does.
+    pub fn masked(&self, tests: &[Test], body: impl FnOnce()) {
+        let lanes = self.active_lanes();
+        tests.iter().for_each(|&test| self.restrict(test));
+        body();
+        self.activate(lanes);
+    }
+}

@@ -1,0 +1,124 @@
+//! Loads and stores: one instruction for each width and each kind of memory.
+
+use taut_isa::Op::{self, *};
+
+use super::{Arg, Builder, File, Instr, Long, Reg, Value};
+
+/// The part of a register tuple that one access moves.
+#[derive(Clone, Copy, Debug)]
+pub struct Data {
+    pub reg: Reg,
+    pub bytes: u32,
+    /// Two bytes in a register's upper half. Loading them keeps the lower half, but loading that clears the upper.
+    pub high: bool,
+}
+
+impl Data {
+    /// The widest access.
+    pub const MAX_BYTES: u32 = 16;
+
+    pub fn whole(reg: Reg) -> Self {
+        Self::within(reg, 0, reg.bytes())
+    }
+
+    pub fn within(tuple: Reg, start_bytes: u32, bytes: u32) -> Self {
+        assert!(start_bytes.is_multiple_of(bytes.clamp(2, 4)), "{bytes} bytes cannot start at {start_bytes}");
+        Self { reg: tuple.slice(start_bytes / 4, bytes.div_ceil(4)), bytes, high: start_bytes % 4 == 2 }
+    }
+
+    /// Picks from instructions for 1 byte, 2 low, 2 high, 4, 8 and 16.
+    fn pick(self, ops: [Op; 6]) -> Op {
+        assert!(self.bytes.is_power_of_two(), "no access is {} bytes wide", self.bytes);
+        ops[self.bytes.ilog2() as usize + usize::from(self.bytes > 2 || self.high)]
+    }
+}
+
+/// Where an access goes.
+#[derive(Clone, Copy)]
+pub struct Place {
+    space: Space,
+    base: Reg,
+    offset_bytes: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Space {
+    Lds,
+    Memory,
+    Buffer { descriptor: Reg },
+}
+
+impl Place {
+    pub fn lds(address: Value<'_>) -> Self {
+        Self { space: Space::Lds, base: address.per_lane().reg(), offset_bytes: 0 }
+    }
+
+    /// Device memory, unchecked. A uniform address can only be loaded from, into scalar registers.
+    pub fn memory(address: Long<'_>) -> Self {
+        Self { space: Space::Memory, base: address.reg, offset_bytes: 0 }
+    }
+
+    /// Device memory through a descriptor. A load past the descriptor's size gives zero.
+    pub fn buffer(descriptor: Reg, offset: Value<'_>) -> Self {
+        Self { space: Space::Buffer { descriptor }, base: offset.per_lane().reg(), offset_bytes: 0 }
+    }
+
+    pub fn plus(self, bytes: u32) -> Self {
+        Self { offset_bytes: self.offset_bytes + bytes, ..self }
+    }
+}
+
+/// The largest immediate offset that a global access takes on every family.
+const MAX_GLOBAL_OFFSET_BYTES: u32 = 2047;
+
+impl Builder {
+    /// A single byte is sign-extended.
+    pub fn load(&self, to: Data, from: Place) {
+        let op = match from.space {
+            Space::Lds => to.pick([DsLoadI8, DsLoadU16, DsLoadU16D16Hi, DsLoadB32, DsLoadB64, DsLoadB128]),
+            Space::Buffer { .. } => {
+                to.pick([BufferLoadI8, BufferLoadU16, BufferLoadD16HiB16, BufferLoadB32, BufferLoadB64, BufferLoadB128])
+            }
+            Space::Memory if from.base.file == File::Scalar => {
+                let op = [SLoadB32, SLoadB64, SLoadB128, SLoadB256][to.reg.len.ilog2() as usize];
+                let load = Instr::new(op, to.reg, (from.base, Arg::NULL));
+                return self.emit(Instr { imm: from.offset_bytes.cast_signed(), ..load });
+            }
+            Space::Memory => {
+                to.pick([GlobalLoadI8, GlobalLoadU16, GlobalLoadD16HiB16, GlobalLoadB32, GlobalLoadB64, GlobalLoadB128])
+            }
+        };
+        self.emit(self.access(op, to.reg.into(), from, Arg::NONE));
+    }
+
+    pub fn store(&self, from: Data, to: Place) {
+        let op = from.pick(match to.space {
+            Space::Lds => [DsStoreB8, DsStoreB16, DsStoreB16D16Hi, DsStoreB32, DsStoreB64, DsStoreB128],
+            Space::Memory => {
+                [GlobalStoreB8, GlobalStoreB16, GlobalStoreD16HiB16, GlobalStoreB32, GlobalStoreB64, GlobalStoreB128]
+            }
+            Space::Buffer { .. } => unreachable!("buffers are only read"),
+        });
+        self.emit(self.access(op, Arg::NONE, to, from.reg.into()));
+    }
+
+    /// An atomic that is seen by the whole GPU. It returns the old value unless `old` is [`Arg::NONE`].
+    pub fn atomic(&self, op: Op, old: Arg, at: Place, operand: Reg) {
+        // Before gfx12 every atomic executes in the shared cache; from then on it must ask to.
+        const DEVICE_SCOPE: u8 = 2 << 3;
+        let cache = if self.target.family >= taut_isa::Family::Gfx12 { DEVICE_SCOPE } else { 0 };
+        self.emit(self.access(op, old, at, operand.into()).with_mods(|mods| mods.cache = cache));
+    }
+
+    fn access(&self, op: Op, dst: Arg, place: Place, data: Arg) -> Instr {
+        let Place { space, mut base, mut offset_bytes } = place;
+        if matches!(space, Space::Memory) && offset_bytes > MAX_GLOBAL_OFFSET_BYTES {
+            base = self.long(base).plus_product(self.value(std::mem::take(&mut offset_bytes)), 1).reg;
+        }
+        let mut instr = Instr { imm: offset_bytes.cast_signed(), ..Instr::new(op, dst, (base, data)) };
+        if let Space::Buffer { descriptor } = space {
+            instr.src[2..].copy_from_slice(&[descriptor.into(), Arg::NULL]);
+        }
+        instr
+    }
+}

@@ -1,0 +1,150 @@
+//! A kernel's arguments in scalar registers, and the matrices that they describe.
+
+use taut_catalog::{Arguments, Batching, DataType, Field};
+
+use super::numeric;
+use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
+
+/// The arguments that describe one matrix.
+#[derive(Clone, Copy)]
+pub struct MatrixFields {
+    pointer: Field,
+    offset: Field,
+    ld: Field,
+    stride: Field,
+}
+
+pub const A: MatrixFields =
+    MatrixFields { pointer: Field::A, offset: Field::OffsetA, ld: Field::Lda, stride: Field::StrideA };
+pub const B: MatrixFields =
+    MatrixFields { pointer: Field::B, offset: Field::OffsetB, ld: Field::Ldb, stride: Field::StrideB };
+pub const C: MatrixFields =
+    MatrixFields { pointer: Field::C, offset: Field::OffsetC, ld: Field::Ldc, stride: Field::StrideC };
+pub const D: MatrixFields =
+    MatrixFields { pointer: Field::D, offset: Field::OffsetD, ld: Field::Ldd, stride: Field::StrideD };
+
+pub struct Inputs<'b> {
+    b: &'b Builder,
+    arguments: Arguments,
+    /// The buffer from its first useful argument to its last.
+    words: Reg,
+    start_bytes: u32,
+}
+
+impl<'b> Inputs<'b> {
+    pub fn load(b: &'b Builder, arguments: Arguments) -> Self {
+        const WIDEST_LOAD: u32 = 8;
+        let useful = || arguments.iter().filter(|argument| argument.field != Field::Unused);
+        let start_bytes = useful().next().map_or(0, |first| first.offset);
+        let count = useful().last().map_or(0, |last| last.offset + last.bytes - start_bytes).div_ceil(4);
+        let (words, buffer) = (b.sgprs(count), Place::memory(b.argument_buffer()));
+        let mut loaded = 0;
+        while loaded < count {
+            let len = WIDEST_LOAD.min(1 << (count - loaded).ilog2());
+            b.load(Data::whole(words.slice(loaded, len)), buffer.plus(start_bytes + 4 * loaded));
+            loaded += len;
+        }
+        Self { b, arguments, words, start_bytes }
+    }
+
+    fn data(&self, field: Field) -> Data {
+        let argument = self.arguments.find(field).unwrap_or_else(|| panic!("the kernel has no {field:?}"));
+        Data::within(self.words, argument.offset - self.start_bytes, argument.bytes)
+    }
+
+    pub fn word(&self, field: Field) -> Value<'b> {
+        self.b.value(self.data(field).reg)
+    }
+
+    pub fn long(&self, field: Field) -> Long<'b> {
+        self.b.long(self.data(field).reg)
+    }
+
+    /// Alpha or beta, widened as sums are.
+    pub fn scalar(&self, field: Field, kind: DataType) -> Reg {
+        numeric::widen(self.b, self.data(field), kind)
+    }
+
+    /// Whether alpha or beta is anything but zero, of either sign.
+    pub fn is_not_zero(&self, field: Field, kind: DataType) -> Test {
+        let data = self.data(field);
+        let part_words = kind.real().bytes().div_ceil(4) as usize;
+        let magnitude = match kind {
+            DataType::I32 => u32::MAX,
+            DataType::F16 => 0x7fff << (16 * u32::from(data.high)),
+            _ => 0x7fff_ffff,
+        };
+        let mask = |index: usize| if (index + 1).is_multiple_of(part_words) { magnitude } else { u32::MAX };
+        let words = data.reg.chunks(1).enumerate().map(|(index, word)| self.b.value(word) & mask(index));
+        words.reduce(|all, word| all | word).expect("a scalar has a word").is_not_zero()
+    }
+
+    /// K, or zero if alpha is: A and B may then be null or hold NaN, and must not be read.
+    pub fn depth(&self, scalar: DataType) -> Value<'b> {
+        self.b.select(self.is_not_zero(Field::Alpha, scalar), self.word(Field::K), 0)
+    }
+
+    pub fn matrix(&self, fields: MatrixFields, kind: DataType, batching: Batching) -> Matrix<'b> {
+        let batches = match batching {
+            Batching::Strided => Batches::Apart(self.word(fields.stride)),
+            Batching::Pointers => Batches::Listed { offset: self.long(fields.offset) },
+        };
+        Matrix { kind, ld: self.word(fields.ld), pointer: self.long(fields.pointer), batches }
+    }
+
+    /// The workspace, where the host passes it in D's place. It is strided even if D is not.
+    pub fn workspace_as_d(&self, kind: DataType) -> Matrix<'b> {
+        self.matrix(D, kind, Batching::Strided)
+    }
+}
+
+/// A batch of column-major matrices.
+#[derive(Clone, Copy)]
+pub struct Matrix<'b> {
+    pub kind: DataType,
+    pub ld: Value<'b>,
+    pointer: Long<'b>,
+    batches: Batches<'b>,
+}
+
+#[derive(Clone, Copy)]
+enum Batches<'b> {
+    Apart(Value<'b>),
+    Listed { offset: Long<'b> },
+}
+
+impl<'b> Matrix<'b> {
+    /// An element's address, exact for any size. With pointer arrays this reads the array.
+    pub fn element(&self, batch: Value<'b>, row: Value<'b>, column: Value<'b>) -> Long<'b> {
+        let (pointer, start) = match self.batches {
+            Batches::Apart(stride) => (self.pointer, batch.widening_mul(stride)),
+            Batches::Listed { offset } => (self.pointer.plus_product(batch, 8).dereference(), offset),
+        };
+        pointer + start.plus_product(column, self.ld).plus_product(row, 1).times(self.kind.bytes())
+    }
+}
+
+/// A or B, seen the same way whether transposed or not: rows of the product's side, by K.
+#[derive(Clone, Copy)]
+pub struct Factor<'b> {
+    pub matrix: Matrix<'b>,
+    pub runs_along_k: bool,
+}
+
+impl<'b> Factor<'b> {
+    pub fn both(inputs: &Inputs<'b>, problem: taut_catalog::ProblemType) -> [Self; 2] {
+        [(A, problem.a_runs_along_k()), (B, problem.b_runs_along_k())].map(|(fields, runs_along_k)| Self {
+            matrix: inputs.matrix(fields, problem.precision.input, problem.batching),
+            runs_along_k,
+        })
+    }
+
+    pub fn element(&self, batch: Value<'b>, row: Value<'b>, k: Value<'b>) -> Long<'b> {
+        if self.runs_along_k { self.matrix.element(batch, k, row) } else { self.matrix.element(batch, row, k) }
+    }
+
+    /// The elements from one k to the next.
+    pub fn k_stride(&self, b: &'b Builder) -> Value<'b> {
+        if self.runs_along_k { b.value(1) } else { self.matrix.ld }
+    }
+}

@@ -1,0 +1,11 @@
+//! The kernels, and the parts that they share.
+
+mod atomic;
+pub mod direct;
+pub mod helpers;
+mod inputs;
+mod numeric;
+mod output;
+pub mod tiled;
+
+pub use inputs::Inputs;

@@ -1,0 +1,57 @@
+//! How the rows of a tile, or its columns, are dealt out to lanes.
+
+use super::math::{Math, MatrixShape};
+use super::power_of_two_factor;
+use crate::Unfit;
+use crate::ir::{Builder, Data};
+
+/// Lanes stand side by side at `positions` places. Each takes `run` consecutive indices, then as many again after all
+/// the others have had theirs, until it has `count`. Runs make for wide LDS reads and, down the rows, wide stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Axis {
+    pub positions: u32,
+    pub count: u32,
+    pub run: u32,
+}
+
+impl Axis {
+    pub fn extent(self) -> u32 {
+        self.positions * self.count
+    }
+
+    pub fn runs(self) -> u32 {
+        self.count / self.run
+    }
+
+    /// The distance from a lane's first index to its `nth`.
+    pub fn offset(self, nth: u32) -> u32 {
+        nth / self.run * self.positions * self.run + nth % self.run
+    }
+}
+
+/// Divides a tile among a team of threads so that each reads as little from LDS as it can. Gives the axes of M and N.
+pub fn divide(tile: [u32; 2], threads: u32, math: Math) -> Result<[Axis; 2], Unfit> {
+    /// Eight 16-bit results fill the widest store.
+    const LONGEST_MATRIX_RUN: u32 = 8;
+    let one_read = Data::MAX_BYTES / math.chunk_bytes();
+    let (workers, side, longest_runs) = match math.matrix_shape() {
+        None => (threads, 1, [one_read; 2]),
+        Some(_) if threads.is_multiple_of(Builder::LANES) => {
+            (threads / Builder::LANES, MatrixShape::SIDE, [LONGEST_MATRIX_RUN, one_read])
+        }
+        Some(_) => return Err(Unfit::Shape("matrix instructions need whole waves")),
+    };
+    let axis = |which: usize, workers: u32| {
+        let (positions, count) = (workers * side, tile[which] / (workers * side));
+        let run = || power_of_two_factor(count).min(longest_runs[which]);
+        tile[which].is_multiple_of(positions).then(|| Axis { positions, count, run: run() })
+    };
+    let arrangements = (1..=workers)
+        .filter(|&along_m| workers.is_multiple_of(along_m))
+        .filter_map(|along_m| Some([axis(0, along_m)?, axis(1, workers / along_m)?]))
+        .filter(|[m, _]| m.count.is_multiple_of(math.rows_per_instr()));
+    let reads = |axis: &Axis| axis.count / axis.run.min(one_read);
+    arrangements
+        .min_by_key(|[m, n]| (m.count + n.count, reads(m) + reads(n), m.count))
+        .ok_or(Unfit::Shape("its tile does not divide evenly among its threads"))
+}

@@ -1,0 +1,42 @@
+//! A thread's place in its workgroup's tile.
+
+use super::math::MatrixShape;
+use super::plan::Plan;
+use crate::ir::{Builder, Value};
+
+/// It is cheap to work out, so it is not kept in registers through the main loop.
+pub struct Seat<'b> {
+    pub team: Value<'b>,
+    /// The first row of A and of B whose fragments it reads, and their first k within a step.
+    pub reads: [Value<'b>; 2],
+    pub first_k: Value<'b>,
+    /// The first row and column of the sums that it holds.
+    pub holds: [Value<'b>; 2],
+}
+
+impl<'b> Seat<'b> {
+    pub fn find(b: &'b Builder, plan: &Plan) -> Self {
+        let ([m, n], math) = (plan.axes, plan.math);
+        let (team, member) = match plan.teams {
+            1 => (b.value(0), b.thread()),
+            _ => (b.thread() / plan.team_threads(), b.thread() % plan.team_threads()),
+        };
+        let first_k = team * math.slice_depth();
+        let Some(shape) = math.matrix_shape() else {
+            let reads = [member % m.positions * m.run, member / m.positions * n.run];
+            return Self { team, reads, first_k, holds: reads };
+        };
+
+        const SIDE: u32 = MatrixShape::SIDE;
+        let (wave, half, lane) = (member / Builder::LANES, member / SIDE % 2, member % SIDE);
+        let waves_along_m = m.positions / SIDE;
+        let (wave_m, wave_n) = (wave % waves_along_m * SIDE, wave / waves_along_m * SIDE);
+        let row = (wave_m + lane) * m.run;
+        Self {
+            team,
+            reads: [row, (wave_n + lane) * n.run],
+            first_k: first_k + half % shape.k_shares * (SIDE / shape.k_shares),
+            holds: [row, (wave_n + half * shape.columns_per_half) * n.run],
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The steps at the end of K that the main loop cannot take: a short one, or one whose vectors would leave the matrix.
+//!
+//! Both factors are padded with zeros, since zero times whatever lies beyond could be NaN. Nothing is pipelined and the
+//! math is a loop over slices, which keeps the code small and stops where K does.
+
+use super::Tile;
+use super::fragments::Fragments;
+use crate::ir::{Builder, Place, Value};
+
+/// Multiplies from `start` to `end`, both counted from the workgroup's first k.
+pub fn run<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, start: Value<'b>, end: Value<'b>) {
+    let k = start.variable();
+    b.repeat_while(k.below(end), || {
+        let depth = (end - k).min(tile.plan.depth);
+        stage(b, tile, k, depth);
+        multiply(b, tile, depth);
+        k.increase(tile.plan.depth);
+    });
+}
+
+fn stage<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, k: Value<'b>, depth: Value<'b>) {
+    let stagers = &tile.stagers;
+    let vectors = stagers.each_ref().map(|stager| stager.registers());
+    stagers.iter().for_each(|stager| stager.seek(k));
+    tile.blocks().for_each(|(side, block)| stagers[side].load_whole_vectors(block, &vectors[side][block], depth));
+    b.barrier();
+    tile.blocks().for_each(|(side, block)| stagers[side].write(block, &vectors[side][block], 0));
+    stagers.iter().for_each(|stager| stager.mend_line_ends(depth));
+    b.barrier();
+}
+
+fn multiply<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, depth: Value<'b>) {
+    let plan = tile.plan;
+    let addresses = tile.fragment_addresses.map(Value::variable);
+    let k = b.value(0).variable();
+    b.repeat(|_| {
+        let fragments = Fragments::both(b, plan);
+        for (side, address) in addresses.into_iter().enumerate() {
+            fragments[side].read_all(b, Place::lds(address).plus(plan.tile_start_bytes(side)), 0);
+            address.increase(plan.layouts[side].offset(0, plan.slice_stride()));
+        }
+        plan.products.iter().for_each(|product| tile.sums.accumulate(b, product, &fragments));
+        k.increase(plan.slice_stride());
+        k.below(depth)
+    });
+}

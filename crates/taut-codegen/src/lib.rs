@@ -1,0 +1,56 @@
+//! A small compiler for AMD GPUs, and the GEMM kernels written in it.
+
+mod ir;
+mod kernels;
+mod passes;
+mod spec;
+
+use taut_isa::Target;
+
+use ir::Builder;
+use kernels::{Inputs, direct, helpers, tiled};
+
+pub use spec::{Geometry, KernelSpec, Unit};
+
+/// A finished kernel. It runs in wave32, and starts with the argument buffer's address in `s[0:1]`, all three
+/// workgroup ids enabled, and the thread's x id in `v0`. It uses no scratch memory and keeps denormals.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub code: Vec<u32>,
+    pub vgprs: u16,
+    pub sgprs: u16,
+    /// The count to declare; the workgroup ids follow them.
+    pub user_sgprs: u8,
+    pub lds_bytes: u32,
+}
+
+/// Why a spec has no kernel on a target.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unfit {
+    #[error("it needs {needed} {resource}, and there are {available}")]
+    Resource { resource: &'static str, needed: u32, available: u32 },
+    #[error("{0}")]
+    Shape(&'static str),
+}
+
+/// Generates the kernel for `spec`. The result depends on nothing else.
+pub fn generate(spec: &KernelSpec, target: &'static Target) -> Result<Kernel, Unfit> {
+    let b = Builder::new(target);
+    let inputs = Inputs::load(&b, spec.arguments());
+    let mut lds_bytes = 0;
+    match *spec {
+        KernelSpec::Tiled(problem, geometry) => {
+            let plan = tiled::Plan::new(problem, geometry, target)?;
+            tiled::write(&b, &inputs, &plan);
+            lds_bytes = plan.lds_bytes();
+        }
+        KernelSpec::Direct(problem) => direct::write(&b, &inputs, problem),
+        KernelSpec::Scale { precision, batching, into_workspace } => {
+            helpers::scale(&b, &inputs, precision, batching, into_workspace);
+        }
+        KernelSpec::Reduce { precision, batching, width } => {
+            helpers::reduce(&b, &inputs, precision, batching, width.into())
+        }
+    }
+    passes::compile(b, spec.threads().into(), lds_bytes)
+}

@@ -1,0 +1,53 @@
+//! Turns a finished program into machine words, and points its branches at their labels.
+
+use taut_isa::{Inst, Op, Operand, Target};
+
+use super::registers::Assignment;
+use crate::Unfit;
+use crate::ir::{Instr, Node, Program};
+
+pub fn encode(program: &Program, registers: &Assignment, target: &Target) -> Result<Vec<u32>, Unfit> {
+    let mut code = Vec::with_capacity(2 * program.nodes.len());
+    let (mut labels, mut branches) = (vec![0; program.labels], Vec::new());
+    let mut first_of_pair = None;
+    for node in &program.nodes {
+        match *node {
+            Node::Instr(ref instr) if instr.dual => first_of_pair = Some(lower(instr, registers)),
+            Node::Instr(ref instr) => append(&mut code, first_of_pair.take(), lower(instr, registers), target),
+            Node::Label(label) => labels[label.0] = code.len(),
+            Node::Branch(op, label) => {
+                append(&mut code, None, Inst::new(op), target);
+                branches.push((code.len(), label));
+            }
+            Node::Barrier => barrier(target).for_each(|inst| append(&mut code, None, inst, target)),
+            Node::Await(_) => {}
+        }
+    }
+    for (next, label) in branches {
+        let words = i16::try_from(labels[label.0] as isize - next as isize)
+            .map_err(|_| Unfit::Shape("its code is too long for a branch to cross"))?;
+        code[next - 1] |= u32::from(words.cast_unsigned());
+    }
+    Ok(code)
+}
+
+pub fn lower(instr: &Instr, registers: &Assignment) -> Inst {
+    let Instr { op, dst, src, imm, mods, .. } = *instr;
+    Inst { op, dst: dst.map(|arg| registers.operand(arg)), src: src.map(|arg| registers.operand(arg)), imm, mods }
+}
+
+fn append(code: &mut Vec<u32>, first_of_pair: Option<Inst>, inst: Inst, target: &Target) {
+    let encoded = match first_of_pair {
+        Some(first) => taut_isa::encode_dual(&first, &inst, target, code),
+        None => taut_isa::encode(&inst, target, code),
+    };
+    encoded.unwrap_or_else(|error| panic!("generated an instruction that {} cannot encode: {error}", target.name));
+}
+
+fn barrier(target: &Target) -> impl Iterator<Item = Inst> {
+    const WORKGROUP: i8 = -1;
+    let mut signal = Inst::new(Op::SBarrierSignal);
+    signal.src[0] = Operand::Int(WORKGROUP);
+    let wait = Inst { imm: WORKGROUP.into(), ..Inst::new(Op::SBarrierWait) };
+    [Inst::new(Op::SBarrier), signal, wait].into_iter().filter(|inst| inst.op.exists_on(target))
+}

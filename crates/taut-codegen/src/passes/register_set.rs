@@ -1,0 +1,89 @@
+//! Sets of physical registers, numbered in one space: the vector file, then the scalar file.
+
+use std::ops::BitOrAssign;
+
+/// The number of `s0`.
+pub const FIRST_SGPR: u16 = 256;
+
+/// Consecutive physical registers, fewer than 64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub start: u16,
+    pub len: u16,
+}
+
+impl Span {
+    /// The number that VCC has as a scalar operand.
+    pub const VCC: Self = Self { start: FIRST_SGPR + 106, len: 1 };
+
+    pub fn is_scalar(self) -> bool {
+        self.start >= FIRST_SGPR
+    }
+
+    /// Grown to whole even-odd pairs.
+    pub fn pairs(self) -> Self {
+        let start = self.start & !1;
+        Self { start, len: (self.start + self.len).next_multiple_of(2) - start }
+    }
+
+    /// The first word of a set that it touches, and its bits in that word and the next.
+    fn bits(self) -> (usize, u64, u64) {
+        let bits = u128::from((1u64 << self.len) - 1) << (self.start % 64);
+        (usize::from(self.start / 64), bits as u64, (bits >> 64) as u64)
+    }
+}
+
+/// The last word is always empty, so that any span has a next word to look at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterSet([u64; 7]);
+
+impl RegisterSet {
+    pub fn insert(&mut self, span: Span) {
+        let (word, low, high) = span.bits();
+        self.0[word] |= low;
+        self.0[word + 1] |= high;
+    }
+
+    pub fn remove(&mut self, span: Span) {
+        let (word, low, high) = span.bits();
+        self.0[word] &= !low;
+        self.0[word + 1] &= !high;
+    }
+
+    pub fn overlaps(&self, span: Span) -> bool {
+        let (word, low, high) = span.bits();
+        self.0[word] & low != 0 || self.0[word + 1] & high != 0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0 == [0; 7]
+    }
+
+    /// The lowest aligned span from `from` on that has no register in the set and ends by `end`.
+    pub fn first_gap(&self, from: u16, end: u16, len: u16, align: u16) -> Option<Span> {
+        let mut start = from;
+        while start + len <= end {
+            let span = Span { start, len };
+            if !self.overlaps(span) {
+                return Some(span);
+            }
+            let taken = (self.0[usize::from(start / 64)] >> (start % 64)).trailing_ones() as u16;
+            start = (start + taken.max(1)).next_multiple_of(align);
+        }
+        None
+    }
+}
+
+impl From<Span> for RegisterSet {
+    fn from(span: Span) -> Self {
+        let mut set = Self::default();
+        set.insert(span);
+        set
+    }
+}
+
+impl BitOrAssign for RegisterSet {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, bits)| *word |= bits);
+    }
+}

@@ -1,0 +1,160 @@
+//! Assigns physical registers, without spilling.
+//!
+//! A tuple lives from its first mention to its last, and to the end of any loop that it enters alive. The inputs are
+//! pinned where the hardware puts them. The vector tuples that are alive where pressure peaks are pinned next, packed
+//! with no holes, since they decide the kernel's size. A linear scan fits the rest into the lowest gaps.
+//!
+//! Both ends of a life are inclusive, so an instruction's result never shares a register with another tuple that it reads.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use taut_isa::{Operand, Target};
+
+use super::register_set::{FIRST_SGPR, RegisterSet, Span};
+use crate::Unfit;
+use crate::ir::{Arg, Builder, File, Node, Program, Reg, Tuple};
+
+const SGPR_LIMIT: u16 = 106;
+
+/// The most vector registers with which a workgroup of this size still fits the four SIMDs that it runs on.
+pub fn vgpr_limit(target: &Target, threads: u32) -> u16 {
+    let waves_per_simd = threads.div_ceil(4 * Builder::LANES) as u16;
+    let granule = target.vgprs_per_simd / 64;
+    (target.vgprs_per_simd / waves_per_simd / granule * granule).min(256)
+}
+
+pub struct Assignment {
+    /// Each tuple's first register.
+    starts: Vec<u16>,
+    pub vgprs: u16,
+    pub sgprs: u16,
+}
+
+impl Assignment {
+    /// The registers behind an operand, VCC included.
+    pub fn span(&self, arg: Arg) -> Option<Span> {
+        match arg {
+            Arg::Reg(reg) => Some(self.span_of(reg)),
+            Arg::Fixed(Operand::VccLo) => Some(Span::VCC),
+            Arg::Fixed(_) => None,
+        }
+    }
+
+    pub fn span_of(&self, reg: Reg) -> Span {
+        Span { start: self.starts[reg.tuple as usize] + u16::from(reg.offset), len: reg.len.into() }
+    }
+
+    pub fn operand(&self, arg: Arg) -> Operand {
+        match arg {
+            Arg::Reg(reg) if reg.file == File::Vector => Operand::Vgpr(self.span_of(reg).start as u8),
+            Arg::Reg(reg) => Operand::Sgpr((self.span_of(reg).start - FIRST_SGPR) as u8),
+            Arg::Fixed(operand) => operand,
+        }
+    }
+}
+
+/// The nodes, first to last, during which a tuple holds its registers.
+#[derive(Clone, Copy)]
+struct Life {
+    index: usize,
+    tuple: Tuple,
+    first: usize,
+    last: usize,
+}
+
+pub fn assign(program: &Program, vgpr_limit: u16) -> Result<Assignment, Unfit> {
+    let lives = lives(program);
+    let (peak, pressure) = peak_pressure(&lives, program.nodes.len());
+    let place = |life: &Life, taken: &RegisterSet| {
+        let len = u16::from(life.tuple.len);
+        let (resource, from, available, align) = match life.tuple.file {
+            File::Vector => ("vector registers", 0, vgpr_limit, len.min(2)),
+            File::Scalar => ("scalar registers", FIRST_SGPR, SGPR_LIMIT, len.next_power_of_two().min(4)),
+        };
+        let input = life.tuple.input_at.map(|at| Span { start: from + u16::from(at), len });
+        input.or_else(|| taken.first_gap(from, from + available, len, align)).ok_or_else(|| {
+            let at_peak = if life.tuple.file == File::Vector { pressure } else { 0 };
+            Unfit::Resource { resource, needed: at_peak.max(u32::from(available) + 1), available: available.into() }
+        })
+    };
+
+    let at_peak = |life: &Life| life.tuple.file == File::Vector && (life.first..=life.last).contains(&peak);
+    let mut to_pin: Vec<_> = lives.iter().filter(|life| life.tuple.input_at.is_some() || at_peak(life)).collect();
+    to_pin.sort_by_key(|life| (life.tuple.input_at.is_none(), Reverse(life.tuple.len)));
+    let mut spans = vec![None; program.tuples.len()];
+    let (mut pinned, mut taken) = (Vec::new(), RegisterSet::default());
+    for life in to_pin {
+        let span = place(life, &taken)?;
+        taken.insert(span);
+        pinned.push((life.first, span));
+        spans[life.index] = Some(span);
+    }
+    pinned.sort_by_key(|&(first, _)| first);
+
+    let (mut busy, mut active) = (RegisterSet::default(), BinaryHeap::new());
+    let mut upcoming = &pinned[..];
+    for life in &lives {
+        while let Some(&Reverse((_, start, len))) = active.peek().filter(|Reverse((last, _, _))| *last < life.first) {
+            busy.remove(Span { start, len });
+            active.pop();
+        }
+        let span = if let Some(span) = spans[life.index] {
+            span
+        } else {
+            upcoming = &upcoming[upcoming.partition_point(|&(first, _)| first < life.first)..];
+            let mut taken = busy;
+            upcoming.iter().take_while(|&&(first, _)| first <= life.last).for_each(|&(_, span)| taken.insert(span));
+            *spans[life.index].insert(place(life, &taken)?)
+        };
+        busy.insert(span);
+        active.push(Reverse((life.last, span.start, span.len)));
+    }
+
+    let end = |scalar| spans.iter().flatten().filter(|s| s.is_scalar() == scalar).map(|s| s.start + s.len).max();
+    let (vgprs, sgprs) = (end(false).unwrap_or(1), end(true).map_or(0, |end| end - FIRST_SGPR));
+    Ok(Assignment { starts: spans.iter().map(|span| span.map_or(0, |span| span.start)).collect(), vgprs, sgprs })
+}
+
+/// The lives of the tuples that are mentioned, in order of birth.
+fn lives(program: &Program) -> Vec<Life> {
+    let unborn = |(index, &tuple)| Life { index, tuple, first: usize::MAX, last: 0 };
+    let mut lives: Vec<_> = program.tuples.iter().enumerate().map(unborn).collect();
+    let mut labels = vec![None; program.labels];
+    for (at, node) in program.nodes.iter().enumerate() {
+        match node {
+            Node::Instr(instr) => {
+                for arg in instr.args() {
+                    let Arg::Reg(reg) = arg else { continue };
+                    let life = &mut lives[reg.tuple as usize];
+                    life.first = life.first.min(if life.tuple.input_at.is_some() { 0 } else { at });
+                    life.last = at + usize::from(instr.dual);
+                }
+            }
+            Node::Label(label) => labels[label.0] = Some(at),
+            Node::Branch(_, label) => {
+                let Some(loop_start) = labels[label.0] else { continue };
+                let carried = lives.iter_mut().filter(|life| life.first <= loop_start && life.last >= loop_start);
+                carried.for_each(|life| life.last = at);
+            }
+            Node::Barrier | Node::Await(_) => {}
+        }
+    }
+    lives.retain(|life| life.first != usize::MAX);
+    lives.sort_by_key(|life| life.first);
+    lives
+}
+
+/// The first node at which the most vector registers are alive, and how many.
+fn peak_pressure(lives: &[Life], nodes: usize) -> (usize, u32) {
+    let mut changes = vec![0i32; nodes + 1];
+    for life in lives.iter().filter(|life| life.tuple.file == File::Vector) {
+        changes[life.first] += i32::from(life.tuple.len);
+        changes[life.last + 1] -= i32::from(life.tuple.len);
+    }
+    let pressures = changes.iter().scan(0, |alive, change| {
+        *alive += change;
+        Some(alive.cast_unsigned())
+    });
+    pressures.enumerate().min_by_key(|&(_, alive)| Reverse(alive)).unwrap_or_default()
+}

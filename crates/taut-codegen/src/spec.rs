@@ -1,0 +1,113 @@
+//! What to generate: everything that tells one kernel from another, and nothing else.
+
+use std::fmt;
+
+use taut_catalog::{Accumulation, Arguments, Batching, Precision, ProblemType, Split};
+
+/// The host fixes the workgroup size of the kernels that it launches around a split GEMM.
+pub const HELPER_THREADS: u16 = 256;
+
+/// The unit that multiplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Unit {
+    /// FMA, packed or dot instructions: each lane has its own tile.
+    Vector,
+    /// Matrix instructions: each wave has its own tile.
+    Matrix,
+}
+
+/// How a tiled GEMM divides its work. The generator chooses everything else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Geometry {
+    /// Rows of D per workgroup.
+    pub m: u16,
+    /// Columns of D per workgroup.
+    pub n: u16,
+    /// The length of K that one step stages in LDS.
+    pub depth: u16,
+    /// Threads per workgroup, in all.
+    pub threads: u16,
+    /// The threads form this many teams. Each takes a share of every step's depth, for the whole tile.
+    pub teams: u16,
+    pub unit: Unit,
+    pub split: Option<Split>,
+}
+
+/// One kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum KernelSpec {
+    /// The fast GEMM. It needs a tile's span of each matrix to lie within [`KernelSpec::TILE_SPAN_LIMIT_BYTES`].
+    Tiled(ProblemType, Geometry),
+    /// A slow GEMM that has no limit on sizes or leading dimensions. Its grid is persistent, along the batch too.
+    Direct(ProblemType),
+    /// Sets D, or the workspace if `into_workspace`, to beta C, ahead of atomic accumulation.
+    Scale { precision: Precision, batching: Batching, into_workspace: bool },
+    /// Sums slices of the workspace into D, whatever their number. The host launches a thread for every `width`
+    /// elements (1 or 2), or more.
+    Reduce { precision: Precision, batching: Batching, width: u8 },
+}
+
+impl KernelSpec {
+    /// A tiled kernel reaches memory by 32-bit offsets from its tile's corner, and marks what it must not touch with
+    /// offsets from here up. So `leading dimension x (tile extent along it) x element bytes` must be below this.
+    pub const TILE_SPAN_LIMIT_BYTES: u64 = 1 << 31;
+
+    /// Rows and columns of D that a workgroup of the direct kernel covers at a time, one element per thread.
+    pub const DIRECT_TILE: [u16; 2] = [32, 8];
+
+    /// Threads per workgroup.
+    pub fn threads(&self) -> u16 {
+        match self {
+            Self::Tiled(_, geometry) => geometry.threads,
+            Self::Direct(_) => Self::DIRECT_TILE[0] * Self::DIRECT_TILE[1],
+            Self::Scale { .. } | Self::Reduce { .. } => HELPER_THREADS,
+        }
+    }
+
+    pub fn arguments(&self) -> Arguments {
+        match *self {
+            Self::Tiled(problem, _) => Arguments::gemm(problem),
+            Self::Direct(problem) => Arguments::persistent_gemm(problem),
+            Self::Scale { precision, batching, .. } => Arguments::scale(precision.scalar, batching),
+            Self::Reduce { precision, batching, .. } => Arguments::reduce(precision.scalar, batching),
+        }
+    }
+}
+
+/// A name that no other spec has, such as `Taut_HHS_TN_128x128x32_t128_mma`. The host asks for `Scale` and `Reduce`
+/// kernels by names of its own.
+impl fmt::Display for KernelSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Precision { input, output, scalar }, batching) = match *self {
+            Self::Tiled(problem, _) | Self::Direct(problem) => (problem.precision, problem.batching),
+            Self::Scale { precision, batching, .. } | Self::Reduce { precision, batching, .. } => (precision, batching),
+        };
+        write!(f, "Taut_{}{}{}", input.letter(), output.letter(), scalar.letter())?;
+        match *self {
+            Self::Tiled(problem, geometry) => write!(f, "_{}{}_{geometry}", problem.a.letter(), problem.b.letter())?,
+            Self::Direct(problem) => write!(f, "_{}{}_direct", problem.a.letter(), problem.b.letter())?,
+            Self::Scale { into_workspace, .. } => write!(f, "_scale{}", if into_workspace { "_ws" } else { "" })?,
+            Self::Reduce { width, .. } => write!(f, "_reduce_w{width}")?,
+        }
+        f.write_str(if batching == Batching::Pointers { "_ptr" } else { "" })
+    }
+}
+
+impl fmt::Display for Geometry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}x{}_t{}", self.m, self.n, self.depth, self.threads)?;
+        if self.teams > 1 {
+            write!(f, "_teams{}", self.teams)?;
+        }
+        if self.unit == Unit::Matrix {
+            f.write_str("_mma")?;
+        }
+        let Some(Split { ways, accumulation }) = self.split else { return Ok(()) };
+        let how = match accumulation {
+            Accumulation::AtomicInD => "atomic",
+            Accumulation::AtomicInWorkspace => "atomicws",
+            Accumulation::Slices => "slices",
+        };
+        write!(f, "_{how}{ways}")
+    }
+}

@@ -1,6 +1,9 @@
 //! The `taut` command line. Each command has one thin file in `commands`.
 
 mod commands;
+mod progress;
+mod summary;
+mod targets;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

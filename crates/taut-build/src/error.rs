@@ -1,0 +1,40 @@
+//! Why a build failed. It has then changed nothing.
+
+use std::io;
+use std::path::PathBuf;
+
+use taut_codegen::{KernelSpec, Unfit};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Logic(#[from] taut_logic::Error),
+    #[error(
+        "the logic is for {}, not for {}; to build it for another GPU, add --from {}",
+        .found.join(", "), .asked.join(", "), .found[0]
+    )]
+    LogicForOthers { found: Vec<String>, asked: Vec<&'static str> },
+    #[error("--from names {from}, but the logic given is for {found}")]
+    NoSuchLogic { from: String, found: String },
+    #[error("none of the logic for {target} can be built: {reason}")]
+    NothingToBuild { target: &'static str, reason: String },
+    #[error("the logic has over 65,535 distinct solutions for one problem type of {0}")]
+    TooManySolutions(String),
+    #[error("cannot build {spec} for {target}, or anything near it: {cause}")]
+    NoKernel { spec: KernelSpec, target: &'static str, cause: Unfit },
+    #[error(transparent)]
+    Object(#[from] taut_object::Error),
+    #[error("{0} is not a folder")]
+    NotAFolder(PathBuf),
+    #[error(
+        "{folder} holds files that Taut did not write, such as {example}; name another folder, or add --force to write \
+         among them and replace any of the same name"
+    )]
+    ForeignFiles { folder: PathBuf, example: PathBuf },
+    #[error("rocBLAS would read {0} and not a library beside it; add --layout per-arch")]
+    Shadowed(PathBuf),
+    #[error("cannot write {path}: {cause}")]
+    Unwritable { path: PathBuf, cause: io::Error },
+    #[error("interrupted")]
+    Interrupted,
+}

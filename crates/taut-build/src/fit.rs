@@ -1,0 +1,95 @@
+//! Finds the geometry nearest to the one asked for that a target can run.
+//!
+//! The host sees the tile and the thread count, so those change last: first the depth, the teams and the unit are tried.
+
+use taut_catalog::{Accumulation, DataType, Helper, Precision, ProblemType, Split};
+use taut_codegen::{Geometry, Kernel, KernelSpec, Unit, generate};
+use taut_isa::Target;
+
+use crate::Error;
+
+const SIDES: [u16; 4] = [16, 32, 64, 128];
+const THREADS: [u16; 3] = [64, 128, 256];
+const DEPTHS: [u16; 4] = [8, 16, 32, 64];
+
+pub(crate) struct Fitted {
+    pub geometry: Geometry,
+    pub kernel: Kernel,
+    /// Why `geometry` is not the one asked for, if it is not.
+    pub reason: Option<String>,
+}
+
+/// Whether the target's matrix unit, if any, multiplies this precision.
+pub(crate) fn has_matrix_instruction(precision: Precision, target: &Target) -> bool {
+    target.has_matrix_unit() && matches!(precision.input, DataType::F16 | DataType::Bf16 | DataType::I8)
+}
+
+pub(crate) fn nearest(problem: ProblemType, asked: Geometry, target: &'static Target) -> Result<Fitted, Error> {
+    let (wanted, reason) = available(problem.precision, asked, target);
+    let attempt = |geometry| generate(&KernelSpec::Tiled(problem, geometry), target);
+    let cause = match attempt(wanted) {
+        Ok(kernel) => return Ok(Fitted { geometry: wanted, kernel, reason: reason.map(String::from) }),
+        Err(cause) => cause,
+    };
+    let reason = Some(reason.map_or_else(|| cause.to_string(), String::from));
+    let found = neighbours(wanted).into_iter().find_map(|geometry| Some((geometry, attempt(geometry).ok()?)));
+    let failure = || Error::NoKernel { spec: KernelSpec::Tiled(problem, asked), target: target.name, cause };
+    found.map(|(geometry, kernel)| Fitted { geometry, kernel, reason }).ok_or_else(failure)
+}
+
+/// Replaces a unit or a way of splitting that does not exist for this precision and target.
+fn available(precision: Precision, mut geometry: Geometry, target: &Target) -> (Geometry, Option<&'static str>) {
+    let mut reason = None;
+    if let Some(split) = geometry.split.filter(|split| !Helper::allows(precision, split.accumulation)) {
+        geometry.split = Some(Split { accumulation: Accumulation::Slices, ..split });
+        reason = Some("16-bit results are summed in workspace slices, not atomically");
+    }
+    if geometry.unit == Unit::Matrix && !has_matrix_instruction(precision, target) {
+        geometry.unit = Unit::Vector;
+        reason = Some("the target has no matrix instruction for the type");
+    }
+    (geometry, reason)
+}
+
+/// Geometries that keep some of `wanted` and take common values for the rest, nearest first.
+fn neighbours(wanted: Geometry) -> Vec<Geometry> {
+    fn vary<T: Copy>(all: &mut Vec<Geometry>, values: &[T], with: impl Fn(Geometry, T) -> Geometry) {
+        let varied = all.iter().flat_map(|&geometry| values.iter().map(move |&value| (geometry, value)));
+        let varied: Vec<_> = varied.map(|(geometry, value)| with(geometry, value)).collect();
+        all.extend(varied);
+    }
+    let mut all = vec![wanted];
+    vary(&mut all, &SIDES, |geometry, m| Geometry { m, ..geometry });
+    vary(&mut all, &SIDES, |geometry, n| Geometry { n, ..geometry });
+    vary(&mut all, &THREADS, |geometry, threads| Geometry { threads, ..geometry });
+    vary(&mut all, &DEPTHS, |geometry, depth| Geometry { depth, ..geometry });
+    vary(&mut all, &[1], |geometry, teams| Geometry { teams, ..geometry });
+    vary(&mut all, &[Unit::Vector], |geometry, unit| Geometry { unit, ..geometry });
+    all.sort_by_cached_key(|&geometry| (distance(wanted, geometry), geometry));
+    all.dedup();
+    all.retain(|&geometry| geometry != wanted);
+    all
+}
+
+/// What differs, in falling order of weight.
+fn distance(a: Geometry, b: Geometry) -> (u32, u32, bool, bool, u32) {
+    let percent_apart = |x: u16, y: u16| 100 * u32::from(x.abs_diff(y)) / u32::from(x.min(y));
+    let tile = percent_apart(a.m, b.m) + percent_apart(a.n, b.n);
+    (tile, percent_apart(a.threads, b.threads), a.unit != b.unit, a.teams != b.teams, percent_apart(a.depth, b.depth))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_launch_changes_only_after_all_else_is_tried() {
+        let wanted = Geometry { m: 96, n: 256, depth: 24, threads: 192, teams: 2, unit: Unit::Matrix, split: None };
+        let order = neighbours(wanted);
+        assert_eq!(order[0], Geometry { depth: 32, ..wanted });
+        assert!(order.is_sorted_by_key(|other| (
+            (other.m, other.n) != (96, 256),
+            (other.m, other.n, other.threads) != (96, 256, 192)
+        )));
+    }
+}

@@ -1,0 +1,62 @@
+//! What a build made, and each way in which that differs from what the logic asked for.
+
+use std::path::PathBuf;
+
+use serde::{Serialize, Serializer};
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    /// The absolute path that `ROCBLAS_TENSILE_LIBPATH` should name.
+    #[serde(serialize_with = "as_text")]
+    pub folder: PathBuf,
+    pub replaced_library: bool,
+    pub files: usize,
+    pub bytes: u64,
+    pub targets: Vec<TargetReport>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct TargetReport {
+    pub arch: &'static str,
+    /// The architecture whose tuned logic it has, if any.
+    pub logic_for: Option<String>,
+    /// The architectures of the tuned logic that was given for other GPUs.
+    pub other_logic: Vec<String>,
+    pub logic_files: usize,
+    pub logic_solutions: usize,
+    /// Problem types with tuned logic, problem types with the built-in recipe, and those with neither.
+    pub tuned_types: usize,
+    pub recipe_types: usize,
+    pub uncovered_types: usize,
+    pub solutions: usize,
+    /// Distinct kernels, helpers included.
+    pub kernels: usize,
+    pub substitutions: Vec<Substitution>,
+    pub omissions: Vec<Omission>,
+    /// Solutions of the logic that ask for a persistent or Stream-K grid, and get a workgroup per tile.
+    pub persistent_solutions: usize,
+    /// Solutions of the logic that assert more than sizes, and get kernels that need no such thing.
+    pub relaxed_solutions: usize,
+}
+
+/// A kernel that was built in place of one that could not be.
+#[derive(Clone, Debug, Serialize)]
+pub struct Substitution {
+    pub asked: String,
+    pub built: String,
+    pub reason: String,
+}
+
+/// A logic file that was left out.
+#[derive(Clone, Debug, Serialize)]
+pub struct Omission {
+    #[serde(serialize_with = "as_text")]
+    pub file: PathBuf,
+    /// What it has that Taut cannot build.
+    pub feature: &'static str,
+}
+
+/// JSON has no form for a path that is not Unicode.
+fn as_text<S: Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}

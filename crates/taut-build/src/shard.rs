@@ -1,0 +1,84 @@
+//! One shard's catalog and kernels.
+//!
+//! For each problem type the host tries the tuned tables, then the recipe's rows, and last the direct kernel, which
+//! takes any problem. A row whose solution refuses the problem passes it on to the next.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use taut_catalog::{Catalog, Distance, Node, Predicate, Row, Shard, SolutionIndex};
+use taut_codegen::{Geometry, Unit};
+use taut_logic::Tuning;
+
+use crate::code::NamedKernel;
+use crate::plan::TargetPlan;
+use crate::solutions::Solutions;
+use crate::{Error, Substitution, recipe};
+
+pub(crate) struct Built {
+    pub catalog: Catalog,
+    pub kernels: Vec<NamedKernel>,
+    pub substitutions: Vec<Substitution>,
+}
+
+pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
+    let (mut rows, mut listed, mut kernels, mut substitutions) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for problem in plan.problem_types().filter(|&problem| Shard::of(problem) == shard) {
+        // Solutions are numbered as they are added, so those that do not depend on the logic come first.
+        let mut solutions = Solutions::new(problem, plan.target);
+        let last_resort = Row::always(Node::Single { index: solutions.add_direct()? });
+        let recipe = if plan.has_recipe { recipe::rows(problem.precision, plan.target) } else { Vec::new() };
+        let recipe = recipe_rows(recipe, &mut solutions)?;
+        let tunings: Vec<_> = plan.tunings.iter().copied().filter(|tuning| tuning.problem == problem).collect();
+        let choices = tuned_rows(&tunings, &mut solutions)?.into_iter().chain(recipe).chain([last_resort]).collect();
+        rows.push(Row { predicate: Predicate::strided(problem.batching), library: Node::Problem { rows: choices } });
+        listed.append(&mut solutions.listed);
+        kernels.append(&mut solutions.kernels);
+        substitutions.append(&mut solutions.substitutions);
+    }
+    Ok(Built { catalog: Catalog { solutions: listed, library: Node::Problem { rows } }, kernels, substitutions })
+}
+
+fn recipe_rows(recipe: Vec<(Predicate, Geometry)>, solutions: &mut Solutions) -> Result<Vec<Row>, Error> {
+    let row =
+        |(predicate, geometry)| Ok(Row { predicate, library: Node::Single { index: solutions.add(geometry, &[])? } });
+    recipe.into_iter().map(row).collect()
+}
+
+/// One table for all the files that share a multiprocessor count and a distance. Tables for a particular count come
+/// first, and within a count exact sizes come before the nearest.
+fn tuned_rows(tunings: &[&Tuning], solutions: &mut Solutions) -> Result<Vec<Row>, Error> {
+    // Added in sorted order, so that the numbers do not depend on the order of the files.
+    let used: BTreeSet<_> = tunings.iter().flat_map(|tuning| used_solutions(tuning)).collect();
+    let add = |solution| Ok((solution, solutions.add(geometry_of(solution), &solution.conditions)?));
+    let indices: BTreeMap<_, SolutionIndex> = used.into_iter().map(add).collect::<Result<_, Error>>()?;
+
+    let mut tables = BTreeMap::<(Reverse<Option<u32>>, Distance), Vec<_>>::new();
+    for tuning in tunings.iter().filter(|tuning| !tuning.table.is_empty()) {
+        let by_position: Vec<_> = tuning.solutions.iter().map(|solution| indices.get(solution)).collect();
+        let rows = tuning.table.iter().filter_map(|row| Some((row.sizes, *by_position[row.solution]?, row.speed)));
+        tables.entry((Reverse(tuning.multiprocessors), tuning.distance)).or_default().extend(rows);
+    }
+    let row = |((Reverse(count), distance), rows)| Row::always(for_multiprocessors(count, Node::table(distance, rows)));
+    Ok(tables.into_iter().map(row).collect())
+}
+
+fn used_solutions(tuning: &Tuning) -> impl Iterator<Item = &taut_logic::Solution> {
+    let mut used = vec![false; tuning.solutions.len()];
+    for row in &tuning.table {
+        used[row.solution] = true;
+    }
+    tuning.solutions.iter().zip(used).filter_map(|(solution, used)| used.then_some(solution))
+}
+
+fn for_multiprocessors(count: Option<u32>, library: Node) -> Node {
+    let Some(value) = count else { return library };
+    let predicate = Predicate::Gpu { value: Box::new(Predicate::CuCount { value }) };
+    Node::Hardware { rows: vec![Row { predicate, library }] }
+}
+
+fn geometry_of(solution: &taut_logic::Solution) -> Geometry {
+    let &taut_logic::Solution { tile: [m, n], depth, threads, teams, split, .. } = solution;
+    let unit = if solution.uses_matrix_unit { Unit::Matrix } else { Unit::Vector };
+    Geometry { m, n, depth, threads, teams, unit, split }
+}

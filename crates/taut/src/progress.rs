@@ -1,0 +1,60 @@
+//! The progress bar, and the signals that stop a job between two of its steps.
+
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use taut_build::Progress;
+
+/// Puts off Ctrl-C and the like, so that a job can first remove what it has half written.
+pub struct HeldSignals {
+    /// The latest signal's number, or 0.
+    received: Arc<AtomicUsize>,
+}
+
+impl HeldSignals {
+    pub fn hold() -> io::Result<Self> {
+        let received = Arc::default();
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_usize(signal, Arc::clone(&received), signal as usize)?;
+        }
+        Ok(Self { received })
+    }
+
+    /// Ends the process by the signal that came, so that a shell or `make` above it stops too.
+    pub fn deliver(&self) -> io::Result<()> {
+        self.received().map_or(Ok(()), signal_hook::low_level::emulate_default_handler)
+    }
+
+    fn received(&self) -> Option<i32> {
+        Some(self.received.load(Ordering::Relaxed) as i32).filter(|&signal| signal != 0)
+    }
+}
+
+/// Drawn on standard error if that is a terminal, and cleared when dropped.
+pub struct Bar<'a> {
+    bar: ProgressBar,
+    signals: Option<&'a HeldSignals>,
+}
+
+impl<'a> Bar<'a> {
+    pub fn new(label: &'static str, signals: Option<&'a HeldSignals>) -> Self {
+        let style = ProgressStyle::with_template("{msg:16} {bar:40} {percent:>3}%").expect("the template is valid");
+        let bar = ProgressBar::no_length().with_style(style).with_message(label).with_finish(ProgressFinish::AndClear);
+        Self { bar, signals }
+    }
+}
+
+impl Progress for Bar<'_> {
+    fn begin(&self, steps: usize) {
+        self.bar.set_length(steps as u64);
+    }
+
+    fn advance(&self) -> ControlFlow<()> {
+        self.bar.inc(1);
+        self.signals.and_then(HeldSignals::received).map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
+    }
+}

@@ -1,0 +1,111 @@
+//! A build's report in words: what was built, how it differs from the logic, and what to set next.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use indicatif::DecimalBytes;
+use taut_build::{Report, TargetReport};
+use taut_catalog::Release;
+use taut_isa::{Family, Target};
+
+/// Lines for one target's substitutions or omissions. The JSON report has every one.
+const MAX_GROUPS: usize = 5;
+
+const MERGED: &str = "\
+Logic gives tiles and Taut schedules them, so solutions that differ only in scheduling knobs share a kernel.";
+const GEMM_ONLY: &str = "\
+warning: this library adds GEMM only. A librocblas built without this GPU still lacks its non-GEMM kernels (axpy, gemv,
+trsm and the rest), and with them some single-column GEMMs, which it hands to gemv.";
+
+pub fn write(out: &mut impl Write, report: &Report, release: Release) -> io::Result<()> {
+    let Report { folder, files, bytes, targets, .. } = report;
+    let verb = if report.replaced_library { "Rebuilt" } else { "Built" };
+    writeln!(
+        out,
+        "{verb} {} for rocBLAS of ROCm {release}: {files} files, {}",
+        folder.display(),
+        DecimalBytes(*bytes)
+    )?;
+    for target in targets {
+        writeln!(out, "  {}: {} kernels from {}", target.arch, target.kernels, sources(target))?;
+        notes(target).iter().try_for_each(|note| writeln!(out, "    {note}"))?;
+    }
+    if targets.iter().any(|target| target.logic_solutions > 0) {
+        writeln!(out, "{MERGED}")?;
+    }
+    if !Release::TESTED.contains(&release) {
+        let [older, newer] = Release::TESTED;
+        writeln!(out, "ROCm {release} should load it, but Taut is tested only with {older} and {newer}.")?;
+    }
+    writeln!(out, "\nTo use it:")?;
+    write_setting(out, "ROCBLAS_TENSILE_LIBPATH", folder)?;
+    // There AMD's rocBLAS tries hipBLASLt first, and would seldom reach this library.
+    if targets.iter().any(|one| Target::named(one.arch).is_ok_and(|target| target.family == Family::Gfx12)) {
+        write_setting(out, "ROCBLAS_USE_HIPBLASLT", Path::new("0"))?;
+    }
+    writeln!(out, "\n{GEMM_ONLY}")
+}
+
+fn sources(target: &TargetReport) -> String {
+    let TargetReport { logic_solutions, tuned_types, recipe_types, .. } = target;
+    let recipe = format!("the built-in recipe, for all {recipe_types} problem types");
+    let Some(architecture) = &target.logic_for else { return recipe };
+    let logic = format!("{logic_solutions} solutions of {architecture}'s logic, for {tuned_types} problem types");
+    if *recipe_types == 0 { logic } else { format!("{logic}, then {recipe}") }
+}
+
+fn notes(target: &TargetReport) -> Vec<String> {
+    let TargetReport { arch, uncovered_types, persistent_solutions, relaxed_solutions, .. } = *target;
+    let mut notes = Vec::new();
+    if let (None, [first, ..]) = (&target.logic_for, &target.other_logic[..]) {
+        notes.push(format!("none of the tuned logic is for {arch}; --from {first} would build that target's for it"));
+    }
+    let substitutions =
+        target.substitutions.iter().map(|one| (&*one.reason, format!("{} for {}", one.built, one.asked)));
+    notes.extend(grouped("kernels substituted, as", substitutions));
+    let omissions = target.omissions.iter().map(|one| (one.feature, one.file.display().to_string()));
+    notes.extend(grouped("logic files left out, as Taut cannot build", omissions));
+    if persistent_solutions > 0 {
+        notes.push(format!(
+            "{persistent_solutions} solutions get a workgroup per tile, not a persistent or Stream-K grid"
+        ));
+    }
+    if relaxed_solutions > 0 {
+        notes
+            .push(format!("{relaxed_solutions} solutions lose assertions on more than sizes; their kernels need none"));
+    }
+    if uncovered_types > 0 {
+        notes.push(format!(
+            "warning: {uncovered_types} of the {} problem types are not covered, and rocBLAS will fail on them; add \
+             AMD's `hip` logic folder to have the built-in recipe serve them",
+            uncovered_types + target.tuned_types
+        ));
+    }
+    notes
+}
+
+/// A line for each reason, with its count and first example.
+fn grouped<'a>(what: &str, items: impl Iterator<Item = (&'a str, String)>) -> Vec<String> {
+    let mut groups = BTreeMap::new();
+    for (reason, example) in items {
+        groups.entry(reason).or_insert((0, example)).0 += 1;
+    }
+    let line = |(reason, (count, example)): (_, &(usize, _))| format!("{count} {what} {reason} (first: {example})");
+    let mut lines: Vec<_> = groups.iter().take(MAX_GROUPS).map(line).collect();
+    if groups.len() > MAX_GROUPS {
+        let rest: usize = groups.values().skip(MAX_GROUPS).map(|(count, _)| count).sum();
+        lines.push(format!("and {rest} more, which --json lists"));
+    }
+    lines
+}
+
+/// A line to paste into the system's usual shell.
+fn write_setting(out: &mut impl Write, name: &str, value: &Path) -> io::Result<()> {
+    if cfg!(windows) {
+        return writeln!(out, "  $env:{name} = '{}'", value.display().to_string().replace('\'', "''"));
+    }
+    write!(out, "  export {name}=")?;
+    out.write_all(&shlex::bytes::try_quote(value.as_os_str().as_encoded_bytes()).map_err(io::Error::other)?)?;
+    writeln!(out)
+}

@@ -56,7 +56,11 @@ impl RegisterSet {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0 == [0; 7]
+        self.0.iter().fold(0, |any, word| any | word) == 0
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
     }
 
     /// The lowest aligned span from `from` on that has no register in the set and ends by `end`.

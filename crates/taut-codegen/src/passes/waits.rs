@@ -174,13 +174,21 @@ impl Queue {
         self.entries.iter().position(|entry| entry.overlaps(span)).unwrap_or(NO_WAIT)
     }
 
+    /// Only a register's newest entry counts. Leaving out the older ones lets a loop that never waits settle at once.
     fn merge(&mut self, other: &Self) -> bool {
-        let mut changed = other.entries.len() > self.entries.len();
-        self.entries.resize(self.entries.len().max(other.entries.len()), RegisterSet::default());
-        for (entry, &more) in self.entries.iter_mut().zip(&other.entries) {
-            let before = *entry;
-            *entry |= more;
-            changed |= *entry != before;
+        let mut changed = self.entries.is_empty() && !other.entries.is_empty();
+        if changed {
+            self.entries.push_back(RegisterSet::default());
+        }
+        let mut as_new = RegisterSet::default();
+        for (age, written) in other.entries.iter().enumerate() {
+            as_new |= self.entries.get(age).copied().unwrap_or_default();
+            let news = written.without(&as_new);
+            if !news.is_empty() {
+                self.entries.resize(self.entries.len().max(age + 1), RegisterSet::default());
+                self.entries[age] |= news;
+                changed = true;
+            }
         }
         changed
     }

@@ -143,8 +143,8 @@ impl Modifiers {
         let all = sources(op, |ty| ty != Type::None);
         let plain = Self { op_sel_hi: 0b111, clamp: row.has(Flag::Saturates), ..Self::default() };
         match row.src[0] {
-            // AMD's kernels set the third bit too, although a sum has no unsigned form.
-            _ if row.has(Flag::EitherSign) => Self { neg: all, ..plain },
+            // AMD's gfx11 kernels set the third bit too, although a sum has no unsigned form.
+            _ if row.has(Flag::EitherSign) => Self { neg: if family == Family::Gfx11 { all } else { 0b11 }, ..plain },
             Type::B32 => plain,
             Type::Factors16 => {
                 let op_sel = if family == Family::Gfx11 && row.dst[0] == Type::Sums16 { 0b100 } else { 0 };

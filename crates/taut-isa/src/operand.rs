@@ -188,6 +188,9 @@ impl Kinds {
     pub const BARRIER: Self = Self::M0.or(Self::INTEGER);
     /// Whatever is the same in every lane.
     pub const UNIFORM: Self = Self::SELECTOR.or(Self::READ_ONLY).or(Self::FLOAT).or(Self::LITERAL);
+    /// The same without inline floats, for 16-bit slots where LLVM's assembler reads one as an f32's bits and its
+    /// disassembler as an f16's.
+    pub const NO_FLOAT: Self = Self::UNIFORM.without(Self::FLOAT);
     /// Whatever reaches a vector instruction over the constant bus.
     pub const ON_BUS: Self = Self::SGPR.or(Self::EXEC).or(Self::M0).or(Self::READ_ONLY).or(Self::LITERAL);
 

@@ -178,12 +178,12 @@ const fn usual_kinds(format: Format, dst: [Type; 2], src: [Type; 4]) -> [Kinds; 
             Type::None => K::ABSENT,
             Type::Mask => K::SGPR.or(K::NULL).or(K::EXEC),
             Type::Factors8 | Type::Factors16 => K::VGPR,
-            // LLVM's assembler takes an inline float here for an f32's bits, and its disassembler for an f16's.
+            // For the reason given at `Kinds::NO_FLOAT`.
             Type::B16 | Type::I16 | Type::U16 => kinds.without(K::FLOAT),
             _ => kinds,
         }
     }
-    let c = if matches!(src[2], Type::Sums16 | Type::Sums32) { K::VGPR.or(K::INTEGER).or(K::FLOAT) } else { c };
+    let c = if matches!(src[2], Type::Sums16 | Type::Sums32) { K::VGPR.or(K::INTEGER) } else { c };
     [
         narrowed(result, dst[0]),
         narrowed(result, dst[1]),

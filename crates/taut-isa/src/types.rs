@@ -111,8 +111,8 @@ impl InlineFloat {
         [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, f64::from_bits(0x3fc4_5f30_6dc9_c882)][self as usize]
     }
 
-    /// The bits that an operand of type `ty` reads. A packed float gets them in its low half, and a 16-bit integer
-    /// gets an f32's.
+    /// The bits that an operand of type `ty` reads. A packed float gets them in its low half, and packed integers
+    /// get an f32's.
     pub fn bits(self, ty: Type) -> u64 {
         const HALVES: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
         let single = u64::from((self.value() as f32).to_bits());

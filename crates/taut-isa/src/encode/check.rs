@@ -70,22 +70,29 @@ pub(super) fn literal(sources: &[Operand]) -> Result<Option<u32>, Fault> {
 }
 
 /// Counts the distinct scalar values that an instruction, or a pair, reads. As in LLVM, one register read at two widths
-/// counts twice, and so does VCC in a pair that both implies it and names it.
+/// counts twice, and VCC is a whole pair wherever it has no field.
 pub(super) fn constant_bus(insts: &[&Inst], family: Family, wave: WaveSize) -> Result<(), Fault> {
+    const IMPLIED_VCC: (Operand, u8) = (Operand::VccLo, 2);
     let row = insts[0].op.row();
     let limit = if row.has(Flag::OneScalar) { 1 } else { 2 };
-    let mut values = [(Operand::None, 0); 2];
-    let mut count = usize::from(row.has(Flag::ReadsVcc));
+    let (mut values, mut count) = ([(Operand::None, 0); 2], 0);
+    let mut read = |value| {
+        if !values.contains(&value) {
+            *values[..limit].get_mut(count).ok_or(Fault::ConstantBus { limit })? = value;
+            count += 1;
+        }
+        Ok(())
+    };
+    if row.has(Flag::ReadsVcc) {
+        read(IMPLIED_VCC)?;
+    }
     for inst in insts {
-        for (slot, &operand) in
-            inst.src.iter().enumerate().filter(|(_, operand)| Kinds::ON_BUS.includes(operand.kind()))
-        {
-            let is_implied = insts.len() > 1 && inst.src_type(slot) == Type::Mask;
-            let value = (operand, if is_implied { 0 } else { inst.src_registers(slot, family, wave) });
-            if !values.contains(&value) {
-                *values[..limit].get_mut(count).ok_or(Fault::ConstantBus { limit })? = value;
-                count += 1;
-            }
+        let mask_has_field = insts.len() == 1 && inst.mods.extension == Extension::None;
+        for slot in (0..3).filter(|&slot| Kinds::ON_BUS.includes(inst.src[slot].kind())) {
+            read(match inst.src_type(slot) {
+                Type::Mask if !mask_has_field => IMPLIED_VCC,
+                ty => (inst.src[slot], ty.registers(family, wave)),
+            })?;
         }
     }
     Ok(())

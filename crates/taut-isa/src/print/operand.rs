@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Printer;
-use crate::table::Format;
+
 use crate::{Class, Extension, Family, InlineFloat, Operand, Slot, Type};
 
 #[derive(Clone, Copy)]
@@ -37,15 +37,8 @@ impl Printer<'_, '_> {
         };
         let (neg, abs) = (has(inst.mods.neg), has(inst.mods.abs));
         let is_forced_literal = inst.op.row().literal.map(Slot::Src) != Some(slot) && looks_inline(inst[slot], ty);
-        let operand = match inst[slot] {
-            // LLVM writes these as their bits.
-            Operand::Float(value) if ty == Type::F16 && inst.op.row().format == Format::Sopc => {
-                Operand::Literal(value.bits(ty) as u32)
-            }
-            other => other,
-        };
         OperandText {
-            operand,
+            operand: inst[slot],
             ty,
             width: ty.registers(self.family, self.wave),
             half,

@@ -1,7 +1,7 @@
 //! The local data share.
 //!
-//! A write past the declared size is a fault. A read there gives junk: AMD's kernels prefetch past their tiles and
-//! discard what they get.
+//! A write past the declared size is a fault. A read there harms nothing if its result is dropped, so it gives junk,
+//! and only the checks object to it.
 
 use taut_isa::Inst;
 

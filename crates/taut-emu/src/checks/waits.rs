@@ -15,11 +15,9 @@ enum Queue {
     Load,
     Lds,
     Scalar,
-    /// The share that flat loads have in the LDS counter.
-    Flat,
 }
 
-const QUEUES: usize = 4;
+const QUEUES: usize = 3;
 
 /// The loads that last named a register as their destination.
 #[derive(Clone, Copy, Default)]
@@ -116,7 +114,6 @@ impl Waits {
         }
         if let Some(count) = lds {
             self.leave(Queue::Lds, count);
-            self.leave(Queue::Flat, count);
             if self.family < Family::Gfx12 {
                 self.leave(Queue::Scalar, count);
             }
@@ -125,21 +122,23 @@ impl Waits {
 
     /// At most `count` operations of a queue are still outstanding.
     fn leave(&mut self, queue: Queue, count: u64) {
-        if count == 0 || matches!(queue, Queue::Load | Queue::Lds) {
+        if count == 0 || queue != Queue::Scalar {
             let retired = &mut self.retired[queue as usize];
             *retired = self.issued[queue as usize].saturating_sub(count).max(*retired);
         }
     }
 }
 
-/// Stores to device memory have a counter of their own, which no register depends on.
+/// Stores to device memory have a counter of their own, which no register depends on. A flat access counts as an LDS
+/// operation too, and in order with them: AMD's compiled kernels use partial waits on both counters.
 #[inline]
 fn queues(inst: &Inst) -> &'static [Queue] {
     let returns_data = inst.dst[0] != Operand::None;
     match inst.op.class() {
         Class::ScalarLoad => &[Queue::Scalar],
         Class::Lds => &[Queue::Lds],
-        Class::Flat if returns_data => &[Queue::Load, Queue::Flat],
+        Class::Flat if returns_data => &[Queue::Load, Queue::Lds],
+        Class::Flat => &[Queue::Lds],
         Class::Buffer | Class::Global | Class::Scratch if returns_data || inst.op == Op::GlobalInv => &[Queue::Load],
         _ => &[],
     }

@@ -5,6 +5,8 @@ mod dual;
 
 pub use dual::encode_dual;
 
+use check::Checked;
+
 use crate::layout::{Field, Holds, Immediate, Layout, Words};
 use crate::table::{Code, Flag, Format};
 use crate::{Class, Extension, Family, Inst, Modifiers, Op, Operand, Slot, Target, Type, WaveSize, extension};
@@ -69,29 +71,41 @@ pub(crate) struct Encoding {
 }
 
 impl Encoding {
+    #[inline]
     fn append_to(&self, code: &mut Vec<u32>) {
-        code.extend(self.words.into_iter().take(self.length));
-        code.extend(self.literal);
+        // A copy of fixed size is faster than one of just the right size.
+        let end = code.len() + self.length;
+        code.extend_from_slice(&self.words);
+        code.truncate(end);
+        if let Some(literal) = self.literal {
+            code.push(literal);
+        }
     }
 }
 
+#[inline]
 pub(crate) fn assemble(inst: &Inst, target: &Target, wave: WaveSize) -> Result<Encoding, Fault> {
     let family = target.family;
     let shortest = inst.op.row().code(family).filter(|_| inst.op.exists_on(target)).ok_or(Fault::Missing)?;
-    let literal = check::instruction(inst, family, wave)?;
-    let mut words = Words::default();
+    let Checked { codes, literal } = check::instruction(inst, family, wave)?;
     if inst.mods.extension != Extension::None {
-        let plain = extension::pack(inst, family, &mut words)?;
-        if !fits_short(&plain, family) {
-            return Err(Fault::NeedsLong);
-        }
-        fill(&plain, Layout::of(inst.op, shortest.format, family), shortest.number, family, &mut words)?;
-        return Ok(Encoding { words, length: 2, literal });
+        return assemble_extended(inst, shortest, family);
     }
     let code = if is_long(inst, family) { long_code(inst.op, shortest)? } else { shortest };
     let layout = Layout::of(inst.op, code.format, family);
-    fill(inst, layout, code.number, family, &mut words)?;
-    Ok(Encoding { words, length: layout.words, literal })
+    Ok(Encoding { words: fill(inst, &codes, layout, code.number, family)?, length: layout.words, literal })
+}
+
+#[cold]
+fn assemble_extended(inst: &Inst, code: Code, family: Family) -> Result<Encoding, Fault> {
+    let mut words = Words::default();
+    let plain = extension::pack(inst, family, &mut words)?;
+    if !fits_short(&plain, family) {
+        return Err(Fault::NeedsLong);
+    }
+    let codes = Slot::ALL.map(|slot| plain[slot].code(family));
+    words[0] |= fill(&plain, &codes, Layout::of(inst.op, code.format, family), code.number, family)?[0];
+    Ok(Encoding { words, length: 2, literal: None })
 }
 
 fn long_code(op: Op, shortest: Code) -> Result<Code, Fault> {
@@ -99,26 +113,32 @@ fn long_code(op: Op, shortest: Code) -> Result<Code, Fault> {
 }
 
 /// Whether `inst` is a vector instruction that takes VOP3.
+#[inline]
 pub(crate) fn is_long(inst: &Inst, family: Family) -> bool {
     inst.op.class() == Class::VectorAlu && !fits_short(inst, family)
 }
 
 /// Whether a vector instruction can be written in VOP1, VOP2 or VOPC.
+#[inline]
 pub(crate) fn fits_short(inst: &Inst, family: Family) -> bool {
     let row = inst.op.row();
-    let Modifiers { neg, abs, omod, clamp, long, op_sel, .. } = inst.mods;
-    let second = inst[row.slot_in_field(Slot::Src(1))];
-    let slot_fits = |slot: Slot| match (inst.type_of(slot), inst[slot]) {
-        (Type::Mask, mask) => mask == implied_mask(inst.op),
-        // The top bit of the register's number picks the half.
-        (ty, Operand::Vgpr(number)) if ty.is_half() && family >= Family::Gfx11 => number < 128,
-        (Type::None, _) => true,
-        _ => op_sel & slot.half_bit() == 0,
-    };
+    let Modifiers { neg, abs, omod, clamp, long, .. } = inst.mods;
+    let mask_is_implied = |ty, operand| ty != Type::Mask || operand == implied_mask(inst.op);
     row.code(family).is_some_and(|code| matches!(code.format, Format::Vop1 | Format::Vop2 | Format::Vopc))
         && (neg | abs | omod == 0 && !clamp && !long)
-        && matches!(second, Operand::None | Operand::Vgpr(_))
-        && Slot::ALL.into_iter().all(slot_fits)
+        && matches!(inst[row.slot_in_field(Slot::Src(1))], Operand::None | Operand::Vgpr(_))
+        && mask_is_implied(row.dst[0], inst.dst[0])
+        && mask_is_implied(row.dst[1], inst.dst[1])
+        && mask_is_implied(row.src[2], inst.src[2])
+        && (!(row.dst[0].is_half() || row.src[0].is_half()) || halves_fit_short(inst, family))
+}
+
+/// From gfx11 the top bit of a VGPR's number picks its half. Nothing else has a way to.
+fn halves_fit_short(inst: &Inst, family: Family) -> bool {
+    Slot::ALL.into_iter().filter(|&slot| inst.type_of(slot).is_half()).all(|slot| match inst[slot] {
+        Operand::Vgpr(number) if family >= Family::Gfx11 => number < 128,
+        _ => inst.mods.op_sel & slot.half_bit() == 0,
+    })
 }
 
 /// The mask register that a short encoding reads and writes without naming it.
@@ -126,29 +146,31 @@ pub(crate) fn implied_mask(op: Op) -> Operand {
     if op.writes_exec() { Operand::ExecLo } else { Operand::VccLo }
 }
 
-fn fill(inst: &Inst, layout: &Layout, opcode: u16, family: Family, words: &mut Words) -> Result<(), Fault> {
-    words[0] |= layout.signature;
-    layout.opcode.put(words, opcode);
+#[inline(always)]
+fn fill(inst: &Inst, codes: &[u32; 6], layout: &Layout, opcode: u16, family: Family) -> Result<Words, Fault> {
+    let mut words = [layout.signature, 0, 0];
+    layout.opcode.put(&mut words, opcode);
     check::immediate(inst, layout.immediate)?;
     if let Immediate::Signed(field) | Immediate::Unsigned(field) = layout.immediate {
-        field.put(words, inst.imm as u32);
+        field.put(&mut words, inst.imm as u32);
     }
     for &(field, holds) in layout.fields {
-        field.put(words, value(inst, field, holds, family));
+        field.put(&mut words, value(inst, codes, field, holds, family));
     }
-    Ok(())
+    Ok(words)
 }
 
-#[inline]
-fn value(inst: &Inst, field: Field, holds: Holds, family: Family) -> u32 {
+#[inline(always)]
+fn value(inst: &Inst, codes: &[u32; 6], field: Field, holds: Holds, family: Family) -> u32 {
     let mods = &inst.mods;
     match holds {
-        Holds::Operand(slot) => inst[inst.op.row().slot_in_field(slot)].code(family),
+        Holds::Operand(slot) => codes[slot.index()],
+        Holds::Short(slot) if mods.op_sel == 0 => codes[slot.index()],
         Holds::Short(slot) => {
-            let slot = inst.op.row().slot_in_field(slot);
-            inst[slot].code(family) | u32::from(mods.op_sel & slot.half_bit() != 0) << 7
+            let is_high = mods.op_sel & inst.op.row().slot_in_field(slot).half_bit() != 0;
+            codes[slot.index()] | u32::from(is_high) << 7
         }
-        Holds::Aligned(slot, dropped) => inst[slot].code(family) >> dropped,
+        Holds::Aligned(slot, dropped) => codes[slot.index()] >> dropped,
         Holds::BufferOffset if inst.src[3] == Operand::Null => Operand::Int(0).code(family),
         Holds::BufferOffset => inst.src[3].code(family),
         Holds::ScratchBase if inst.src[0] == Operand::None && inst.src[2] == Operand::None => field.max(),

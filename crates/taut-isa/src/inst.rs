@@ -33,6 +33,7 @@ pub struct Inst {
 
 impl Inst {
     /// An instruction with no operands yet, and the modifiers that leave `op` as it is.
+    #[inline]
     pub fn new(op: Op) -> Self {
         let reads_both_halves = op.class() == Class::Packed && op.src_types()[0] != Type::Mixed;
         let mods = Modifiers { op_sel_hi: if reads_both_halves { 0b111 } else { 0 }, ..Modifiers::default() };

@@ -158,5 +158,5 @@ impl Modifiers {
 
 /// One bit for each source whose type passes the test.
 fn sources(op: Op, test: impl Fn(Type) -> bool) -> u8 {
-    op.src_types().into_iter().rev().fold(0, |bits, ty| bits << 1 | u8::from(test(ty)))
+    op.row().src.iter().rev().fold(0, |bits, &ty| bits << 1 | u8::from(test(ty)))
 }

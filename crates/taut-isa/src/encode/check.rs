@@ -7,32 +7,57 @@ use crate::operand::Kinds;
 use crate::table::Flag;
 use crate::{Class, Extension, Family, Inst, Modifiers, Operand, Slot, Type, WaveSize};
 
-/// Checks the operands and the modifiers, and returns the literal.
-#[inline]
-pub(super) fn instruction(inst: &Inst, family: Family, wave: WaveSize) -> Result<Option<u32>, Fault> {
+/// Operands that have passed the checks.
+pub(super) struct Checked {
+    /// Each operand's code, by [`Slot::index`] of the field that holds it.
+    pub codes: [u32; 6],
+    pub literal: Option<u32>,
+}
+
+/// Checks the operands and the modifiers.
+#[inline(always)]
+pub(super) fn instruction(inst: &Inst, family: Family, wave: WaveSize) -> Result<Checked, Fault> {
+    /// Below this, the widest tuple fits.
+    const ROOMY_VGPRS: u8 = 240;
     let row = inst.op.row();
-    let mut seen = Kinds::ABSENT;
-    for slot in Slot::ALL {
-        let operand = inst[slot];
-        if !row.accepts[slot.index()].includes(operand.kind()) {
-            return Err(Fault::Operand(slot, operand));
-        }
-        if operand != Operand::None && !operand.can_span(inst.type_of(slot).registers(family, wave), family) {
-            return Err(Fault::Range(slot, operand));
-        }
-        seen = seen.or(operand.kind());
+    let (mut codes, mut seen) = ([0; 6], Kinds::ABSENT);
+    let operands = [&inst.dst[0], &inst.dst[1], &inst.src[0], &inst.src[1], &inst.src[2], &inst.src[3]];
+    for (index, operand) in operands.into_iter().enumerate() {
+        // Nearly every slot takes one of the first two arms.
+        codes[index] = match *operand {
+            Operand::None if row.accepts[index].includes(Kinds::ABSENT) => 0,
+            Operand::Vgpr(..ROOMY_VGPRS) if row.accepts[index].includes(Kinds::VGPR) => operand.code(family),
+            _ => {
+                seen = seen.or(operand.kind());
+                any_operand(inst, Slot::ALL[index], family, wave)?
+            }
+        };
     }
-    if inst.mods != Modifiers::default() {
+    codes[Slot::Src(1).index()] = codes[row.slot_in_field(Slot::Src(1)).index()];
+    if inst.mods != Modifiers::default() && inst.mods != Inst::new(inst.op).mods {
         modifiers(inst, family)?;
     }
     related_operands(inst, family)?;
     if seen.includes(Kinds::ON_BUS) && matches!(inst.op.class(), Class::VectorAlu | Class::Packed) {
         constant_bus(&[inst], family, wave)?;
     }
-    if seen.includes(Kinds::LITERAL) { literal(&inst.src) } else { Ok(None) }
+    Ok(Checked { codes, literal: if seen.includes(Kinds::LITERAL) { literal(&inst.src)? } else { None } })
+}
+
+/// Checks one operand, and returns its code.
+fn any_operand(inst: &Inst, slot: Slot, family: Family, wave: WaveSize) -> Result<u32, Fault> {
+    let operand = inst[slot];
+    if !inst.op.row().accepts[slot.index()].includes(operand.kind()) {
+        return Err(Fault::Operand(slot, operand));
+    }
+    if !operand.can_span(inst.type_of(slot).registers(family, wave), family) {
+        return Err(Fault::Range(slot, operand));
+    }
+    Ok(operand.code(family))
 }
 
 /// The rules that depend on another operand or on the family.
+#[inline(always)]
 fn related_operands(inst: &Inst, family: Family) -> Result<(), Fault> {
     let returns = inst.op.is_atomic() && inst.dst[0] != Operand::None;
     let slot = match inst.op.class() {

@@ -12,20 +12,23 @@ pub fn encode_dual(x: &Inst, y: &Inst, target: &Target, code: &mut Vec<u32>) -> 
 }
 
 pub(crate) fn assemble_dual(x: &Inst, y: &Inst, target: &Target) -> Result<Encoding, EncodeError> {
-    let mut words = Words::default();
-    fill_half(x, &DUAL_X, target, &mut words).map_err(|fault| EncodeError::new(x.op, target, fault))?;
-    let literal = fill_half(y, &DUAL_Y, target, &mut words)
-        .and_then(|()| check_pair(x, y, target.family))
-        .map_err(|fault| EncodeError::new(y.op, target, fault))?;
+    let blame = |inst: &Inst| {
+        let op = inst.op;
+        move |fault| EncodeError::new(op, target, fault)
+    };
+    let of_x = fill_half(x, &DUAL_X, target).map_err(blame(x))?;
+    let of_y = fill_half(y, &DUAL_Y, target).map_err(blame(y))?;
+    let literal = check_pair(x, y, target.family).map_err(blame(y))?;
+    let mut words = std::array::from_fn(|index| of_x[index] | of_y[index]);
     DUAL_Y_DST.put(&mut words, y.dst[0].code(target.family) >> 1);
     Ok(Encoding { words, length: DUAL_X.words, literal })
 }
 
-fn fill_half(inst: &Inst, layout: &Layout, target: &Target, words: &mut Words) -> Result<(), Fault> {
+fn fill_half(inst: &Inst, layout: &Layout, target: &Target) -> Result<Words, Fault> {
     let row = inst.op.row();
     let fits = |opcode: &u8| target.has_dual_issue() && u32::from(*opcode) <= layout.opcode.max();
     let opcode = row.dual.filter(fits).ok_or(Fault::NotDual)?;
-    check::instruction(inst, target.family, WaveSize::Wave32)?;
+    let codes = check::instruction(inst, target.family, WaveSize::Wave32)?.codes;
     let second = row.slot_in_field(Slot::Src(1));
     if !matches!(inst[second], Operand::None | Operand::Vgpr(_)) {
         return Err(Fault::Operand(second, inst[second]));
@@ -36,7 +39,7 @@ fn fill_half(inst: &Inst, layout: &Layout, target: &Target, words: &mut Words) -
     if inst.mods != Modifiers::default() {
         return Err(Fault::Modifier);
     }
-    fill(inst, layout, opcode.into(), target.family, words)
+    fill(inst, &codes, layout, opcode.into(), target.family)
 }
 
 /// Checks what the halves share, and returns their literal.

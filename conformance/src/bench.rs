@@ -7,9 +7,10 @@ use crate::{Gemm, Rocblas, output_of};
 impl Rocblas<'_> {
     /// The bench's error figure for the batched `_ex` form of a call, with these options of `taut run`.
     ///
-    /// The data are small integers, so a right result scores 0. So does any result of int8.
+    /// The data are small integers, so a right result scores 0. But so does a NaN, which is what fresh memory holds
+    /// here, so D is always C: then a D that is never written shows. NaNs are left to [`Rocblas::compute`].
     pub fn bench(&self, options: &[&str], gemm: &Gemm) -> f64 {
-        let Gemm { problem, m, n, k, batch, lda, ldb, ldc, ldd, alpha, beta, .. } = *gemm;
+        let Gemm { problem, m, n, k, batch, lda, ldb, ldc, alpha, beta, .. } = *gemm;
         let function = match problem.batching {
             Batching::Strided => "gemm_strided_batched_ex",
             Batching::Pointers => "gemm_batched_ex",
@@ -19,18 +20,17 @@ impl Rocblas<'_> {
         let imaginary = |[_, part]: [i32; 2]| if precision.scalar.is_complex() { part } else { 0 };
         let (a_columns, b_columns) =
             (if problem.a_runs_along_k() { m } else { k }, if problem.b_runs_along_k() { n } else { k });
-        let (place, ldd) = ldd.map_or(("", ldc), |ldd| ("--outofplace", ldd));
         let arguments = [
-            format!("-f {function} -m {m} -n {n} -k {k} --batch_count {batch} {place}"),
+            format!("-f {function} -m {m} -n {n} -k {k} --batch_count {batch}"),
             format!("--transposeA {} --transposeB {}", problem.a.letter(), problem.b.letter()),
             format!("--a_type {input} --b_type {input} --c_type {output} --d_type {output} --compute_type {scalar}"),
-            format!("--lda {lda} --ldb {ldb} --ldc {ldc} --ldd {ldd}"),
+            format!("--lda {lda} --ldb {ldb} --ldc {ldc} --ldd {ldc}"),
             format!(
                 "--stride_a {} --stride_b {} --stride_c {} --stride_d {}",
                 lda * a_columns,
                 ldb * b_columns,
                 ldc * n,
-                ldd * n
+                ldc * n
             ),
             format!(
                 "--alpha {} --alphai {} --beta {} --betai {}",

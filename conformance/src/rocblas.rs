@@ -18,6 +18,14 @@ pub struct Launch {
     pub block: [u32; 3],
 }
 
+impl Launch {
+    /// rocBLAS fixes the helpers' names: `Cijk_`, a type's letter, and perhaps more words.
+    fn is_helper(&self) -> bool {
+        let mut words = self.kernel.split('_');
+        words.next() == Some("Cijk") && words.next().is_some_and(|letter| letter.len() == 1)
+    }
+}
+
 /// What came of one [`Gemm`].
 #[derive(Debug)]
 pub struct Call {
@@ -29,9 +37,7 @@ pub struct Call {
 impl Call {
     /// The launch that multiplies, as opposed to those that scale C or add up split sums.
     pub fn main_launch(&self) -> Option<&Launch> {
-        self.launches
-            .iter()
-            .find(|launch| ["Cijk_Ailk", "Cijk_Alik"].iter().any(|main| launch.kernel.starts_with(main)))
+        self.launches.iter().find(|launch| !launch.is_helper())
     }
 
     /// What went wrong, if anything.

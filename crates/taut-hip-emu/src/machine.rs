@@ -37,7 +37,8 @@ pub struct Refused;
 impl Machine {
     fn join() -> Result<Self, Box<dyn std::error::Error>> {
         let Joined { target, options, fault_file } = Joined::from_environment()?;
-        let settings = if options.strict { Settings::strict() } else { Settings::default() };
+        let strict = Settings { errata: !options.allow_errata, ..Settings::strict() };
+        let settings = if options.strict { strict } else { Settings::default() };
         let log = options.log.map(|path| File::options().append(true).open(path)).transpose()?;
         Ok(Self { gpu: Gpu::with_settings(target, settings), no_execute: options.no_execute, log, fault_file })
     }

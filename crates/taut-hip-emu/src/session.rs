@@ -27,6 +27,8 @@ const SONAMES: [&str; 5] =
 pub struct Options {
     /// Applies the emulator's strict checks.
     pub strict: bool,
+    /// Leaves the errata out of those checks.
+    pub allow_errata: bool,
     /// Accepts launches and runs nothing.
     pub no_execute: bool,
     /// Gets one line of JSON for each launch.

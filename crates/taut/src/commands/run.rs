@@ -19,9 +19,12 @@ pub struct Arguments {
     /// The folder that rocBLAS takes its GEMM kernels from, in place of its own
     #[arg(long, value_name = "DIR")]
     library: Option<PathBuf>,
-    /// Also stop at a missing wait, a race in LDS, or an erratum (which AMD's own kernels trip)
+    /// Also stop at a missing wait, a race in LDS, or an erratum
     #[arg(long)]
     strict: bool,
+    /// Leave out the errata, which AMD's own kernels trip
+    #[arg(long, requires = "strict")]
+    allow_errata: bool,
     /// Append each launch to this file, as a line of JSON
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
@@ -35,10 +38,12 @@ pub struct Arguments {
     arguments: Vec<OsString>,
 }
 
-pub fn run(Arguments { arch, library, strict, log, no_execute, program, arguments }: Arguments) -> Outcome {
+pub fn run(
+    Arguments { arch, library, strict, allow_errata, log, no_execute, program, arguments }: Arguments,
+) -> Outcome {
     let target = Target::named(&arch)?;
     let library = library.map(|folder| checked_library(&folder, target)).transpose()?;
-    let session = Session::new(target, Options { strict, no_execute, log })?;
+    let session = Session::new(target, Options { strict, allow_errata, no_execute, log })?;
     let mut command = session.command(&program)?;
     if let Some(folder) = library {
         // AMD's builds of rocBLAS would try hipBLASLt's kernels first on some GPUs.

@@ -1,0 +1,157 @@
+//! Our main loops against AMD's, counted in LLVM's disassembly of the kernels that rocBLAS picks for 4096 cubed.
+//!
+//! The figure is multiply-adds per cycle of one wave that issues its loop in order and never stalls: a matrix
+//! instruction costs its cycles, and anything else one. A loop inside the main loop is counted once. The figure is
+//! blind to latency, bank conflicts, occupancy and caches, so it is a yardstick and no prediction of speed.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::Command;
+
+use taut_catalog::Transpose::{Plain, Transposed};
+use taut_catalog::{Batching, Precision, ProblemType};
+use taut_conformance::{Gemm, Release, Rocblas, Sysroot, built_in_library, code_object_files, llvm_tool, output_of};
+use taut_isa::{Family, Target};
+use taut_object::CodeObject;
+
+const LANES: u32 = 32;
+const TYPES: [(&str, Precision); 6] = [
+    ("s", Precision::S),
+    ("h", Precision::H),
+    ("hpa", Precision::HHS),
+    ("bf16", Precision::BBS),
+    ("hss", Precision::HSS),
+    ("i8", Precision::I8II),
+];
+
+/// Multiply-adds in each lane, by the first of these that a mnemonic contains.
+const PER_LANE: [(&str, u32); 7] =
+    [("dot4", 4), ("dot2", 2), ("pk_fma", 2), ("fma", 1), ("mac_f", 1), ("mad_mix", 1), ("mad_i32_i", 1)];
+
+fn rows() -> impl Iterator<Item = (&'static str, ProblemType)> {
+    let layouts = [(Transposed, Plain), (Plain, Plain), (Plain, Transposed)];
+    let row = |name, precision, (a, b)| (name, ProblemType { precision, a, b, batching: Batching::Strided });
+    TYPES.into_iter().flat_map(move |(name, precision)| layouts.map(|layout| row(name, precision, layout)))
+}
+
+struct Instruction {
+    address: u64,
+    text: String,
+    first_word: u32,
+}
+
+impl Instruction {
+    /// From a line such as `s_branch 65530 // 000000001A2C: BFA0FFFA <label>`.
+    fn parse(line: &str) -> Option<Self> {
+        let (text, encoding) = line.split_once("// ")?;
+        let (address, words) = encoding.split_once(": ")?;
+        let first_word = u32::from_str_radix(words.get(..8)?, 16).ok()?;
+        Some(Self { address: u64::from_str_radix(address, 16).ok()?, text: text.trim().to_owned(), first_word })
+    }
+
+    fn backward_target(&self) -> Option<u64> {
+        let words = i64::from(self.first_word as i16);
+        let is_branch = self.text.starts_with("s_branch") || self.text.starts_with("s_cbranch");
+        (is_branch && words < 0).then(|| (self.address + 4).wrapping_add_signed(4 * words))
+    }
+
+    fn accesses_memory(&self, how: &str) -> bool {
+        let rest = ["buffer_", "global_", "flat_"].iter().find_map(|space| self.text.strip_prefix(space));
+        rest.is_some_and(|rest| rest.starts_with(how))
+    }
+
+    /// Multiply-adds and cycles.
+    fn cost(&self, family: Family) -> (u32, u32) {
+        let mnemonics = self.text.split("::").filter_map(|half| half.split_whitespace().next());
+        if let Some(matrix) = mnemonics.clone().find_map(|mnemonic| mnemonic.strip_prefix("v_wmma_")) {
+            let [_, shape, inputs] = matrix.splitn(3, '_').collect::<Vec<_>>()[..] else { panic!("{}", self.text) };
+            let multiply_adds: u32 = shape.split('x').map(|side| side.parse::<u32>().unwrap()).product();
+            let per_cycle = match family {
+                Family::Gfx12 if inputs.contains('8') => 512,
+                Family::Gfx12 => 256,
+                _ => 128,
+            };
+            return (multiply_adds, multiply_adds / per_cycle);
+        }
+        let per_lane = mnemonics.filter_map(|mnemonic| PER_LANE.iter().find(|(part, _)| mnemonic.contains(part)));
+        (LANES * per_lane.map(|(_, count)| count).sum::<u32>(), 1)
+    }
+}
+
+/// The rate of the tightest loop among those with the most arithmetic that load from memory and store nothing.
+fn main_loop_rate(code: &[Instruction], family: Family) -> f64 {
+    let loops = code.iter().enumerate().filter_map(|(end, branch)| {
+        Some(&code[code.binary_search_by_key(&branch.backward_target()?, |start| start.address).ok()?..=end])
+    });
+    let any = |body: &[Instruction], how| body.iter().any(|instruction| instruction.accesses_memory(how));
+    let costs = loops.filter(|body| any(body, "load") && !any(body, "store")).map(|body| {
+        let (multiply_adds, cycles): (Vec<_>, Vec<_>) = body.iter().map(|instruction| instruction.cost(family)).unzip();
+        (multiply_adds.iter().sum::<u32>(), cycles.iter().sum::<u32>(), body.len())
+    });
+    let main = costs.min_by_key(|&(multiply_adds, _, length)| (Reverse(multiply_adds), length));
+    let (multiply_adds, cycles, _) = main.expect("the kernel has a loop that loads");
+    f64::from(multiply_adds) / f64::from(cycles)
+}
+
+/// Disassembles from a kernel's entry to the next one.
+fn disassemble(
+    objdump: &Path,
+    target: &Target,
+    (file, object): &(Vec<u8>, CodeObject),
+    entry: u64,
+) -> Vec<Instruction> {
+    let mut copy = tempfile::NamedTempFile::new().unwrap();
+    copy.write_all(file).unwrap();
+    let next = object.kernels().iter().map(|kernel| kernel.entry).filter(|&other| other > entry).min();
+    let mut command = Command::new(objdump);
+    command.args(["-d".to_owned(), format!("--mcpu={}", target.name), format!("--start-address={entry}")]);
+    command.args(next.map(|stop| format!("--stop-address={stop}"))).arg(copy.path());
+    output_of(&mut command).lines().filter_map(Instruction::parse).collect()
+}
+
+fn rates(objdump: &Path, rocblas: Rocblas) -> Vec<f64> {
+    let target = rocblas.target;
+    let read = |path| {
+        let file = taut_object::extract(&std::fs::read(path).unwrap(), target).unwrap().into_owned();
+        let object = CodeObject::read(&file, target).unwrap();
+        (file, object)
+    };
+    let objects: Vec<_> = code_object_files(rocblas.library, target).into_iter().map(read).collect();
+    let calls = rocblas.ask(&rows().map(|(_, problem)| Gemm::new(problem, [4096; 3])).collect::<Vec<_>>());
+    let rate = |name: &str| {
+        let (holder, kernel) = objects.iter().find_map(|holder| Some((holder, holder.1.kernel(name)?))).unwrap();
+        main_loop_rate(&disassemble(objdump, target, holder, kernel.entry), target.family)
+    };
+    calls.iter().map(|call| rate(&call.main_launch().unwrap_or_else(|| panic!("{call:?}")).kernel)).collect()
+}
+
+/// The least that we ask of a row. AMD's rocBLAS has only fallback kernels for gfx1201.
+fn floor(target: &Target, row: &str, amd: f64) -> f64 {
+    let share = 0.85 * amd;
+    match (target.name, row) {
+        ("gfx1201", "hpa TN") => share.max(180.0),
+        ("gfx1201", "s TN" | "s NN" | "s NT") => share.min(25.0),
+        _ => share,
+    }
+}
+
+#[test]
+fn our_main_loops_keep_up_with_amds() {
+    let Some((sysroot, objdump)) = Sysroot::find(Release::Rocm72).zip(llvm_tool("llvm-objdump")) else { return };
+    let (mut table, mut misses) = (String::from("\ntarget   problem     ours     AMD   ratio\n"), Vec::new());
+    for target in ["gfx1030", "gfx1100", "gfx1201"].map(|name| Target::named(name).unwrap()) {
+        let ours = rates(&objdump, Rocblas { sysroot: &sysroot, target, library: built_in_library(target).path() });
+        let amds = rates(&objdump, Rocblas { sysroot: &sysroot, target, library: &sysroot.shipped_library() });
+        for (((kind, problem), ours), amd) in rows().zip(ours).zip(amds) {
+            let row = format!("{kind} {}{}", problem.a.letter(), problem.b.letter());
+            table += &format!("{}  {row:8} {ours:7.1} {amd:7.1} {:7.2}\n", target.name, ours / amd);
+            if ours < floor(target, &row, amd) {
+                misses.push(format!("{} {row}", target.name));
+            }
+        }
+    }
+    // Past the harness, so that the table shows when the test passes too.
+    io::stderr().write_all(table.as_bytes()).unwrap();
+    assert!(misses.is_empty(), "too slow: {}", misses.join(", "));
+}

@@ -18,12 +18,10 @@ pub struct Launch {
     pub block: [u32; 3],
 }
 
-impl Launch {
-    /// rocBLAS fixes the helpers' names: `Cijk_`, a type's letter, and perhaps more words.
-    fn is_helper(&self) -> bool {
-        let mut words = self.kernel.split('_');
-        words.next() == Some("Cijk") && words.next().is_some_and(|letter| letter.len() == 1)
-    }
+/// Whether a kernel scales C or adds up split sums. rocBLAS names those `Cijk_`, a type's letter, and perhaps more.
+pub fn is_helper(kernel: &str) -> bool {
+    let mut words = kernel.split('_');
+    words.next() == Some("Cijk") && words.next().is_some_and(|letter| letter.len() == 1)
 }
 
 /// What came of one [`Gemm`].
@@ -35,9 +33,9 @@ pub struct Call {
 }
 
 impl Call {
-    /// The launch that multiplies, as opposed to those that scale C or add up split sums.
+    /// The launch that multiplies.
     pub fn main_launch(&self) -> Option<&Launch> {
-        self.launches.iter().find(|launch| !launch.is_helper())
+        self.launches.iter().find(|launch| !is_helper(&launch.kernel))
     }
 
     /// What went wrong, if anything.

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 
 use taut_catalog::ProblemType;
-use taut_conformance::{Gemm, Release, Rocblas, Sysroot, assert_all_right, built_in_library, sample};
+use taut_conformance::{Call, Gemm, Release, Rocblas, Sysroot, assert_all_right, built_in_library};
+use taut_conformance::{code_object_files, full_sweep, is_helper, sample};
 use taut_isa::Target;
+use taut_object::CodeObject;
 
 const STRICT: &[&str] = &["--strict"];
 const SIZES: [u32; 3] = [67, 45, 83];
@@ -76,26 +78,66 @@ fn the_edge_cases_are_right() {
     });
 }
 
-/// For each set of kernels that some ragged size launches, the cheapest such size.
-fn one_call_for_each_selection(rocblas: Rocblas, problems: impl Iterator<Item = ProblemType>) -> Vec<Gemm> {
+/// Ragged calls from small to large, and one whose columns are too far apart for 32-bit offsets.
+fn candidates(problem: ProblemType) -> Vec<Gemm> {
+    let single = |sizes| Gemm { batch: 1, ..Gemm::ragged(problem, sizes) };
     let sides = [3, 13, 29, 61, 125, 253, 509, 1021, 2045];
     let shapes = sides.iter().flat_map(|&m| sides.iter().map(move |&n| (m, n + 2)));
-    let mut sizes: Vec<_> = shapes.flat_map(|(m, n)| [147, 1043, 8339].map(|k| [m, n, k])).collect();
-    sizes.sort_by_key(|sizes| sizes.iter().copied().map(u64::from).product::<u64>());
-    let gemms =
-        problems.flat_map(|problem| sizes.iter().map(move |&sizes| Gemm { batch: 1, ..Gemm::ragged(problem, sizes) }));
+    let mut gemms: Vec<_> = shapes.flat_map(|(m, n)| [147, 1043, 4243].map(|k| single([m, n, k]))).collect();
+    // That operand has one column, so it takes little memory.
+    let far = i32::MAX as u32;
+    gemms.push(match (problem.a_runs_along_k(), problem.b_runs_along_k()) {
+        (true, _) => Gemm { lda: far, ..single([1, 45, 83]) },
+        (false, true) => Gemm { ldb: far, ..single([67, 1, 83]) },
+        (false, false) => Gemm { lda: far, ..single([67, 45, 1]) },
+    });
+    gemms
+}
+
+/// For each set of kernels that a candidate launches, the cheapest call with more than one tile each way, if any has.
+fn one_call_for_each_selection(rocblas: Rocblas, problems: impl Iterator<Item = ProblemType>) -> Vec<Call> {
+    let mut calls = rocblas.ask(&problems.flat_map(candidates).collect::<Vec<_>>());
+    calls.sort_by_key(|call| {
+        let single_tiles = call.main_launch().map(|main| main.grid[..2].iter().filter(|&&tiles| tiles == 1).count());
+        (single_tiles, [call.gemm.m, call.gemm.n, call.gemm.k].map(u64::from).iter().product::<u64>())
+    });
     let mut seen = HashSet::new();
-    let mut calls = rocblas.ask(&gemms.collect::<Vec<_>>());
     calls.retain(|call| seen.insert(call.launches.iter().map(|launch| launch.kernel.clone()).collect::<Vec<_>>()));
-    calls.iter().map(|call| call.gemm).collect()
+    calls
 }
 
 #[test]
-fn each_tile_and_split_is_right_at_a_size_that_selects_it() {
+fn the_candidates_reach_every_gemm_kernel() {
     on_each_target(Release::Rocm72, |turn, rocblas| {
-        let gemms = one_call_for_each_selection(rocblas, sample(ProblemType::all(), 51, 3 * turn));
+        if turn % 8 != 0 && !full_sweep() {
+            return;
+        }
+        let calls = one_call_for_each_selection(rocblas, ProblemType::all());
+        let reached: HashSet<_> = calls.iter().flat_map(Call::main_launch).map(|launch| &launch.kernel).collect();
+        for file in code_object_files(rocblas.library, rocblas.target) {
+            let object = CodeObject::read(&std::fs::read(file).unwrap(), rocblas.target).unwrap();
+            let mut names = object.kernels().iter().map(|kernel| &kernel.name).filter(|name| !is_helper(name));
+            assert_eq!(names.find(|name| !reached.contains(name)), None, "on {}", rocblas.target.name);
+        }
+    });
+}
+
+#[test]
+fn each_kernel_is_right_in_a_call_that_selects_it() {
+    on_each_target(Release::Rocm72, |turn, rocblas| {
+        let calls = one_call_for_each_selection(rocblas, sample(ProblemType::all(), 51, 3 * turn));
+        let gemms: Vec<_> = calls.iter().map(|call| call.gemm).collect();
         assert_all_right(rocblas.target, &rocblas.compute(STRICT, &gemms));
     });
+}
+
+#[test]
+fn more_batches_than_gfx12_can_count_in_a_grid_are_right() {
+    let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
+    let (target, problem) = (Target::named("gfx1201").unwrap(), ProblemType::all().next().unwrap());
+    let library = built_in_library(target);
+    let gemm = Gemm { batch: 70_000, ..Gemm::ragged(problem, [2, 3, 2]) };
+    assert_all_right(target, &Rocblas { sysroot: &sysroot, target, library: library.path() }.compute(STRICT, &[gemm]));
 }
 
 #[test]

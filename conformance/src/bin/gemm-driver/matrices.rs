@@ -134,6 +134,31 @@ impl Matrices {
         images
     }
 
+    /// Describes how allocations' contents differ from `expected` with untouched filler round it.
+    fn difference(&self, mut found: Vec<Vec<u8>>, expected: &[Value]) -> Option<String> {
+        let Shape { kind, .. } = self.shape;
+        let (mut first, mut count) = (None, 0);
+        for (position, &value) in self.shape.positions().zip(expected) {
+            let (allocation, offset) = self.shape.place(position);
+            let element = &mut found[allocation][offset..][..kind.bytes() as usize];
+            let (actual, wanted) = (decode(kind, element), decode(kind, &encode(kind, value)));
+            if actual != wanted {
+                first.get_or_insert((position, actual, wanted));
+                count += 1;
+            }
+            element.fill(self.filler);
+        }
+        if let Some(([matrix, column, row], actual, wanted)) = first {
+            let place = format!("row {row}, column {column} of matrix {matrix}");
+            return Some(format!(
+                "{count} of {} elements are wrong; {place} is {actual:?}, not {wanted:?}",
+                expected.len()
+            ));
+        }
+        let stray = found.iter().flatten().filter(|&&byte| byte != self.filler).count();
+        (stray > 0).then(|| format!("{stray} bytes outside D's elements were written"))
+    }
+
     pub fn upload(self, host: &Host) -> Uploaded<'_> {
         let (shape, images) = (self.shape, self.images());
         let buffers: Vec<_> = images.iter().map(|image| host.upload(image)).collect();
@@ -171,29 +196,32 @@ impl Uploaded<'_> {
         self.buffers.iter().zip(&self.images).any(|(buffer, image)| buffer.download() != *image)
     }
 
-    /// Describes how the GPU's memory differs from `expected` with untouched filler round it.
+    /// Describes how the GPU's memory differs from `expected`.
     pub fn difference(&self, expected: &[Value]) -> Option<String> {
-        let Shape { kind, .. } = self.matrices.shape;
-        let mut found: Vec<_> = self.buffers.iter().map(Buffer::download).collect();
-        let (mut first, mut count) = (None, 0);
-        for (position, &value) in self.matrices.shape.positions().zip(expected) {
-            let (allocation, offset) = self.matrices.shape.place(position);
-            let element = &mut found[allocation][offset..][..kind.bytes() as usize];
-            let (actual, wanted) = (decode(kind, element), decode(kind, &encode(kind, value)));
-            if actual != wanted {
-                first.get_or_insert((position, actual, wanted));
-                count += 1;
+        self.matrices.difference(self.buffers.iter().map(Buffer::download).collect(), expected)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use taut_catalog::ProblemType;
+
+    use super::*;
+
+    #[test]
+    fn a_change_to_any_element_or_filler_is_a_difference() {
+        for problem in ProblemType::all() {
+            let [.., shape] = Shape::all(&Gemm::ragged(problem, [2, 2, 2]));
+            let values = vec![[3, 5]; shape.elements()];
+            let matrices = Matrices { shape, values: Some(values.clone()), filler: 0x5a };
+            let images = matrices.images();
+            assert_eq!(matrices.difference(images.clone(), &values), None);
+            let last = images.len() - 1;
+            for byte in 0..images[last].len() {
+                let mut changed = images.clone();
+                changed[last][byte] ^= 1;
+                assert!(matrices.difference(changed, &values).is_some(), "byte {byte} of {problem:?}");
             }
-            element.fill(self.matrices.filler);
         }
-        if let Some(([matrix, column, row], actual, wanted)) = first {
-            let place = format!("row {row}, column {column} of matrix {matrix}");
-            return Some(format!(
-                "{count} of {} elements are wrong; {place} is {actual:?}, not {wanted:?}",
-                expected.len()
-            ));
-        }
-        let stray = found.iter().flatten().filter(|&&byte| byte != self.matrices.filler).count();
-        (stray > 0).then(|| format!("{stray} bytes outside D's elements were written"))
     }
 }

@@ -15,6 +15,7 @@ pub enum Action {
     Scalar,
     LaneWise(LaneWise),
     CrossLane(CrossLane),
+    IndexedMove,
     Matrix(Matrix),
     Access(Transfer),
 }
@@ -36,6 +37,7 @@ impl Action {
             Class::ScalarControl => Self::Control,
             Class::ScalarAlu => Self::Scalar,
             Class::Packed if inst.op.is_matrix() => Self::Matrix(Matrix::new(inst, program)?),
+            Class::VectorAlu if matches!(inst.op, Op::VMovreldB32 | Op::VMovrelsB32) => Self::IndexedMove,
             Class::VectorAlu | Class::Packed => Self::LaneWise(LaneWise::new(decoded, program.settings)?),
             Class::ScalarLoad | Class::Lds | Class::Buffer | Class::Global | Class::Flat | Class::Scratch => {
                 Self::Access(Transfer::of(inst.op).ok_or(NO_SEMANTICS)?)

@@ -67,7 +67,7 @@ impl Register {
 
 impl fmt::Display for Register {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let half = if self.0 % 2 == 0 { "lo" } else { "hi" };
+        let half = if self.0.is_multiple_of(2) { "lo" } else { "hi" };
         match (self.vgpr(), self.sgpr()) {
             (Some(number), _) => write!(f, "v{number}"),
             (_, Some(number)) => write!(f, "s{number}"),

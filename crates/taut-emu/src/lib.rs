@@ -10,6 +10,7 @@ mod checks;
 mod control;
 mod dispatch;
 mod fault;
+mod field;
 mod footprint;
 mod gpu;
 mod memory;

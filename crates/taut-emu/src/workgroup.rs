@@ -1,12 +1,12 @@
 //! Runs one workgroup: each wave in turn up to its next barrier, until all have ended.
 
-use crate::access::{self, Surroundings};
+use crate::access::{self, Context};
 use crate::action::Action;
 use crate::checks::Checks;
 use crate::control::{self, Flow};
 use crate::dispatch::Dispatch;
 use crate::program::{BlockCache, Step};
-use crate::vector::Workspace;
+use crate::vector::{Workspace, move_indexed};
 use crate::wave::{JUNK, Wave};
 use crate::{Cause, Fault, Site, scalar};
 
@@ -101,11 +101,12 @@ impl Workgroup<'_> {
             Action::Nothing => {}
             Action::LaneWise(lane_wise) => lane_wise.execute(wave, &mut self.workspace),
             Action::CrossLane(run) => run(wave, &step.inst),
+            Action::IndexedMove => move_indexed(wave, &step.inst)?,
             Action::Matrix(matrix) => matrix.execute(wave)?,
             Action::Scalar => scalar::execute(wave, &step.inst)?,
             Action::Access(transfer) => {
-                let surroundings = Surroundings { memory, lds: &mut self.lds, settings: program.settings };
-                access::execute(wave, &step.inst, *transfer, surroundings)?;
+                let (inst, transfer, settings) = (&step.inst, *transfer, program.settings);
+                access::execute(wave, Context { inst, transfer, memory, lds: &mut self.lds, settings })?;
             }
             Action::Control => {
                 let flow = control::execute(wave, step, program.base)?;

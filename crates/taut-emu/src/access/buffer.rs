@@ -1,11 +1,11 @@
 //! Device memory through a buffer descriptor. What is out of the descriptor's range reads as zero and is not written.
 //! What is in range must lie in an allocation.
 
-use taut_isa::{Inst, Type};
+use taut_isa::Type;
 
 use super::global::Device;
 use super::space::{Data, Space, move_data};
-use super::{Surroundings, Transfer, scratch};
+use super::{Context, scratch};
 use crate::wave::{Row, Wave};
 use crate::{Cause, RangeCheck};
 
@@ -77,13 +77,8 @@ impl Space for Buffer<'_> {
     }
 }
 
-pub fn execute(
-    wave: &mut Wave,
-    half: usize,
-    inst: &Inst,
-    transfer: Transfer,
-    around: &mut Surroundings,
-) -> Result<(), Cause> {
+pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
+    let Context { inst, transfer, .. } = *context;
     let descriptor @ [base_low, base_high, size, flags] = wave.scalar_quad(inst.src[2]);
     let soffset = wave.scalar(inst.src[3], Type::U32) as u32;
     let mut offsets = wave.row(inst.src[0], half);
@@ -99,11 +94,11 @@ pub fn execute(
         return Err(Cause::BadDescriptor(descriptor));
     }
     let mut buffer = Buffer {
-        device: Device::new(around.memory),
+        device: Device::new(context.memory),
         base: (u64::from(base_high & 0xffff) << 32 | u64::from(base_low)) + u64::from(soffset),
         offsets,
-        size: if around.settings.range_check_ignores_soffset { size } else { size.saturating_sub(soffset) },
-        range_check: around.settings.range_check,
+        size: if context.settings.range_check_ignores_soffset { size } else { size.saturating_sub(soffset) },
+        range_check: context.settings.range_check,
     };
     let exec = wave.exec_of(half);
     move_data(&mut buffer, Data::new(wave.vgprs_mut(half), exec, inst), transfer)

@@ -1,12 +1,10 @@
 //! Flat addresses, which lead to LDS or to scratch within two windows, and to device memory elsewhere.
 
-use taut_isa::Inst;
-
+use super::Context;
 use super::global::{self, Global};
 use super::lds::Lds;
 use super::scratch::Scratch;
 use super::space::{Data, Space, move_data};
-use super::{Surroundings, Transfer};
 use crate::Cause;
 use crate::wave::Wave;
 
@@ -48,20 +46,15 @@ impl Space for Flat<'_> {
     }
 }
 
-pub fn execute(
-    wave: &mut Wave,
-    half: usize,
-    inst: &Inst,
-    transfer: Transfer,
-    around: &mut Surroundings,
-) -> Result<(), Cause> {
-    let global = Global::new(wave, half, inst, around.memory);
+pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
+    let Context { inst, transfer, .. } = *context;
+    let global = Global::new(wave, half, inst, context.memory);
     if !global.addresses.iter().any(|&address| matches!(aperture(address), LDS_APERTURE | SCRATCH_APERTURE)) {
-        return global::execute(wave, half, inst, transfer, around);
+        return global::execute(wave, half, context);
     }
     let (addresses, exec) = (global.addresses.map(|address| address as u32), wave.exec_of(half));
     let (vgprs, scratch) = wave.vgprs_and_scratch(half);
-    let lds = Lds { bytes: around.lds, addresses: &addresses };
+    let lds = Lds { bytes: context.lds, addresses: &addresses };
     let mut flat = Flat { global, lds, scratch: Scratch { bytes: scratch, addresses } };
     move_data(&mut flat, Data::new(vgprs, exec, inst), transfer)
 }

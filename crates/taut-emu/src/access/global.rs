@@ -3,10 +3,10 @@
 use taut_isa::{Inst, Operand, Type};
 
 use super::space::{Data, Space, move_data};
-use super::{Surroundings, Transfer};
+use super::{Context, Transfer};
 use crate::Cause;
 use crate::memory::{Region, View};
-use crate::wave::{ROW_LANES, Wave, vgpr_number};
+use crate::wave::{ROW_LANES, Row, Wave, vgpr_number};
 
 /// Device memory, remembering the allocation last used: the lanes of an instruction mostly share one.
 pub struct Device<'a> {
@@ -86,14 +86,9 @@ impl Space for Global<'_> {
     }
 }
 
-pub fn execute(
-    wave: &mut Wave,
-    half: usize,
-    inst: &Inst,
-    transfer: Transfer,
-    around: &mut Surroundings,
-) -> Result<(), Cause> {
-    let (mut space, exec) = (Global::new(wave, half, inst, around.memory), wave.exec_of(half));
+pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
+    let Context { inst, transfer, .. } = *context;
+    let (mut space, exec) = (Global::new(wave, half, inst, context.memory), wave.exec_of(half));
     move_data(&mut space, Data::new(wave.vgprs_mut(half), exec, inst), transfer)
 }
 
@@ -104,7 +99,9 @@ pub fn load_scalars(wave: &mut Wave, inst: &Inst, transfer: Transfer, memory: &V
     let address = wave.scalar(inst.src[0], Type::B64).wrapping_add(offset) & !(bytes.min(4) as u64 - 1);
     let mut buffer = [[0; 4]; 16];
     Device::new(memory).read(address, &mut buffer.as_flattened_mut()[..bytes])?;
-    let words = buffer.map(|word| transfer.insert(u32::from_le_bytes(word), 0));
+    let mut words = Row::default();
+    words.iter_mut().zip(buffer).for_each(|(word, bytes)| *word = u32::from_le_bytes(bytes));
+    transfer.complete(&mut words, &Row::default());
     wave.write_scalars(inst.dst[0], &words[..bytes.div_ceil(4)]);
     Ok(())
 }

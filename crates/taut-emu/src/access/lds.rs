@@ -6,7 +6,7 @@
 use taut_isa::Inst;
 
 use super::space::{Data, Space, move_data};
-use super::{Surroundings, Transfer};
+use super::{Context, Transfer};
 use crate::Cause;
 use crate::wave::{JUNK, Row, Wave, vgpr_number};
 
@@ -17,23 +17,23 @@ pub struct LdsRequest {
     pub exec: u32,
 }
 
+impl LdsRequest {
+    #[inline(always)]
+    pub fn new(wave: &Wave, half: usize, inst: &Inst, offset: u32) -> Self {
+        let mut addresses = wave.row(inst.src[0], half);
+        addresses.iter_mut().for_each(|address| *address = address.wrapping_add(offset));
+        Self { addresses, exec: wave.exec_of(half) }
+    }
+}
+
+/// An instruction's offset in bytes, and its second if it has two.
 #[inline]
-pub fn lds_requests(
-    wave: &Wave,
-    half: usize,
-    inst: &Inst,
-    transfer: Transfer,
-) -> impl Iterator<Item = LdsRequest> + use<> {
-    let (bases, exec, field) = (wave.row(inst.src[0], half), wave.exec_of(half), u32::from(inst.imm as u16));
-    let (offsets, count) = match transfer.pair_unit_bytes.map(u32::from) {
-        Some(unit) => ([(field & 0xff) * unit, (field >> 8) * unit], 2),
-        None => ([field, 0], 1),
-    };
-    (0..count).map(move |index| {
-        let mut addresses = bases;
-        addresses.iter_mut().for_each(|address| *address = address.wrapping_add(offsets[index]));
-        LdsRequest { addresses, exec }
-    })
+pub fn lds_offsets(inst: &Inst, transfer: Transfer) -> (u32, Option<u32>) {
+    let field = u32::from(inst.imm as u16);
+    match transfer.pair_unit_bytes.map(u32::from) {
+        Some(unit) => ((field & 0xff) * unit, Some((field >> 8) * unit)),
+        None => (field, None),
+    }
 }
 
 pub struct Lds<'a> {
@@ -45,10 +45,15 @@ impl Space for Lds<'_> {
     #[inline(always)]
     fn read(&mut self, lane: usize, into: &mut [u8]) -> Result<(), Cause> {
         let start = self.addresses[lane] as usize;
-        match self.bytes.get(start..start + into.len()) {
-            Some(from) => into.copy_from_slice(from),
-            None => read_past_end(self.bytes, start, into),
-        }
+        let spare;
+        let from = match self.bytes.get(start..start.wrapping_add(into.len())) {
+            Some(from) => from,
+            None => {
+                spare = read_past_end(self.bytes, start);
+                &spare[..into.len()]
+            }
+        };
+        into.copy_from_slice(from);
         Ok(())
     }
 
@@ -63,28 +68,28 @@ impl Space for Lds<'_> {
     }
 }
 
-#[inline(always)]
-fn read_past_end(lds: &[u8], start: usize, into: &mut [u8]) {
-    for (address, byte) in (start..).zip(into) {
-        *byte = lds.get(address).copied().unwrap_or(JUNK.to_le_bytes()[address % 4]);
-    }
+/// As many bytes as the widest access takes.
+#[cold]
+fn read_past_end(lds: &[u8], start: usize) -> [u8; 16] {
+    std::array::from_fn(|index| lds.get(start + index).copied().unwrap_or(JUNK.to_le_bytes()[(start + index) % 4]))
 }
 
-pub fn execute(
-    wave: &mut Wave,
-    half: usize,
-    inst: &Inst,
-    transfer: Transfer,
-    around: &mut Surroundings,
-) -> Result<(), Cause> {
-    for (index, request) in lds_requests(wave, half, inst, transfer).enumerate() {
+pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
+    let Context { inst, transfer, .. } = *context;
+    let (offset, second_offset) = lds_offsets(inst, transfer);
+    let mut serve = |wave: &mut Wave, index: usize, request: &LdsRequest| {
         let data = Data {
             vgprs: wave.vgprs_mut(half),
             exec: request.exec,
             sent: vgpr_number(inst.src[1 + index]),
             received: vgpr_number(inst.dst[0]).map(|first| first + index * usize::from(transfer.bytes / 4)),
         };
-        move_data(&mut Lds { bytes: around.lds, addresses: &request.addresses }, data, transfer)?;
-    }
-    Ok(())
+        move_data(&mut Lds { bytes: context.lds, addresses: &request.addresses }, data, transfer)
+    };
+    let first = LdsRequest::new(wave, half, inst, offset);
+    let Some(second_offset) = second_offset else { return serve(wave, 0, &first) };
+    // The first load may overwrite the address.
+    let second = LdsRequest::new(wave, half, inst, second_offset);
+    serve(wave, 0, &first)?;
+    serve(wave, 1, &second)
 }

@@ -12,7 +12,7 @@ mod transfer;
 
 pub use buffer::SCRATCH_DESCRIPTOR;
 pub use flat::{LDS_APERTURE, SCRATCH_APERTURE};
-pub use lds::{LdsRequest, lds_requests};
+pub use lds::{LdsRequest, lds_offsets};
 pub use transfer::{Direction, Transfer};
 
 use taut_isa::{Class, Inst};
@@ -21,16 +21,18 @@ use crate::memory::View;
 use crate::wave::Wave;
 use crate::{Cause, Settings};
 
-/// What a wave can reach beyond its own state.
-pub struct Surroundings<'a> {
+/// An instruction, and what it can reach beyond its wave's own state.
+pub struct Context<'a> {
+    pub inst: &'a Inst,
+    pub transfer: Transfer,
     pub memory: &'a View,
     pub lds: &'a mut [u8],
     pub settings: &'a Settings,
 }
 
-pub fn execute(wave: &mut Wave, inst: &Inst, transfer: Transfer, mut around: Surroundings) -> Result<(), Cause> {
-    let execute_half = match inst.op.class() {
-        Class::ScalarLoad => return global::load_scalars(wave, inst, transfer, around.memory),
+pub fn execute(wave: &mut Wave, mut context: Context) -> Result<(), Cause> {
+    let execute_half = match context.inst.op.class() {
+        Class::ScalarLoad => return global::load_scalars(wave, context.inst, context.transfer, context.memory),
         Class::Lds => lds::execute,
         Class::Buffer => buffer::execute,
         Class::Scratch => scratch::execute,
@@ -39,7 +41,7 @@ pub fn execute(wave: &mut Wave, inst: &Inst, transfer: Transfer, mut around: Sur
     };
     for half in 0..wave.halves() {
         if wave.exec_of(half) != 0 {
-            execute_half(wave, half, inst, transfer, &mut around)?;
+            execute_half(wave, half, &mut context)?;
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 use taut_isa::{Inst, Type};
 
 use super::space::{Data, Space, move_data};
-use super::{Surroundings, Transfer};
+use super::{Context, Transfer};
 use crate::Cause;
 use crate::wave::{ROW_LANES, Row, Wave};
 
@@ -35,13 +35,8 @@ impl Space for Scratch<'_> {
     }
 }
 
-pub fn execute(
-    wave: &mut Wave,
-    half: usize,
-    inst: &Inst,
-    transfer: Transfer,
-    _: &mut Surroundings,
-) -> Result<(), Cause> {
+pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
+    let Context { inst, transfer, .. } = *context;
     let base = (wave.scalar(inst.src[2], Type::U32) as u32).wrapping_add(inst.imm as u32);
     access(wave, half, inst, transfer, wave.row(inst.src[0], half).map(|offset| offset.wrapping_add(base)))
 }

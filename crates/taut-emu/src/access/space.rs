@@ -2,9 +2,9 @@
 
 use taut_isa::Inst;
 
-use super::transfer::{Atomic, Direction, Place, Transfer};
+use super::transfer::{Atomic, Direction, Transfer};
 use crate::Cause;
-use crate::wave::{Row, enabled_lanes, vgpr_number};
+use crate::wave::{ROW_LANES, Row, enabled_lanes, merge, vgpr_number};
 
 /// Memory as the lanes of one instruction see it. Their addresses are fixed before any register changes.
 pub trait Space {
@@ -45,34 +45,49 @@ pub fn move_data(space: &mut impl Space, data: Data, transfer: Transfer) -> Resu
     }
     // A constant size makes each lane's copy a move or two.
     match transfer.bytes {
-        1 => copy::<1>(space, data, transfer),
-        2 => copy::<2>(space, data, transfer),
-        4 => copy::<4>(space, data, transfer),
-        8 => copy::<8>(space, data, transfer),
-        12 => copy::<12>(space, data, transfer),
-        _ => copy::<16>(space, data, transfer),
+        1 => copy::<1, 1>(space, data, transfer),
+        2 => copy::<2, 1>(space, data, transfer),
+        4 => copy::<4, 1>(space, data, transfer),
+        8 => copy::<8, 2>(space, data, transfer),
+        12 => copy::<12, 3>(space, data, transfer),
+        _ => copy::<16, 4>(space, data, transfer),
     }
 }
 
-fn copy<const BYTES: usize>(space: &mut impl Space, data: Data, transfer: Transfer) -> Result<(), Cause> {
-    let words = BYTES.div_ceil(4);
-    let mut buffer = [[0; 4]; 4];
+#[inline(never)]
+fn copy<const BYTES: usize, const WORDS: usize>(
+    space: &mut impl Space,
+    data: Data,
+    transfer: Transfer,
+) -> Result<(), Cause> {
     if let Some(first) = data.received {
-        let registers = &mut data.vgprs[first..][..words];
-        for lane in enabled_lanes(data.exec) {
-            space.read(lane, &mut buffer.as_flattened_mut()[..BYTES])?;
-            for (register, word) in registers.iter_mut().zip(buffer) {
-                let value = u32::from_le_bytes(word);
-                register[lane] = if BYTES < 4 { transfer.insert(value, register[lane]) } else { value };
-            }
-        }
+        let mut rows = [Row::default(); WORDS];
+        load::<BYTES, WORDS>(space, data.exec, &mut rows)?;
+        transfer.complete(&mut rows[0], &data.vgprs[first]);
+        data.vgprs[first..].iter_mut().zip(&rows).for_each(|(register, row)| merge(register, row, data.exec));
     } else if let Some(first) = data.sent {
-        let registers = &data.vgprs[first..][..words];
-        let shift = if BYTES < 4 && transfer.place == Place::HighHalf { 16 } else { 0 };
+        let registers = &data.vgprs[first..][..WORDS];
+        let shift = if BYTES < 4 { transfer.field.shift.into() } else { 0 };
         for lane in enabled_lanes(data.exec) {
-            buffer.iter_mut().zip(registers).for_each(|(word, row)| *word = (row[lane] >> shift).to_le_bytes());
-            space.write(lane, &buffer.as_flattened()[..BYTES])?;
+            let words: [_; WORDS] = std::array::from_fn(|word| registers[word][lane].wrapping_shr(shift).to_le_bytes());
+            space.write(lane, &words.as_flattened()[..BYTES])?;
         }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn load<const BYTES: usize, const WORDS: usize>(
+    space: &mut impl Space,
+    exec: u32,
+    rows: &mut [Row; WORDS],
+) -> Result<(), Cause> {
+    for lane in (0..ROW_LANES).filter(|lane| exec >> lane & 1 != 0) {
+        let mut bytes = [0; BYTES];
+        space.read(lane, &mut bytes)?;
+        let mut words = [[0; 4]; WORDS];
+        words.as_flattened_mut()[..BYTES].copy_from_slice(&bytes);
+        (0..WORDS).for_each(|word| rows[word][lane] = u32::from_le_bytes(words[word]));
     }
     Ok(())
 }

@@ -2,6 +2,9 @@
 
 use taut_isa::Op::{self, *};
 
+use crate::field::Field;
+use crate::wave::Row;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
     Load,
@@ -31,22 +34,14 @@ impl Atomic {
     }
 }
 
-/// Where a value of less than four bytes sits in its register.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
-    Whole,
-    /// A load keeps the other half.
-    LowHalf,
-    HighHalf,
-}
-
 #[derive(Clone, Copy)]
 pub struct Transfer {
     pub direction: Direction,
     /// For each lane and address.
     pub bytes: u8,
     pub signed: bool,
-    pub place: Place,
+    /// Where a value of less than four bytes goes in its register, or comes from. A load keeps the other bits.
+    pub field: Field,
     /// An LDS instruction with two addresses counts its offsets in this many bytes.
     pub pair_unit_bytes: Option<u16>,
 }
@@ -57,7 +52,7 @@ impl Transfer {
     }
 
     fn new(direction: Direction, bytes: u8) -> Self {
-        Self { direction, bytes, signed: false, place: Place::Whole, pair_unit_bytes: None }
+        Self { direction, bytes, signed: false, field: Field::WHOLE, pair_unit_bytes: None }
     }
 
     fn signed(self) -> Self {
@@ -65,26 +60,23 @@ impl Transfer {
     }
 
     fn low(self) -> Self {
-        Self { place: Place::LowHalf, ..self }
+        Self { field: Field::half(false), ..self }
     }
 
     fn high(self) -> Self {
-        Self { place: Place::HighHalf, ..self }
+        Self { field: Field::half(true), ..self }
     }
 
     fn paired(self, stride: u16) -> Self {
         Self { pair_unit_bytes: Some(stride * u16::from(self.bytes)), ..self }
     }
 
-    /// Puts loaded bytes, zero-extended in `value`, into a register that held `old`.
+    /// Turns loaded bytes into what a register that held `old` becomes.
     #[inline(always)]
-    pub fn insert(self, value: u32, old: u32) -> u32 {
-        let unused = if self.signed { 32 - 8 * u32::from(self.bytes) } else { 0 };
-        let value = ((value << unused) as i32 >> unused) as u32;
-        match self.place {
-            Place::Whole => value,
-            Place::LowHalf => old & 0xffff_0000 | value & 0xffff,
-            Place::HighHalf => old & 0xffff | value << 16,
+    pub fn complete(self, row: &mut Row, old: &Row) {
+        if self.bytes < 4 {
+            Field::low(8 * self.bytes).extract(row, self.signed);
+            self.field.deposit(row, old);
         }
     }
 }

@@ -17,7 +17,7 @@ use self::errata::Errata;
 use self::races::{Access, Races};
 use self::waits::Waits;
 use crate::Cause;
-use crate::access::lds_requests;
+use crate::access::{LdsRequest, lds_offsets};
 use crate::action::Action;
 use crate::program::{Program, Step};
 use crate::wave::Wave;
@@ -85,10 +85,14 @@ impl Ordering {
         match step.action {
             Action::Nothing => self.races.retire(turn, waits.lds_retired()),
             Action::Access(transfer) if step.inst.op.class() == Class::Lds => {
-                for request in (0..wave.halves()).flat_map(|half| lds_requests(wave, half, &step.inst, transfer)) {
-                    lds_bounds::check(&request, transfer.bytes.into(), self.lds_bytes)?;
-                    let access = Access { request, transfer, number: waits.lds_issued(), address: step.address };
-                    self.races.record(turn, access)?;
+                let (offset, second_offset) = lds_offsets(&step.inst, transfer);
+                for offset in std::iter::once(offset).chain(second_offset) {
+                    for half in 0..wave.halves() {
+                        let request = LdsRequest::new(wave, half, &step.inst, offset);
+                        lds_bounds::check(&request, transfer.bytes.into(), self.lds_bytes)?;
+                        let access = Access { request, transfer, number: waits.lds_issued(), address: step.address };
+                        self.races.record(turn, access)?;
+                    }
                 }
             }
             _ => {}

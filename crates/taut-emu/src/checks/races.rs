@@ -61,6 +61,9 @@ impl Races {
     }
 
     pub fn record(&mut self, wave: usize, access: Access) -> Result<(), Cause> {
+        if self.waves.len() == 1 {
+            return Ok(());
+        }
         self.mark(&access).map_err(|address| Cause::LdsRace { address })?;
         self.retire(wave, access.number.saturating_sub(MAX_IN_FLIGHT));
         let history = &mut self.waves[wave];

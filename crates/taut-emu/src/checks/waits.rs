@@ -7,6 +7,7 @@
 
 use taut_isa::{Class, Family, Inst, Op, Operand};
 
+use crate::action::Action;
 use crate::program::Step;
 use crate::{Cause, Register};
 
@@ -54,8 +55,13 @@ impl Waits {
     }
 
     pub fn observe(&mut self, step: &Step) -> Result<(), Cause> {
+        for &register in &step.footprint.reads {
+            self.require(register, None)?;
+        }
+        if matches!(step.action, Action::LaneWise(_) | Action::Matrix(_) | Action::Scalar) {
+            return step.footprint.writes.iter().try_for_each(|&register| self.require(register, None));
+        }
         let queues = queues(&step.inst);
-        step.footprint.reads.iter().try_for_each(|&register| self.require(register, None))?;
         let in_order = self.writes_in_order(queues);
         step.footprint.writes.iter().try_for_each(|&register| self.require(register, in_order))?;
         for &queue in queues {
@@ -81,11 +87,14 @@ impl Waits {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn require(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Cause> {
-        if !std::mem::take(&mut self.is_marked[register.index()]) {
-            return Ok(());
-        }
+        if self.is_marked[register.index()] { self.require_marked(register, exempt) } else { Ok(()) }
+    }
+
+    /// An exempt queue's load is about to mark the register again.
+    fn require_marked(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Cause> {
+        self.is_marked[register.index()] = false;
         let Pending { numbers, load_address } = self.pending[register.index()];
         let is_exempt = |queue| exempt.is_some_and(|exempt| exempt as usize == queue);
         if (0..QUEUES).all(|queue| numbers[queue] <= self.retired[queue] || is_exempt(queue)) {

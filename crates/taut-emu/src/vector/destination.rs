@@ -4,8 +4,9 @@ use multiversion::multiversion;
 use taut_isa::{Operand, Type, UnusedBits};
 
 use super::halves::narrow;
-use super::source::{Field, Format};
-use crate::wave::{ROW_LANES, Row, Wave, merge};
+use super::source::Format;
+use crate::field::Field;
+use crate::wave::{Row, Wave, merge};
 
 #[derive(Clone, Copy)]
 pub struct Destination {
@@ -62,12 +63,11 @@ impl Destination {
     #[inline(always)]
     fn place(&self, row: &mut Row, old: &Row) {
         let Field { shift, bits } = self.field;
-        let width = if self.format.is_half() { 0xffff } else { u32::MAX };
-        let sign_extend = self.unused == UnusedBits::SignExtend;
-        let kept = if self.unused == UnusedBits::Preserve { !self.field.mask() } else { 0 };
-        for lane in 0..ROW_LANES {
-            row[lane] = Field { shift: 0, bits }.extract(row[lane] & width, sign_extend) << shift | old[lane] & kept;
+        if self.unused == UnusedBits::Preserve {
+            return self.field.deposit(row, old);
         }
+        Field::low(bits).extract(row, self.unused == UnusedBits::SignExtend);
+        Field { shift, bits: 32 - shift }.deposit(row, &Row::default());
     }
 }
 
@@ -92,7 +92,10 @@ pub fn store(destination: &Destination, wave: &mut Wave, half: usize, mask: u32,
         return;
     };
     let registers = &mut wave.vgprs_mut(half)[number.into()..];
-    if destination.field != Field::WHOLE || format.is_half() {
+    if format == Format::Bits16 {
+        Field::low(16).extract(&mut rows[0], false);
+    }
+    if destination.field != Field::WHOLE {
         destination.place(&mut rows[0], &registers[0]);
     }
     (0..format.rows()).for_each(|row| merge(&mut registers[row], &rows[row], mask));

@@ -6,13 +6,13 @@ use crate::Cause;
 use crate::wave::{ROW_LANES, Row};
 
 /// The instruction's extension, if it moves values between lanes.
-pub fn lane_movement(inst: &Inst) -> Result<Extension, Cause> {
+pub fn lane_movement(inst: &Inst) -> Result<Option<Extension>, Cause> {
     match inst.mods.extension {
-        Extension::None | Extension::Sdwa(_) => Ok(Extension::None),
+        Extension::None | Extension::Sdwa(_) => Ok(None),
         _ if inst.op.class() == Class::Packed || inst.src_type(0) == taut_isa::Type::F16x2 => {
             Err(Cause::Unsupported("DPP on packed operands"))
         }
-        extension => Ok(extension),
+        extension => Ok(Some(extension)),
     }
 }
 

@@ -17,6 +17,8 @@ pub fn saturating_formula(op: Op) -> Option<Formula> {
         VSubrevNcU32 => |v| v.binary(|a: u32, b: u32| b.saturating_sub(a)),
         VAddNcI32 => |v| v.binary(i32::saturating_add),
         VSubNcI32 => |v| v.binary(i32::saturating_sub),
+        VPkAddI16 => |v| v.binary(|a: u32, b: u32| i32::from((a as i16).saturating_add(b as i16))),
+        VPkSubI16 => |v| v.binary(|a: u32, b: u32| i32::from((a as i16).saturating_sub(b as i16))),
         VDot4I32I8 | VDot4I32Iu8 => |v| dot4(v, i32::saturating_add),
         VDot4U32U8 => |v| v.ternary(|a, b, sum: u32| sum.saturating_add(byte_products(a, b, 0) as u32)),
         _ => return None,

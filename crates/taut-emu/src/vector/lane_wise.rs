@@ -30,13 +30,14 @@ struct Part {
 pub struct LaneWise {
     parts: Box<[Part]>,
     /// Takes a compare's outcomes, or carries.
-    mask_destination: Operand,
+    mask_destination: Option<Operand>,
     /// Moves the first source between lanes.
-    extension: Extension,
+    movement: Option<Extension>,
 }
 
 /// Room for values on their way through an instruction.
 #[derive(Default)]
+#[repr(align(64))]
 pub struct Workspace {
     sources: [[Row; 2]; MAX_SOURCES],
     results: [Results; 2],
@@ -49,18 +50,18 @@ impl LaneWise {
         if let Some(partner) = &decoded.partner {
             computations.extend(lower::lower(partner, settings)?);
         }
-        let extension = dpp::lane_movement(inst)?;
+        let movement = dpp::lane_movement(inst)?;
         let part = |computation: Computation| {
             let mut plain_sources = std::array::from_fn(|slot| computation.sources.get(slot)?.plain_vgpr());
-            if extension != Extension::None {
+            if movement.is_some() {
                 plain_sources[0] = None;
             }
             let plain_destination = computation.destination.and_then(|destination| destination.plain_vgpr());
             Part { computation, plain_sources, plain_destination }
         };
         let mask_slot = inst.op.dst_types().iter().position(|&ty| ty == Type::Mask);
-        let mask_destination = mask_slot.map_or(Operand::None, |slot| inst.dst[slot]);
-        Ok(Self { parts: computations.into_iter().map(part).collect(), mask_destination, extension })
+        let mask_destination = mask_slot.map(|slot| inst.dst[slot]);
+        Ok(Self { parts: computations.into_iter().map(part).collect(), mask_destination, movement })
     }
 
     #[inline]
@@ -69,8 +70,8 @@ impl LaneWise {
         for half in 0..wave.halves() {
             mask |= u64::from(execute_half(self, wave, half, workspace)) << (half * ROW_LANES);
         }
-        if self.mask_destination != Operand::None {
-            wave.set_scalar(self.mask_destination, Type::Mask, mask);
+        if let Some(destination) = self.mask_destination {
+            wave.set_scalar(destination, Type::Mask, mask);
         }
     }
 }
@@ -89,8 +90,10 @@ fn execute_half(inst: &LaneWise, wave: &mut Wave, half: usize, workspace: &mut W
                 Some(number) if keeps_denormals => &wave.vgprs(half)[number.into()..][..rows],
                 _ => {
                     fetch(source, wave, half, spare);
-                    if slot == 0 && inst.extension != Extension::None {
-                        enabled &= dpp::move_lanes(inst.extension, &mut spare[0], half, wave.exec_of(half));
+                    if let Some(movement) = inst.movement
+                        && slot == 0
+                    {
+                        enabled &= dpp::move_lanes(movement, &mut spare[0], half, wave.exec_of(half));
                     }
                     &spare[..rows]
                 }
@@ -108,7 +111,7 @@ fn execute_half(inst: &LaneWise, wave: &mut Wave, half: usize, workspace: &mut W
             _ => store(destination, wave, half, enabled, &mut results.words),
         }
     }
-    if inst.mask_destination == Operand::None {
+    if inst.mask_destination.is_none() {
         return 0;
     }
     (0..ROW_LANES).fold(0, |mask, lane| mask | workspace.results[0].flags[lane] << lane) & enabled

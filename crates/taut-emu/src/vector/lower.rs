@@ -5,9 +5,10 @@ use taut_isa::{Extension, Inst, Op, Operand, Part, Type};
 use super::destination::Destination;
 use super::formula::Formula;
 use super::lane_wise::Computation;
-use super::source::{Field, Format, Source};
+use super::source::{Format, Source};
 use super::{compare, float, integer};
 use crate::action::NO_SEMANTICS;
+use crate::field::Field;
 use crate::{Cause, Settings};
 
 /// The bit of `op_sel` that is for the destination.

@@ -10,10 +10,10 @@ use multiversion::multiversion;
 use taut_isa::{Family, Inst, Op, Operand, Type, WaveSize};
 
 use super::halves::{narrow, widen};
-use super::source::Field;
 use crate::action::NO_SEMANTICS;
+use crate::field::Field;
 use crate::program::Program;
-use crate::wave::{ROW_LANES, Row, Wave, vgpr_number};
+use crate::wave::{Row, Wave, vgpr_number};
 use crate::{Cause, Register};
 
 const SIDE: usize = 16;
@@ -41,7 +41,7 @@ impl Element {
     /// Makes an f32 of every kind of element but an i32.
     #[inline(always)]
     fn unpack(self, mut row: Row, field: Field) -> Row {
-        row.iter_mut().for_each(|word| *word = field.extract(*word, self == Self::Byte { signed: true }));
+        field.extract(&mut row, matches!(self, Self::Byte { signed: true }));
         match self {
             Self::F16 => widen(&mut row),
             Self::Bf16 => row.iter_mut().for_each(|word| *word <<= 16),
@@ -58,7 +58,8 @@ impl Element {
             Self::Bf16 => row = row.map(|word| bf16::from_f32(f32::from_bits(word)).to_bits().into()),
             _ => {}
         }
-        (0..ROW_LANES).for_each(|lane| register[lane] = register[lane] & !field.mask() | row[lane] << field.shift);
+        field.deposit(&mut row, register);
+        *register = row;
     }
 }
 

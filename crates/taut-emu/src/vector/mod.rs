@@ -11,6 +11,7 @@ mod dpp;
 mod float;
 mod formula;
 mod halves;
+mod indexed;
 mod integer;
 mod lane_wise;
 mod lower;
@@ -19,5 +20,6 @@ mod source;
 
 pub use cross_lane::{CrossLane, cross_lane};
 pub use float::{fma_for_f16, maximum, minimum};
+pub use indexed::move_indexed;
 pub use lane_wise::{LaneWise, Workspace};
 pub use matrix::Matrix;

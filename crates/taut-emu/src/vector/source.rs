@@ -1,10 +1,11 @@
 //! How a formula's input is made from a register or a constant.
 
 use multiversion::multiversion;
-use taut_isa::{Operand, Part, Type};
+use taut_isa::{Operand, Type};
 use taut_object::Denormals;
 
 use super::halves::widen;
+use crate::field::Field;
 use crate::wave::{ROW_LANES, Row, Wave};
 
 /// What the bits of an operand mean, as far as reading and writing them goes.
@@ -72,52 +73,19 @@ impl Format {
 
     /// Replaces denormals with zeros of the same sign.
     pub fn flush(self, rows: &mut [Row; 2]) {
-        let (last, exponent) = match self {
-            Self::F16 => (0, 0x7c00),
-            Self::F64 => (1, 0x7ff0_0000),
-            _ => (0, 0x7f80_0000),
+        let exponent = match self {
+            Self::F16 => 0x7c00,
+            Self::F64 => 0x7ff0_0000,
+            _ => 0x7f80_0000,
         };
-        for lane in 0..ROW_LANES {
-            if rows[last][lane] & exponent == 0 {
-                let sign = rows[last][lane] & self.sign();
-                rows[0][lane] = 0;
-                rows[last][lane] = sign;
+        let [lows, highs] = rows;
+        for (low, high) in lows.iter_mut().zip(highs) {
+            match self {
+                Self::F64 if *high & exponent == 0 => (*low, *high) = (0, *high & self.sign()),
+                Self::F16 | Self::F32 if *low & exponent == 0 => *low &= self.sign(),
+                _ => {}
             }
         }
-    }
-}
-
-/// Some adjacent bits of a register.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Field {
-    pub shift: u8,
-    pub bits: u8,
-}
-
-impl Field {
-    pub const WHOLE: Self = Self { shift: 0, bits: 32 };
-
-    pub fn half(high: bool) -> Self {
-        Self { shift: if high { 16 } else { 0 }, bits: 16 }
-    }
-
-    pub fn of(part: Part) -> Self {
-        match part {
-            Part::Dword => Self::WHOLE,
-            Part::Word0 | Part::Word1 => Self::half(part == Part::Word1),
-            byte => Self { shift: 8 * byte as u8, bits: 8 },
-        }
-    }
-
-    #[inline(always)]
-    pub fn mask(self) -> u32 {
-        u32::MAX >> (32 - self.bits) << self.shift
-    }
-
-    #[inline(always)]
-    pub fn extract(self, word: u32, signed: bool) -> u32 {
-        let (top, unused) = (word << (32 - self.bits - self.shift), 32 - self.bits);
-        if signed { (top as i32 >> unused) as u32 } else { top >> unused }
     }
 }
 
@@ -158,16 +126,19 @@ pub fn fetch(source: &Source, wave: &Wave, half: usize, rows: &mut [Row; 2]) {
     let last = format.rows() - 1;
     if let Operand::Vgpr(number) = operand {
         let registers = &wave.vgprs(half)[number.into()..];
-        (0..=last).for_each(|row| rows[row] = registers[row]);
+        rows[0] = registers[0];
+        if last == 1 {
+            rows[1] = registers[1];
+        }
     } else if format == Format::Mask {
         let mask = (wave.scalar(operand, ty) >> (half * ROW_LANES)) as u32;
         (0..ROW_LANES).for_each(|lane| rows[0][lane] = mask >> lane & 1);
     } else {
         let value = wave.scalar(operand, ty);
-        (0..=last).for_each(|row| rows[row] = [(value >> (32 * row)) as u32; ROW_LANES]);
+        *rows = [[value as u32; ROW_LANES], [(value >> 32) as u32; ROW_LANES]];
     }
     if field != Field::WHOLE {
-        rows[0].iter_mut().for_each(|word| *word = field.extract(*word, sign_extend));
+        field.extract(&mut rows[0], sign_extend);
     }
     if absolute || negate {
         let [cleared, flipped] = [absolute, negate].map(|on| if on { format.sign() } else { 0 });

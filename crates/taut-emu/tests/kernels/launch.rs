@@ -1,7 +1,7 @@
 //! Loading, the initial state, and how faults are told.
 
 use taut_emu::{Gpu, Launch, LoadError};
-use taut_isa::{Class, Target, Type, WaveSize};
+use taut_isa::Target;
 
 use crate::harness::*;
 
@@ -68,10 +68,10 @@ fn gfx11_packs_the_thread_ids() {
 
 #[test]
 fn the_first_failing_workgroup_is_the_one_reported() {
-    for (target, id, first_bad) in [("gfx1100", Sgpr(14), [0, 3, 0]), ("gfx1201", Operand::Ttmp(7), [0, 3, 0])] {
+    for (target, id) in [("gfx1100", Sgpr(14)), ("gfx1201", Operand::Ttmp(7))] {
         let mut kernel = Kernel { groups: [50, 40, 2], ..Kernel::on(target) };
         kernel.op(SCmpLtU32, &[], &[id, Int(3)]).imm(SCbranchScc1, 1).imm(STrap, 2);
-        assert_eq!(kernel.run().unwrap_err().site.unwrap().workgroup, first_bad);
+        assert_eq!(kernel.run().unwrap_err().site.unwrap().workgroup, [0, 3, 0]);
     }
 }
 
@@ -103,38 +103,4 @@ fn a_register_past_the_declared_count_is_a_fault() {
     let undeclared = |operand, declared| Some(Cause::UndeclaredRegister { register: register(operand), declared });
     assert_eq!(Kernel::on("gfx1100").op(DsLoadB64, &[Vgpr(127)], &[OFFSET]).cause(), undeclared(Vgpr(128), 128));
     assert_eq!(Kernel::on("gfx1100").set(Sgpr(48), 0).cause(), undeclared(Sgpr(48), 48));
-}
-
-/// The operation with the last declared registers in each slot, in whichever way encodes.
-fn examples(op: Op, target: &Target) -> impl Iterator<Item = Inst> {
-    let choices = move |ty: Type| {
-        let vgpr = Vgpr(128 - ty.registers(target.family, WaveSize::Wave32).max(1));
-        match ty {
-            Type::None => vec![OFF],
-            Type::Mask => vec![VccLo, ExecLo],
-            _ => vec![vgpr, Sgpr(32), Literal(1000), OFF],
-        }
-    };
-    let slots = op.dst_types().into_iter().chain(op.src_types()).map(choices);
-    let all = slots.fold(vec![vec![]], |all: Vec<Vec<Operand>>, slot| {
-        all.iter().flat_map(|some| slot.iter().map(move |&next| [some.as_slice(), &[next]].concat())).collect()
-    });
-    let insts = all.into_iter().map(move |operands| inst(op, &operands[..2], &operands[2..]));
-    insts.filter(|inst| taut_isa::encode(inst, target, &mut Vec::new()).is_ok())
-}
-
-#[test]
-fn every_operation_of_the_table_has_a_meaning() {
-    let mut without = Vec::new();
-    for name in ["gfx1030", "gfx1151", "gfx1201"] {
-        let kernel = Kernel { settings: Settings::strict(), ..Kernel::on(name) };
-        for op in Op::all().filter(|op| op.exists_on(kernel.target) && op.class() != Class::ScalarControl) {
-            let example = examples(op, kernel.target).next().unwrap_or_else(|| panic!("no example of {op:?}"));
-            if let Some(Cause::Unsupported(_) | Cause::UnknownInstruction(_)) = kernel.clone().push(example).cause() {
-                without.push(op);
-            }
-        }
-    }
-    without.dedup();
-    assert_eq!(without, [VTrigPreopF64]);
 }

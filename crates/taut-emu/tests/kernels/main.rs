@@ -7,4 +7,5 @@ mod launch;
 mod matrix;
 mod memory;
 mod scalar;
+mod table;
 mod vector;

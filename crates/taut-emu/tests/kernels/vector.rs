@@ -187,6 +187,16 @@ fn a_dual_pair_reads_before_it_writes() {
 }
 
 #[test]
+fn m0_indexes_the_registers() {
+    let mut kernel = Kernel::on("gfx1100");
+    kernel.set(Operand::M0, 3).op(VMovreldB32, &[Vgpr(10)], &[Int(7)]);
+    kernel.set(Operand::M0, 5).op(VMovrelsB32, &[Vgpr(4)], &[Vgpr(8)]);
+    assert_eq!([kernel.value(Vgpr(13)), kernel.value(Vgpr(4))], [7, 7]);
+    let cause = kernel.op(VMovreldB32, &[Vgpr(123)], &[Int(7)]).cause();
+    assert_eq!(cause, Some(Cause::UndeclaredRegister { register: register(Vgpr(128)), declared: 128 }));
+}
+
+#[test]
 fn values_move_between_lanes() {
     let mut kernel = Kernel::wave64("gfx1100");
     kernel.op_at(DsBpermuteB32, &[Vgpr(4)], &[OFFSET, THREAD], 4).op(VReadlaneB32, &[Sgpr(8)], &[THREAD, Int(40)]);

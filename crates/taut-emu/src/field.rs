@@ -1,0 +1,55 @@
+//! Bytes and halves within the lanes of a register. The loops have no branches, so that they vectorise.
+
+use taut_isa::Part;
+
+use crate::wave::{ROW_LANES, Row};
+
+/// Some adjacent bits of a register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Field {
+    pub shift: u8,
+    pub bits: u8,
+}
+
+impl Field {
+    pub const WHOLE: Self = Self::low(32);
+
+    pub const fn low(bits: u8) -> Self {
+        Self { shift: 0, bits }
+    }
+
+    pub fn half(high: bool) -> Self {
+        Self { shift: if high { 16 } else { 0 }, bits: 16 }
+    }
+
+    pub fn of(part: Part) -> Self {
+        match part {
+            Part::Dword => Self::WHOLE,
+            Part::Word0 | Part::Word1 => Self::half(part == Part::Word1),
+            byte => Self { shift: 8 * byte as u8, bits: 8 },
+        }
+    }
+
+    #[inline(always)]
+    fn ones(self) -> u32 {
+        u32::MAX >> (32 - self.bits)
+    }
+
+    /// Replaces each lane with this field of it, extended to 32 bits.
+    #[inline(always)]
+    pub fn extract(self, row: &mut Row, signed: bool) {
+        let (ones, sign) = (self.ones(), u32::from(signed) << (self.bits - 1));
+        for word in row {
+            *word = (word.wrapping_shr(self.shift.into()) & ones ^ sign).wrapping_sub(sign);
+        }
+    }
+
+    /// Moves the low bits of each lane into this field, and takes the other bits from `around`.
+    #[inline(always)]
+    pub fn deposit(self, row: &mut Row, around: &Row) {
+        let mask = self.ones() << self.shift;
+        for lane in 0..ROW_LANES {
+            row[lane] = row[lane].wrapping_shl(self.shift.into()) & mask | around[lane] & !mask;
+        }
+    }
+}

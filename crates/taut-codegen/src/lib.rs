@@ -35,7 +35,7 @@ pub enum Unfit {
 
 /// Generates the kernel for `spec`. The result depends on nothing else.
 pub fn generate(spec: &KernelSpec, target: &'static Target) -> Result<Kernel, Unfit> {
-    let b = Builder::new(target);
+    let b = Builder::new(target, spec.threads().into());
     let inputs = Inputs::load(&b, spec.arguments());
     let mut lds_bytes = 0;
     match *spec {
@@ -52,5 +52,5 @@ pub fn generate(spec: &KernelSpec, target: &'static Target) -> Result<Kernel, Un
             helpers::reduce(&b, &inputs, precision, batching, width.into())
         }
     }
-    passes::compile(b, spec.threads().into(), lds_bytes)
+    passes::compile(b, lds_bytes)
 }

@@ -36,7 +36,7 @@ pub struct Geometry {
 /// One kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum KernelSpec {
-    /// The fast GEMM. It needs a tile's span of each matrix to lie within [`KernelSpec::TILE_SPAN_LIMIT_BYTES`].
+    /// The fast GEMM. It needs a tile's span of A and of B to lie within [`KernelSpec::TILE_SPAN_LIMIT_BYTES`].
     Tiled(ProblemType, Geometry),
     /// A slow GEMM that has no limit on sizes or leading dimensions. Its grid is persistent, along the batch too.
     Direct(ProblemType),
@@ -48,8 +48,8 @@ pub enum KernelSpec {
 }
 
 impl KernelSpec {
-    /// A tiled kernel reaches memory by 32-bit offsets from its tile's corner, and marks what it must not touch with
-    /// offsets from here up. So `leading dimension x (tile extent along it) x element bytes` must be below this.
+    /// A tiled kernel reaches A and B by 32-bit offsets from its tile's corner, and marks what it must not touch with
+    /// far larger ones. So `leading dimension x (tile extent along it) x element bytes` must be below this.
     pub const TILE_SPAN_LIMIT_BYTES: u64 = 1 << 31;
 
     /// Rows and columns of D that a workgroup of the direct kernel covers at a time, one element per thread.

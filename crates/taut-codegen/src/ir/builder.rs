@@ -9,6 +9,8 @@ use super::{Arg, File, Instr, Label, Long, Node, Program, Reg, Sources, Tuple, V
 /// Appends to a program through a shared reference, so that [`Value`]s can carry it and have operators.
 pub struct Builder {
     pub target: &'static Target,
+    /// In the workgroup.
+    pub threads: u32,
     program: RefCell<Program>,
     thread: Reg,
 }
@@ -16,10 +18,10 @@ pub struct Builder {
 impl Builder {
     pub const LANES: u32 = 32;
 
-    pub fn new(target: &'static Target) -> Self {
+    pub fn new(target: &'static Target, threads: u32) -> Self {
         let tuples = vec![Tuple { file: File::Vector, len: 1, input_at: Some(0) }];
         let thread = Reg { tuple: 0, file: File::Vector, offset: 0, len: 1 };
-        Self { target, program: RefCell::new(Program { tuples, ..Program::default() }), thread }
+        Self { target, threads, program: RefCell::new(Program { tuples, ..Program::default() }), thread }
     }
 
     pub fn finish(self) -> Program {
@@ -106,7 +108,10 @@ impl Builder {
         self.op(if to.file == File::Scalar { Op::SMovB32 } else { Op::VMovB32 }, to, [from]);
     }
 
+    /// A wave's own LDS accesses happen in order, so a workgroup of one wave needs no barrier.
     pub fn barrier(&self) {
-        self.push(Node::Barrier);
+        if self.threads > Self::LANES {
+            self.push(Node::Barrier);
+        }
     }
 }

@@ -49,6 +49,10 @@ impl Value<'_> {
 }
 
 impl Test {
+    fn always_fails(self) -> bool {
+        self.x == self.y && !matches!(self.relation, Relation::AtLeast)
+    }
+
     fn is_uniform(self) -> bool {
         self.x.is_uniform() && self.y.is_uniform()
     }
@@ -69,7 +73,11 @@ impl Builder {
         self.push(Node::Branch(Op::SCbranchScc0, to));
     }
 
+    /// The body is not even generated if the test is known to fail.
     pub fn when(&self, test: Test, body: impl FnOnce()) {
+        if test.always_fails() {
+            return;
+        }
         let end = self.label();
         self.branch_unless(test, end);
         body();

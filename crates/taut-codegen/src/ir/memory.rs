@@ -9,7 +9,8 @@ use super::{Arg, Builder, File, Instr, Long, Reg, Value};
 pub struct Data {
     pub reg: Reg,
     pub bytes: u32,
-    /// Two bytes in a register's upper half. Loading them keeps the lower half, but loading that clears the upper.
+    /// Two bytes in a register's upper half. They can be stored but not loaded: targets differ on what becomes of the
+    /// other half.
     pub high: bool,
 }
 
@@ -26,10 +27,10 @@ impl Data {
         Self { reg: tuple.slice(start_bytes / 4, bytes.div_ceil(4)), bytes, high: start_bytes % 4 == 2 }
     }
 
-    /// Picks from instructions for 1 byte, 2 low, 2 high, 4, 8 and 16.
-    fn pick(self, ops: [Op; 6]) -> Op {
-        assert!(self.bytes.is_power_of_two(), "no access is {} bytes wide", self.bytes);
-        ops[self.bytes.ilog2() as usize + usize::from(self.bytes > 2 || self.high)]
+    /// Picks from instructions that each move twice as much as the one before.
+    fn pick(self, narrowest_bytes: u32, ops: &[Op]) -> Op {
+        assert!(self.bytes.is_power_of_two() && !self.high, "no access moves {self:?}");
+        ops[(self.bytes / narrowest_bytes).ilog2() as usize]
     }
 }
 
@@ -75,30 +76,28 @@ impl Builder {
     /// A single byte is sign-extended.
     pub fn load(&self, to: Data, from: Place) {
         let op = match from.space {
-            Space::Lds => to.pick([DsLoadI8, DsLoadU16, DsLoadU16D16Hi, DsLoadB32, DsLoadB64, DsLoadB128]),
+            Space::Lds => to.pick(1, &[DsLoadI8, DsLoadU16, DsLoadB32, DsLoadB64, DsLoadB128]),
             Space::Buffer { .. } => {
-                to.pick([BufferLoadI8, BufferLoadU16, BufferLoadD16HiB16, BufferLoadB32, BufferLoadB64, BufferLoadB128])
+                to.pick(1, &[BufferLoadI8, BufferLoadU16, BufferLoadB32, BufferLoadB64, BufferLoadB128])
             }
             Space::Memory if from.base.file == File::Scalar => {
-                let op = [SLoadB32, SLoadB64, SLoadB128, SLoadB256][to.reg.len.ilog2() as usize];
+                let op = to.pick(4, &[SLoadB32, SLoadB64, SLoadB128, SLoadB256]);
                 let load = Instr::new(op, to.reg, (from.base, Arg::NULL));
                 return self.emit(Instr { imm: from.offset_bytes.cast_signed(), ..load });
             }
-            Space::Memory => {
-                to.pick([GlobalLoadI8, GlobalLoadU16, GlobalLoadD16HiB16, GlobalLoadB32, GlobalLoadB64, GlobalLoadB128])
-            }
+            Space::Memory => to.pick(1, &[GlobalLoadI8, GlobalLoadU16, GlobalLoadB32, GlobalLoadB64, GlobalLoadB128]),
         };
         self.emit(self.access(op, to.reg.into(), from, Arg::NONE));
     }
 
     pub fn store(&self, from: Data, to: Place) {
-        let op = from.pick(match to.space {
-            Space::Lds => [DsStoreB8, DsStoreB16, DsStoreB16D16Hi, DsStoreB32, DsStoreB64, DsStoreB128],
-            Space::Memory => {
-                [GlobalStoreB8, GlobalStoreB16, GlobalStoreD16HiB16, GlobalStoreB32, GlobalStoreB64, GlobalStoreB128]
-            }
-            Space::Buffer { .. } => unreachable!("buffers are only read"),
-        });
+        let op = match (to.space, from.high) {
+            (Space::Lds, true) => DsStoreB16D16Hi,
+            (Space::Lds, false) => from.pick(1, &[DsStoreB8, DsStoreB16, DsStoreB32, DsStoreB64, DsStoreB128]),
+            (Space::Memory, true) => GlobalStoreD16HiB16,
+            (Space::Memory, false) => from.pick(2, &[GlobalStoreB16, GlobalStoreB32, GlobalStoreB64, GlobalStoreB128]),
+            (Space::Buffer { .. }, _) => unreachable!("buffers are only read"),
+        };
         self.emit(self.access(op, Arg::NONE, to, from.reg.into()));
     }
 

@@ -168,7 +168,7 @@ pub enum Node {
     Branch(Op, Label),
     /// All of the workgroup's LDS accesses before this happen before all of those after it.
     Barrier,
-    /// Waits here for a load into this register, and so for earlier ones too: one wait in place of many.
+    /// The next wait for LDS should cover the read into this register too, and so the earlier ones: one wait, not many.
     Await(Reg),
 }
 
@@ -198,15 +198,5 @@ impl Program {
             self.nodes[index + earlier] = Node::Instr(instr);
             end = index;
         }
-    }
-
-    /// Each node, with the index at which whatever must precede it can go: never inside a dual-issue pair.
-    pub fn with_insertion_points(&self) -> impl Iterator<Item = (usize, &Node)> {
-        let mut after_dual = false;
-        self.nodes.iter().enumerate().map(move |(index, node)| {
-            let point = index - usize::from(after_dual);
-            after_dual = matches!(node, Node::Instr(Instr { dual: true, .. }));
-            (point, node)
-        })
     }
 }

@@ -238,6 +238,10 @@ impl BitOr for Value<'_> {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        self.apply(&OR, other)
+        match (self.arg.constant(), other.arg.constant()) {
+            (_, Some(0)) => self,
+            (Some(0), _) => other,
+            _ => self.apply(&OR, other),
+        }
     }
 }

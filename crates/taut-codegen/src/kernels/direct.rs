@@ -6,7 +6,8 @@ use taut_catalog::{Field, ProblemType};
 
 use super::inputs::{Factor, Inputs};
 use super::numeric;
-use super::output::{Output, Patch};
+use super::output::Output;
+use super::patch::Patch;
 use crate::KernelSpec;
 use crate::ir::{Builder, Data, Place, Reg, Value};
 

@@ -4,7 +4,8 @@ use taut_catalog::{Batching, Field, Precision};
 
 use super::inputs::{self, Inputs};
 use super::numeric;
-use super::output::{Addend, Output, Patch};
+use super::output::{Addend, Output};
+use super::patch::Patch;
 use crate::ir::{Builder, Data, Place, Value};
 use crate::spec::HELPER_THREADS;
 

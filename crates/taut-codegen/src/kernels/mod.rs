@@ -6,6 +6,7 @@ pub mod helpers;
 mod inputs;
 mod numeric;
 mod output;
+mod patch;
 pub mod tiled;
 
 pub use inputs::Inputs;

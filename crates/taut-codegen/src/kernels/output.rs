@@ -1,39 +1,13 @@
 //! The epilogue that every kernel ends with: scale the sums, add beta C, round, and write.
 //!
-//! It works through a thread's columns a few at a time, so that loads of C overlap and few registers are needed. C and
-//! D are reached by 64-bit addresses under lane masks, so no size or leading dimension is too large.
+//! It works through a thread's columns a few at a time, so that loads of C overlap and few registers are needed.
 
 use taut_catalog::{Batching, DataType, Field, Precision};
 
 use super::inputs::{self, Inputs, Matrix};
+use super::patch::{Patch, Piece, Strip};
 use super::{atomic, numeric};
-use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
-
-/// The elements of D that one thread writes: some runs of consecutive rows, in each of some columns.
-pub struct Patch<'b> {
-    pub batch: Value<'b>,
-    /// The thread's first element.
-    pub row: Value<'b>,
-    pub column: Value<'b>,
-    /// The rows and columns of D from that element on. With none, the thread writes nothing.
-    pub rows_left: Value<'b>,
-    pub columns_left: Value<'b>,
-    pub run: u32,
-    /// Where each run starts, rising, from the first element.
-    pub run_starts: Vec<u32>,
-    pub columns: Vec<u32>,
-    /// A uniform test of whether D ends within some thread's run. Runs are then moved an element at a time.
-    pub ragged: Option<Test>,
-}
-
-impl<'b> Patch<'b> {
-    /// One run, in one column, that is all inside D or all outside.
-    pub fn single(inputs: &Inputs<'b>, [row, column, batch]: [Value<'b>; 3], run: u32) -> Self {
-        let rows_left = inputs.word(Field::M).saturating_sub(row);
-        let columns_left = inputs.word(Field::N).saturating_sub(column);
-        Self { batch, row, column, rows_left, columns_left, run, run_starts: vec![0], columns: vec![0], ragged: None }
-    }
-}
+use crate::ir::{Builder, Data, Long, Reg, Test};
 
 /// What to do with the sums.
 pub struct Output<'b> {
@@ -66,12 +40,6 @@ impl<'b> Addend<'b> {
 /// Where a thread's sums are: given the index of a row and of a column within its patch, the number and its type.
 pub type Sums<'a> = &'a dyn Fn(u32, u32) -> (Data, DataType);
 
-/// The runs of one column, as tuples.
-struct Column {
-    offset: u32,
-    runs: Vec<Reg>,
-}
-
 impl<'b> Output<'b> {
     /// `D = alpha sums + beta C`.
     pub fn gemm(inputs: &Inputs<'b>, precision: Precision, batching: Batching) -> Self {
@@ -90,38 +58,36 @@ impl<'b> Output<'b> {
     pub fn write(&self, b: &'b Builder, patch: &Patch<'b>, sums: Sums<'_>) {
         const WORDS_AT_A_TIME: u32 = 16;
         const MOST_COLUMNS_AT_A_TIME: u32 = 4;
-        let mover = Mover { b, patch, lanes: b.active_lanes() };
-        let first = |matrix: Matrix<'b>| matrix.element(patch.batch, patch.row, patch.column);
-        let d = first(self.to);
+        let lanes = b.active_lanes();
+        let d = patch.locate(self.to);
         let addend = self.addend.as_ref().map(|addend| {
             let mut c = None;
-            b.when(addend.is_wanted, || c = Some(first(addend.c)));
-            (addend, c.expect("the branch's body was generated"))
+            b.when(addend.is_wanted, || c = Some(patch.locate(addend.c)));
+            (addend, c.expect("beta is not known in advance"))
         });
 
         let column_words = patch.run * patch.run_starts.len() as u32 * numeric::words(self.sum);
         let at_a_time = (WORDS_AT_A_TIME / column_words).clamp(1, MOST_COLUMNS_AT_A_TIME) as usize;
-        let indices: Vec<_> = (0..patch.columns.len() as u32).collect();
-        for indices in indices.chunks(at_a_time) {
-            let mut columns: Vec<_> = indices.iter().map(|&index| self.scaled(b, patch, sums, index)).collect();
+        for (first, columns) in (0..).step_by(at_a_time).zip(patch.columns.chunks(at_a_time)) {
+            let strip = Strip { b, patch, columns, lanes };
+            let indices = first..first + columns.len() as u32;
+            let runs: Vec<_> = indices.flat_map(|column| self.scaled_runs(b, patch, sums, column)).collect();
             if let Some((addend, c)) = addend {
-                b.when(addend.is_wanted, || self.add_beta_c(&mover, addend, c, &columns));
+                b.when(addend.is_wanted, || self.add_beta_c(&strip, addend, c, &runs));
             }
             if self.atomic {
-                mover.add_atomically(self.to, d, &columns);
+                self.add_atomically(&strip, d, &runs);
             } else {
-                let runs = columns.iter_mut().flat_map(|column| &mut column.runs);
-                runs.for_each(|run| *run = numeric::narrow(b, *run, self.to.kind));
-                mover.transfer(self.to, d, &columns, |data, place| b.store(data, place));
+                self.store(&strip, d, &runs);
             }
         }
     }
 
-    fn scaled(&self, b: &Builder, patch: &Patch<'_>, sums: Sums<'_>, column: u32) -> Column {
+    fn scaled_runs(&self, b: &Builder, patch: &Patch<'_>, sums: Sums<'_>, column: u32) -> Vec<Reg> {
         let words = numeric::words(self.sum);
-        let run = |first_row: u32| {
+        let run = |index: u32| {
             let run = b.vgprs(patch.run * words);
-            for (row, number) in (first_row..).zip(run.chunks(words)) {
+            for (row, number) in (index * patch.run..).zip(run.chunks(words)) {
                 let (sum, kind) = sums(row, column);
                 match self.alpha {
                     Some(alpha) => numeric::multiply(b, self.sum, number, alpha, numeric::widen(b, sum, kind)),
@@ -130,83 +96,42 @@ impl<'b> Output<'b> {
             }
             run
         };
-        let runs = (0..patch.run_starts.len() as u32).map(|index| run(index * patch.run)).collect();
-        Column { offset: patch.columns[column as usize], runs }
+        (0..patch.run_starts.len() as u32).map(run).collect()
     }
 
-    fn add_beta_c(&self, mover: &Mover<'_, 'b>, addend: &Addend<'b>, c: Long<'b>, columns: &[Column]) {
-        let (b, kind) = (mover.b, addend.c.kind);
-        let fresh = |_: &Reg| b.vgprs((mover.patch.run * kind.bytes()).div_ceil(4));
-        let like = |column: &Column| Column { offset: column.offset, runs: column.runs.iter().map(fresh).collect() };
-        let loaded: Vec<_> = columns.iter().map(like).collect();
-        mover.transfer(addend.c, c, &loaded, |data, place| b.load(data, place));
-        for (run, &of_c) in columns.iter().zip(&loaded).flat_map(|(ours, of_c)| ours.runs.iter().zip(&of_c.runs)) {
-            for (row, number) in (0..).zip(run.chunks(numeric::words(self.sum))) {
-                let element = numeric::widen(b, Data::within(of_c, row * kind.bytes(), kind.bytes()), kind);
-                numeric::multiply_add(b, self.sum, number, addend.beta, element, [false; 2]);
-            }
-        }
-    }
-}
-
-/// Moves columns between registers and a matrix, in only the lanes that are inside it.
-struct Mover<'a, 'b> {
-    b: &'b Builder,
-    patch: &'a Patch<'b>,
-    lanes: Value<'b>,
-}
-
-impl<'b> Mover<'_, 'b> {
-    fn places(&self, matrix: Matrix<'b>, first: Long<'b>, columns: &[Column]) -> Vec<Place> {
-        let place = |column: &Column| first.plus_product(self.b.value(column.offset * matrix.kind.bytes()), matrix.ld);
-        columns.iter().map(place).map(Place::memory).collect()
-    }
-
-    /// A column in pieces of `bytes`, each with its first row and its distance from the column's start.
-    fn pieces(&self, column: &Column, kind: DataType, bytes: u32) -> impl Iterator<Item = (Data, u32, u32)> {
-        let (element_bytes, run_bytes) = (kind.bytes(), self.patch.run * kind.bytes());
-        column.runs.iter().zip(&self.patch.run_starts).flat_map(move |(&run, &start)| {
-            (0..run_bytes)
-                .step_by(bytes as usize)
-                .map(move |at| (Data::within(run, at, bytes), start + at / element_bytes, start * element_bytes + at))
-        })
-    }
-
-    fn transfer(&self, matrix: Matrix<'b>, first: Long<'b>, columns: &[Column], access: impl Fn(Data, Place)) {
-        let (b, patch, kind) = (self.b, self.patch, matrix.kind);
-        let places = self.places(matrix, first, columns);
-        // Rows rise, so each mask narrows the last. Low halves go first, as loading a high half waits for its low half.
-        let in_pieces_of = |bytes: u32| {
-            for high in [false, true] {
-                for (column, place) in columns.iter().zip(&places) {
-                    let mut pieces = self.pieces(column, kind, bytes).filter(|piece| piece.0.high == high).peekable();
-                    if pieces.peek().is_some() {
-                        b.restrict(patch.columns_left.above(column.offset));
-                        for (data, row, distance) in pieces {
-                            b.restrict(patch.rows_left.above(row));
-                            access(data, place.plus(distance));
-                        }
-                        b.activate(self.lanes);
-                    }
+    fn add_beta_c(&self, strip: &Strip<'_, 'b>, addend: &Addend<'b>, c: Long<'b>, runs: &[Reg]) {
+        let (b, kind, words) = (strip.b, addend.c.kind, numeric::words(self.sum));
+        strip.in_widest_pieces(addend.c, c, |pieces| {
+            let mut loaded = Vec::new();
+            strip.visit(pieces, |piece| {
+                let data = Data::within(b.vgprs(piece.bytes.div_ceil(4)), 0, piece.bytes);
+                b.load(data, piece.place);
+                loaded.push(data.reg);
+            });
+            for (piece, of_c) in pieces.iter().zip(loaded) {
+                for at in (0..piece.bytes).step_by(kind.bytes() as usize) {
+                    let number = runs[piece.run].slice((piece.start_bytes + at) / kind.bytes() * words, words);
+                    let element = numeric::widen(b, Data::within(of_c, at, kind.bytes()), kind);
+                    numeric::multiply_add(b, self.sum, number, addend.beta, element, [false; 2]);
                 }
             }
-        };
-        let widest = (patch.run * kind.bytes()).min(Data::MAX_BYTES);
-        match patch.ragged.filter(|_| widest > kind.bytes()) {
-            Some(ragged) => b.either(ragged, || in_pieces_of(kind.bytes()), || in_pieces_of(widest)),
-            None => in_pieces_of(widest),
-        }
+        });
     }
 
-    fn add_atomically(&self, matrix: Matrix<'b>, first: Long<'b>, columns: &[Column]) {
-        let (patch, real) = (self.patch, matrix.kind.real());
-        let mut additions = Vec::new();
-        for (column, place) in columns.iter().zip(self.places(matrix, first, columns)) {
-            additions.extend(self.pieces(column, matrix.kind, real.bytes()).map(|(data, row, distance)| {
-                let inside = [patch.columns_left.above(column.offset), patch.rows_left.above(row)];
-                atomic::Addition { amount: data.reg, to: place.plus(distance), inside }
-            }));
-        }
-        atomic::add(self.b, real, &additions, self.lanes);
+    fn store(&self, strip: &Strip<'_, 'b>, d: Long<'b>, runs: &[Reg]) {
+        let rounded: Vec<_> = runs.iter().map(|&run| numeric::narrow(strip.b, run, self.to.kind)).collect();
+        let store = |piece: &Piece| strip.b.store(piece.of(&rounded), piece.place);
+        strip.in_widest_pieces(self.to, d, |pieces| strip.visit(pieces, store));
+    }
+
+    fn add_atomically(&self, strip: &Strip<'_, 'b>, d: Long<'b>, runs: &[Reg]) {
+        let real = self.to.kind.real();
+        let addition = |piece: &Piece| atomic::Addition {
+            amount: piece.of(runs).reg,
+            to: piece.place,
+            inside: strip.inside(piece),
+        };
+        let pieces = strip.pieces(self.to.kind, &strip.places(self.to, d), real.bytes());
+        atomic::add(strip.b, real, &pieces.iter().map(addition).collect::<Vec<_>>(), strip.lanes);
     }
 }

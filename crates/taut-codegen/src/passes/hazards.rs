@@ -1,133 +1,157 @@
 //! Works around the errata of [`taut_isa::Errata`] that depend on the order of instructions.
 //!
-//! The cures are those of LLVM's `GCNHazardRecognizer` and `AMDGPUWaitSGPRHazards`. Their triggers are widened until
-//! nothing needs tracking across a branch: whatever is outstanding at a branch or a label is settled there.
+//! Triggers and cures are those of LLVM's `GCNHazardRecognizer` and `AMDGPUWaitSGPRHazards`.
 
 use taut_isa::{Class, Errata, Op, Target};
 
+use super::flow::{self, Tracker};
 use super::register_set::{RegisterSet, Span};
 use super::registers::Assignment;
-use crate::ir::{Instr, Node, Program};
+use crate::ir::{Arg, Instr, Node, Program};
 
-/// `s_waitcnt_depctr` immediates, each with one field zeroed. They combine by `&`.
+/// A kind of write that a later read can miss.
+#[derive(Clone, Copy)]
+enum Write {
+    Transcendental,
+    SgprByScalarUnit,
+    SgprByVectorUnit,
+    VccByVectorUnit,
+}
+
+use Write::*;
+
+impl Write {
+    const ALL: [Self; 4] = [Transcendental, SgprByScalarUnit, SgprByVectorUnit, VccByVectorUnit];
+
+    /// The field of `s_waitcnt_depctr` that waits for such writes when it is zero.
+    fn field(self) -> u16 {
+        match self {
+            Transcendental => 0xf000,
+            SgprByScalarUnit => 0x0001,
+            SgprByVectorUnit => 0x0e00,
+            VccByVectorUnit => 0x0002,
+        }
+    }
+}
+
+/// The `s_waitcnt_depctr` that waits for nothing.
 const NO_DEPENDENCY: u16 = 0xff9f;
-const VECTOR_WROTE_VGPR: u16 = 0x0f9f;
-const SCALAR_WROTE_SGPR: u16 = 0xff9e;
-const VECTOR_WROTE_SGPR: u16 = 0xf19f;
-const VECTOR_WROTE_VCC: u16 = 0xff9d;
 
 pub fn resolve(program: &mut Program, registers: &Assignment, target: &Target) {
-    let Errata { transcendental_use, matrix_operand_use, sgpr_pair_rewrite, .. } = target.errata;
-    if !(transcendental_use || matrix_operand_use || sgpr_pair_rewrite) {
-        return;
+    let (errata, none) = (target.errata, RegisterSet::default());
+    if errata.transcendental_use || errata.matrix_operand_use || errata.sgpr_pair_rewrite {
+        let start = Hazards { registers, errata, watched: none, unsettled: [none; 4], waits: 0, matrix_result: none };
+        flow::insert_where_needed(program, start);
     }
-    let mut state = Outstanding::default();
-    if sgpr_pair_rewrite {
-        state.watched_pairs = pairs_read_by_vector_unit(program, registers);
+}
+
+#[derive(Clone)]
+struct Hazards<'a> {
+    registers: &'a Assignment,
+    errata: Errata,
+    /// The SGPR pairs that the vector unit has ever read.
+    watched: RegisterSet,
+    /// The registers that each kind of [`Write`] may not have reached yet.
+    unsettled: [RegisterSet; 4],
+    /// The fields of the kinds that have any, which is nearly always none.
+    waits: u16,
+    /// What the last vector instruction wrote, if it was a matrix instruction.
+    matrix_result: RegisterSet,
+}
+
+impl Tracker for Hazards<'_> {
+    fn merge(&mut self, other: &Self) -> bool {
+        self.waits |= other.waits;
+        let ours = self.unsettled.iter_mut().chain([&mut self.watched, &mut self.matrix_result]);
+        let theirs = other.unsettled.iter().chain([&other.watched, &other.matrix_result]);
+        ours.zip(theirs).fold(false, |is_news, (ours, theirs)| ours.absorb(theirs) | is_news)
     }
-    let mut cures = Vec::new();
-    for (point, node) in program.with_insertion_points() {
-        let (wait, separate) = match node {
-            Node::Instr(instr) => state.needs(instr, registers),
-            Node::Label(_) | Node::Branch(..) => state.needs_to_settle(),
-            Node::Barrier | Node::Await(_) => continue,
+
+    fn step(&mut self, node: &Node, mut insert: impl FnMut(Instr)) {
+        let Node::Instr(instr) = node else { return };
+        let on_vector_unit = match instr.op.class() {
+            Class::VectorAlu | Class::Packed => true,
+            Class::ScalarAlu => false,
+            // These wait for every write to an SGPR by themselves.
+            Class::Buffer | Class::ScalarLoad => return self.settle(!Transcendental.field()),
+            _ => return,
         };
-        if wait != NO_DEPENDENCY {
-            cures.push((point, Instr::control(Op::SWaitcntDepctr, wait.into())));
-            state.wait(wait);
+        let due = self.waits_before(instr, on_vector_unit);
+        if due != 0 {
+            insert(Instr::control(Op::SWaitcntDepctr, (NO_DEPENDENCY & !due).into()));
+            self.settle(due);
         }
-        if separate {
-            cures.push((point, Instr::control(Op::VNop, 0)));
-            state.written_by_matrix = None;
+        if on_vector_unit {
+            if instr.op.is_matrix() && self.sources(instr).take(2).any(|factor| self.matrix_result.overlaps(factor)) {
+                insert(Instr::control(Op::VNop, 0));
+            }
+            self.record_vector_instr(instr);
         }
-        if let Node::Instr(instr) = node {
-            state.record(instr, registers, target.errata);
+        if self.errata.sgpr_pair_rewrite {
+            self.record_scalar_registers(instr, on_vector_unit);
         }
     }
-    program.insert(&cures);
 }
 
-fn is_vector_alu(op: Op) -> bool {
-    matches!(op.class(), Class::VectorAlu | Class::Packed)
-}
+impl<'a> Hazards<'a> {
+    fn sources(&self, instr: &Instr) -> impl Iterator<Item = Span> + use<'a> {
+        let (registers, accumulator) = (self.registers, instr.op.reads_dst().then_some(instr.dst[0]));
+        instr.src.into_iter().chain(accumulator).filter_map(|arg| registers.span(arg))
+    }
 
-fn pairs_read_by_vector_unit(program: &Program, registers: &Assignment) -> RegisterSet {
-    let mut pairs = RegisterSet::default();
-    for node in &program.nodes {
-        if let Node::Instr(instr) = node
-            && is_vector_alu(instr.op)
-        {
-            let scalars = instr.src.iter().filter(|arg| arg.is_uniform()).filter_map(|&arg| registers.span(arg));
-            scalars.for_each(|span| pairs.insert(span.pairs()));
+    /// The fields to wait on. The scalar unit waits for the vector unit by itself.
+    fn waits_before(&self, instr: &Instr, on_vector_unit: bool) -> u16 {
+        let relevant = self.waits & if on_vector_unit { u16::MAX } else { SgprByScalarUnit.field() };
+        if relevant == 0 {
+            return 0;
+        }
+        let is_read = |write: &Write| self.sources(instr).any(|span| self.unsettled[*write as usize].overlaps(span));
+        Write::ALL.into_iter().filter(is_read).fold(0, |fields, write| fields | write.field()) & relevant
+    }
+
+    fn settle(&mut self, fields: u16) {
+        for write in Write::ALL.into_iter().filter(|write| write.field() & fields & self.waits != 0) {
+            self.unsettled[write as usize] = RegisterSet::default();
+        }
+        self.waits &= !fields;
+    }
+
+    fn unsettle(&mut self, write: Write, span: Span) {
+        self.unsettled[write as usize].insert(span);
+        self.waits |= write.field();
+    }
+
+    fn record_vector_instr(&mut self, instr: &Instr) {
+        self.matrix_result = RegisterSet::default();
+        match self.registers.span(instr.dst[0]) {
+            Some(result) if self.errata.matrix_operand_use && instr.op.is_matrix() => self.matrix_result.insert(result),
+            // The only transcendental that kernels use.
+            Some(result) if self.errata.transcendental_use && instr.op == Op::VRcpIflagF32 => {
+                self.unsettle(Transcendental, result);
+            }
+            _ => {}
         }
     }
-    pairs
-}
 
-/// Writes that a later read could miss.
-#[derive(Default)]
-struct Outstanding {
-    watched_pairs: RegisterSet,
-    /// The registers behind each wait in [`Self::WAITS`].
-    written: [RegisterSet; 4],
-    /// All of the above, which is nearly always nothing.
-    any_written: bool,
-    /// The result of the last vector instruction, if that was a matrix instruction.
-    written_by_matrix: Option<Span>,
-}
-
-impl Outstanding {
-    const WAITS: [u16; 4] = [VECTOR_WROTE_VGPR, SCALAR_WROTE_SGPR, VECTOR_WROTE_SGPR, VECTOR_WROTE_VCC];
-
-    fn wait_for(&self, matters: impl Fn(&RegisterSet) -> bool) -> u16 {
-        if !self.any_written {
-            return NO_DEPENDENCY;
-        }
-        let due = self.written.iter().zip(Self::WAITS).filter(|(written, _)| matters(written));
-        due.fold(NO_DEPENDENCY, |all, (_, wait)| all & wait)
-    }
-
-    /// The wait that must precede `instr`, and whether a vector no-op must.
-    fn needs(&self, instr: &Instr, registers: &Assignment) -> (u16, bool) {
-        let sources = |count| instr.src.iter().take(count).filter_map(|&arg| registers.span(arg));
-        let accumulator = || registers.span(instr.dst[0]).filter(|_| instr.op.reads_dst());
-        let wait = self.wait_for(|written| sources(4).chain(accumulator()).any(|span| written.overlaps(span)));
-        let feeds_factor =
-            |result| instr.op.is_matrix() && sources(2).any(|span| RegisterSet::from(result).overlaps(span));
-        (wait, self.written_by_matrix.is_some_and(feeds_factor))
-    }
-
-    fn needs_to_settle(&self) -> (u16, bool) {
-        (self.wait_for(|written| !written.is_empty()), self.written_by_matrix.is_some())
-    }
-
-    fn wait(&mut self, wait: u16) {
-        for (written, field) in self.written.iter_mut().zip(Self::WAITS) {
-            if wait & field == wait {
-                *written = RegisterSet::default();
+    fn record_scalar_registers(&mut self, instr: &Instr, on_vector_unit: bool) {
+        let registers = self.registers;
+        let scalar = |arg: &Arg| arg.is_uniform().then(|| registers.span(*arg)).flatten();
+        for read in instr.src.iter().filter_map(scalar) {
+            if on_vector_unit {
+                self.watched.insert(read.pairs());
+            } else if self.watched.overlaps(read) {
+                self.settle(SgprByVectorUnit.field());
             }
         }
-        self.any_written = self.written.iter().any(|written| !written.is_empty());
-    }
-
-    fn record(&mut self, instr: &Instr, registers: &Assignment, errata: Errata) {
-        let on_vector_unit = is_vector_alu(instr.op);
-        if on_vector_unit {
-            self.written_by_matrix =
-                registers.span(instr.dst[0]).filter(|_| errata.matrix_operand_use && instr.op.is_matrix());
-        }
-        for span in instr.dst.iter().filter_map(|&arg| registers.span(arg)) {
-            let watched = span.is_scalar() && self.watched_pairs.overlaps(span);
-            let wait = match instr.op.class() {
-                _ if errata.transcendental_use && instr.op == Op::VRcpIflagF32 => VECTOR_WROTE_VGPR,
-                Class::ScalarAlu if watched => SCALAR_WROTE_SGPR,
-                _ if watched && on_vector_unit && span == Span::VCC => VECTOR_WROTE_VCC,
-                _ if watched && on_vector_unit => VECTOR_WROTE_SGPR,
-                _ => continue,
+        for written in instr.dst.iter().filter_map(scalar) {
+            let write = match on_vector_unit {
+                false => SgprByScalarUnit,
+                true if written == Span::VCC => VccByVectorUnit,
+                true => SgprByVectorUnit,
             };
-            let slot = self.written.iter_mut().zip(Self::WAITS).find(|&(_, field)| field == wait);
-            slot.into_iter().for_each(|(written, _)| written.insert(span));
-            self.any_written = true;
+            if self.watched.overlaps(written) {
+                self.unsettle(write, written);
+            }
         }
     }
 }

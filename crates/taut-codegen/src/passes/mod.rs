@@ -2,6 +2,7 @@
 //! counts a wait or adds a no-op: these passes do.
 
 mod encode;
+mod flow;
 mod hazards;
 mod register_set;
 mod registers;
@@ -14,8 +15,8 @@ use crate::{Kernel, Unfit};
 
 pub use registers::vgpr_limit;
 
-pub fn compile(builder: Builder, threads: u32, lds_bytes: u32) -> Result<Kernel, Unfit> {
-    let (target, user_sgprs) = (builder.target, builder.user_sgprs());
+pub fn compile(builder: Builder, lds_bytes: u32) -> Result<Kernel, Unfit> {
+    let (target, threads, user_sgprs) = (builder.target, builder.threads, builder.user_sgprs());
     let mut program = builder.finish();
     let registers = registers::assign(&program, vgpr_limit(target, threads))?;
     waits::insert(&mut program, &registers, target);

@@ -59,6 +59,13 @@ impl RegisterSet {
         self.0.iter().fold(0, |any, word| any | word) == 0
     }
 
+    /// Adds the other's registers, and says whether any was new.
+    pub fn absorb(&mut self, other: &Self) -> bool {
+        let is_news = !other.without(self).is_empty();
+        *self |= *other;
+        is_news
+    }
+
     pub fn without(&self, other: &Self) -> Self {
         Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
     }

@@ -9,9 +9,9 @@ use crate::ir::{Builder, Data, Instr, Place, Reg};
 
 fn check(target: &str, write: impl Fn(&Builder), expected: Expect) {
     let target = Target::named(target).unwrap();
-    let b = Builder::new(target);
+    let b = Builder::new(target, 64);
     write(&b);
-    let code = compile(b, 32, 0).unwrap().code;
+    let code = compile(b, 0).unwrap().code;
     let (mut rest, mut text) = (&code[..], String::new());
     while !rest.is_empty() {
         let decoded = taut_isa::decode(rest, target).unwrap();
@@ -158,14 +158,13 @@ fn gfx12_waits_after_rewriting_a_scalar_that_the_vector_unit_reads() {
         "gfx1201",
         write,
         expect![[r#"
-        s_mov_b32 s0, 1
-        s_wait_alu depctr_sa_sdst(0)
-        v_add_nc_u32_e32 v0, s0, v0
-        s_add_co_u32 s0, s0, 1
-        s_wait_alu depctr_sa_sdst(0)
-        v_add_nc_u32_e32 v0, s0, v0
-        s_endpgm
-    "#]],
+            s_mov_b32 s0, 1
+            v_add_nc_u32_e32 v0, s0, v0
+            s_add_co_u32 s0, s0, 1
+            s_wait_alu depctr_sa_sdst(0)
+            v_add_nc_u32_e32 v0, s0, v0
+            s_endpgm
+        "#]],
     );
 }
 
@@ -214,10 +213,10 @@ fn the_wait_for_a_pairs_second_half_goes_before_its_first() {
 #[test]
 fn a_large_workgroup_has_fewer_registers() {
     let attempt = |threads| {
-        let b = Builder::new(Target::named("gfx1030").unwrap());
+        let b = Builder::new(Target::named("gfx1030").unwrap(), threads);
         let words: Vec<_> = (0..200).map(|_| b.zeros(1)).collect();
         words.into_iter().for_each(|word| write_lds(&b, word));
-        compile(b, threads, 0).map(|kernel| kernel.vgprs)
+        compile(b, 0).map(|kernel| kernel.vgprs)
     };
     assert_eq!(attempt(512), Ok(201));
     assert_eq!(attempt(1024), Err(Unfit::Resource { resource: "vector registers", needed: 201, available: 128 }));

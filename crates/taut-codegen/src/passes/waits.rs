@@ -3,13 +3,13 @@
 //! Vector memory loads finish in order, as do LDS accesses, so each has a queue of what is in flight, and a wait says
 //! how many of the newest entries may remain. Scalar loads finish in any order. An instruction waits for every load
 //! into a register that it reads or writes; a barrier waits for the wave's LDS accesses, which it does not do by itself.
-//!
-//! Where paths meet, queues are merged from their newest ends. The walk repeats until no loop's start learns more.
+//! Where paths meet, queues are merged from their newest ends.
 
 use std::collections::VecDeque;
 
 use taut_isa::{Class, Family, Op, Target};
 
+use super::flow::{self, Tracker};
 use super::register_set::{RegisterSet, Span};
 use super::registers::Assignment;
 use crate::ir::{Instr, Node, Program};
@@ -18,54 +18,9 @@ use crate::ir::{Instr, Node, Program};
 const NO_WAIT: usize = 63;
 
 pub fn insert(program: &mut Program, registers: &Assignment, target: &Target) {
-    let mut at_labels = vec![InFlight::default(); program.labels];
-    let waits = loop {
-        if let Some(waits) = walk(program, registers, target, &mut at_labels) {
-            break waits;
-        }
-    };
-    program.insert(&waits);
-}
-
-/// The waits that the program needs, or `None` if a backward branch brought something new to its label.
-fn walk(
-    program: &Program,
-    registers: &Assignment,
-    target: &Target,
-    at_labels: &mut [InFlight],
-) -> Option<Vec<(usize, Instr)>> {
-    let (mut waits, mut state) = (Vec::new(), InFlight::default());
-    let (mut passed, mut settled) = (vec![false; at_labels.len()], true);
-    for (point, node) in program.with_insertion_points() {
-        let mut wait = Wait::NONE;
-        match *node {
-            Node::Instr(ref instr) => {
-                instr.args().filter_map(|arg| registers.span(arg)).for_each(|span| state.require(span, &mut wait));
-            }
-            Node::Await(reg) => state.require(registers.span_of(reg), &mut wait),
-            Node::Barrier if !state.lds.entries.is_empty() => wait.lds = 0,
-            Node::Barrier => {}
-            Node::Label(label) => {
-                at_labels[label.0].merge(&state);
-                state.clone_from(&at_labels[label.0]);
-                passed[label.0] = true;
-            }
-            Node::Branch(op, label) => {
-                settled &= !(at_labels[label.0].merge(&state) && passed[label.0]);
-                if op == Op::SBranch {
-                    state = InFlight::default();
-                }
-            }
-        }
-        if wait != Wait::NONE {
-            state.retire(&mut wait, target);
-            waits.extend(wait.instructions(target.family).map(|instr| (point, instr)));
-        }
-        if let Node::Instr(instr) = node {
-            state.issue(instr, registers);
-        }
-    }
-    settled.then_some(waits)
+    let (memory, lds, none) = (Queue::default(), Queue::default(), RegisterSet::default());
+    let start = InFlight { registers, family: target.family, memory, lds, scalar: none, any: none, awaited: None };
+    flow::insert_where_needed(program, start);
 }
 
 /// How many operations of each kind may still be in flight afterwards.
@@ -97,31 +52,69 @@ impl Wait {
     }
 }
 
-#[derive(Clone, Default)]
-struct InFlight {
+#[derive(Clone)]
+struct InFlight<'a> {
+    registers: &'a Assignment,
+    family: Family,
     memory: Queue,
     lds: Queue,
     scalar: RegisterSet,
     /// Every register above. Most operands miss it, and cost one test.
     any: RegisterSet,
+    /// From a [`Node::Await`], until the next wait for LDS.
+    awaited: Option<Span>,
 }
 
-impl InFlight {
-    fn require(&self, span: Span, wait: &mut Wait) {
-        if self.any.overlaps(span) {
-            wait.memory = wait.memory.min(self.memory.newer_than(span));
+impl Tracker for InFlight<'_> {
+    fn merge(&mut self, other: &Self) -> bool {
+        self.any |= other.any;
+        self.memory.merge(&other.memory) | self.lds.merge(&other.lds) | self.scalar.absorb(&other.scalar)
+    }
+
+    fn step(&mut self, node: &Node, insert: impl FnMut(Instr)) {
+        match node {
+            Node::Instr(instr) => {
+                self.wait(self.needed_before(instr), insert);
+                self.issue(instr);
+            }
+            Node::Barrier if !self.lds.entries.is_empty() => self.wait(Wait { lds: 0, ..Wait::NONE }, insert),
+            Node::Await(reg) => self.awaited = Some(self.registers.span_of(*reg)),
+            _ => {}
+        }
+    }
+}
+
+impl InFlight<'_> {
+    fn needed_before(&self, instr: &Instr) -> Wait {
+        let mut wait = Wait::NONE;
+        for (slot, arg) in instr.args().enumerate() {
+            let Some(span) = self.registers.span(arg).filter(|&span| self.any.overlaps(span)) else { continue };
+            // Before gfx12 loads also write their registers in order, so one may overwrite another's.
+            let is_load = matches!(instr.op.class(), Class::Buffer | Class::Global);
+            if !(slot == 0 && is_load && self.family < Family::Gfx12) {
+                wait.memory = wait.memory.min(self.memory.newer_than(span));
+            }
             wait.lds = wait.lds.min(self.lds.newer_than(span));
             if self.scalar.overlaps(span) {
                 wait.scalar = 0;
             }
         }
+        wait
     }
 
-    fn retire(&mut self, wait: &mut Wait, target: &Target) {
+    fn wait(&mut self, mut wait: Wait, insert: impl FnMut(Instr)) {
+        if wait == Wait::NONE {
+            return;
+        }
+        if let Some(awaited) = self.awaited.take_if(|_| wait.lds != NO_WAIT) {
+            wait.lds = wait.lds.min(self.lds.newer_than(awaited));
+        }
         // Before gfx12 scalar loads share LDS's counter, whose value then says nothing until it is zero.
-        if target.family < Family::Gfx12 && !self.scalar.is_empty() && wait.lds.min(wait.scalar) != NO_WAIT {
+        if self.family < Family::Gfx12 && !self.scalar.is_empty() && wait.lds.min(wait.scalar) != NO_WAIT {
             (wait.lds, wait.scalar) = (0, 0);
         }
+        wait.instructions(self.family).for_each(insert);
+
         self.memory.entries.truncate(wait.memory);
         self.lds.entries.truncate(wait.lds);
         if wait.scalar == 0 {
@@ -131,8 +124,8 @@ impl InFlight {
         self.memory.entries.iter().chain(&self.lds.entries).for_each(|&entry| self.any |= entry);
     }
 
-    fn issue(&mut self, instr: &Instr, registers: &Assignment) {
-        let written = || registers.span(instr.dst[0]).map(RegisterSet::from);
+    fn issue(&mut self, instr: &Instr) {
+        let written = || self.registers.span(instr.dst[0]).map(RegisterSet::from);
         match instr.op.class() {
             Class::Lds => self.lds.push(written().unwrap_or_default()),
             Class::ScalarLoad => self.scalar |= written().unwrap_or_default(),
@@ -141,14 +134,6 @@ impl InFlight {
             _ => return,
         }
         self.any |= written().unwrap_or_default();
-    }
-
-    /// Whether anything was new.
-    fn merge(&mut self, other: &Self) -> bool {
-        let scalar_before = self.scalar;
-        self.scalar |= other.scalar;
-        self.any |= other.any;
-        self.memory.merge(&other.memory) | self.lds.merge(&other.lds) | (self.scalar != scalar_before)
     }
 }
 

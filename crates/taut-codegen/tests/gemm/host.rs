@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand::rngs::SmallRng;
 use taut_catalog::{Accumulation, DataType, Field, ProblemType, Split, Transpose};
-use taut_codegen::{Geometry, KernelSpec, generate};
+use taut_codegen::{Geometry, Kernel, KernelSpec, generate};
 use taut_emu::{Gpu, Launch, Settings};
 use taut_isa::Target;
 use taut_object::{NewKernel, Parameter, ParameterKind};
@@ -26,6 +26,8 @@ pub struct Case {
     pub beta: Number,
     pub d_is_c: bool,
     pub settings: Settings,
+    /// What to run in place of the generated GEMM kernel.
+    pub replacement: Option<Kernel>,
 }
 
 /// A, B, C and D on the device, and the scalars that a launch is given.
@@ -144,7 +146,8 @@ impl Case {
 
     fn launch(&self, gpu: &Gpu, spec: KernelSpec, groups: [u32; 3], operands: &Operands) -> Result<(), String> {
         let (name, arguments) = (spec.to_string(), spec.arguments());
-        let kernel = generate(&spec, self.target).map_err(|unfit| format!("{name}: {unfit}"))?;
+        let replacement = self.replacement.clone().filter(|_| matches!(spec, KernelSpec::Tiled(..)));
+        let kernel = replacement.unwrap_or_else(|| generate(&spec, self.target).unwrap());
         let mut buffer = vec![0; arguments.bytes() as usize];
         for argument in arguments.iter() {
             let value = self.argument(argument.field, operands);

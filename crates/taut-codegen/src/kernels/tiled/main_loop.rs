@@ -22,7 +22,7 @@ enum Chore {
         block: usize,
     },
     Barrier,
-    /// Waits for all of a slice's fragments at once.
+    /// Asks for one wait for all of a slice's fragments.
     AwaitSlice(u32),
     /// Reads a tuple of fragments. The slice after the last is the next step's first.
     Read {

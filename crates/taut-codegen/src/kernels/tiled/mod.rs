@@ -17,7 +17,8 @@ mod transpose;
 use taut_catalog::{Accumulation, Field, Split};
 
 use super::inputs::{self, Factor, Inputs};
-use super::output::{Output, Patch};
+use super::output::Output;
+use super::patch::Patch;
 use crate::ir::{Builder, Value};
 use seat::Seat;
 use staging::Stager;

@@ -38,7 +38,6 @@ struct Route<'b> {
 pub struct Stager<'a, 'b> {
     b: &'b Builder,
     pub layout: &'a Layout,
-    threads: u32,
     lds_start_bytes: u32,
     /// The tile's corner, at the workgroup's first k.
     corner: Long<'b>,
@@ -67,7 +66,6 @@ impl<'a, 'b> Stager<'a, 'b> {
         let mut stager = Self {
             b,
             layout,
-            threads: plan.threads,
             lds_start_bytes: plan.tile_start_bytes(side),
             corner,
             line_bytes: factor.matrix.ld * layout.input.bytes(),
@@ -87,13 +85,13 @@ impl<'a, 'b> Stager<'a, 'b> {
 
     /// The number of threads that have an `nth` block, if not all do.
     fn takers(&self, nth: u32) -> Option<u32> {
-        Some(self.layout.blocks() - nth * self.threads).filter(|&left| left < self.threads)
+        Some(self.layout.blocks() - nth * self.b.threads).filter(|&left| left < self.b.threads)
     }
 
     /// Threads with no `nth` block load the tile's last one, and do not write it.
     fn block_start(&self, nth: u32) -> (Value<'b>, Value<'b>) {
         let thread = self.takers(nth).map_or(self.b.thread(), |takers| self.b.thread().min(takers - 1));
-        self.layout.block_start(thread + nth * self.threads)
+        self.layout.block_start(thread + nth * self.b.threads)
     }
 
     fn route(&self, nth: u32) -> Route<'b> {
@@ -183,31 +181,29 @@ impl<'a, 'b> Stager<'a, 'b> {
         }
     }
 
-    /// Fills in the first buffer, an element at a time, with the ends of lines that [`Stager::load_whole_vectors`] left out.
+    /// The elements at the end of each line that [`Stager::load_whole_vectors`] leaves out.
+    pub fn line_end(&self, depth: Value<'b>) -> Value<'b> {
+        self.inside(depth).0 % self.layout.block.width
+    }
+
+    /// Fills in the ends of lines in the first buffer, an element at a time.
     pub fn mend_line_ends(&self, depth: Value<'b>) {
         let (b, layout, (length, lines)) = (self.b, self.layout, self.inside(depth));
         let (width, input) = (layout.block.width, layout.input);
-        if width == 1 {
-            return;
-        }
-        b.when((length % width).is_not_zero(), || {
-            // Other waves wrote the zeros that this replaces.
-            b.barrier();
-            let along = length.round_down(width) + b.thread() % width;
-            let first_line = b.value(0).variable();
-            b.repeat(|_| {
-                let line = first_line + b.thread() / width;
-                b.masked(&[along.below(length), line.below(lines)], || {
-                    let mut element = Data::within(b.vgprs(numeric::words(input)), 0, input.bytes());
-                    b.load(element, Place::buffer(self.descriptor, self.memory_offset(along, line)));
-                    if layout.staged != input {
-                        element = Data::whole(numeric::widen(b, element, input));
-                    }
-                    b.store(element, self.lds_place(along, line));
-                });
-                first_line.increase(self.threads / width);
-                first_line.below(lines)
+        let along = length.round_down(width) + b.thread() % width;
+        let first_line = b.value(0).variable();
+        b.repeat(|_| {
+            let line = first_line + b.thread() / width;
+            b.masked(&[along.below(length), line.below(lines)], || {
+                let mut element = Data::within(b.vgprs(numeric::words(input)), 0, input.bytes());
+                b.load(element, Place::buffer(self.descriptor, self.memory_offset(along, line)));
+                if layout.staged != input {
+                    element = Data::whole(numeric::widen(b, element, input));
+                }
+                b.store(element, self.lds_place(along, line));
             });
+            first_line.increase(self.b.threads / width);
+            first_line.below(lines)
         });
     }
 }

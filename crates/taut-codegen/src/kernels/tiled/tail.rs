@@ -25,7 +25,14 @@ fn stage<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, k: Value<'b>, depth: Value<'b>
     tile.blocks().for_each(|(side, block)| stagers[side].load_whole_vectors(block, &vectors[side][block], depth));
     b.barrier();
     tile.blocks().for_each(|(side, block)| stagers[side].write(block, &vectors[side][block], 0));
-    stagers.iter().for_each(|stager| stager.mend_line_ends(depth));
+    let line_ends = stagers.each_ref().map(|stager| stager.line_end(depth));
+    b.when((line_ends[0] | line_ends[1]).is_not_zero(), || {
+        // Other waves wrote the zeros that this replaces.
+        b.barrier();
+        for (stager, line_end) in stagers.iter().zip(line_ends) {
+            b.when(line_end.is_not_zero(), || stager.mend_line_ends(depth));
+        }
+    });
     b.barrier();
 }
 

@@ -1,0 +1,116 @@
+//! The elements of C and D that belong to one thread, and how to reach them.
+//!
+//! Addresses have 64 bits and edges are lane masks, so no size or leading dimension is too large.
+
+use taut_catalog::{DataType, Field};
+
+use super::inputs::{Inputs, Matrix};
+use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
+
+/// The elements of D that one thread writes: some runs of consecutive rows, in each of some columns.
+pub struct Patch<'b> {
+    pub batch: Value<'b>,
+    /// The thread's first element.
+    pub row: Value<'b>,
+    pub column: Value<'b>,
+    /// The rows and columns of D from that element on. With none, the thread writes nothing.
+    pub rows_left: Value<'b>,
+    pub columns_left: Value<'b>,
+    pub run: u32,
+    /// Where each run starts, rising, from the first element.
+    pub run_starts: Vec<u32>,
+    pub columns: Vec<u32>,
+    /// A uniform test of whether D ends within some thread's run. Runs are then moved an element at a time.
+    pub ragged: Option<Test>,
+}
+
+impl<'b> Patch<'b> {
+    /// One run, in one column, that is all inside D or all outside.
+    pub fn single(inputs: &Inputs<'b>, [row, column, batch]: [Value<'b>; 3], run: u32) -> Self {
+        let rows_left = inputs.word(Field::M).saturating_sub(row);
+        let columns_left = inputs.word(Field::N).saturating_sub(column);
+        Self { batch, row, column, rows_left, columns_left, run, run_starts: vec![0], columns: vec![0], ragged: None }
+    }
+
+    /// The address of the first element.
+    pub fn locate(&self, matrix: Matrix<'b>) -> Long<'b> {
+        matrix.element(self.batch, self.row, self.column)
+    }
+}
+
+/// The part of a run that one access moves.
+pub struct Piece {
+    /// Which of a strip's runs, counted down each column in turn, and which bytes of it.
+    pub run: usize,
+    pub start_bytes: u32,
+    pub bytes: u32,
+    pub place: Place,
+    /// Its first element, from the patch's.
+    row: u32,
+    column: u32,
+}
+
+impl Piece {
+    pub fn of(&self, runs: &[Reg]) -> Data {
+        Data::within(runs[self.run], self.start_bytes, self.bytes)
+    }
+}
+
+/// A few of a patch's columns.
+pub struct Strip<'a, 'b> {
+    pub b: &'b Builder,
+    pub patch: &'a Patch<'b>,
+    pub columns: &'a [u32],
+    /// The lanes that are active between accesses.
+    pub lanes: Value<'b>,
+}
+
+impl<'b> Strip<'_, 'b> {
+    /// Where each column starts, given where the patch does.
+    pub fn places(&self, matrix: Matrix<'b>, first: Long<'b>) -> Vec<Place> {
+        let place = |column| first.plus_product(self.b.value(column * matrix.kind.bytes()), matrix.ld);
+        self.columns.iter().map(place).map(Place::memory).collect()
+    }
+
+    pub fn pieces(&self, kind: DataType, places: &[Place], bytes: u32) -> Vec<Piece> {
+        let starts = &self.patch.run_starts;
+        let runs = self.columns.iter().zip(places).flat_map(|column| starts.iter().map(move |start| (column, start)));
+        let mut pieces = Vec::new();
+        for (run, ((&column, top), start)) in runs.enumerate() {
+            pieces.extend((0..self.patch.run * kind.bytes()).step_by(bytes as usize).map(|start_bytes| {
+                let (row, place) = (start + start_bytes / kind.bytes(), top.plus(start * kind.bytes() + start_bytes));
+                Piece { run, start_bytes, bytes, place, row, column }
+            }));
+        }
+        pieces
+    }
+
+    /// Generates `body` for pieces as wide as an access can be, and for single elements if the edge may be ragged.
+    pub fn in_widest_pieces(&self, matrix: Matrix<'b>, first: Long<'b>, body: impl Fn(&[Piece])) {
+        let (kind, places) = (matrix.kind, self.places(matrix, first));
+        let with = |bytes| body(&self.pieces(kind, &places, bytes));
+        let widest = (self.patch.run * kind.bytes()).min(Data::MAX_BYTES);
+        match self.patch.ragged.filter(|_| widest > kind.bytes()) {
+            Some(ragged) => self.b.either(ragged, || with(kind.bytes()), || with(widest)),
+            None => with(widest),
+        }
+    }
+
+    /// Whether a piece's column, and its first row, are inside the matrix.
+    pub fn inside(&self, piece: &Piece) -> [Test; 2] {
+        [self.patch.columns_left.above(piece.column), self.patch.rows_left.above(piece.row)]
+    }
+
+    /// Calls `access` for each piece, with only the lanes active in which it is inside the matrix.
+    pub fn visit(&self, pieces: &[Piece], mut access: impl FnMut(&Piece)) {
+        for column in pieces.chunk_by(|one, next| one.column == next.column) {
+            self.b.restrict(self.inside(&column[0])[0]);
+            // Rows rise, so each mask narrows the last.
+            for piece in column {
+                self.b.restrict(self.inside(piece)[1]);
+                access(piece);
+            }
+            self.b.activate(self.lanes);
+        }
+    }
+}

@@ -16,6 +16,7 @@ pub struct Launch {
     /// In workgroups.
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    pub arguments: Vec<u8>,
 }
 
 /// Whether a kernel scales C or adds up split sums. rocBLAS names those `Cijk_`, a type's letter, and perhaps more.

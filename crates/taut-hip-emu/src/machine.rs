@@ -29,6 +29,7 @@ struct LogEntry<'a> {
     kernel: &'a str,
     grid: [u32; 3],
     block: [u32; 3],
+    arguments: &'a [u8],
 }
 
 /// A launch that HIP refuses before anything runs.
@@ -62,7 +63,8 @@ impl Machine {
 
     fn log(&self, kernel: &Kernel, launch: &Launch) {
         let Some(mut log) = self.log.as_ref() else { return };
-        let entry = LogEntry { kernel: kernel.name(), grid: launch.groups, block: launch.threads };
+        let entry =
+            LogEntry { kernel: kernel.name(), grid: launch.groups, block: launch.threads, arguments: launch.arguments };
         let entry = serde_json::to_string(&entry).expect("text and numbers always serialize");
         // One write keeps the line whole among threads and processes.
         if let Err(error) = log.write_all(format!("{entry}\n").as_bytes()) {

@@ -151,8 +151,8 @@ fn a_kernel_runs_and_is_logged() {
         store(memory, 42, 0);
         assert_eq!(word_at(memory), 42);
     });
-    let line = r#"{"kernel":"store","grid":[1,1,1],"block":[32,1,1]}"#;
-    output.inspect(|output| assert_ends(output, 0, &[PASSED, line]));
+    let line = r#"{"kernel":"store","grid":[1,1,1],"block":[32,1,1],"arguments":["#;
+    output.inspect(|output| assert_ends(output, 0, &[PASSED, line, ",42,0,0,0,0,0,0,0]}"]));
 }
 
 #[test]

@@ -30,6 +30,8 @@ const LIST_ITEMS: [&str; 14] = [
 ];
 /// Tensile writes the items up to `RangeLogic`, or else those up to `PerfMetric` at least.
 const SHORT_LIST: usize = 9;
+/// What the logic that serves any GPU gives as its architecture.
+const FALLBACK_NAMES: [&str; 2] = ["fallback", "gfx000"];
 const NOT_LOGIC: &str =
     "this is not a logic file, which starts with `- {MinimumRequiredVersion: ...}` or has Solutions";
 
@@ -53,7 +55,7 @@ pub(crate) fn parse(text: &str) -> Result<Logic> {
         Kind::Scalar => Err(reader.fault(NOT_LOGIC)),
         Kind::Empty => Err(reader.fault("the file is empty")),
     })
-    .map_err(|fault| fault.or_cut_short(text))?;
+    .map_err(|fault| fault.with_hint(text))?;
     parts.finish(text.len())
 }
 
@@ -62,6 +64,9 @@ impl Parts {
         let mut count = 0;
         reader.list(|reader| {
             let key = LIST_ITEMS.get(count).ok_or_else(|| reader.fault("a logic file has at most 14 items"))?;
+            if reader.is_at_end() {
+                return Err(reader.fault(format!("the file is cut short: it ends where its {key} should be")));
+            }
             count += 1;
             self.read_part(reader, key)
         })?;
@@ -87,6 +92,7 @@ impl Parts {
         let name = |reader: &mut Reader| reader.word(key, "a name", |word| word.filter(is_name).map(str::to_lowercase));
         match key {
             "Version" => read_version(reader),
+            "GlobalParameters" | "BenchmarkProblems" => Err(reader.fault("this is a tuning config, not a logic file")),
             "ScheduleName" => reader.once(key, &mut self.code_name, |reader| Ok(reader.scalar()?.to_lowercase())),
             "ArchitectureName" | "Library" if reader.kind()? == Kind::Mapping => {
                 reader.mapping(|reader, key| self.read_part(reader, key))
@@ -98,13 +104,12 @@ impl Parts {
             }
             "ProblemType" => reader.once(key, &mut self.problem, problem::read),
             "Solutions" => reader.once(key, &mut self.solutions, read_solutions),
+            // Other problems than ours have other indices.
+            "indexOrder" | "table" if matches!(self.problem, Some(Err(_))) => reader.skip(),
             "indexOrder" => read_index_order(reader),
             "table" => reader.once(key, &mut self.table, Table::read),
-            "RangeLogic" | "TileSelection" => match reader.kind()? {
-                Kind::Empty => reader.scalar().map(drop),
-                Kind::Mapping => reader.skip(),
-                Kind::Scalar | Kind::List => reader.list_or_null(key, Reader::skip),
-            },
+            "TileSelection" if reader.kind()? == Kind::Mapping => reader.skip(),
+            "RangeLogic" | "TileSelection" => reader.list_or_null(key, Reader::skip),
             _ => self.read_option(reader, key),
         }
     }
@@ -168,7 +173,7 @@ impl Parts {
                 table: table.ok_or_else(|| missing("table"))?,
             }),
         };
-        let architecture = Some(architecture).filter(|name| name != "fallback");
+        let architecture = Some(architecture).filter(|name| !FALLBACK_NAMES.contains(&name.as_str()));
         Ok(Logic { architecture, code_name: self.code_name.unwrap_or_default(), tuning })
     }
 }

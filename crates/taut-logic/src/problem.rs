@@ -30,6 +30,7 @@ const DATA_TYPES: [std::result::Result<DataType, Unsupported>; 14] = {
         fp8,
     ]
 };
+const NOT_ASKED_FOR: Unsupported = Unsupported("a problem type that rocBLAS never asks for");
 const XF32: Unsupported = Unsupported("xf32");
 pub(crate) const ALTERNATE_F16: Unsupported = Unsupported("the alternate f16 of gfx90a");
 
@@ -83,6 +84,7 @@ impl Keys {
             "ComplexConjugateA" => reader.once(key, &mut self.conjugated[0], flag),
             "ComplexConjugateB" => reader.once(key, &mut self.conjugated[1], flag),
             "StridedBatched" => reader.once(key, &mut self.strided, flag),
+            "Batched" => flag(reader).map(|batched| self.refuse_if(!batched, NOT_ASKED_FOR)),
             "F32XdlMathOp" => data_type(reader).map(|number| self.refuse_if(number != 0, XF32)),
             _ if LITE_KEYS.contains(&key) => Err(Fault::new(reader.offset(), LITE)),
             _ => match UNSUPPORTED_FLAGS.iter().find(|(name, _)| *name == key) {
@@ -97,7 +99,6 @@ impl Keys {
     }
 
     fn problem(&self, input: usize, transposed: [bool; 2]) -> Problem {
-        const NOT_ASKED_FOR: Unsupported = Unsupported("a problem type that rocBLAS never asks for");
         let data_type = |number: usize| DATA_TYPES.get(number).copied().unwrap_or(Err(NOT_ASKED_FOR));
         let (input, output) = (data_type(input)?, data_type(self.output.unwrap_or(input))?);
         let accumulates_wider = self.accumulates_wider.unwrap_or(false);

@@ -194,7 +194,8 @@ fn read_workgroup(reader: &mut Reader) -> Result<[u16; 3]> {
 
 fn read_buffers(reader: &mut Reader, key: &str) -> Result<Option<Buffers>> {
     reader.word(key, "SingleBuffer, MultipleBuffer or null", |word| match word {
-        Some("SingleBuffer") => Some(Some(Buffers::Single)),
+        // Logic from before there were two kinds says `true`.
+        Some("SingleBuffer" | "true") => Some(Some(Buffers::Single)),
         Some("MultipleBuffer") => Some(Some(Buffers::Multiple)),
         None | Some("false" | "PartialsBuffer") => Some(None),
         Some(_) => None,

@@ -51,7 +51,8 @@ fn sources(target: &TargetReport) -> String {
     let TargetReport { logic_solutions, tuned_types, recipe_types, .. } = target;
     let recipe = format!("the built-in recipe, for all {recipe_types} problem types");
     let Some(architecture) = &target.logic_for else { return recipe };
-    let logic = format!("{logic_solutions} solutions of {architecture}'s logic, for {tuned_types} problem types");
+    let (solutions, types) = (counted(*logic_solutions, "solution"), counted(*tuned_types, "problem type"));
+    let logic = format!("{solutions} of {architecture}'s logic, for {types}");
     if *recipe_types == 0 { logic } else { format!("{logic}, then {recipe}") }
 }
 
@@ -63,17 +64,20 @@ fn notes(target: &TargetReport) -> Vec<String> {
     }
     let substitutions =
         target.substitutions.iter().map(|one| (&*one.reason, format!("{} for {}", one.built, one.asked)));
-    notes.extend(grouped("kernels substituted, as", substitutions));
+    notes.extend(grouped("kernel", "substituted, as", substitutions));
     let omissions = target.omissions.iter().map(|one| (one.feature, one.file.display().to_string()));
-    notes.extend(grouped("logic files left out, as Taut cannot build", omissions));
+    notes.extend(grouped("logic file", "left out, as Taut cannot build", omissions));
     if persistent_solutions > 0 {
         notes.push(format!(
-            "{persistent_solutions} solutions get a workgroup per tile, not a persistent or Stream-K grid"
+            "a workgroup per tile replaces the persistent or Stream-K grid of {}",
+            counted(persistent_solutions, "solution")
         ));
     }
     if relaxed_solutions > 0 {
-        notes
-            .push(format!("{relaxed_solutions} solutions lose assertions on more than sizes; their kernels need none"));
+        notes.push(format!(
+            "assertions on more than sizes, which our kernels do not need, are dropped from {}",
+            counted(relaxed_solutions, "solution")
+        ));
     }
     if uncovered_types > 0 {
         notes.push(format!(
@@ -85,13 +89,19 @@ fn notes(target: &TargetReport) -> Vec<String> {
     notes
 }
 
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A line for each reason, with its count and first example.
-fn grouped<'a>(what: &str, items: impl Iterator<Item = (&'a str, String)>) -> Vec<String> {
+fn grouped<'a>(noun: &str, what: &str, items: impl Iterator<Item = (&'a str, String)>) -> Vec<String> {
     let mut groups = BTreeMap::new();
     for (reason, example) in items {
         groups.entry(reason).or_insert((0, example)).0 += 1;
     }
-    let line = |(reason, (count, example)): (_, &(usize, _))| format!("{count} {what} {reason} (first: {example})");
+    let line = |(reason, (count, example)): (_, &(_, _))| {
+        format!("{} {what} {reason} (first: {example})", counted(*count, noun))
+    };
     let mut lines: Vec<_> = groups.iter().take(MAX_GROUPS).map(line).collect();
     if groups.len() > MAX_GROUPS {
         let rest: usize = groups.values().skip(MAX_GROUPS).map(|(count, _)| count).sum();

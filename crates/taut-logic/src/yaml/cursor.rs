@@ -18,6 +18,10 @@ pub(super) fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | END)
 }
 
+pub(super) const fn repeated(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
 impl<'a> Cursor<'a> {
     /// At the first token.
     pub fn new(text: &'a str) -> Result<Self> {
@@ -49,20 +53,34 @@ impl<'a> Cursor<'a> {
     }
 
     /// The token's column, or `None` where the document ends, which closes every block.
+    #[inline(always)]
     pub fn column(&self) -> Option<usize> {
         let column = self.at - self.line_start;
         let ended = self.is_at_end() || column == 0 && (self.is_at_marker("---") || self.is_at_marker("..."));
         (!ended).then_some(column)
     }
 
+    /// The next eight bytes, the first in the lowest bits, so that they can be tested at once.
+    pub fn word_at(&self, at: usize) -> Option<u64> {
+        self.text.as_bytes().get(at..)?.first_chunk().copied().map(u64::from_le_bytes)
+    }
+
     /// Leaves a token that ends at `end` for the next one.
+    #[inline(always)]
     pub fn pass(&mut self, end: usize) -> Result<()> {
-        self.at = end;
-        self.leads_line = false;
-        self.skip_space()
+        // Nearly every gap is at most a line break and a few spaces, and those are taken without a loop.
+        let breaks = self.byte_at(end) == b'\n';
+        let spaces_start = end + usize::from(breaks);
+        let spaces = self.word_at(spaces_start).map_or(0, |word| (word ^ repeated(b' ')).trailing_zeros() / 8);
+        (self.at, self.leads_line) = (spaces_start + spaces as usize, breaks);
+        if breaks {
+            self.line_start = spaces_start;
+        }
+        if self.byte() > b'#' { Ok(()) } else { self.skip_space() }
     }
 
     /// Leaves a token of one byte.
+    #[inline(always)]
     pub fn step(&mut self) -> Result<()> {
         self.pass(self.at + 1)
     }

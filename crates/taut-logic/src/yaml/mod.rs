@@ -27,10 +27,14 @@ impl Fault {
         Self(Box::new((offset, cause.into())))
     }
 
-    /// Adds the likely reason to a fault in a last line that is not ended.
-    pub(crate) fn or_cut_short(mut self, text: &str) -> Self {
+    /// Adds a likely reason that someone looking at the line would not see.
+    pub(crate) fn with_hint(mut self, text: &str) -> Self {
         let (offset, cause) = &mut *self.0;
-        if *offset > 0 && !text[*offset..].contains(['\n', '\r']) && !cause.contains("cut short") {
+        let rest = &text[*offset..];
+        let line = rest.split(['\n', '\r']).next().unwrap_or(rest);
+        if line.contains('\u{a0}') {
+            cause.push_str("; this line has a no-break space");
+        } else if *offset > 0 && line == rest && !cause.contains("cut short") {
             cause.push_str("; the file ends in this line, so it may be cut short");
         }
         self

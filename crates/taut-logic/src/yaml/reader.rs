@@ -176,6 +176,7 @@ impl<'a> Reader<'a> {
         Ok(Some(resume))
     }
 
+    #[inline(always)]
     fn is_empty(&self) -> bool {
         let indent = match self.place {
             Place::Flow => return matches!(self.cursor.byte(), b',' | b']' | b'}'),
@@ -186,6 +187,7 @@ impl<'a> Reader<'a> {
         self.cursor.column().is_none_or(|column| column < indent)
     }
 
+    #[inline(always)]
     fn classify(&mut self) -> Result<Kind> {
         if self.is_empty() {
             return Ok(Kind::Empty);
@@ -209,6 +211,7 @@ impl<'a> Reader<'a> {
         })
     }
 
+    #[inline(always)]
     fn text(&mut self) -> Result<Cow<'a, str>> {
         let (in_flow, indent) = match self.place {
             Place::Flow => (true, 0),
@@ -253,6 +256,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline(always)]
     fn key(&mut self, in_flow: bool) -> Result<Cow<'a, str>> {
         self.latest = self.cursor.at;
         let key = self.cursor.token(in_flow, "a key")?;
@@ -267,6 +271,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether the block at `column` has another line.
+    #[inline(always)]
     fn block_goes_on(&self, column: usize) -> Result<bool> {
         match self.cursor.column() {
             _ if !self.cursor.leads_line => Err(self.cursor.unexpected("the end of the line")),

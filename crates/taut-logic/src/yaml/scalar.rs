@@ -3,18 +3,7 @@
 use std::borrow::Cow;
 
 use super::Result;
-use super::cursor::{Cursor, is_blank};
-
-/// Bytes that may end a plain scalar. Everything else is passed without a second look.
-const STOPS: [bool; 256] = {
-    let mut stops = [false; 256];
-    let mut byte = 0;
-    while byte < stops.len() {
-        stops[byte] = matches!(byte as u8, 0..=b' ' | b':' | b',' | b'[' | b']' | b'{' | b'}');
-        byte += 1;
-    }
-    stops
-};
+use super::cursor::{Cursor, is_blank, repeated};
 
 pub(super) fn is_flow_indicator(byte: u8) -> bool {
     matches!(byte, b',' | b'[' | b']' | b'{' | b'}')
@@ -26,22 +15,27 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads a quoted scalar, or one line of a plain one.
+    #[inline(always)]
     pub(super) fn token(&mut self, in_flow: bool, expected: &str) -> Result<Cow<'a, str>> {
-        match self.byte() {
-            b'\'' | b'"' => return self.quoted().map(Cow::Owned),
-            b'-' | b'?' | b':' if is_blank(self.byte_at(self.at + 1)) => return Err(self.unexpected(expected)),
-            b'!' | b'|' | b'>' => return Err(self.fault("tags and block scalars are not used in logic files")),
-            0..=b' ' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'%' | b'@' | b'`' => {
-                return Err(self.unexpected(expected));
+        if !self.byte().is_ascii_alphanumeric() {
+            if self.is_at_quote() {
+                return self.quoted().map(Cow::Owned);
             }
-            _ => {}
+            self.check_plain_start(in_flow, expected)?;
         }
         let (start, end) = (self.at, self.plain_end(in_flow));
-        if start == end {
-            return Err(self.unexpected(expected));
-        }
         self.pass(end)?;
         Ok(Cow::Borrowed(&self.text[start..end]))
+    }
+
+    fn check_plain_start(&self, in_flow: bool, expected: &str) -> Result<()> {
+        let is_indicator = match self.byte() {
+            b'!' | b'|' | b'>' => return Err(self.fault("tags and block scalars are not used in logic files")),
+            b'-' | b'?' => is_blank(self.byte_at(self.at + 1)),
+            b':' => self.plain_end(in_flow) == self.at,
+            byte => byte <= b' ' || is_flow_indicator(byte) || b"#&*%@`".contains(&byte),
+        };
+        if is_indicator { Err(self.unexpected(expected)) } else { Ok(()) }
     }
 
     /// Adds to `text`, a plain scalar that began at `start`, the lines that go on with it from column `indent` on.
@@ -62,12 +56,15 @@ impl<'a> Cursor<'a> {
     }
 
     /// Where the plain text at the cursor ends on its line, not counting trailing spaces.
+    #[inline(always)]
     fn plain_end(&self, in_flow: bool) -> usize {
-        let bytes = self.text.as_bytes();
         let mut at = self.at;
         loop {
-            at += bytes[at..].iter().position(|&byte| STOPS[usize::from(byte)]).unwrap_or(bytes.len() - at);
-            let spaces = bytes[at..].iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count();
+            at = self.skip_ordinary(at, in_flow);
+            let mut spaces = 0;
+            while matches!(self.byte_at(at + spaces), b' ' | b'\t') {
+                spaces += 1;
+            }
             let after = self.byte_at(at + spaces + 1);
             let ends = match self.byte_at(at + spaces) {
                 0..b' ' => true,
@@ -80,6 +77,26 @@ impl<'a> Cursor<'a> {
             }
             at += spaces + 1;
         }
+    }
+
+    /// Passes bytes that cannot end a plain scalar, eight at a time. It may stop early.
+    #[inline(always)]
+    fn skip_ordinary(&self, mut at: usize, in_flow: bool) -> usize {
+        // Sets the top bit of the first byte that is less than `limit`, and of none before it.
+        let below = |word: u64, limit| word.wrapping_sub(repeated(limit)) & !word & repeated(0x80);
+        let equal = |word: u64, byte| below(word ^ repeated(byte), 1);
+        while let Some(word) = self.word_at(at) {
+            let mut stops = below(word, b',' + 1) | equal(word, b':');
+            if in_flow {
+                // Square brackets differ from curly ones in this bit alone.
+                stops |= equal(word | repeated(0x20), b'{') | equal(word | repeated(0x20), b'}');
+            }
+            if stops != 0 {
+                return at + stops.trailing_zeros() as usize / 8;
+            }
+            at += 8;
+        }
+        at
     }
 
     fn quoted(&mut self) -> Result<String> {

@@ -1,13 +1,16 @@
 //! Reaches Taut as a user does: through its binary.
 
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
 use taut_isa::Target;
+use taut_object::CodeObject;
 use tempfile::TempDir;
 
-use crate::output_of;
+use crate::{output_of, words};
 
 /// Cargo builds a test only its own package's binaries, so this one is asked for here.
 static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -29,6 +32,22 @@ pub fn built_in_library(target: &Target) -> TempDir {
     let folder = TempDir::new().unwrap();
     output_of(taut().args(["build", "--arch", target.name, "-o"]).arg(folder.path()));
     folder
+}
+
+/// The name and code of each distinct kernel in the default build.
+pub fn built_in_code(target: &Target) -> Vec<(String, Vec<u32>)> {
+    let (library, mut kernels) = (built_in_library(target), Vec::new());
+    for path in code_object_files(library.path(), target) {
+        let object = CodeObject::read(&fs::read(path).unwrap(), target).unwrap();
+        let (image, mut entries) = (object.load_at(0), HashSet::new());
+        let distinct = object.kernels().iter().filter(|kernel| entries.insert(kernel.entry));
+        kernels.extend(
+            distinct.map(|kernel| {
+                (kernel.name.clone(), words(&image[kernel.entry as usize..][..kernel.code_bytes as usize]))
+            }),
+        );
+    }
+    kernels
 }
 
 /// A library's code objects for one target, in order of name.

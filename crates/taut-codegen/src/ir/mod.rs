@@ -170,6 +170,8 @@ pub enum Node {
     Barrier,
     /// The next wait for LDS should cover the read into this register too, and so the earlier ones: one wait, not many.
     Await(Reg),
+    /// Waits for every vector load and LDS access in flight.
+    Drain,
 }
 
 /// A run of registers that is assigned as a whole.

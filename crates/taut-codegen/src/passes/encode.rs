@@ -20,7 +20,7 @@ pub fn encode(program: &Program, registers: &Assignment, target: &Target) -> Res
                 branches.push((code.len(), label));
             }
             Node::Barrier => barrier(target).for_each(|inst| append(&mut code, None, inst, target)),
-            Node::Await(_) => {}
+            Node::Await(_) | Node::Drain => {}
         }
     }
     for (next, label) in branches {

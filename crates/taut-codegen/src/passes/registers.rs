@@ -137,7 +137,7 @@ fn lives(program: &Program) -> Vec<Life> {
                 let carried = lives.iter_mut().filter(|life| life.first <= loop_start && life.last >= loop_start);
                 carried.for_each(|life| life.last = at);
             }
-            Node::Barrier | Node::Await(_) => {}
+            Node::Barrier | Node::Await(_) | Node::Drain => {}
         }
     }
     lives.retain(|life| life.first != usize::MAX);

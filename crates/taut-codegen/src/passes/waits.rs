@@ -78,8 +78,9 @@ impl Tracker for InFlight<'_> {
                 self.issue(instr);
             }
             Node::Barrier if !self.lds.entries.is_empty() => self.wait(Wait { lds: 0, ..Wait::NONE }, insert),
+            Node::Drain => self.wait(Wait { memory: 0, lds: 0, ..Wait::NONE }, insert),
             Node::Await(reg) => self.awaited = Some(self.registers.span_of(*reg)),
-            _ => {}
+            Node::Barrier | Node::Label(_) | Node::Branch(..) => {}
         }
     }
 }

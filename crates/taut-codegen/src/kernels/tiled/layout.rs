@@ -128,6 +128,12 @@ impl Layout {
         (index % per_line * self.block.width, index / per_line * self.block.lines)
     }
 
+    /// How many k must follow a step for its whole vectors to be sure to stay inside the matrix. A vector that starts in
+    /// the last rows runs on into what comes next, and each k is at least one element further on.
+    pub fn overrun(&self) -> u32 {
+        if self.runs_along_k { 0 } else { self.block.width - 1 }
+    }
+
     /// The registers that one of a block's vectors is loaded into.
     pub fn vector_words(&self) -> u32 {
         self.block.width * self.input.bytes() / 4

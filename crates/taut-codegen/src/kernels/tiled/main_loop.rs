@@ -4,7 +4,7 @@
 //! loaded into the registers that this frees. Fragments are read a slice ahead, across steps too, so the step's one
 //! barrier comes before its last slice. The loop holds two steps, which makes every LDS address a constant offset.
 //!
-//! The last two steps load through an empty descriptor, so the loop needs no drain.
+//! The last two steps load through an empty descriptor, so they need no code of their own.
 
 use super::Tile;
 use super::fragments::Fragments;
@@ -59,6 +59,8 @@ pub fn run<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, steps: Value<'b>) {
         pipeline.step(1, &chores);
         pipeline.left.is_not_zero()
     });
+    // What was fetched for steps that never came is still on its way, into registers that are about to be reused.
+    b.push(Node::Drain);
 }
 
 /// A step's chores, each with the number of math instructions that go before it.

@@ -117,14 +117,12 @@ impl<'a, 'b> Stager<'a, 'b> {
         Place::lds(self.layout.offset_in_line(along, line)).plus(self.lds_start_bytes)
     }
 
-    /// How many k must follow a step for its whole vectors to stay inside the matrix. A vector that starts in the last
-    /// rows runs on into what comes next, and each k is at least one element further on.
+    /// [`Layout::overrun`], or zero if this tile's rows are a whole number of vectors.
     pub fn overrun(&self) -> Value<'b> {
-        let width = self.layout.block.width;
-        if self.layout.runs_along_k || width == 1 {
-            return self.b.value(0);
+        match self.layout.overrun() {
+            0 => self.b.value(0),
+            most => self.b.select((self.rows % self.layout.block.width).is_not_zero(), most, 0),
         }
-        self.b.select((self.rows % width).is_not_zero(), width - 1, 0)
     }
 
     fn base(&self) -> Long<'b> {

@@ -5,17 +5,27 @@
 
 use super::Tile;
 use super::fragments::Fragments;
+use super::layout::Layout;
 use crate::ir::{Builder, Place, Value};
 
 /// Multiplies from `start` to `end`, both counted from the workgroup's first k.
 pub fn run<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, start: Value<'b>, end: Value<'b>) {
     let k = start.variable();
-    b.repeat_while(k.below(end), || {
+    let step = || {
         let depth = (end - k).min(tile.plan.depth);
         stage(b, tile, k, depth);
         multiply(b, tile, depth);
-        k.increase(tile.plan.depth);
-    });
+    };
+    let overrun = tile.plan.layouts.iter().map(Layout::overrun).fold(0, u32::max);
+    let most_left_over = tile.plan.depth - 1 + overrun;
+    match most_left_over.div_ceil(tile.plan.depth) {
+        0 => {}
+        1 => b.when(k.below(end), step),
+        _ => b.repeat_while(k.below(end), || {
+            step();
+            k.increase(tile.plan.depth);
+        }),
+    }
 }
 
 fn stage<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, k: Value<'b>, depth: Value<'b>) {

@@ -1,0 +1,99 @@
+//! AMD's own test suite, `rocblas-test` of ROCm 7.2, passes on the default build.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Write};
+use std::path::Path;
+
+use taut_conformance::{Release, Rocblas, Sysroot, built_in_library, full_sweep};
+use taut_isa::Target;
+use tempfile::NamedTempFile;
+
+/// The suite's cases: a header, then records that each start with three 64-byte strings.
+const DATA: &str = "usr/share/librocblas5-tests/data/rocblas_gtest.data";
+const HEADER_BYTES: usize = 592;
+const RECORD_BYTES: usize = 576;
+const CATEGORY_AT: usize = 128;
+
+/// The quick cases of one function, in its plain, batched and `_ex` forms.
+struct Cases {
+    header: [u8; HEADER_BYTES],
+    records: Vec<[u8; RECORD_BYTES]>,
+}
+
+impl Cases {
+    fn read(sysroot: &Sysroot, function: &str) -> Self {
+        let forms = ["", "_batched", "_strided_batched"];
+        let names: Vec<_> =
+            forms.iter().flat_map(|form| ["", "_ex"].map(|ex| format!("{function}{form}{ex}\0"))).collect();
+        let mut data = BufReader::with_capacity(1 << 20, File::open(sysroot.root().join(DATA)).unwrap());
+        let (mut header, mut record, mut records) = ([0; HEADER_BYTES], [0; RECORD_BYTES], Vec::new());
+        data.read_exact(&mut header).unwrap();
+        while data.read_exact(&mut record).is_ok() {
+            if record[CATEGORY_AT..].starts_with(b"quick\0")
+                && names.iter().any(|name| record.starts_with(name.as_bytes()))
+            {
+                records.push(record);
+            }
+        }
+        Self { header, records }
+    }
+
+    /// Every `period`th case, as a file for `--data`. Merely listing the whole file takes the suite over a minute.
+    fn slice(&self, period: usize, first: usize) -> NamedTempFile {
+        let mut file = NamedTempFile::new().unwrap();
+        file.write_all(&self.header).unwrap();
+        self.records.iter().skip(first).step_by(period).for_each(|record| file.write_all(record).unwrap());
+        file
+    }
+}
+
+/// How many tests passed if all did, or else the end of the suite's output.
+fn run(rocblas: Rocblas, options: &[&str], data: &Path) -> Result<usize, String> {
+    let output =
+        rocblas.command(options).args(["rocblas-test", "--gtest_brief=1", "--data"]).arg(data).output().unwrap();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let passed = text.lines().find_map(|line| line.strip_prefix("[  PASSED  ] ")?.split(' ').next()?.parse().ok());
+    let lines: Vec<_> = text.lines().collect();
+    passed
+        .filter(|&count| count > 0 && output.status.success())
+        .ok_or_else(|| lines[lines.len().saturating_sub(30)..].join("\n"))
+}
+
+/// Runs one case in `period` on each target, where `periods` gives that for a sample and for a full sweep.
+fn assert_passes(function: &str, options: &[&str], periods: impl Fn(&str) -> [usize; 2]) {
+    let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "rocblas-test") else { return };
+    let cases = Cases::read(&sysroot, function);
+    for (turn, name) in ["gfx1030", "gfx1100", "gfx1151", "gfx1201"].into_iter().enumerate() {
+        let (target, period) = (Target::named(name).unwrap(), periods(name)[usize::from(full_sweep())]);
+        let (library, slice) = (built_in_library(target), cases.slice(period, turn % period));
+        match run(Rocblas { sysroot: &sysroot, target, library: library.path() }, options, slice.path()) {
+            Ok(passed) => println!("{name}: all {passed} {function} tests passed, from 1 case in {period}"),
+            Err(output) => panic!("{function} on {name}:\n{output}"),
+        }
+    }
+}
+
+/// Some calls reach librocblas's own compiled kernels, which do not avoid all errata. `taut check` holds ours to those.
+const STRICT: &[&str] = &["--strict", "--allow-errata"];
+
+#[test]
+fn its_gemm_cases_pass() {
+    assert_passes("gemm", STRICT, |target| [401, if target == "gfx1201" { 1 } else { 8 }]);
+}
+
+/// These call the library with offsets, and with operands that share a buffer.
+#[test]
+fn its_trsm_trmm_and_syrk_cases_pass() {
+    for (function, periods) in [("trsm", [1009, 101]), ("trmm", [53, 5]), ("syrk", [31, 3])] {
+        assert_passes(function, STRICT, |_| periods);
+    }
+}
+
+#[test]
+fn it_fails_when_nothing_executes() {
+    let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "rocblas-test") else { return };
+    let target = Target::named("gfx1201").unwrap();
+    let (library, slice) = (built_in_library(target), Cases::read(&sysroot, "gemm").slice(10_007, 0));
+    let outcome = run(Rocblas { sysroot: &sysroot, target, library: library.path() }, &["--no-execute"], slice.path());
+    assert!(outcome.is_err_and(|output| output.contains("FAILED")));
+}

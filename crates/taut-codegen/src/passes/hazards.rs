@@ -139,7 +139,7 @@ impl<'a> Hazards<'a> {
         for read in instr.src.iter().filter_map(scalar) {
             if on_vector_unit {
                 self.watched.insert(read.pairs());
-            } else if self.watched.overlaps(read) {
+            } else if read != Span::VCC && self.watched.overlaps(read) {
                 self.settle(SgprByVectorUnit.field());
             }
         }

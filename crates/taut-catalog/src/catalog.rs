@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Dimension, Predicate, Shard, Solution, SolutionIndex};
 
@@ -11,7 +11,7 @@ use crate::{Dimension, Predicate, Shard, Solution, SolutionIndex};
 pub type Sizes = [u32; 4];
 
 /// The contents of one `.dat` file.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Catalog {
     pub solutions: Vec<Solution>,
     pub library: Node,
@@ -36,7 +36,7 @@ impl Catalog {
 }
 
 /// A step in choosing a solution. It may yield none.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(tag = "type")]
 pub enum Node {
     /// That solution, if its own predicates hold.
@@ -65,9 +65,25 @@ pub enum Node {
         distance: Distance,
         table: Vec<Entry>,
     },
+    /// The first tree that says yes. Only the outcomes are read, so it cannot be written back.
+    #[serde(skip_serializing, rename_all = "camelCase")]
+    DecisionTree {
+        trees: Vec<Tree>,
+        null_value: Option<Box<Node>>,
+    },
+    /// The solution whose tiles fit best. It cannot be written back either.
+    #[serde(skip_serializing)]
+    GranularitySelection {
+        indices: Vec<SolutionIndex>,
+    },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Tree {
+    pub value: Node,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Row {
     pub predicate: Predicate,
     pub library: Node,
@@ -80,7 +96,7 @@ impl Row {
 }
 
 /// Something that the host can read off a problem.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(tag = "type")]
 pub enum Property {
     OperationIdentifier,
@@ -88,25 +104,36 @@ pub enum Property {
     FreeSizeB { index: u8 },
     BatchSize { index: u8 },
     BoundSize { index: u8 },
+    AStride { index: u8 },
+    BStride { index: u8 },
+    CStride { index: u8 },
+    DStride { index: u8 },
 }
 
 /// How a table's keys are compared with a problem. Tables that match exactly sort first, as they are asked first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Distance {
     /// All four sizes must be the same.
     Equality,
     /// Over m, n and k.
     Euclidean,
+    Manhattan,
+    #[serde(rename = "JSD")]
+    JensenShannon,
+    Ratio,
+    Random,
+    GridBased,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Entry {
     key: Vec<u32>,
+    #[serde(default)]
     speed: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    index: Option<SolutionIndex>,
+    pub(crate) index: Option<SolutionIndex>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<Box<Node>>,
+    pub(crate) value: Option<Box<Node>>,
 }
 
 impl Entry {
@@ -121,7 +148,7 @@ impl Node {
     pub fn table(distance: Distance, rows: impl IntoIterator<Item = (Sizes, SolutionIndex, f64)>) -> Self {
         let dimensions = match distance {
             Distance::Equality => &Dimension::ALL[..],
-            Distance::Euclidean => &[Dimension::M, Dimension::N, Dimension::K],
+            _ => &[Dimension::M, Dimension::N, Dimension::K],
         };
         let key = |sizes: Sizes| dimensions.iter().map(|&dimension| sizes[dimension as usize]).collect();
         let entry = |(sizes, index, speed)| Entry { key: key(sizes), speed, index: Some(index), value: None };
@@ -147,8 +174,8 @@ impl From<Dimension> for Property {
     }
 }
 
-/// Sorts a table and leaves no ties: the host's sort is unstable, so a tie would go by the C++ library that the host was
-/// built with. A key's slower entries stay, since the host's downward scan can stop at the first that it meets.
+/// Sorts a table and leaves no ties: the host's sort is unstable, so a tie would go by the C++ library that the host
+/// was built with. A key's slower entries stay, since the host's downward scan can stop at the first that it meets.
 fn settle(table: &mut Vec<Entry>) {
     table.sort_unstable_by(|a, b| a.host_order(b).then(a.index.cmp(&b.index)));
     table.dedup();

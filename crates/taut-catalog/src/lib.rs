@@ -1,21 +1,30 @@
 //! What a host library asks for, and what it expects to find: problem types, kernel arguments and catalogs.
 
 mod arguments;
+mod call;
 mod catalog;
+mod evaluate;
 mod helper;
+mod invocation;
 mod names;
+mod number;
 mod predicate;
 mod problem;
+mod read;
 mod release;
 mod solution;
 mod split;
 
 pub use arguments::{Argument, Arguments, Field};
-pub use catalog::{Catalog, Distance, Entry, Node, Property, Row, Sizes};
+pub use call::{Call, Matrix};
+pub use catalog::{Catalog, Distance, Entry, Node, Property, Row, Sizes, Tree};
 pub use helper::{Helper, HelperRole};
+pub use invocation::{Invocation, Unlaunchable};
 pub use names::{Shard, helpers_file, master_file};
-pub use predicate::{Dimension, LoadExtents, Predicate};
+pub use number::Number;
+pub use predicate::{Dimension, Intensity, LoadExtents, Predicate, ScalarValue, SizeRange};
 pub use problem::{Batching, DataType, Precision, ProblemType, Transpose};
+pub use read::{Reach, ReadError};
 pub use release::{Release, UnknownRelease};
-pub use solution::{Launch, Solution, SolutionIndex};
+pub use solution::{Launch, Signature, SizeMapping, Solution, SolutionIndex};
 pub use split::{Accumulation, Split};

@@ -56,8 +56,12 @@ impl Shard {
 }
 
 /// The types of A, B, C and D.
-pub(crate) fn matrix_types(precision: Precision) -> [&'static str; 4] {
-    [precision.input, precision.input, precision.output, precision.output].map(|kind| match kind {
+pub(crate) fn matrix_types(precision: Precision) -> [String; 4] {
+    [precision.input, precision.input, precision.output, precision.output].map(type_name).map(String::from)
+}
+
+fn type_name(kind: DataType) -> &'static str {
+    match kind {
         DataType::F32 => "Float",
         DataType::F64 => "Double",
         DataType::ComplexF32 => "ComplexFloat",
@@ -66,7 +70,7 @@ pub(crate) fn matrix_types(precision: Precision) -> [&'static str; 4] {
         DataType::Bf16 => "BFloat16",
         DataType::I8 => "Int8",
         DataType::I32 => "Int32",
-    })
+    }
 }
 
 #[cfg(test)]

@@ -1,17 +1,17 @@
 //! The conditions that the host can test. Variants and fields carry the host's own names.
 //!
-//! Nothing here tests alpha, beta or whether C is D. The host caches its choice under a key that leaves those out, and
-//! would fail a later call that differs in them. Nothing names the processor either, since the host rejects a catalog
+//! Our catalogs never test alpha, beta or whether C is D. The host caches its choice under a key that leaves those out, and
+//! would fail a later call that differs in them. They do not name the processor either, since the host rejects a catalog
 //! that names one which it does not know.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::names::matrix_types;
 use crate::{Batching, Precision, ProblemType, Shard};
 
 /// One of a problem's four sizes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(into = "u8")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(into = "u8", try_from = "u8")]
 pub enum Dimension {
     M,
     N,
@@ -30,8 +30,16 @@ impl From<Dimension> for u8 {
     }
 }
 
+impl TryFrom<u8> for Dimension {
+    type Error = &'static str;
+
+    fn try_from(index: u8) -> Result<Self, Self::Error> {
+        Self::ALL.get(usize::from(index)).copied().ok_or("a GEMM has only the sizes 0 to 3")
+    }
+}
+
 /// A condition on a problem, or where noted on the GPU or the workspace.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(tag = "type")]
 pub enum Predicate {
     #[serde(rename = "TruePred")]
@@ -49,7 +57,7 @@ pub enum Predicate {
         value: String,
     },
     TypesEqual {
-        value: [&'static str; 4],
+        value: [String; 4],
     },
     HighPrecisionAccumulate {
         value: bool,
@@ -93,22 +101,154 @@ pub enum Predicate {
     CuCount {
         value: u32,
     },
+
+    // The rest are met only in catalogs that Tensile wrote.
+    #[serde(rename = "FalsePred")]
+    False,
+    SizeInRange {
+        index: Dimension,
+        value: SizeRange,
+    },
+    Free0SizeMultiple {
+        value: u64,
+    },
+    Free1SizeMultiple {
+        value: u64,
+    },
+    BoundSizeMultiple {
+        value: u64,
+    },
+    BatchSizeMultiple {
+        value: u64,
+    },
+    BatchSizeEqual {
+        value: u64,
+    },
+    LeadingFree0SizesGreaterOrEqual {
+        value: u64,
+    },
+    LeadingFree1SizesGreaterOrEqual {
+        value: u64,
+    },
+    GlobalSplitUCheckMinK {
+        value: u64,
+    },
+    MaxProblemSizeGreaterThan {
+        value: u64,
+    },
+    AIGreaterThanEqual {
+        value: Intensity,
+    },
+    AILessThanEqual {
+        value: Intensity,
+    },
+    StrideAEqual {
+        index: usize,
+        value: u64,
+    },
+    StrideBEqual {
+        index: usize,
+        value: u64,
+    },
+    StrideCEqual {
+        index: usize,
+        value: u64,
+    },
+    StrideDEqual {
+        index: usize,
+        value: u64,
+    },
+    /// `ldd x value x element bytes` is below 2^32.
+    BufferStoreOffsetLimitCheck {
+        value: u64,
+    },
+    LDCEqualsLDD,
+    CDStridesEqual,
+    CEqualsD,
+    AlphaValue {
+        value: ScalarValue,
+    },
+    BetaValue {
+        value: ScalarValue,
+    },
+    BetaZero,
+    BetaOne,
+    F32XdlMathOp {
+        value: String,
+    },
+    StochasticRounding {
+        value: bool,
+    },
+    KernelLanguageCompatible {
+        value: String,
+    },
+    ArithmeticUnitCompatible {
+        value: String,
+    },
+    Fp16AltImpl,
+    Fp16AltImplRound,
+    CUEfficiency,
+    ExperimentalGrid,
+    ExperimentalDTree,
+    EqualityMatching,
+    PersistentKernelCheck,
+    /// Within `Gpu`.
+    #[serde(alias = "TargetProcessor")]
+    Processor {
+        value: String,
+    },
+    /// Within `Gpu`.
+    IsAPU,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// `max` is excluded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub struct SizeRange {
+    #[serde(default)]
+    pub min: u64,
+    pub max: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub enum ScalarValue {
+    #[serde(rename = "1")]
+    One,
+    #[serde(rename = "-1")]
+    MinusOne,
+    Any,
+}
+
+/// Operations per byte moved. It is kept as bits, so that predicates can be sorted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(from = "f64", into = "f64")]
+pub struct Intensity(u64);
+
+impl From<f64> for Intensity {
+    fn from(value: f64) -> Self {
+        Self(value.to_bits())
+    }
+}
+
+impl From<Intensity> for f64 {
+    fn from(intensity: Intensity) -> Self {
+        Self::from_bits(intensity.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub struct LoadExtents {
     #[serde(rename = "DUorMT0")]
-    a: u64,
+    pub(crate) a: u64,
     #[serde(rename = "DUorMT1")]
-    b: u64,
+    pub(crate) b: u64,
     #[serde(rename = "ShiftPtrElemA")]
-    a_slack: u64,
+    pub(crate) a_slack: u64,
     #[serde(rename = "ShiftPtrElemB")]
-    b_slack: u64,
+    pub(crate) b_slack: u64,
 }
 
 /// The bound that the host's offset check has built in.
-const HOST_SPAN_LIMIT_BYTES: u64 = 1 << 32;
+pub(crate) const HOST_SPAN_LIMIT_BYTES: u64 = 1 << 32;
 
 impl Predicate {
     pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {

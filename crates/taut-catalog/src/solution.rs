@@ -1,13 +1,13 @@
 //! A catalog's entry for one kernel: how the host launches it, and when it may.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::names::matrix_types;
 use crate::{Accumulation, Batching, Predicate, ProblemType, Shard, Split};
 
 /// The number by which tables, and users, refer to a solution. It is unique within a target's library.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct SolutionIndex(i32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub struct SolutionIndex(pub(crate) i32);
 
 impl SolutionIndex {
     /// Each target and problem type has a range of its own, so a change to one never renumbers another.
@@ -30,17 +30,17 @@ pub struct Launch {
 }
 
 /// One kernel, as the host reads it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Solution {
-    name: String,
-    index: SolutionIndex,
-    debug_kernel: bool,
-    hardware_predicate: Predicate,
-    problem_predicate: Predicate,
-    task_predicate: Predicate,
-    problem_type: Signature,
-    size_mapping: SizeMapping,
+    pub name: String,
+    pub index: SolutionIndex,
+    pub debug_kernel: bool,
+    pub hardware_predicate: Predicate,
+    pub problem_predicate: Predicate,
+    pub task_predicate: Predicate,
+    pub problem_type: Signature,
+    pub size_mapping: SizeMapping,
 }
 
 impl Solution {
@@ -71,17 +71,33 @@ impl Solution {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// The problem type by which the host shapes the arguments.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Signature {
-    operation_identifier: String,
-    a_type: &'static str,
-    b_type: &'static str,
-    c_type: &'static str,
-    d_type: &'static str,
-    use_beta: bool,
-    high_precision_accumulate: bool,
-    strided_batched: bool,
+pub struct Signature {
+    pub operation_identifier: String,
+    pub a_type: String,
+    pub b_type: String,
+    pub c_type: String,
+    pub d_type: String,
+    pub use_beta: bool,
+    pub high_precision_accumulate: bool,
+    #[serde(default = "yes")]
+    pub strided_batched: bool,
+    #[serde(default, skip_serializing_if = "is_default", rename = "useInitialStridesAB")]
+    pub use_initial_strides_ab: bool,
+    #[serde(default, skip_serializing_if = "is_default", rename = "useInitialStridesCD")]
+    pub use_initial_strides_cd: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stochastic_rounding: bool,
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Signature {
@@ -96,26 +112,47 @@ impl Signature {
             use_beta: true,
             high_precision_accumulate: problem.precision.accumulates_wider(),
             strided_batched: problem.batching == Batching::Strided,
+            use_initial_strides_ab: false,
+            use_initial_strides_cd: false,
+            stochastic_rounding: false,
         }
+    }
+
+    /// `None` for a type that rocBLAS never asks for, such as `Int8x4`.
+    pub fn problem(&self) -> Option<ProblemType> {
+        let types = [&self.a_type, &self.b_type, &self.c_type, &self.d_type];
+        ProblemType::all().find(|&problem| {
+            (problem.batching == Batching::Strided) == self.strided_batched
+                && problem.precision.accumulates_wider() == self.high_precision_accumulate
+                && matrix_types(problem.precision).each_ref() == types
+                && Shard::of(problem).operation() == self.operation_identifier
+        })
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// What the host works out the grid and the last arguments from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct SizeMapping {
-    work_group: [u16; 3],
-    thread_tile: [u16; 2],
-    macro_tile: [u16; 3],
-    depth_u: u16,
-    stagger_u: u16,
-    stagger_stride_shift: u16,
-    global_split_u: u16,
-    work_group_mapping: u16,
-    persistent_kernel: u16,
-    persistent_kernel_along_batch: bool,
-    source_kernel: bool,
-    global_accumulation: u8,
-    workspace_size_per_elem_c: u32,
+pub struct SizeMapping {
+    pub work_group: [u16; 3],
+    pub thread_tile: [u16; 2],
+    pub macro_tile: [u16; 3],
+    pub depth_u: u16,
+    pub stagger_u: u16,
+    pub stagger_stride_shift: u16,
+    pub global_split_u: u16,
+    pub work_group_mapping: i16,
+    pub persistent_kernel: i32,
+    pub persistent_kernel_along_batch: bool,
+    pub source_kernel: bool,
+    pub global_accumulation: u8,
+    pub workspace_size_per_elem_c: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stream_k: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub preload_kernargs: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pack_batch_dims: u32,
 }
 
 impl SizeMapping {
@@ -135,11 +172,14 @@ impl SizeMapping {
             stagger_stride_shift: 0,
             global_split_u: launch.split.map_or(1, |split| split.ways),
             work_group_mapping: 1,
-            persistent_kernel: launch.persistent_groups,
+            persistent_kernel: launch.persistent_groups.into(),
             persistent_kernel_along_batch: launch.persistent_groups > 0,
             source_kernel: false,
             global_accumulation,
             workspace_size_per_elem_c: workspace_slices * problem.precision.sum().bytes(),
+            stream_k: 0,
+            preload_kernargs: 0,
+            pack_batch_dims: 0,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The commands, and the exit statuses that they share.
 
 mod build;
+mod check;
 mod run;
 
 use std::error::Error;
@@ -14,6 +15,8 @@ pub type Outcome = Result<ExitCode, Box<dyn Error>>;
 pub enum Command {
     /// Build a kernel library for rocBLAS, from AMD's logic files or the built-in recipe
     Build(build::Arguments),
+    /// Run a library's kernels on the strict emulator, and compare their results with a reference
+    Check(check::Arguments),
     /// Run a HIP program, such as rocblas-bench, on an emulated GPU
     Run(run::Arguments),
 }
@@ -22,6 +25,7 @@ impl Command {
     pub fn run(self) -> Outcome {
         match self {
             Self::Build(arguments) => build::run(arguments),
+            Self::Check(arguments) => check::run(arguments),
             Self::Run(arguments) => run::run(arguments),
         }
     }

@@ -1,0 +1,127 @@
+//! What predicates mean.
+
+use std::ops::RangeInclusive;
+
+use crate::Dimension::{Batch, K, M, N};
+use crate::names::matrix_types;
+use crate::predicate::HOST_SPAN_LIMIT_BYTES;
+use crate::{Batching, Call, DataType, Dimension, Matrix, Number, Predicate, ScalarValue, Shard, Solution};
+
+impl Solution {
+    /// Whether its problem predicate holds of the call.
+    pub fn accepts(&self, call: &Call) -> bool {
+        self.problem_predicate.holds(&call.as_posed())
+    }
+}
+
+impl Predicate {
+    /// The sizes that this allows, if it is a bound on one size.
+    pub fn range(&self) -> Option<(Dimension, RangeInclusive<u64>)> {
+        let below = |least: u64, end: u64| end.checked_sub(1).map_or(RangeInclusive::new(1, 0), |most| least..=most);
+        Some(match *self {
+            Self::SizeEqual { index, value } => (index, value..=value),
+            Self::BatchSizeEqual { value } => (Batch, value..=value),
+            Self::SizeLessThan { index, value } => (index, below(0, value)),
+            Self::SizeGreaterThan { index, value } => (index, value.saturating_add(1)..=u64::MAX),
+            Self::SizeInRange { index, value } => (index, below(value.min, value.max.unwrap_or(u64::MAX))),
+            Self::LeadingFree0SizesGreaterOrEqual { value } => (M, value..=u64::MAX),
+            Self::LeadingFree1SizesGreaterOrEqual { value } => (N, value..=u64::MAX),
+            Self::GlobalSplitUCheckMinK { value } => (K, value..=u64::MAX),
+            _ => return None,
+        })
+    }
+
+    /// What a size must be a multiple of, if that is what this says.
+    pub fn multiple(&self) -> Option<(Dimension, u64)> {
+        Some(match *self {
+            Self::SizeMultiple { index, value } => (index, value),
+            Self::Free0SizeMultiple { value } => (M, value),
+            Self::Free1SizeMultiple { value } => (N, value),
+            Self::BatchSizeMultiple { value } => (Batch, value),
+            Self::BoundSizeMultiple { value } => (K, value),
+            _ => return None,
+        })
+    }
+
+    /// Whether some GPU of this architecture meets this hardware predicate.
+    pub fn admits(&self, architecture: &str) -> bool {
+        match self {
+            Self::False => false,
+            Self::Gpu { value } => value.admits(architecture),
+            Self::And { value } => value.iter().all(|part| part.admits(architecture)),
+            Self::Or { value } => value.iter().any(|part| part.admits(architecture)),
+            Self::Processor { value } => value == architecture,
+            _ => true,
+        }
+    }
+
+    fn holds(&self, call: &Call) -> bool {
+        let precision = call.problem.precision;
+        match self {
+            Self::And { value } => value.iter().all(|part| part.holds(call)),
+            Self::Or { value } => value.iter().any(|part| part.holds(call)),
+            Self::Not { value } => !value.holds(call),
+            Self::OperationIdentifierEqual { value } => *value == Shard::of(call.problem).operation(),
+            Self::TypesEqual { value } => *value == matrix_types(precision),
+            Self::HighPrecisionAccumulate { value } => *value == precision.accumulates_wider(),
+            Self::StridedBatched { value } => *value == (call.problem.batching == Batching::Strided),
+            Self::DeterministicMode { value } | Self::StochasticRounding { value } => !value,
+            Self::F32XdlMathOp { value } => value == "Float",
+            Self::MaxProblemSizeGreaterThan { value } => call.size(M).max(call.size(N)) > *value,
+            Self::AIGreaterThanEqual { value } => intensity(call) >= f64::from(*value),
+            Self::AILessThanEqual { value } => intensity(call) <= f64::from(*value),
+            Self::StrideAEqual { index, value } => strides(call.a).get(*index) == Some(value),
+            Self::StrideBEqual { index, value } => strides(call.b).get(*index) == Some(value),
+            Self::StrideCEqual { index, value } => strides(call.c).get(*index) == Some(value),
+            Self::StrideDEqual { index, value } => strides(call.d).get(*index) == Some(value),
+            Self::BufferLoadOffsetLimitCheck { value } => {
+                within_span(call.a, value.a, value.a_slack, precision.input)
+                    && within_span(call.b, value.b, value.b_slack, precision.input)
+            }
+            Self::BufferStoreOffsetLimitCheck { value } => within_span(call.d, *value, 0, precision.output),
+            Self::LDCEqualsLDD => call.c.ld == call.d.ld,
+            Self::CDStridesEqual => strides(call.c) == strides(call.d),
+            Self::CEqualsD => call.c == call.d,
+            Self::AlphaValue { value } => value.matches(call.alpha),
+            Self::BetaValue { value } => value.matches(call.beta),
+            Self::BetaZero => call.beta == [0.0; 2],
+            Self::BetaOne => ScalarValue::One.matches(call.beta),
+            Self::True
+            | Self::KernelLanguageCompatible { .. }
+            | Self::ArithmeticUnitCompatible { .. }
+            | Self::EqualityMatching
+            | Self::PersistentKernelCheck => true,
+            // What is neither a bound nor a multiple is a mode that is off, or no condition on a problem.
+            _ => {
+                self.range().is_some_and(|(dimension, range)| range.contains(&call.size(dimension)))
+                    || self.multiple().is_some_and(|(dimension, step)| call.size(dimension).is_multiple_of(step))
+            }
+        }
+    }
+}
+
+impl ScalarValue {
+    fn matches(self, scalar: Number) -> bool {
+        match self {
+            Self::One => scalar == [1.0, 0.0],
+            Self::MinusOne => scalar == [-1.0, 0.0],
+            Self::Any => true,
+        }
+    }
+}
+
+fn strides(matrix: Matrix) -> [u64; 3] {
+    [1, matrix.ld.into(), matrix.stride]
+}
+
+fn within_span(matrix: Matrix, columns: u64, slack: u64, kind: DataType) -> bool {
+    let elements = u64::from(matrix.ld).saturating_mul(columns).saturating_add(slack);
+    elements.saturating_mul(kind.bytes().into()) < HOST_SPAN_LIMIT_BYTES
+}
+
+fn intensity(call: &Call) -> f64 {
+    let ([m, n, _, k], precision) = (call.sizes.map(f64::from), call.problem.precision);
+    let reads_c = f64::from(call.beta != [0.0; 2]);
+    let [input, output] = [precision.input, precision.output].map(|kind| f64::from(kind.bytes()));
+    2.0 * m * n * (k + reads_c) / ((m + n) * k * input + (1.0 + reads_c) * m * n * output)
+}

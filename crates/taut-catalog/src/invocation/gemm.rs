@@ -1,0 +1,120 @@
+//! The grid and the arguments of the kernel that multiplies.
+
+use super::packer::{Packer, workspace};
+use super::{IN_D, Invocation};
+use crate::{Call, DataType, Matrix, SizeMapping, Solution};
+
+pub fn invocation(solution: &Solution, call: &Call) -> Invocation {
+    let mapping = &solution.size_mapping;
+    let [m, n, batch, k] = call.sizes;
+    let tiles = [m.div_ceil(mapping.macro_tile[0].into()), n.div_ceil(mapping.macro_tile[1].into()), batch];
+    let groups = grid(mapping, tiles, call.multiprocessors);
+
+    let mut packer = Packer::new(call);
+    pack_problem(&mut packer, solution, call);
+    if mapping.stagger_u != 0 {
+        packer.words(&[stagger_mask(mapping, k)]);
+    }
+    packer.words(&tiles[..2]);
+    if !mapping.source_kernel {
+        pack_tile_order(&mut packer, mapping, tiles, groups[0]);
+        packer.words(&[0]);
+    }
+    Invocation { kernel: solution.name.clone(), groups, threads: threads(mapping), arguments: packer.bytes }
+}
+
+pub fn threads(mapping: &SizeMapping) -> u32 {
+    mapping.work_group.into_iter().map(u32::from).fold(1, u32::saturating_mul)
+}
+
+fn grid(mapping: &SizeMapping, [x, y, z]: [u32; 3], multiprocessors: u32) -> [u32; 3] {
+    let y = y.wrapping_mul(mapping.global_split_u.into());
+    if mapping.persistent_kernel == 0 {
+        return [x, y, z];
+    }
+    let (batches_in_x, z) = if mapping.persistent_kernel_along_batch { (z, 1) } else { (1, z) };
+    let (work, multiprocessors) = (x.wrapping_mul(y).wrapping_mul(batches_in_x), u64::from(multiprocessors.max(1)));
+    // -1 leaves the number to the host.
+    let each = u64::try_from(mapping.persistent_kernel).unwrap_or((u64::from(work) / multiprocessors * 5 / 8).max(1));
+    [(multiprocessors * each).min(work.into()) as u32, 1, z]
+}
+
+fn pack_problem(packer: &mut Packer, solution: &Solution, call: &Call) {
+    let Call { problem, sizes: [m, n, _, k], a, b, .. } = *call;
+    let (precision, assembly) = (problem.precision, !solution.size_mapping.source_kernel);
+    if assembly {
+        packer.longs(&[extent(a, m, k, problem.a_runs_along_k()), extent(b, n, k, problem.b_runs_along_k())]);
+    }
+    let [d, c] =
+        if solution.size_mapping.global_accumulation == IN_D { [call.d, call.c] } else { [workspace(call); 2] };
+    for (matrix, kind) in [(d, precision.output), (c, precision.output), (a, precision.input), (b, precision.input)] {
+        packer.pointer(matrix, kind);
+    }
+    packer.offsets(&[call.d, call.c, a, b]);
+    let copies = if assembly && precision.scalar == DataType::F16 { 2 } else { 1 };
+    for scalar in [call.alpha].into_iter().chain(solution.problem_type.use_beta.then_some(call.beta)) {
+        (0..copies).for_each(|_| packer.scalar(scalar));
+    }
+    packer.strides(&[d, c, a, b]);
+    packer.words(&call.sizes);
+}
+
+/// The elements from a factor's first to its last. With k = 0 it wraps, as the host's does.
+fn extent(matrix: Matrix, free: u32, k: u32, runs_along_k: bool) -> u64 {
+    let [rows, columns] = if runs_along_k { [k, free] } else { [free, k] }.map(u64::from);
+    rows.wrapping_add(u64::from(matrix.ld).wrapping_mul(columns.wrapping_sub(1)))
+}
+
+/// Workgroups start at different steps of K, chosen by this mask, and the last of those starts must lie within K.
+fn stagger_mask(mapping: &SizeMapping, k: u32) -> u32 {
+    let steps = k / u32::from(mapping.depth_u) / u32::from(mapping.global_split_u);
+    let mut starts = u32::from(mapping.stagger_u);
+    while starts > 1 && starts > steps >> mapping.stagger_stride_shift {
+        starts /= 2;
+    }
+    starts - 1
+}
+
+/// What an assembly kernel needs to turn a workgroup's number into a tile.
+fn pack_tile_order(packer: &mut Packer, mapping: &SizeMapping, [x, y, z]: [u32; 3], grid: u32) {
+    if mapping.persistent_kernel != 0 {
+        packer.words(&division_magic(x));
+        packer.words(&[grid]);
+    }
+    if mapping.persistent_kernel_along_batch {
+        packer.words(&[z]);
+        packer.words(&division_magic(x.wrapping_mul(y)));
+    }
+    let width = i32::from(mapping.work_group_mapping);
+    if width.abs() > 1 {
+        let tiles = if width > 0 { y } else { x };
+        // With no remainder the host sends the width, sign and all.
+        let last = Some(tiles % width.unsigned_abs()).filter(|&rest| rest != 0).unwrap_or(width.cast_unsigned());
+        packer.words(&[tiles / width.unsigned_abs(), last, (1 << 31) / last + 1]);
+    }
+}
+
+/// The multiplier with the smallest shift that divides every `u32` (Granlund and Montgomery), and that shift less 32. The
+/// multiplier's 33rd bit travels in the top bit of the shift.
+fn division_magic(divisor: u32) -> [u32; 2] {
+    let divisor = u128::from(divisor.max(1));
+    let hardest_dividend = (1 << 32) / divisor * divisor - 1;
+    let multiplier = |shift: u32| (1_u128 << (32 + shift)).div_ceil(divisor);
+    let is_exact =
+        |&shift: &u32| (multiplier(shift) * divisor - (1 << (32 + shift))) * hardest_dividend < 1 << (32 + shift);
+    let shift = (0..32).find(is_exact).unwrap_or(32);
+    [multiplier(shift) as u32, shift | ((multiplier(shift) >> 32) as u32) << 31]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn magic_numbers_are_the_well_known_ones() {
+        assert_eq!(division_magic(1), [0, 1 << 31]);
+        assert_eq!(division_magic(3), [0xaaaa_aaab, 1]);
+        assert_eq!(division_magic(7), [0x2492_4925, 3 | 1 << 31]);
+        assert_eq!(division_magic(8), [1 << 29, 0]);
+    }
+}

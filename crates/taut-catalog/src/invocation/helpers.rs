@@ -1,0 +1,77 @@
+//! The names, grids and arguments of the kernels before and after a split GEMM.
+
+use super::packer::{Packer, workspace};
+use super::{IN_D, IN_SLICES, Invocation};
+use crate::{Batching, Call, DataType, Matrix, Solution};
+
+const THREADS: u32 = 256;
+
+/// Sets D, or the workspace, to beta C.
+pub fn scale(solution: &Solution, call: &Call) -> Invocation {
+    let [m, n, batch, _] = call.sizes;
+    let (d, suffix) =
+        if solution.size_mapping.global_accumulation == IN_D { (call.d, "") } else { (workspace(call), "_GA") };
+    let without_idle_strides = |matrix: Matrix| Matrix {
+        ld: if n == 1 { 0 } else { matrix.ld },
+        stride: if batch == 1 { 0 } else { matrix.stride },
+        ..matrix
+    };
+    let mut packer = Packer::new(call);
+    packer.pointer(d, call.problem.precision.output);
+    packer.pointer(call.c, call.problem.precision.output);
+    packer.offsets(&[call.d, call.c]);
+    packer.strides(&[d, call.c].map(without_idle_strides));
+    packer.words(&[m, n, batch]);
+    packer.scalar(call.beta);
+    invocation(call, suffix, call.outputs(), packer)
+}
+
+/// Turns the workspace into D.
+pub fn reduce(solution: &Solution, call: &Call) -> Invocation {
+    let [m, n, batch, _] = call.sizes;
+    let sliced = solution.size_mapping.global_accumulation == IN_SLICES;
+    let slices = sliced.then_some(u32::from(solution.size_mapping.global_split_u));
+    let mut packer = Packer::new(call);
+    for matrix in [call.d, workspace(call), call.c] {
+        packer.pointer(matrix, call.problem.precision.output);
+    }
+    packer.offsets(&[call.d, call.c]);
+    packer.scalar(if sliced { call.alpha } else { [1.0, 0.0] });
+    packer.scalar(if sliced && solution.problem_type.use_beta { call.beta } else { [0.0; 2] });
+    packer.strides(&[call.d, workspace(call), call.c]);
+    packer.words(&[m, n, batch, slices.unwrap_or(1)]);
+    let (variant, threads) = reduction_variant(call, slices);
+    invocation(call, &format!("_PostGSU{variant}"), threads, packer)
+}
+
+/// The end of the kernel's name, and how many threads it needs.
+fn reduction_variant(call: &Call, slices: Option<u32>) -> (String, u64) {
+    let (outputs, full_gpu) = (call.outputs(), u64::from(call.multiprocessors) * u64::from(THREADS));
+    let team_sizes: &[u32] = match call.problem.precision.scalar {
+        DataType::F32 => &[4],
+        DataType::F64 => &[4, 2],
+        _ => return (String::new(), outputs),
+    };
+    let count = |unrolled: u32| match slices {
+        Some(slices) if slices > unrolled => format!("{}_mod{unrolled}", (slices - 1) % unrolled + 1),
+        _ => slices.map_or_else(String::new, |slices| slices.to_string()),
+    };
+    if outputs > 2 * full_gpu && call.sizes[0].is_multiple_of(2) {
+        return (count(16) + "_VW2", outputs / 2);
+    }
+    let pays = |&&team: &&u32| {
+        slices.is_some_and(|slices| slices.is_power_of_two() && slices >= 32 * team)
+            && outputs <= full_gpu / u64::from(team)
+    };
+    match team_sizes.iter().find(pays) {
+        Some(&team) => (format!("{}_R{team}", count(16 * team)), outputs * u64::from(team)),
+        None => (count(16), outputs),
+    }
+}
+
+fn invocation(call: &Call, suffix: &str, threads: u64, packer: Packer) -> Invocation {
+    let pointers = if call.problem.batching == Batching::Pointers { "_GB" } else { "" };
+    let kernel = format!("Cijk_{}{pointers}{suffix}", call.problem.precision.output.letter());
+    let groups = [threads.div_ceil(THREADS.into()) as u32, 1, 1];
+    Invocation { kernel, groups, threads: THREADS, arguments: packer.bytes }
+}

@@ -1,0 +1,75 @@
+//! The launches that rocBLAS 6.4 and 7.2 make for a call, once they have chosen a solution.
+//!
+//! This follows the host for any solution, and shares nothing with [`Arguments`](crate::Arguments) and
+//! [`Helper`](crate::Helper), from which our kernels are built. So a mistake there fails a check that goes through here.
+
+mod gemm;
+mod helpers;
+mod packer;
+
+use crate::{Call, Solution};
+
+/// One kernel launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invocation {
+    pub kernel: String,
+    pub groups: [u32; 3],
+    /// In each workgroup, all along x.
+    pub threads: u32,
+    pub arguments: Vec<u8>,
+}
+
+/// Why a solution has no launches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unlaunchable {
+    #[error("Taut cannot launch a solution with `{0}` yet")]
+    Unsupported(&'static str),
+    #[error("the solution's `{0}` is out of range")]
+    OutOfRange(&'static str),
+}
+
+/// The values of `globalAccumulation`.
+const IN_D: u8 = 0;
+const IN_SLICES: u8 = 2;
+
+impl Solution {
+    /// In order. There are none if D is empty.
+    pub fn invocations(&self, call: &Call) -> Result<Vec<Invocation>, Unlaunchable> {
+        self.launchable()?;
+        if call.outputs() == 0 {
+            return Ok(Vec::new());
+        }
+        let (call, mapping) = (&call.as_posed(), &self.size_mapping);
+        let adds_atomically = mapping.global_split_u > 1 && mapping.global_accumulation != IN_SLICES;
+        let scale = adds_atomically.then(|| helpers::scale(self, call));
+        let reduce = (mapping.global_accumulation != IN_D).then(|| helpers::reduce(self, call));
+        Ok([scale, Some(gemm::invocation(self, call)), reduce].into_iter().flatten().collect())
+    }
+
+    pub fn workspace_bytes(&self, call: &Call) -> u64 {
+        call.outputs().saturating_mul(self.size_mapping.workspace_size_per_elem_c.into())
+    }
+
+    /// Whether [`Solution::invocations`] will succeed. The host itself dies of a zero where it divides.
+    pub fn launchable(&self) -> Result<(), Unlaunchable> {
+        use Unlaunchable::*;
+        let (signature, mapping) = (&self.problem_type, &self.size_mapping);
+        let obstacles = [
+            (mapping.macro_tile[..2].contains(&0), OutOfRange("macroTile")),
+            (!(1..=1024).contains(&gemm::threads(mapping)), OutOfRange("workGroup")),
+            (mapping.depth_u == 0, OutOfRange("depthU")),
+            (mapping.global_split_u == 0, OutOfRange("globalSplitU")),
+            (mapping.global_accumulation > IN_SLICES, OutOfRange("globalAccumulation")),
+            (mapping.stagger_stride_shift > 31, OutOfRange("staggerStrideShift")),
+            (mapping.persistent_kernel < -1, OutOfRange("persistentKernel")),
+            (self.debug_kernel, Unsupported("debugKernel")),
+            (mapping.stream_k != 0, Unsupported("streamK")),
+            (mapping.preload_kernargs != 0, Unsupported("preloadKernargs")),
+            (mapping.pack_batch_dims != 0, Unsupported("packBatchDims")),
+            (signature.use_initial_strides_ab, Unsupported("useInitialStridesAB")),
+            (signature.use_initial_strides_cd, Unsupported("useInitialStridesCD")),
+            (signature.stochastic_rounding, Unsupported("stochasticRounding")),
+        ];
+        obstacles.into_iter().find(|&(applies, _)| applies).map_or(Ok(()), |(_, obstacle)| Err(obstacle))
+    }
+}

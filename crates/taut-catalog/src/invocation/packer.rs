@@ -1,0 +1,58 @@
+//! An argument buffer that grows by naturally aligned fields.
+
+use crate::{Batching, Call, DataType, Matrix, Number};
+
+pub struct Packer<'a> {
+    call: &'a Call,
+    pub bytes: Vec<u8>,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(call: &'a Call) -> Self {
+        Self { call, bytes: Vec::new() }
+    }
+
+    pub fn words(&mut self, words: &[u32]) {
+        self.align(4);
+        self.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+    }
+
+    pub fn longs(&mut self, longs: &[u64]) {
+        self.align(8);
+        self.bytes.extend(longs.iter().flat_map(|long| long.to_le_bytes()));
+    }
+
+    pub fn scalar(&mut self, value: Number) {
+        let kind = self.call.problem.precision.scalar;
+        self.align(kind.real().bytes() as usize);
+        kind.encode(value, &mut self.bytes);
+    }
+
+    /// A strided batch's pointer goes with its offset applied.
+    pub fn pointer(&mut self, matrix: Matrix, kind: DataType) {
+        let applied = if self.call.problem.batching == Batching::Strided { matrix.offset } else { 0 };
+        self.longs(&[matrix.address.wrapping_add(applied.wrapping_mul(kind.bytes().into()))]);
+    }
+
+    /// Only arrays of pointers have these.
+    pub fn offsets(&mut self, matrices: &[Matrix]) {
+        if self.call.problem.batching == Batching::Pointers {
+            matrices.iter().for_each(|matrix| self.longs(&[matrix.offset]));
+        }
+    }
+
+    /// The host cuts a batch stride to 32 bits.
+    pub fn strides(&mut self, matrices: &[Matrix]) {
+        matrices.iter().for_each(|matrix| self.words(&[matrix.ld, matrix.stride as u32]));
+    }
+
+    fn align(&mut self, bytes: usize) {
+        self.bytes.resize(self.bytes.len().next_multiple_of(bytes), 0);
+    }
+}
+
+/// The workspace in D's place: dense, and never behind an array of pointers.
+pub fn workspace(call: &Call) -> Matrix {
+    let [m, n, ..] = call.sizes;
+    Matrix { address: call.workspace, offset: 0, ld: m, stride: u64::from(m) * u64::from(n) }
+}

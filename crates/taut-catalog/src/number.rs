@@ -1,0 +1,48 @@
+//! Elements and scalars as they lie in memory.
+
+use half::{bf16, f16};
+
+use crate::DataType;
+
+/// A real part and an imaginary one, which real types ignore.
+pub type Number = [f64; 2];
+
+impl DataType {
+    /// Appends a number's bytes. Floats round to nearest even, and integers wrap.
+    #[inline]
+    pub fn encode(self, [real, imaginary]: Number, bytes: &mut Vec<u8>) {
+        match self {
+            Self::F32 => bytes.extend((real as f32).to_le_bytes()),
+            Self::F64 => bytes.extend(real.to_le_bytes()),
+            Self::ComplexF32 => bytes.extend([real as f32, imaginary as f32].map(f32::to_le_bytes).as_flattened()),
+            Self::ComplexF64 => bytes.extend([real, imaginary].map(f64::to_le_bytes).as_flattened()),
+            // Through f32, as sums come. `half` drops the low bits of an f64 before it rounds.
+            Self::F16 => bytes.extend(f16::from_f32(real as f32).to_le_bytes()),
+            Self::Bf16 => bytes.extend(bf16::from_f32(real as f32).to_le_bytes()),
+            Self::I8 => bytes.push(real as i64 as u8),
+            Self::I32 => bytes.extend((real as i64 as i32).to_le_bytes()),
+        }
+    }
+
+    /// The number that `bytes` starts with.
+    ///
+    /// # Panics
+    /// If there are too few bytes.
+    pub fn decode(self, bytes: &[u8]) -> Number {
+        fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
+            *bytes.first_chunk().expect("there are enough bytes")
+        }
+        let real = match self {
+            Self::F32 => f32::from_le_bytes(first(bytes)).into(),
+            Self::F64 => f64::from_le_bytes(first(bytes)),
+            Self::F16 => f16::from_le_bytes(first(bytes)).into(),
+            Self::Bf16 => bf16::from_le_bytes(first(bytes)).into(),
+            Self::I8 => i8::from_le_bytes(first(bytes)).into(),
+            Self::I32 => i32::from_le_bytes(first(bytes)).into(),
+            Self::ComplexF32 | Self::ComplexF64 => {
+                return [0, self.real().bytes() as usize].map(|start| self.real().decode(&bytes[start..])[0]);
+            }
+        };
+        [real, 0.0]
+    }
+}

@@ -1,0 +1,182 @@
+//! The few cases that a kernel gets: drawn from its own tile and depth, then moved to where its predicates hold.
+//!
+//! Waves run whole tiles however small M and N are, so a case costs its tiles times its steps. Each therefore has many
+//! tiles or many steps, never both.
+
+use taut_catalog::{Dimension, Number, Predicate, ProblemType, SizeMapping, Sizes, Solution};
+
+use crate::Case;
+
+/// Beyond these, a case would take minutes or gigabytes.
+const MAX_K: u64 = 1 << 16;
+const MAX_BATCH: u64 = 1 << 10;
+const MAX_ELEMENTS: u64 = 1 << 22;
+const MAX_PRODUCTS: u64 = 1 << 29;
+
+const ZERO: Number = [0.0; 2];
+const ONE: Number = [1.0, 0.0];
+
+/// Why a kernel cannot be run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NoCases {
+    #[error("its predicates or its tile ask for a problem too large to emulate")]
+    TooLarge,
+    #[error("its predicates accept no problem of the type that it declares")]
+    Rejected,
+}
+
+/// Cases for the kernel of these solutions, which differ only in their predicates, and are launchable.
+pub fn cases(problem: ProblemType, solutions: &[Solution]) -> Result<Vec<Case>, NoCases> {
+    let mapping = &solutions.first().ok_or(NoCases::Rejected)?.size_mapping;
+    let (mut cases, mut obstacle) = (Vec::new(), NoCases::Rejected);
+    for wanted in wanted(problem, mapping) {
+        let fitted = solutions.iter().map(|solution| fit(wanted, solution));
+        let possible = fitted.filter_map(|fitted| {
+            fitted
+                .inspect_err(|&why| {
+                    if why == NoCases::TooLarge {
+                        obstacle = why
+                    }
+                })
+                .ok()
+        });
+        cases.extend(possible.min_by_key(|case| products(case.sizes.map(u64::from))));
+    }
+    if cases.iter().any(|case| case.sizes[3] > 0 && case.alpha != ZERO) { Ok(cases) } else { Err(obstacle) }
+}
+
+/// The elements of K that all workgroups of a tile take in one step.
+fn stride_of_k(mapping: &SizeMapping) -> u64 {
+    u64::from(mapping.depth_u) * u64::from(mapping.global_split_u)
+}
+
+fn wanted(problem: ProblemType, mapping: &SizeMapping) -> Vec<Case> {
+    let ([m, n, _], depth) = (mapping.macro_tile.map(u64::from), u64::from(mapping.depth_u));
+    let step = stride_of_k(mapping);
+    let scalar = |real, imaginary| [real, if problem.precision.scalar.is_complex() { imaginary } else { 0.0 }];
+    let (alpha, beta) = (scalar(2.0, -1.0), scalar(-1.0, 2.0));
+    let ragged = |sizes: [u64; 4]| {
+        let sizes = sizes.map(|size| size.try_into().unwrap_or(u32::MAX));
+        Case { problem, sizes, padding: [1, 2, 3, 4], alpha, beta, d_is_c: false, null_unread: true, seed: 0 }
+    };
+    // Above 512 elements the host reduces two at a time.
+    let wide_batch = if mapping.global_accumulation == 0 { 1 } else { 512 / (m * n) + 1 };
+    let mut cases = vec![
+        // A whole tile, both edges and their corner; one step and a tail. Some shares of a split K get no step.
+        ragged([m + ((m / 2) | 1), n + 3, 1, depth + ((depth / 2) | 1)]),
+        // No edge and no tail, and trips enough for a loop of two steps that loads two ahead.
+        Case { padding: [0; 4], beta: ZERO, ..ragged([m, n, wide_batch, 5 * step]) },
+        // The longest tail with no step before it, in a single row.
+        Case { alpha: ONE, beta: ONE, d_is_c: true, ..ragged([1, n - 1, 2, (depth - 1).max(1)]) },
+        // The loop's other exit and the shortest tail, in a single column.
+        Case {
+            beta: ZERO,
+            d_is_c: true,
+            padding: [0, 0, 0, 1],
+            ..ragged([m - 1, 1, 1, 2 * step + depth * u64::from(step > depth) + 1])
+        },
+        ragged([6, 5, 1, 0]),
+        Case { alpha: ZERO, beta: ZERO, null_unread: false, ..ragged([2, 2, 1, 3]) },
+    ];
+    if mapping.stagger_u > 1 {
+        // The second workgroup starts part way along K, and wraps around.
+        cases.push(ragged([m + 2, 2, 1, ((2 << mapping.stagger_stride_shift) + 1) * step + 2]));
+    }
+    let width = u64::from(mapping.work_group_mapping.unsigned_abs());
+    if width > 1 && !mapping.source_kernel {
+        // A whole block of the workgroup mapping, and part of another.
+        let [down, across] = if mapping.work_group_mapping > 0 { [1, width] } else { [width, 1] };
+        cases.push(Case { beta: ZERO, ..ragged([down * m + 1, across * n + 1, 1, 2]) });
+    }
+    if mapping.persistent_kernel != 0 {
+        // More tiles than the grid has workgroups.
+        let across = u64::from(mapping.persistent_kernel.unsigned_abs()) / 2 + 1;
+        cases.push(ragged([m + 1, across * n, 2, 2]));
+    }
+    cases.into_iter().zip(0..).map(|(case, seed)| Case { seed, ..case }).collect()
+}
+
+/// The case nearest to `wanted` that the solution accepts.
+fn fit(wanted: Case, solution: &Solution) -> Result<Case, NoCases> {
+    let case = Case { sizes: fit_sizes(wanted.sizes, solution)?, ..wanted };
+    let layouts = [case, Case { d_is_c: true, ..case }].into_iter();
+    let betas = layouts.flat_map(|case| [case.beta, ZERO, ONE].map(|beta| Case { beta, ..case }));
+    let mut variants = betas.flat_map(|case| [case.alpha, ONE, [-1.0, 0.0]].map(|alpha| Case { alpha, ..case }));
+    variants.find(|case| solution.accepts(&case.call())).ok_or(NoCases::Rejected)
+}
+
+fn fit_sizes(wanted: Sizes, solution: &Solution) -> Result<Sizes, NoCases> {
+    let mut conditions = Vec::new();
+    conjuncts(&solution.problem_predicate, &mut conditions);
+    let sizes @ [m, n, batch, k] = Dimension::ALL.map(|dimension| {
+        let (size, is_k) = (u64::from(wanted[dimension as usize]), dimension == Dimension::K);
+        let ranges = conditions.iter().filter_map(|one| one.range()).filter(|(along, _)| *along == dimension);
+        let bounds = (u64::from(!is_k), u64::MAX);
+        let (least, most) =
+            ranges.fold(bounds, |(least, most), (_, range)| (least.max(*range.start()), most.min(*range.end())));
+        let steps = conditions.iter().filter_map(|one| one.multiple()).filter(|&(along, _)| along == dimension);
+        let step = steps.map(|(_, step)| step).fold(1, u64::max);
+        // K grows by whole steps, which keeps its tail. Zero stays, to be rejected: a longer K would only repeat a case.
+        let period = if is_k { stride_of_k(&solution.size_mapping) } else { 1 };
+        let raised = least.saturating_sub(size).div_ceil(period).saturating_mul(period).saturating_add(size);
+        if is_k && size == 0 {
+            0
+        } else {
+            raised.div_ceil(step).saturating_mul(step).min(most / step * step).max(u64::from(!is_k))
+        }
+    });
+    let elements = [[m, n], [m, k], [n, k]].map(|[rows, columns]| products([rows, columns, batch, 1]));
+    let fits = k <= MAX_K
+        && batch <= MAX_BATCH
+        && products(sizes) <= MAX_PRODUCTS
+        && elements.iter().all(|&count| count <= MAX_ELEMENTS);
+    fits.then(|| sizes.map(|size| size as u32)).ok_or(NoCases::TooLarge)
+}
+
+fn conjuncts<'a>(predicate: &'a Predicate, found: &mut Vec<&'a Predicate>) {
+    match predicate {
+        Predicate::And { value } => value.iter().for_each(|part| conjuncts(part, found)),
+        other => found.push(other),
+    }
+}
+
+fn products(sizes: [u64; 4]) -> u64 {
+    sizes.into_iter().fold(1, u64::saturating_mul)
+}
+
+#[cfg(test)]
+mod tests {
+    use taut_catalog::{Batching, Launch, SolutionIndex};
+
+    use super::*;
+
+    fn sizes(conditions: &[&[Predicate]]) -> Result<Vec<Sizes>, NoCases> {
+        let problem = ProblemType::all().next().unwrap();
+        let launch = Launch { tile: [32, 16], depth: 8, threads: 64, split: None, persistent_groups: 0 };
+        let solution = |conditions: &&[_]| {
+            Solution::new("kernel".into(), SolutionIndex::new(0, problem, 0), problem, launch, conditions.to_vec())
+        };
+        let solutions: Vec<_> = conditions.iter().map(solution).collect();
+        Ok(cases(problem, &solutions)?.iter().map(|case| case.sizes).collect())
+    }
+
+    #[test]
+    fn sizes_move_only_as_far_as_the_predicates_ask() {
+        let free = [[49, 19, 1, 13], [32, 16, 1, 40], [1, 15, 2, 7], [31, 1, 1, 17], [6, 5, 1, 0], [2, 2, 1, 3]];
+        assert_eq!(sizes(&[&[]]).unwrap(), free);
+        let bounds = [
+            Predicate::Free0SizeMultiple { value: 4 },
+            Predicate::at_least(Dimension::N, 2),
+            Predicate::at_least(Dimension::K, 64),
+        ];
+        assert_eq!(sizes(&[&bounds]).unwrap()[..4], [[52, 19, 1, 69], [32, 16, 1, 64], [4, 15, 2, 71], [32, 2, 1, 65]]);
+        assert_eq!(sizes(&[&bounds, &[]]).unwrap(), free);
+    }
+
+    #[test]
+    fn a_kernel_that_gets_no_product_says_why() {
+        assert_eq!(sizes(&[&[Predicate::at_least(Dimension::K, u64::MAX)]]), Err(NoCases::TooLarge));
+        assert_eq!(sizes(&[&[Predicate::strided(Batching::Pointers)]]), Err(NoCases::Rejected));
+        assert_eq!(sizes(&[&[Predicate::at_most(Dimension::K, 0)]]), Err(NoCases::Rejected));
+    }
+}

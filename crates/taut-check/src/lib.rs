@@ -1,0 +1,18 @@
+//! Checks the kernels of a rocBLAS library, ours or Tensile's, on the strict emulator.
+//!
+//! [`Plan::new`] reads the catalogs and picks kernels. [`Plan::run`] gives each a few [`Case`]s that its predicates
+//! accept, launches them as the host would, and compares all memory with an exact reference. A [`Case`] also runs by
+//! itself, on any solution and code.
+
+mod cases;
+mod library;
+mod plan;
+mod report;
+mod runner;
+mod sample;
+mod trial;
+
+pub use cases::{NoCases, cases};
+pub use plan::{Error, Plan, Selection};
+pub use report::{Finding, Report, TargetReport};
+pub use trial::{Case, Failure, Operand};

@@ -1,0 +1,212 @@
+//! Settles which kernels are to run, and runs them in parallel.
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use taut_catalog::{Solution, Unlaunchable};
+use taut_isa::Target;
+
+use crate::library::files::{self, Folder};
+use crate::library::{Group, Listed, Listing};
+use crate::runner::{Runner, Subject, Verdict};
+use crate::{Case, Finding, NoCases, Report, TargetReport, cases, sample};
+
+/// A job loads its own copy of the code, and drops what it has decoded when it ends. So small jobs keep memory low,
+/// and large ones save loading.
+const LEAST_JOB_KERNELS: usize = 32;
+const MOST_JOBS_PER_GROUP: usize = 32;
+
+/// Which kernels to run. The default is all.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Selection<'a> {
+    /// Each of these must be in the folder.
+    pub targets: Option<&'a [&'static Target]>,
+    /// So many on each target.
+    pub sample: Option<NonZeroUsize>,
+    pub kernel: Option<&'a str>,
+}
+
+/// There is nothing to check, which is not a pass.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {}: {source}", folder.display())]
+    Folder { folder: PathBuf, source: io::Error },
+    #[error("{} is not a rocBLAS library: no TensileLibrary file or folder in it is named for a GPU", .0.display())]
+    NoLibrary(PathBuf),
+    #[error("{} has nothing for {wanted}, only for {}", folder.display(), present.join(", "))]
+    NoTarget { folder: PathBuf, wanted: &'static str, present: Vec<String> },
+    #[error("no kernel that can be run is named `{0}`")]
+    NoKernel(String),
+    #[error("no kernel for {arch} can be run: {reason}")]
+    AllSkipped { arch: &'static str, reason: String },
+}
+
+/// The kernels that a check will run.
+pub struct Plan {
+    targets: Vec<TargetPlan>,
+    skipped_targets: Vec<String>,
+}
+
+struct TargetPlan {
+    target: &'static Target,
+    helpers: PathBuf,
+    /// Each group's code objects and kernels. None is empty.
+    groups: Vec<(Vec<PathBuf>, Vec<Subject>)>,
+    /// What is known before anything runs.
+    report: TargetReport,
+}
+
+impl Plan {
+    /// Reads the catalogs in `root`. What is wrong with them goes into the report.
+    pub fn new(root: &Path, selection: Selection) -> Result<Self, Error> {
+        let (targets, skipped_targets) = find_targets(root, selection.targets)?;
+        let mut targets: Vec<_> = targets.into_iter().map(|target| TargetPlan::new(root, target, selection)).collect();
+        if let Some(name) = selection.kernel {
+            targets.retain(|plan| !plan.is_idle());
+            if targets.is_empty() {
+                return Err(Error::NoKernel(name.to_owned()));
+            }
+        }
+        if let Some(TargetPlan { report, .. }) = targets.iter().find(|plan| plan.is_idle()) {
+            let reason = report.skipped.keys().cloned().collect::<Vec<_>>().join("; ");
+            return Err(Error::AllSkipped { arch: report.arch, reason });
+        }
+        Ok(Self { targets, skipped_targets })
+    }
+
+    pub fn kernels(&self) -> usize {
+        self.targets.iter().flat_map(|plan| &plan.groups).map(|(_, subjects)| subjects.len()).sum()
+    }
+
+    /// Runs on rayon's pool, and calls `advance` after each kernel.
+    pub fn run(self, advance: &(dyn Fn() + Sync)) -> Report {
+        let targets = self.targets.into_iter().map(|plan| plan.run(advance)).collect();
+        Report { targets, skipped_targets: self.skipped_targets }
+    }
+}
+
+/// The targets to check, and the names of the architectures that cannot be.
+fn find_targets(root: &Path, wanted: Option<&[&'static Target]>) -> Result<(Vec<&'static Target>, Vec<String>), Error> {
+    let present = files::architectures(root).map_err(|source| Error::Folder { folder: root.to_owned(), source })?;
+    if present.is_empty() {
+        return Err(Error::NoLibrary(root.to_owned()));
+    }
+    let lacks =
+        |wanted| Error::NoTarget { folder: root.to_owned(), wanted, present: present.iter().cloned().collect() };
+    if let Some(absent) = wanted.into_iter().flatten().find(|target| !present.contains(target.name)) {
+        return Err(lacks(absent.name));
+    }
+    let is_chosen = |target: &&Target| present.contains(target.name) && wanted.is_none_or(|list| list.contains(target));
+    let targets: Vec<_> = Target::all().iter().filter(is_chosen).collect();
+    if targets.is_empty() {
+        return Err(lacks("a GPU that Taut can emulate"));
+    }
+    Ok((targets, present.into_iter().filter(|name| wanted.is_none() && Target::named(name).is_err()).collect()))
+}
+
+/// Why a kernel will not be run.
+enum Obstacle {
+    /// A limit of the check's.
+    Skip(String),
+    /// A fault of the catalog's.
+    Fault(String),
+}
+
+fn cases_for(solutions: &[Solution]) -> Result<Vec<Case>, Obstacle> {
+    let signature = &solutions[0].problem_type;
+    let unknown =
+        || Obstacle::Skip(format!("rocBLAS has no such GEMM from {} to {}", signature.a_type, signature.d_type));
+    let problem = signature.problem().ok_or_else(unknown)?;
+    solutions[0].launchable().map_err(|why| match why {
+        Unlaunchable::Unsupported(_) => Obstacle::Skip(why.to_string()),
+        Unlaunchable::OutOfRange(_) => Obstacle::Fault(why.to_string()),
+    })?;
+    cases(problem, solutions).map_err(|why| match why {
+        NoCases::TooLarge => Obstacle::Skip(why.to_string()),
+        NoCases::Rejected => Obstacle::Fault(why.to_string()),
+    })
+}
+
+impl TargetPlan {
+    fn new(root: &Path, target: &'static Target, selection: Selection) -> Self {
+        let folder = Folder::new(root, target.name);
+        let Listing { mut groups, mut findings } = Listing::read(&folder);
+        if let Some(name) = selection.kernel {
+            groups.iter_mut().for_each(|group| group.kernels.retain(|listed| listed[0].name == name));
+            // If the kernel was not found, a file that could not be read may be why.
+            if groups.iter().any(|group| !group.kernels.is_empty()) {
+                findings.clear();
+            }
+        }
+        let report = TargetReport { arch: target.name, findings, ..TargetReport::default() };
+        let mut plan = Self { target, helpers: folder.helpers(), groups: Vec::new(), report };
+        for Group { catalog, code, kernels } in groups {
+            let subjects: Vec<_> = kernels.into_iter().filter_map(|listed| plan.prepare(&catalog, listed)).collect();
+            plan.groups.extend((!subjects.is_empty()).then_some((code, subjects)));
+        }
+        if let Some(count) = selection.sample {
+            plan.keep_sample(count.get());
+        }
+        plan
+    }
+
+    fn prepare(&mut self, catalog: &Path, mut listed: Listed) -> Option<Subject> {
+        match cases_for(&listed) {
+            Ok(cases) => {
+                self.report.kernels += 1;
+                return Some(Subject { solution: listed.swap_remove(0), cases });
+            }
+            Err(Obstacle::Skip(reason)) => *self.report.skipped.entry(reason).or_default() += 1,
+            Err(Obstacle::Fault(cause)) => {
+                self.report.kernels += 1;
+                self.report.failed += 1;
+                self.report.findings.push(Finding::in_file(catalog, cause).in_kernel(&listed[0].name));
+            }
+        }
+        None
+    }
+
+    fn keep_sample(&mut self, count: usize) {
+        let picked = sample::pick(&self.groups.iter().map(|(_, subjects)| subjects.len()).collect::<Vec<_>>(), count);
+        for (group, (_, subjects)) in self.groups.iter_mut().enumerate() {
+            let mut is_picked = (0..).map(|item| picked.contains(&(group, item)));
+            subjects.retain(|_| is_picked.next() == Some(true));
+        }
+        self.groups.retain(|(_, subjects)| !subjects.is_empty());
+    }
+
+    fn is_idle(&self) -> bool {
+        self.groups.is_empty() && self.report.findings.is_empty()
+    }
+
+    fn run(self, advance: &(dyn Fn() + Sync)) -> TargetReport {
+        let Self { target, helpers, groups, mut report } = self;
+        let jobs = groups.iter().flat_map(|(code, subjects)| {
+            let size = LEAST_JOB_KERNELS.max(subjects.len().div_ceil(MOST_JOBS_PER_GROUP));
+            subjects.chunks(size).map(move |subjects| (code, subjects))
+        });
+        let run_job = |(code, subjects): (&Vec<_>, &[Subject])| {
+            let helper_code = [std::slice::from_ref(&helpers), code].concat();
+            let mut runner = Runner::new(target, code, &helper_code);
+            subjects.iter().map(|subject| runner.check(subject)).inspect(|_| advance()).collect::<Vec<_>>()
+        };
+        let verdicts: Vec<_> =
+            jobs.collect::<Vec<_>>().into_par_iter().with_max_len(1).flat_map_iter(run_job).collect();
+        verdicts.into_iter().for_each(|verdict| record(&mut report, verdict));
+        report
+    }
+}
+
+fn record(report: &mut TargetReport, Verdict { cases, errata, finding }: Verdict) {
+    report.cases += cases;
+    errata.into_iter().for_each(|rule| *report.errata.entry(rule.into()).or_default() += 1);
+    let Some(finding) = finding else { return report.passed += 1 };
+    report.failed += 1;
+    // A file that does not load fails all of its kernels, and is reported once.
+    let repeats = |earlier: &Finding| (&earlier.file, &earlier.cause) == (&finding.file, &finding.cause);
+    if finding.case.is_some() || !report.findings.iter().rev().any(repeats) {
+        report.findings.push(finding);
+    }
+}

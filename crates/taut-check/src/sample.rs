@@ -1,0 +1,34 @@
+//! Picks some of a target's kernels, the same ones every time.
+
+use std::collections::BTreeSet;
+
+/// `count` of the items in groups of these sizes, none of them empty, as (group, item).
+///
+/// Every group gets one before any gets two, so that each type and layout is met, and small shards beside large ones.
+/// The rest are spread evenly.
+pub fn pick(sizes: &[usize], count: usize) -> BTreeSet<(usize, usize)> {
+    let all = sizes.iter().enumerate().flat_map(|(group, &size)| (0..size).map(move |item| (group, item)));
+    let (middles, others): (Vec<_>, Vec<_>) = all.partition(|&(group, item)| item == sizes[group] / 2);
+    spread(&middles, count).chain(spread(&others, count.saturating_sub(middles.len()))).collect()
+}
+
+/// The middle items of `count` equal stretches.
+fn spread<T: Copy>(items: &[T], count: usize) -> impl Iterator<Item = T> {
+    let count = count.min(items.len());
+    (0..count).map(move |stretch| items[(2 * stretch + 1) * items.len() / (2 * count)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_has_its_size_and_misses_no_group() {
+        for count in 0..120 {
+            let picked = pick(&[100, 1, 2, 7], count);
+            assert_eq!(picked.len(), count.min(110));
+            assert_eq!(picked.iter().map(|&(group, _)| group).collect::<BTreeSet<_>>().len(), count.min(4));
+        }
+        assert_eq!(pick(&[9, 1], 4), [(0, 2), (0, 4), (0, 7), (1, 0)].into());
+    }
+}

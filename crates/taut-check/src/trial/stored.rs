@@ -1,0 +1,191 @@
+//! Batches of matrices in emulated memory.
+//!
+//! Each matrix starts one element into its memory, so it is aligned no further, and its memory ends where it does, so
+//! the emulator stops any access past that. The element before it and the padding between its columns are guards.
+
+use taut_catalog::{Batching, DataType, Matrix, Transpose};
+use taut_emu::{Memory, MemoryError};
+
+use super::values::Values;
+use super::{Case, Failure, Operand};
+
+/// NaN in every floating-point type, so that using a guard or an unread operand spoils the result.
+const POISON: u8 = 0xff;
+/// Of the padding before a column, this many elements at each end are watched. The rest may be gigabytes.
+const GUARD_ELEMENTS: usize = 32;
+
+/// Frees its memory when dropped.
+pub struct Allocations<'a> {
+    memory: &'a Memory,
+    addresses: Vec<u64>,
+}
+
+impl<'a> Allocations<'a> {
+    pub fn new(memory: &'a Memory) -> Self {
+        Self { memory, addresses: Vec::new() }
+    }
+
+    pub fn allocate(&mut self, bytes: u64) -> Result<u64, MemoryError> {
+        self.memory.allocate(bytes.try_into().unwrap_or(usize::MAX)).inspect(|&address| self.addresses.push(address))
+    }
+}
+
+impl Drop for Allocations<'_> {
+    fn drop(&mut self) {
+        for &address in &self.addresses {
+            self.memory.free(address).expect("nothing else frees it");
+        }
+    }
+}
+
+/// An operand's rows and columns as they lie in memory.
+fn stored_shape(case: &Case, operand: Operand) -> [usize; 2] {
+    let ([rows, columns], form) = case.shape(operand);
+    if form == Transpose::Plain { [rows, columns] } else { [columns, rows] }
+}
+
+pub fn layout(case: &Case, operand: Operand, address: u64) -> Matrix {
+    let [rows, columns] = stored_shape(case, operand).map(|size| size as u64);
+    let ld = rows.max(1) as u32 + case.padding[operand as usize];
+    Matrix { address, offset: 1, ld, stride: 1 + u64::from(ld) * columns.saturating_sub(1) + rows }
+}
+
+/// One column with the guards around it.
+struct Run {
+    address: u64,
+    column: usize,
+    batch: usize,
+    /// In bytes, before and after.
+    guards: [usize; 2],
+}
+
+/// One operand, and what was put in it.
+pub struct Stored {
+    pub matrix: Matrix,
+    operand: Operand,
+    kind: DataType,
+    form: Transpose,
+    rows: usize,
+    runs: Vec<Run>,
+    /// The bytes of all runs, end to end.
+    written: Vec<u8>,
+}
+
+impl Stored {
+    /// Without `values`, it is full of NaN.
+    pub fn new(
+        case: &Case,
+        operand: Operand,
+        values: Option<&Values>,
+        allocations: &mut Allocations,
+    ) -> Result<Self, MemoryError> {
+        let precision = case.problem.precision;
+        let kind = if matches!(operand, Operand::A | Operand::B) { precision.input } else { precision.output };
+        let (matrix, size) = (layout(case, operand, 0), kind.bytes() as usize);
+        let (address, bases) = allocate(case, matrix.stride * size as u64, allocations)?;
+
+        let [rows, columns] = stored_shape(case, operand);
+        let padding = matrix.ld as usize - rows;
+        let after = padding.min(GUARD_ELEMENTS);
+        let run = |batch: usize, column: usize| {
+            let before = if column == 0 { 1 } else { (padding - after).min(GUARD_ELEMENTS) };
+            let address = bases[batch] + ((1 + column * matrix.ld as usize - before) * size) as u64;
+            Run {
+                address,
+                column,
+                batch,
+                guards: [before * size, if column + 1 == columns { 0 } else { after * size }],
+            }
+        };
+        let runs = (0..bases.len() * columns).map(|index| run(index / columns, index % columns)).collect();
+
+        let (matrix, form) = (Matrix { address, ..matrix }, case.shape(operand).1);
+        let mut stored = Self { matrix, operand, kind, form, rows, runs, written: Vec::new() };
+        stored.written = stored.image(values);
+        stored.split(&stored.written).try_for_each(|(run, bytes)| allocations.memory.write(run.address, bytes))?;
+        Ok(stored)
+    }
+
+    /// D must hold `d`, and any other operand what it held. Zeros of either sign are equal, and so are NaNs.
+    pub fn compare(&self, memory: &Memory, d: &Values) -> Result<(), Failure> {
+        let (mut found, mut start) = (vec![0; self.written.len()], 0);
+        for (run, bytes) in self.split(&self.written) {
+            memory.read(run.address, &mut found[start..][..bytes.len()])?;
+            start += bytes.len();
+        }
+        match self.operand {
+            Operand::D => self.compare_d(&found, &self.image(Some(d))),
+            _ if found == self.written => Ok(()),
+            input => Err(Failure::InputWritten(input)),
+        }
+    }
+
+    fn compare_d(&self, found: &[u8], expected: &[u8]) -> Result<(), Failure> {
+        let (mut count, mut first) = (0, None);
+        let pairs = self.split(found).zip(self.split(expected)).filter(|((_, found), (_, expected))| found != expected);
+        for ((&Run { column, batch, guards: [before, after], .. }, found), (_, expected)) in pairs {
+            if found[..before].iter().chain(&found[found.len() - after..]).any(|&byte| byte != POISON) {
+                return Err(Failure::GuardWritten { column, batch });
+            }
+            for row in 0..self.rows {
+                let start = before + row * self.kind.bytes() as usize;
+                let [found, expected] = [found, expected].map(|bytes| self.kind.decode(&bytes[start..]));
+                if found
+                    .iter()
+                    .zip(&expected)
+                    .any(|(found, expected)| found != expected && !(found.is_nan() && expected.is_nan()))
+                {
+                    count += 1;
+                    first.get_or_insert((row, column, batch, found, expected));
+                }
+            }
+        }
+        first.map_or(Ok(()), |(row, column, batch, found, expected)| {
+            Err(Failure::Wrong { count, row, column, batch, found, expected })
+        })
+    }
+
+    fn image(&self, values: Option<&Values>) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(self.runs.iter().map(|run| self.length(run)).sum());
+        for run @ &Run { column, batch, guards: [before, _], .. } in &self.runs {
+            let end = bytes.len() + self.length(run);
+            if let Some(values) = values {
+                bytes.resize(bytes.len() + before, POISON);
+                for row in 0..self.rows {
+                    let [real, imaginary] = if self.form == Transpose::Plain {
+                        values.at(row, column, batch)
+                    } else {
+                        values.at(column, row, batch)
+                    };
+                    self.kind.encode(
+                        [real, if self.form == Transpose::Conjugated { -imaginary } else { imaginary }],
+                        &mut bytes,
+                    );
+                }
+            }
+            bytes.resize(end, POISON);
+        }
+        bytes
+    }
+
+    fn length(&self, run: &Run) -> usize {
+        run.guards[0] + self.rows * self.kind.bytes() as usize + run.guards[1]
+    }
+
+    fn split<'a>(&'a self, mut image: &'a [u8]) -> impl Iterator<Item = (&'a Run, &'a [u8])> {
+        self.runs.iter().map(move |run| (run, image.split_off(..self.length(run)).expect("an image holds every run")))
+    }
+}
+
+/// The address that the host is given, and where each matrix's memory starts.
+fn allocate(case: &Case, bytes_each: u64, allocations: &mut Allocations) -> Result<(u64, Vec<u64>), MemoryError> {
+    let batch = u64::from(case.sizes[2]);
+    if case.problem.batching == Batching::Strided {
+        let base = allocations.allocate(batch * bytes_each)?;
+        return Ok((base, (0..batch).map(|index| base + index * bytes_each).collect()));
+    }
+    let bases = (0..batch).map(|_| allocations.allocate(bytes_each)).collect::<Result<Vec<_>, _>>()?;
+    let list = allocations.allocate(batch * 8)?;
+    allocations.memory.write(list, &bases.iter().flat_map(|base| base.to_le_bytes()).collect::<Vec<_>>())?;
+    Ok((list, bases))
+}

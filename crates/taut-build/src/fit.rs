@@ -1,6 +1,7 @@
 //! Finds the geometry nearest to the one asked for that a target can run.
 //!
-//! The host sees the tile and the thread count, so those change last: first the depth, the teams and the unit are tried.
+//! The host sees the tile and the thread count, so those change last: first the depth, the teams and the unit are
+//! tried.
 
 use taut_catalog::{Accumulation, DataType, Helper, Precision, ProblemType, Split};
 use taut_codegen::{Geometry, Kernel, KernelSpec, Unit, generate};

@@ -109,8 +109,8 @@ impl Suits {
 
 /// D has `count` tiles in all its batches, where the last along a side must have more than `spare(side)` in use.
 ///
-/// The host cannot multiply sizes, so this is a staircase: tiles along M and batches go up in powers of two, and N makes
-/// up the rest. It never holds for fewer tiles, and always holds for four times as many.
+/// The host cannot multiply sizes, so this is a staircase: tiles along M and batches go up in powers of two, and N
+/// makes up the rest. It never holds for fewer tiles, and always holds for four times as many.
 fn has_tiles(count: u16, [m, n]: [u16; 2], spare: fn(u64) -> u64) -> Predicate {
     let count = u64::from(count);
     let steps = |last: u64| (0..).map(|power| 1 << power).take_while(move |&step| step < last).chain([last]);

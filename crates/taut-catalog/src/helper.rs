@@ -1,7 +1,7 @@
 //! The kernels that the host launches around a split GEMM, under names that it fixes.
 //!
-//! A name gives D's type but not the scalar's, while the arguments depend on both. Of the precisions that write f16, one
-//! has f16 scalars and one f32, and only the names that go with [`Accumulation::Slices`] tell them apart.
+//! A name gives D's type but not the scalar's, while the arguments depend on both. Of the precisions that write f16,
+//! one has f16 scalars and one f32, and only the names that go with [`Accumulation::Slices`] tell them apart.
 
 use crate::{Accumulation, Batching, DataType, Precision, Split};
 

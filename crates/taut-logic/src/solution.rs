@@ -5,7 +5,7 @@ use taut_catalog::{Accumulation, Dimension, Predicate, ProblemType, Split};
 use crate::problem::{self, Problem};
 use crate::yaml::{Fault, Kind, Reader, Result};
 
-/// Twice the largest tile side and depth in AMD's logic.
+/// Above every tile side and depth in AMD's logic.
 const MAX_EXTENT: u16 = 1024;
 /// The most that a workgroup can have on any AMD GPU.
 const MAX_THREADS: u16 = 1024;

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use taut_build::Progress;
 
@@ -43,7 +43,7 @@ pub struct Bar<'a> {
 impl<'a> Bar<'a> {
     pub fn new(label: &'static str, signals: Option<&'a HeldSignals>) -> Self {
         let style = ProgressStyle::with_template("{msg:16} {bar:40} {percent:>3}%").expect("the template is valid");
-        let bar = ProgressBar::no_length().with_style(style).with_message(label).with_finish(ProgressFinish::AndClear);
+        let bar = ProgressBar::hidden().with_style(style).with_message(label).with_finish(ProgressFinish::AndClear);
         Self { bar, signals }
     }
 }
@@ -51,6 +51,9 @@ impl<'a> Bar<'a> {
 impl Progress for Bar<'_> {
     fn begin(&self, steps: usize) {
         self.bar.set_length(steps as u64);
+        if steps > 0 {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
     }
 
     fn advance(&self) -> ControlFlow<()> {

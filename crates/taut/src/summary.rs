@@ -1,5 +1,6 @@
 //! A build's report in words: what was built, how it differs from the logic, and what to set next.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
@@ -93,18 +94,20 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A line for each reason, with its count and first example.
+/// A line for each reason, commonest first, with its count and first example.
 fn grouped<'a>(noun: &str, what: &str, items: impl Iterator<Item = (&'a str, String)>) -> Vec<String> {
     let mut groups = BTreeMap::new();
     for (reason, example) in items {
         groups.entry(reason).or_insert((0, example)).0 += 1;
     }
-    let line = |(reason, (count, example)): (_, &(_, _))| {
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|&(_, (count, _))| Reverse(count));
+    let line = |(reason, (count, example)): &(_, (_, _))| {
         format!("{} {what} {reason} (first: {example})", counted(*count, noun))
     };
     let mut lines: Vec<_> = groups.iter().take(MAX_GROUPS).map(line).collect();
     if groups.len() > MAX_GROUPS {
-        let rest: usize = groups.values().skip(MAX_GROUPS).map(|(count, _)| count).sum();
+        let rest: usize = groups[MAX_GROUPS..].iter().map(|(_, (count, _))| count).sum();
         lines.push(format!("and {rest} more, which --json lists"));
     }
     lines

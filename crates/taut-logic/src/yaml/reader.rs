@@ -9,9 +9,9 @@ use super::cursor::{Cursor, is_blank};
 use super::scalar::is_flow_indicator;
 use super::{Fault, Result};
 
-/// AMD's files nest 7 deep.
+/// AMD's files nest under 10 deep.
 const MAX_DEPTH: u32 = 64;
-/// Aliases may repeat this many times the file's length. In AMD's files they repeat less than a hundredth of it.
+/// Aliases may repeat this many times the file's length. In AMD's files they repeat only a few short lists.
 const MAX_ALIAS_GROWTH: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -63,8 +63,8 @@ fn theirs(text: &str) -> Option<Outline> {
 }
 
 const WRITTEN: [&str; 6] = [
-    "- {Version: 4.33.0}\n- navi\n- [Device 73a2, Device\n    7400]\n- - 1Key: 0\n    _Other: {0: 1}\n  - K: []\n- null\n",
-    "---\n# comment\nLibrary:\n- region:\n  - {index: 0,\n    type: T}\n  tree: -1  # why\n\nEmpty:\nLast: .inf \n...\n",
+    "- {Version: 4.33.0}\n- [Device 73a2, Device\n    7400]\n- - 1Key: 0\n    _Other: {0: 1}\n  - K: []\n- null\n",
+    "---\n# comment\nLibrary:\n- region:\n  - {index: 0,\n    t: T}\n  k: -1  # why\n\nEmpty:\nLast: .inf \n...\n",
     "- Tile: &id001 [4, 4]\n  Group: &id002\n  - 16\n  - 8\n- Tile: *id001\n  Group: *id002\n- &id001 x\n- [*id001]\n",
     "a: ''\nb: \"\"\n'c d': 'it''s # here'\ne: \"x\\\"y\n\n  z\"\nf: one\n  two\n\n  three\ng: a#b:c\n",
     "{\"Solutions\": [{\"DepthU\":8, \"Name\": null}, {}], \"table\": [[[1, 2], [0, 9.2e-05]],]}",

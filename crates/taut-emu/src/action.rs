@@ -40,7 +40,7 @@ impl Action {
             Class::VectorAlu if matches!(inst.op, Op::VMovreldB32 | Op::VMovrelsB32) => Self::IndexedMove,
             Class::VectorAlu | Class::Packed => Self::LaneWise(LaneWise::new(decoded, program.settings)?),
             Class::ScalarLoad | Class::Lds | Class::Buffer | Class::Global | Class::Flat | Class::Scratch => {
-                Self::Access(Transfer::of(inst.op).ok_or(NO_SEMANTICS)?)
+                Self::Access(Transfer::of(inst.op, program.settings).ok_or(NO_SEMANTICS)?)
             }
         })
     }

@@ -11,7 +11,7 @@ use crate::memory::{Owned, View};
 use crate::module::byte_range;
 use crate::program::Program;
 use crate::wave::{JUNK, ROW_LANES, Wave};
-use crate::{Cause, Memory, checks};
+use crate::{Cause, Memory};
 
 const THREAD_LIMIT: u32 = 1024;
 /// For each thread. Hardware allows a wave32 about half of this.
@@ -49,7 +49,6 @@ impl<'a> Dispatch<'a> {
         if !descriptor.round_to_nearest() {
             return Err(Cause::Unsupported("rounding modes other than to nearest"));
         }
-        checks::check_descriptor(&program)?;
         let upload = |bytes: Vec<u8>| {
             Owned::new(memory, bytes.len(), |_| bytes).map_err(|error| Cause::BadLaunch(error.to_string()))
         };

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::Register;
+use crate::{Erratum, Register};
 
 /// A launch that could not start or finish. If several workgroups fail, it is that of the first in grid order.
 #[derive(Debug)]
@@ -11,6 +11,9 @@ pub struct Fault {
     pub kernel: String,
     /// `None` if nothing ran.
     pub site: Option<Box<Site>>,
+    /// The other instruction, where a rule is about two: the load that is not waited for, the other access of a race,
+    /// the trigger of an erratum, or the first to read an undefined value.
+    pub origin: Option<Box<Site>>,
     pub cause: Cause,
 }
 
@@ -26,11 +29,14 @@ pub struct Site {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}\n  in kernel {}", self.cause, self.kernel)?;
-        let Some(Site { workgroup: [x, y, z], wave, address, instruction }) = self.site.as_deref() else {
-            return Ok(());
-        };
-        write!(f, "\n  in wave {wave} of workgroup ({x}, {y}, {z})\n  at {address:#x}: {instruction}")
+        write!(f, "{} [{}]\n  in kernel {}", self.cause, self.cause.rule(), self.kernel)?;
+        if let Some(Site { workgroup: [x, y, z], wave, address, instruction }) = self.site.as_deref() {
+            write!(f, "\n  in wave {wave} of workgroup ({x}, {y}, {z})\n  at {address:#x}: {instruction}")?;
+        }
+        if let Some(Site { wave, address, instruction, .. }) = self.origin.as_deref() {
+            write!(f, "\n  {}, in wave {wave}, is\n  at {address:#x}: {instruction}", self.cause.role_of_origin())?;
+        }
+        Ok(())
     }
 }
 
@@ -69,35 +75,70 @@ pub enum Cause {
     BarrierNotSignalled,
     #[error("the wave has not ended after {0} instructions")]
     StepLimit(u64),
-    #[error("{register} is used before a wait covers the load at {load_address:#x}")]
-    MissingWait { register: Register, load_address: u64 },
-    #[error("{bytes} bytes at LDS address {address} are misaligned")]
-    LdsMisaligned { address: u32, bytes: usize },
+    #[error("{register} is used before a wait covers its load")]
+    MissingWait { register: Register },
     #[error("another wave uses LDS address {address} with no barrier between, and one of the two writes it")]
     LdsRace { address: u32 },
     #[error("this access is not waited for before the barrier, and races with another wave's to LDS address {address}")]
     LdsRaceAcrossBarrier { address: u32 },
-    #[error("wave {ended_wave} ended without reaching this barrier")]
-    BarrierMissed { ended_wave: usize },
     #[error("erratum: {0}")]
     Erratum(Erratum),
 }
 
-/// A hardware fault that the kernel does not work around.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Erratum {
-    #[error("a wave32 kernel needs 16 initial SGPRs on this target, and has {0}")]
-    InitialSgprs(u32),
-    #[error("{0} is read too soon after a transcendental wrote it, with no wait on va_vdst")]
-    TranscendentalUse(Register),
-    #[error("the destination of a 64-bit multiply-add overlaps a factor")]
-    Mad64Overlap,
-    #[error("{0} is a factor here, and the result of the matrix instruction just before")]
-    MatrixOperandUse(Register),
-    #[error("a lane permute follows v_cmpx with no vector instruction between")]
-    PermuteAfterCompare,
-    #[error("{register} was rewritten after a vector instruction read its pair, and is read with no wait on {counter}")]
-    SgprRewrite { register: Register, counter: &'static str },
+impl Cause {
+    /// The name of the rule that is broken.
+    pub fn rule(&self) -> &'static str {
+        match self {
+            Self::BadLaunch(_) => "launch",
+            Self::UnknownInstruction(_) | Self::OutsideCode => "code",
+            Self::Unsupported(_) => "not-modelled",
+            Self::Trap => "trap",
+            Self::UndeclaredRegister { .. } => "register-count",
+            Self::OutOfBounds { .. } => "bounds",
+            Self::MisalignedAtomic { .. } => "atomic-alignment",
+            Self::BadDescriptor(_) => "buffer-descriptor",
+            Self::LdsOutOfRange { .. } => "lds-bounds",
+            Self::ScratchOutOfRange { .. } => "scratch-bounds",
+            Self::MatrixLanesOff | Self::MatrixCopiesDiffer { .. } => "matrix-lanes",
+            Self::BarrierNotSignalled => "barrier",
+            Self::StepLimit(_) => "step-limit",
+            Self::MissingWait { .. } => "wait",
+            Self::LdsRace { .. } | Self::LdsRaceAcrossBarrier { .. } => "lds-race",
+            Self::Erratum(erratum) => erratum.rule(),
+        }
+    }
+
+    /// What the other instruction of a fault is to this one.
+    fn role_of_origin(&self) -> &'static str {
+        match self {
+            Self::MissingWait { .. } => "the load",
+            Self::LdsRace { .. } | Self::LdsRaceAcrossBarrier { .. } => "the other access",
+            _ => "the trigger",
+        }
+    }
+}
+
+/// An instruction, and the wave of the workgroup that ran it.
+#[derive(Clone, Copy)]
+pub(crate) struct Point {
+    pub wave: usize,
+    pub address: u64,
+}
+
+/// A cause, and the other instruction that had a part in it. The box keeps the result of every check small.
+pub(crate) struct Violation(pub Box<(Cause, Option<Point>)>);
+
+impl Violation {
+    #[cold]
+    pub fn new(cause: Cause, origin: Option<Point>) -> Self {
+        Self(Box::new((cause, origin)))
+    }
+}
+
+impl From<Cause> for Violation {
+    fn from(cause: Cause) -> Self {
+        Self::new(cause, None)
+    }
 }
 
 fn placed(address: u64, below: &Option<Range<u64>>) -> String {

@@ -1,11 +1,12 @@
 //! The emulated device.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 use taut_isa::Target;
 
+use crate::checks::{self, Tally};
 use crate::dispatch::Dispatch;
 use crate::program::BlockCache;
 use crate::{Fault, Kernel, Launch, LoadError, Memory, Module, Settings, workgroup};
@@ -18,10 +19,20 @@ pub struct Gpu {
 }
 
 /// What a finished launch did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
     /// Summed over all waves. A dual-issue pair is one.
     pub instructions: u64,
+    /// How often each rule was broken, by [`Erratum::rule`](crate::Erratum::rule), if errata are counted.
+    pub errata: BTreeMap<&'static str, u64>,
+}
+
+impl Report {
+    /// Adds the counts of another.
+    pub fn include(&mut self, other: &Self) {
+        self.instructions += other.instructions;
+        other.errata.iter().for_each(|(rule, count)| *self.errata.entry(rule).or_default() += count);
+    }
 }
 
 impl Gpu {
@@ -52,19 +63,20 @@ impl Gpu {
 
     /// Runs a kernel that this GPU loaded to its end, on rayon's threads.
     pub fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<Report, Fault> {
-        let dispatch = Dispatch::new(&self.memory, kernel.program(), launch).map_err(|cause| Fault {
-            kernel: kernel.name().to_owned(),
-            site: None,
-            cause,
-        })?;
-        let instructions = AtomicU64::new(0);
+        let refusal = |cause| Fault { kernel: kernel.name().to_owned(), site: None, origin: None, cause };
+        let dispatch = Dispatch::new(&self.memory, kernel.program(), launch).map_err(refusal)?;
+        let mut tally = Tally::new(dispatch.program.settings.errata);
+        checks::check_descriptor(&dispatch.program, &mut tally).map_err(|violation| refusal(violation.0.0))?;
+        let total = Mutex::new(Report { instructions: 0, errata: tally.counts });
         let run = |blocks: &mut BlockCache, index| {
-            workgroup::run(&dispatch, blocks, index).map(|count| instructions.fetch_add(count, Ordering::Relaxed))
+            let report = workgroup::run(&dispatch, blocks, index)?;
+            total.lock().unwrap_or_else(PoisonError::into_inner).include(&report);
+            Ok(())
         };
         let outcomes = (0..dispatch.workgroups).into_par_iter().map_init(BlockCache::default, run);
         match outcomes.find_map_first(Result::err) {
             Some(fault) => Err(fault),
-            None => Ok(Report { instructions: instructions.into_inner() }),
+            None => Ok(total.into_inner().unwrap_or_else(PoisonError::into_inner)),
         }
     }
 }

@@ -13,18 +13,30 @@ pub enum RangeCheck {
     AllOrNothing,
 }
 
+/// What an [`Erratum`](crate::Erratum) does to a launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ErrataMode {
+    #[default]
+    Ignored,
+    /// It is counted in the launch's [`Report`](crate::Report).
+    Counted,
+    Fatal,
+}
+
 /// The default runs at full speed and stops only at what the emulator cannot carry out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
-    /// Check waits, LDS races, LDS alignment and range, and barriers.
+    /// Check waits, LDS races, the range of LDS reads, and undefined values.
     pub checks: bool,
-    /// Check the target's errata. AMD's assembly kernels break some of these rules.
-    pub errata: bool,
+    /// AMD's kernels break some of these rules. LDS alignment is looked at only together with `checks`.
+    pub errata: ErrataMode,
     /// The most instructions that one wave may execute.
     pub step_limit: Option<u64>,
     pub range_check: RangeCheck,
     /// Leave a buffer instruction's scalar offset out of the range check.
     pub range_check_ignores_soffset: bool,
+    /// A load into half a register zeroes the other half, as it does with SRAM-ECC, and does not keep it.
+    pub d16_loads_zero_other_half: bool,
     /// Added to the bits of each reciprocal, which hardware promises only to within one unit in the last place.
     pub reciprocal_error_ulps: i8,
 }
@@ -32,6 +44,6 @@ pub struct Settings {
 impl Settings {
     /// Every check, and a step limit that a wave of a GEMM reaches only with K in the millions.
     pub fn strict() -> Self {
-        Self { checks: true, errata: true, step_limit: Some(100_000_000), ..Self::default() }
+        Self { checks: true, errata: ErrataMode::Fatal, step_limit: Some(100_000_000), ..Self::default() }
     }
 }

@@ -5,19 +5,20 @@ use crate::action::Action;
 use crate::checks::Checks;
 use crate::control::{self, Flow};
 use crate::dispatch::Dispatch;
+use crate::fault::{Point, Violation};
 use crate::program::{BlockCache, Step};
 use crate::vector::{Workspace, move_indexed};
 use crate::wave::{JUNK, Wave};
-use crate::{Cause, Fault, Site, scalar};
+use crate::{Cause, Fault, Report, Site, scalar};
 
-/// A cause, and the address of the instruction to blame.
-pub type Blame = (u64, Cause);
+/// A violation, and the address of the instruction to blame.
+pub type Blame = (u64, Violation);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
     Running,
     AtBarrier { address: u64 },
-    Ended,
+    Ended { address: u64 },
 }
 
 /// A wave, and how far it has got.
@@ -35,8 +36,8 @@ struct Workgroup<'a> {
     checks: Option<Checks>,
 }
 
-/// Runs the workgroup that has this number in grid order, and counts its instructions.
-pub fn run(dispatch: &Dispatch, blocks: &mut BlockCache, index: u64) -> Result<u64, Fault> {
+/// Runs the workgroup that has this number in grid order.
+pub fn run(dispatch: &Dispatch, blocks: &mut BlockCache, index: u64) -> Result<Report, Fault> {
     let id = dispatch.workgroup_id(index);
     let member = |wave| Member { wave, state: State::Running, has_signalled: false, instructions: 0 };
     let mut members: Vec<_> = dispatch.waves(id).into_iter().map(member).collect();
@@ -44,18 +45,24 @@ pub fn run(dispatch: &Dispatch, blocks: &mut BlockCache, index: u64) -> Result<u
     lds.truncate(dispatch.lds_bytes);
     let checks = Checks::new(&dispatch.program, members.len(), lds.len());
     let mut workgroup = Workgroup { dispatch, lds, workspace: Workspace::default(), checks };
-    workgroup.run(&mut members, blocks).map_err(|(wave, (address, cause))| {
-        let site = Site { workgroup: id, wave, address, instruction: dispatch.program.text_at(address) };
-        Fault { kernel: dispatch.program.kernel.name.clone(), site: Some(Box::new(site)), cause }
+    workgroup.run(&mut members, blocks).map_err(|(wave, (address, violation))| {
+        let site = |Point { wave, address }| {
+            Box::new(Site { workgroup: id, wave, address, instruction: dispatch.program.text_at(address) })
+        };
+        let (kernel, (cause, origin)) = (dispatch.program.kernel.name.clone(), *violation.0);
+        Fault { kernel, site: Some(site(Point { wave, address })), origin: origin.map(site), cause }
     })?;
-    Ok(members.iter().map(|member| member.instructions).sum())
+    let instructions = members.iter().map(|member| member.instructions).sum();
+    Ok(Report { instructions, errata: workgroup.checks.map(|checks| checks.tally.counts).unwrap_or_default() })
 }
 
 impl Workgroup<'_> {
     fn run(&mut self, members: &mut [Member], blocks: &mut BlockCache) -> Result<(), (usize, Blame)> {
         loop {
-            for (index, member) in members.iter_mut().enumerate().filter(|(_, member)| member.state != State::Ended) {
-                self.take_turn(index, member, blocks).map_err(|blame| (index, blame))?;
+            for (index, member) in members.iter_mut().enumerate() {
+                if !matches!(member.state, State::Ended { .. }) {
+                    self.take_turn(index, member, blocks).map_err(|blame| (index, blame))?;
+                }
             }
             let waiting = members.iter().enumerate().find_map(|(index, member)| match member.state {
                 State::AtBarrier { address } => Some((index, address)),
@@ -63,9 +70,11 @@ impl Workgroup<'_> {
             });
             let Some((index, address)) = waiting else { return Ok(()) };
             if let Some(checks) = &mut self.checks {
-                // Hardware stops counting a wave that has ended.
-                let missing = members.iter().position(|member| member.state == State::Ended && !member.has_signalled);
-                checks.release_barrier(missing).map_err(|cause| (index, (address, cause)))?;
+                let missing = members.iter().enumerate().find_map(|(wave, member)| match member.state {
+                    State::Ended { address } if !member.has_signalled => Some(Point { wave, address }),
+                    _ => None,
+                });
+                checks.release_barrier(missing).map_err(|violation| (index, (address, violation)))?;
             }
             members.iter_mut().for_each(|member| member.has_signalled = false);
         }
@@ -78,19 +87,19 @@ impl Workgroup<'_> {
         while member.state == State::Running {
             let pc = member.wave.pc;
             if let Some(limit) = program.settings.step_limit.filter(|&limit| member.instructions >= limit) {
-                return Err((pc, Cause::StepLimit(limit)));
+                return Err((pc, Cause::StepLimit(limit).into()));
             }
-            let block = blocks.block_at(program, pc).map_err(|cause| (pc, cause))?;
+            let block = blocks.block_at(program, pc).map_err(|cause| (pc, cause.into()))?;
             member.instructions += block.len() as u64;
             for step in block {
-                self.execute(member, step).map_err(|cause| (step.address, cause))?;
+                self.execute(member, step).map_err(|violation| (step.address, violation))?;
             }
         }
         Ok(())
     }
 
     #[inline]
-    fn execute(&mut self, member: &mut Member, step: &Step) -> Result<(), Cause> {
+    fn execute(&mut self, member: &mut Member, step: &Step) -> Result<(), Violation> {
         let Dispatch { program, memory, .. } = self.dispatch;
         let wave = &mut member.wave;
         if let Some(checks) = &mut self.checks {
@@ -127,7 +136,7 @@ impl Workgroup<'_> {
             Flow::Continue | Flow::Signal => State::Running,
             Flow::Await if !member.has_signalled => return Err(Cause::BarrierNotSignalled),
             Flow::Await | Flow::SignalAndAwait => State::AtBarrier { address },
-            Flow::End => State::Ended,
+            Flow::End => State::Ended { address },
         };
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use taut_emu::{Cause, Gpu, Kernel, Launch, Settings};
+use taut_emu::{Cause, ErrataMode, Gpu, Kernel, Launch, Settings};
 
 use crate::session::Joined;
 
@@ -38,7 +38,8 @@ pub struct Refused;
 impl Machine {
     fn join() -> Result<Self, Box<dyn std::error::Error>> {
         let Joined { target, options, fault_file } = Joined::from_environment()?;
-        let strict = Settings { errata: !options.allow_errata, ..Settings::strict() };
+        let errata = if options.allow_errata { ErrataMode::Ignored } else { ErrataMode::Fatal };
+        let strict = Settings { errata, ..Settings::strict() };
         let settings = if options.strict { strict } else { Settings::default() };
         let log = options.log.map(|path| File::options().append(true).open(path)).transpose()?;
         Ok(Self { gpu: Gpu::with_settings(target, settings), no_execute: options.no_execute, log, fault_file })

@@ -2,6 +2,7 @@
 
 use taut_isa::Op::{self, *};
 
+use crate::Settings;
 use crate::field::Field;
 use crate::wave::Row;
 
@@ -40,19 +41,22 @@ pub struct Transfer {
     /// For each lane and address.
     pub bytes: u8,
     pub signed: bool,
-    /// Where a value of less than four bytes goes in its register, or comes from. A load keeps the other bits.
+    /// Where a value of less than four bytes goes in its register, or comes from.
     pub field: Field,
+    /// Whether a load keeps the bits outside the field, or zeroes them.
+    keeps_rest: bool,
     /// An LDS instruction with two addresses counts its offsets in this many bytes.
     pub pair_unit_bytes: Option<u16>,
 }
 
 impl Transfer {
-    pub fn of(op: Op) -> Option<Self> {
-        load(op).or_else(|| store(op)).or_else(|| atomic(op))
+    pub fn of(op: Op, settings: &Settings) -> Option<Self> {
+        let transfer = load(op).or_else(|| store(op)).or_else(|| atomic(op))?;
+        Some(Self { keeps_rest: !settings.d16_loads_zero_other_half, ..transfer })
     }
 
     fn new(direction: Direction, bytes: u8) -> Self {
-        Self { direction, bytes, signed: false, field: Field::WHOLE, pair_unit_bytes: None }
+        Self { direction, bytes, signed: false, field: Field::WHOLE, keeps_rest: true, pair_unit_bytes: None }
     }
 
     fn signed(self) -> Self {
@@ -76,7 +80,7 @@ impl Transfer {
     pub fn complete(self, row: &mut Row, old: &Row) {
         if self.bytes < 4 {
             Field::low(8 * self.bytes).extract(row, self.signed);
-            self.field.deposit(row, old);
+            self.field.deposit(row, if self.keeps_rest { old } else { &[0; _] });
         }
     }
 }

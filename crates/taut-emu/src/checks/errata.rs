@@ -1,13 +1,17 @@
 //! The hardware faults of gfx11 and gfx12 that a wave32 kernel must work around. Triggers and cures are those of LLVM's
 //! `GCNHazardRecognizer`, followed along the path that the wave takes.
 
+use std::ops::RangeInclusive;
+
 use taut_isa::{Class, Family, Inst, Op, WaveSize};
 
 use super::sgpr_rewrite::SgprRewrite;
+use super::tally::Tally;
 use crate::action::Action;
+use crate::fault::{Point, Violation};
 use crate::footprint::tuple;
 use crate::program::{Program, Step};
-use crate::{Cause, Erratum, Register};
+use crate::{Erratum, Register};
 
 /// A transcendental's result is safe after this many vector instructions, or this many transcendentals.
 const SAFE_AFTER_VECTOR: u8 = 6;
@@ -15,21 +19,19 @@ const SAFE_AFTER_TRANSCENDENTAL: u8 = 2;
 /// The field of `s_waitcnt_depctr` that counts vector results.
 const VA_VDST: i32 = 0xf000;
 
-pub fn check_descriptor(program: &Program) -> Result<(), Cause> {
+pub fn check_descriptor(program: &Program, tally: &mut Tally) -> Result<(), Violation> {
     let descriptor = &program.kernel.descriptor;
     let system = descriptor.workgroup_ids().into_iter().chain([descriptor.workgroup_info()]).map(u32::from);
     let initial = descriptor.user_sgpr_count() + system.sum::<u32>();
     let applies = program.target.errata.initial_sgprs_16 && program.wave_size() == WaveSize::Wave32;
-    if program.settings.errata && applies && initial < 16 {
-        return Err(Cause::Erratum(Erratum::InitialSgprs(initial)));
-    }
-    Ok(())
+    if applies && initial < 16 { tally.note(Erratum::InitialSgprs(initial), None) } else { Ok(()) }
 }
 
 /// A register that a transcendental wrote, and what has run since.
 #[derive(Clone, Copy)]
 struct Fresh {
     register: Register,
+    writer: Point,
     vector: u8,
     transcendental: u8,
 }
@@ -40,10 +42,10 @@ pub struct Errata {
     family: Family,
     wave_size: WaveSize,
     fresh: Vec<Fresh>,
-    /// What the last vector instruction wrote, if it was a matrix instruction.
-    matrix_result: Vec<Register>,
-    /// Whether the last vector instruction, `v_nop` apart, was a `v_cmpx`.
-    follows_compare: bool,
+    /// The last vector instruction and the registers that it wrote, if it was a matrix instruction.
+    matrix: Option<(Point, RangeInclusive<Register>)>,
+    /// The last vector instruction, `v_nop` apart, if it was a `v_cmpx`.
+    compare: Option<Point>,
     sgprs: SgprRewrite,
 }
 
@@ -54,23 +56,24 @@ impl Errata {
             family: program.target.family,
             wave_size: program.wave_size(),
             fresh: Vec::new(),
-            matrix_result: Vec::new(),
-            follows_compare: false,
+            matrix: None,
+            compare: None,
             sgprs: SgprRewrite::default(),
         }
     }
 
-    pub fn observe(&mut self, step: &Step) -> Result<(), Erratum> {
+    #[inline]
+    pub fn observe(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         if self.target.sgpr_pair_rewrite {
-            self.sgprs.observe(step)?;
+            self.sgprs.observe(step, here, tally)?;
         }
         let inst = &step.inst;
         match inst.op.class() {
             Class::VectorAlu | Class::Packed => {
-                self.transcendental_use(step)?;
-                self.mad_64_overlap(step)?;
-                self.matrix_operand_use(step)?;
-                self.permute_after_compare(inst.op)?;
+                self.transcendental_use(step, here, tally)?;
+                self.mad_64_overlap(step, tally)?;
+                self.matrix_operand_use(step, here, tally)?;
+                self.permute_after_compare(inst.op, here, tally)?;
             }
             Class::ScalarControl if inst.op == Op::SWaitcntDepctr && inst.imm & VA_VDST == 0 => self.fresh.clear(),
             // A vector memory instruction waits for all vector results.
@@ -80,9 +83,9 @@ impl Errata {
         Ok(())
     }
 
-    fn transcendental_use(&mut self, step: &Step) -> Result<(), Erratum> {
+    fn transcendental_use(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         if let Some(fresh) = self.fresh.iter().find(|fresh| step.footprint.reads.contains(&fresh.register)) {
-            return Err(Erratum::TranscendentalUse(fresh.register));
+            tally.note(Erratum::TranscendentalUse(fresh.register), Some(fresh.writer))?;
         }
         let is_transcendental = is_transcendental(step.inst.op);
         self.fresh.retain_mut(|fresh| {
@@ -92,7 +95,7 @@ impl Errata {
         });
         if is_transcendental && self.target.transcendental_use {
             let written = step.footprint.writes.iter();
-            self.fresh.extend(written.map(|&register| Fresh { register, vector: 0, transcendental: 0 }));
+            self.fresh.extend(written.map(|&register| Fresh { register, writer: here, vector: 0, transcendental: 0 }));
         }
         Ok(())
     }
@@ -102,30 +105,39 @@ impl Errata {
         (0..2).flat_map(|slot| tuple(inst.src[slot], inst.src_registers(slot, self.family, self.wave_size)))
     }
 
-    fn mad_64_overlap(&self, step: &Step) -> Result<(), Erratum> {
+    fn mad_64_overlap(&self, step: &Step, tally: &mut Tally) -> Result<(), Violation> {
         let applies = self.target.mad_64_overlap && matches!(step.inst.op, Op::VMadU64U32 | Op::VMadI64I32);
         let is_result = |factor: Register| factor.vgpr().is_some() && step.footprint.writes.contains(&factor);
-        if applies && self.factors(&step.inst).any(is_result) { Err(Erratum::Mad64Overlap) } else { Ok(()) }
+        if applies && self.factors(&step.inst).any(is_result) {
+            tally.note(Erratum::Mad64Overlap, None)
+        } else {
+            Ok(())
+        }
     }
 
-    fn matrix_operand_use(&mut self, step: &Step) -> Result<(), Erratum> {
+    fn matrix_operand_use(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         let applies = self.target.matrix_operand_use && matches!(step.action, Action::Matrix(_));
-        if applies && let Some(factor) = self.factors(&step.inst).find(|factor| self.matrix_result.contains(factor)) {
-            return Err(Erratum::MatrixOperandUse(factor));
+        let previous = self.matrix.take();
+        if !applies {
+            return Ok(());
         }
-        self.matrix_result.clear();
-        if applies {
-            self.matrix_result.extend(&step.footprint.writes);
+        if let Some((writer, result)) = previous
+            && let Some(factor) = self.factors(&step.inst).find(|factor| result.contains(factor))
+        {
+            tally.note(Erratum::MatrixOperandUse(factor), Some(writer))?;
+        }
+        if let [first, .., last] = step.footprint.writes[..] {
+            self.matrix = Some((here, first..=last));
         }
         Ok(())
     }
 
-    fn permute_after_compare(&mut self, op: Op) -> Result<(), Erratum> {
-        if self.follows_compare && matches!(op, Op::VPermlane16B32 | Op::VPermlanex16B32) {
-            return Err(Erratum::PermuteAfterCompare);
+    fn permute_after_compare(&mut self, op: Op, here: Point, tally: &mut Tally) -> Result<(), Violation> {
+        if self.compare.is_some() && matches!(op, Op::VPermlane16B32 | Op::VPermlanex16B32) {
+            tally.note(Erratum::PermuteAfterCompare, self.compare)?;
         }
         if op != Op::VNop {
-            self.follows_compare = op.writes_exec() && self.family >= Family::Gfx11;
+            self.compare = (op.writes_exec() && self.family >= Family::Gfx11).then_some(here);
         }
         Ok(())
     }

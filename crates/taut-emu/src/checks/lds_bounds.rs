@@ -1,24 +1,33 @@
-//! An LDS access must be naturally aligned, and inside the declared size even if it only reads.
+//! An LDS access must be inside the declared size even if it only reads, and should be naturally aligned.
 
-use crate::Cause;
+use std::ops::Range;
+
+use super::tally::Tally;
 use crate::access::LdsRequest;
+use crate::fault::Violation;
 use crate::wave::enabled_lanes;
+use crate::{Cause, Erratum};
 
-pub fn check(request: &LdsRequest, bytes: usize, declared: usize) -> Result<(), Cause> {
+/// Gives the addresses from the first byte used to the last. Some lane must be enabled.
+#[inline(always)]
+pub fn check(request: &LdsRequest, bytes: usize, declared: usize, tally: &mut Tally) -> Result<Range<u32>, Violation> {
     let misalignment = bytes.next_power_of_two() as u32 - 1;
-    // One pass without branches clears most requests, in which even the disabled lanes are in order.
-    let last_start = declared.saturating_sub(bytes) as u32;
-    let is_bad = |address: u32| (address > last_start) | (address & misalignment != 0);
-    if bytes <= declared && !request.addresses.iter().fold(false, |any, &address| any | is_bad(address)) {
-        return Ok(());
+    let include = |(lowest, highest, bits): (u32, u32, u32), address: u32| {
+        (lowest.min(address), highest.max(address), bits | address)
+    };
+    let enabled = || enabled_lanes(request.exec).map(|lane| request.addresses[lane]);
+    let (lowest, highest, bits) = match request.exec {
+        u32::MAX => request.addresses.iter().copied().fold((u32::MAX, 0, 0), include),
+        _ => enabled().fold((u32::MAX, 0, 0), include),
+    };
+    if highest as usize + bytes > declared {
+        let address = enabled().find(|&address| address as usize + bytes > declared).unwrap_or(highest);
+        return Err(Cause::LdsOutOfRange { address, bytes, declared }.into());
     }
-    for address in enabled_lanes(request.exec).map(|lane| request.addresses[lane]) {
-        if address as usize + bytes > declared {
-            return Err(Cause::LdsOutOfRange { address, bytes, declared });
-        }
-        if address & misalignment != 0 {
-            return Err(Cause::LdsMisaligned { address, bytes });
-        }
+    if bits & misalignment != 0
+        && let Some(address) = enabled().find(|address| address & misalignment != 0)
+    {
+        tally.note(Erratum::LdsMisaligned { address, bytes }, None)?;
     }
-    Ok(())
+    Ok(lowest..highest + bytes as u32)
 }

@@ -7,21 +7,25 @@ mod errata;
 mod lds_bounds;
 mod races;
 mod sgpr_rewrite;
+mod tally;
 mod waits;
 
 pub use errata::check_descriptor;
+pub use tally::Tally;
 
+use multiversion::multiversion;
 use taut_isa::Class;
 
 use self::errata::Errata;
 use self::races::{Access, Races};
 use self::waits::Waits;
-use crate::Cause;
-use crate::access::{LdsRequest, lds_offsets};
+use crate::access::{LdsRequest, Transfer, lds_offsets};
 use crate::action::Action;
+use crate::fault::{Point, Violation};
 use crate::program::{Program, Step};
 use crate::wave::Wave;
 use crate::workgroup::Blame;
+use crate::{ErrataMode, Erratum};
 
 /// The checks of one workgroup.
 pub struct Checks {
@@ -30,6 +34,7 @@ pub struct Checks {
     ordering: Option<Ordering>,
     /// For each wave, if asked for.
     errata: Vec<Errata>,
+    pub tally: Tally,
 }
 
 /// What [`Settings::checks`](crate::Settings::checks) turns on.
@@ -48,8 +53,14 @@ impl Checks {
             races: Races::new(waves, lds_bytes),
             lds_bytes,
         });
-        let errata = if settings.errata { vec![Errata::new(program); waves] } else { Vec::new() };
-        (settings.checks || settings.errata).then_some(Self { turn: 0, ordering, errata })
+        let wants_errata = settings.errata != ErrataMode::Ignored;
+        let errata = if wants_errata { vec![Errata::new(program); waves] } else { Vec::new() };
+        (settings.checks || wants_errata).then(|| Self {
+            turn: 0,
+            ordering,
+            errata,
+            tally: Tally::new(settings.errata),
+        })
     }
 
     pub fn begin_turn(&mut self, wave: usize) -> Result<(), Blame> {
@@ -57,46 +68,59 @@ impl Checks {
         self.ordering.as_mut().map_or(Ok(()), |ordering| ordering.races.begin_turn(wave))
     }
 
-    pub fn before(&mut self, wave: &Wave, step: &Step) -> Result<(), Cause> {
+    #[inline]
+    pub fn before(&mut self, wave: &Wave, step: &Step) -> Result<(), Violation> {
+        let here = Point { wave: self.turn, address: step.address };
         if let Some(errata) = self.errata.get_mut(self.turn) {
-            errata.observe(step).map_err(Cause::Erratum)?;
+            errata.observe(step, here, &mut self.tally)?;
         }
-        self.ordering.as_mut().map_or(Ok(()), |ordering| ordering.before(self.turn, wave, step))
+        self.ordering.as_mut().map_or(Ok(()), |ordering| ordering.before(wave, step, here, &mut self.tally))
     }
 
     pub fn signal_barrier(&mut self) {
-        if let Some(ordering) = &mut self.ordering {
-            ordering.races.signal_barrier(self.turn);
-        }
+        self.ordering.iter_mut().for_each(|ordering| ordering.races.signal_barrier());
     }
 
-    /// All waves that have not ended are at a barrier. `missing` is one that ended instead.
-    pub fn release_barrier(&mut self, missing: Option<usize>) -> Result<(), Cause> {
-        let Some(ordering) = &mut self.ordering else { return Ok(()) };
-        ordering.races.release_barrier();
-        missing.map_or(Ok(()), |ended_wave| Err(Cause::BarrierMissed { ended_wave }))
+    /// All waves that have not ended are at a barrier. `missing` is where one ended instead.
+    pub fn release_barrier(&mut self, missing: Option<Point>) -> Result<(), Violation> {
+        self.ordering.iter_mut().for_each(|ordering| ordering.races.release_barrier());
+        missing.map_or(Ok(()), |end| self.tally.note(Erratum::BarrierMissed { ended_wave: end.wave }, Some(end)))
     }
 }
 
 impl Ordering {
-    fn before(&mut self, turn: usize, wave: &Wave, step: &Step) -> Result<(), Cause> {
-        let waits = &mut self.waits[turn];
-        waits.observe(step)?;
+    #[inline]
+    fn before(&mut self, wave: &Wave, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
+        let waits = &mut self.waits[here.wave];
+        waits.observe(step, here)?;
         match step.action {
-            Action::Nothing => self.races.retire(turn, waits.lds_retired()),
+            Action::Nothing => self.races.retire(waits.lds_retired()),
             Action::Access(transfer) if step.inst.op.class() == Class::Lds => {
-                let (offset, second_offset) = lds_offsets(&step.inst, transfer);
-                for offset in std::iter::once(offset).chain(second_offset) {
-                    for half in 0..wave.halves() {
-                        let request = LdsRequest::new(wave, half, &step.inst, offset);
-                        lds_bounds::check(&request, transfer.bytes.into(), self.lds_bytes)?;
-                        let access = Access { request, transfer, number: waits.lds_issued(), address: step.address };
-                        self.races.record(turn, access)?;
-                    }
-                }
+                return lds_access(self, wave, step, transfer, here, tally);
             }
             _ => {}
         }
         Ok(())
     }
+}
+
+#[multiversion(targets("x86_64+avx2+fma+f16c"))]
+fn lds_access(
+    ordering: &mut Ordering,
+    wave: &Wave,
+    step: &Step,
+    transfer: Transfer,
+    point: Point,
+    tally: &mut Tally,
+) -> Result<(), Violation> {
+    let number = ordering.waits[point.wave].lds_issued();
+    let (offset, second_offset) = lds_offsets(&step.inst, transfer);
+    for offset in std::iter::once(offset).chain(second_offset) {
+        for half in (0..wave.halves()).filter(|&half| wave.exec_of(half) != 0) {
+            let request = LdsRequest::new(wave, half, &step.inst, offset);
+            let extent = lds_bounds::check(&request, transfer.bytes.into(), ordering.lds_bytes, tally)?;
+            ordering.races.record(Access { request, transfer, extent, number, point })?;
+        }
+    }
+    Ok(())
 }

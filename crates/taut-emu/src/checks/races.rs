@@ -2,32 +2,58 @@
 //! atomics.
 //!
 //! The bytes that earlier waves used in this interval are kept as bit maps, and each access is checked against them.
+//! Most loads are far from every write of their interval, so they are set aside until a write comes near.
+//!
 //! A barrier waits for no access. So one that is still in flight when its wave signals, or that comes between the
 //! signal and the wait, is counted again in the next interval.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use crate::Cause;
 use crate::access::{Direction, LdsRequest, Transfer};
+use crate::fault::{Point, Violation};
 use crate::wave::enabled_lanes;
 use crate::workgroup::Blame;
 
 /// The counter's limit: an older operation has finished, or this one could not have issued.
 const MAX_IN_FLIGHT: u64 = 64;
+/// Bounds the memory that a long loop without a barrier takes.
+const MAX_SET_ASIDE: usize = 4096;
 
-/// An aligned request within the declared size.
-#[derive(Clone, Copy)]
+/// A request within the declared size.
+#[derive(Clone)]
 pub struct Access {
     pub request: LdsRequest,
     pub transfer: Transfer,
+    /// From its first byte to its last.
+    pub extent: Range<u32>,
     /// Its instruction's number among the wave's LDS operations.
     pub number: u64,
-    /// Its instruction's.
-    pub address: u64,
+    pub point: Point,
 }
 
 /// A bit for each of 64 bytes: whether it was loaded, stored, and changed by an atomic.
 type Line = [u64; 3];
+
+impl Access {
+    /// Its place in a [`Line`], and the places that it conflicts with.
+    fn kind(&self) -> (usize, Line) {
+        match self.transfer.direction {
+            Direction::Load => (0, [0, !0, !0]),
+            Direction::Store => (1, [!0, !0, !0]),
+            Direction::Atomic(_) => (2, [!0, !0, 0]),
+        }
+    }
+
+    fn addresses(&self) -> impl Iterator<Item = u32> {
+        enabled_lanes(self.request.exec).map(|lane| self.request.addresses[lane])
+    }
+
+    fn covers(&self, address: u32) -> bool {
+        self.addresses().any(|start| address.wrapping_sub(start) < self.transfer.bytes.into())
+    }
+}
 
 #[derive(Clone, Default)]
 struct History {
@@ -37,77 +63,145 @@ struct History {
 }
 
 pub struct Races {
+    turn: usize,
     /// By the waves that have had their turn in this interval.
     earlier: Vec<Line>,
     /// By the wave whose turn it is.
     current: Vec<Line>,
+    /// The accesses that added to the maps, which a report needs.
+    marked: Vec<Access>,
+    /// Loads that are not in the maps yet.
+    set_aside: Vec<Access>,
+    /// The zones of those loads, and of this interval's writes.
+    read_zones: u128,
+    written_zones: u128,
+    /// LDS has 128 zones of this many address bits.
+    zone_shift: u32,
     waves: Vec<History>,
 }
 
 impl Races {
     pub fn new(waves: usize, lds_bytes: usize) -> Self {
-        let lines = vec![Line::default(); lds_bytes.div_ceil(64)];
-        Self { earlier: lines.clone(), current: lines, waves: vec![History::default(); waves] }
+        let lines = vec![Line::default(); if waves > 1 { lds_bytes.div_ceil(64) } else { 0 }];
+        Self {
+            turn: 0,
+            earlier: lines.clone(),
+            current: lines,
+            marked: Vec::new(),
+            set_aside: Vec::new(),
+            read_zones: 0,
+            written_zones: 0,
+            zone_shift: lds_bytes.div_ceil(128).next_power_of_two().ilog2(),
+            waves: vec![History::default(); waves],
+        }
     }
 
     pub fn begin_turn(&mut self, wave: usize) -> Result<(), Blame> {
-        for (earlier, current) in self.earlier.as_flattened_mut().iter_mut().zip(self.current.as_flattened_mut()) {
-            *earlier |= std::mem::take(current);
+        if !self.marked.is_empty() {
+            for (earlier, current) in self.earlier.as_flattened_mut().iter_mut().zip(self.current.as_flattened_mut()) {
+                *earlier |= std::mem::take(current);
+            }
         }
+        self.turn = wave;
         for access in self.waves[wave].carried.take().unwrap_or_default() {
-            self.mark(&access).map_err(|address| (access.address, Cause::LdsRaceAcrossBarrier { address }))?;
+            self.admit(&access).map_err(|address| {
+                (access.point.address, self.violation(&access, address, Cause::LdsRaceAcrossBarrier { address }))
+            })?;
         }
         Ok(())
     }
 
-    pub fn record(&mut self, wave: usize, access: Access) -> Result<(), Cause> {
+    pub fn record(&mut self, access: Access) -> Result<(), Violation> {
         if self.waves.len() == 1 {
             return Ok(());
         }
-        self.mark(&access).map_err(|address| Cause::LdsRace { address })?;
-        self.retire(wave, access.number.saturating_sub(MAX_IN_FLIGHT));
-        let history = &mut self.waves[wave];
+        self.admit(&access).map_err(|address| self.violation(&access, address, Cause::LdsRace { address }))?;
+        self.retire(access.number.saturating_sub(MAX_IN_FLIGHT));
+        let history = &mut self.waves[self.turn];
+        history.carried.iter_mut().for_each(|carried| carried.push(access.clone()));
         history.in_flight.push_back(access);
-        history.carried.iter_mut().for_each(|carried| carried.push(access));
         Ok(())
     }
 
     /// The wave's LDS operations up to this number have finished.
-    pub fn retire(&mut self, wave: usize, number: u64) {
-        let in_flight = &mut self.waves[wave].in_flight;
+    pub fn retire(&mut self, number: u64) {
+        let in_flight = &mut self.waves[self.turn].in_flight;
         while in_flight.front().is_some_and(|access| access.number <= number) {
             in_flight.pop_front();
         }
     }
 
-    pub fn signal_barrier(&mut self, wave: usize) {
-        let history = &mut self.waves[wave];
-        history.carried = Some(history.in_flight.iter().copied().collect());
+    pub fn signal_barrier(&mut self) {
+        let history = &mut self.waves[self.turn];
+        history.carried = Some(history.in_flight.iter().cloned().collect());
     }
 
     pub fn release_barrier(&mut self) {
-        self.earlier.fill(Line::default());
-        self.current.fill(Line::default());
+        if !self.marked.is_empty() {
+            self.earlier.fill(Line::default());
+            self.current.fill(Line::default());
+        }
+        self.marked.clear();
+        self.set_aside.clear();
+        (self.read_zones, self.written_zones) = (0, 0);
+    }
+
+    fn zones(&self, access: &Access) -> u128 {
+        let [first, last] = [access.extent.start, access.extent.end - 1].map(|address| address >> self.zone_shift);
+        u128::MAX << first & u128::MAX >> (127 - last)
     }
 
     /// Fails with the first LDS address that an earlier wave's use conflicts with.
-    fn mark(&mut self, access: &Access) -> Result<(), u32> {
-        // A store also conflicts with its own kind.
-        let (kind, conflicts) = match access.transfer.direction {
-            Direction::Load => (0, [0, !0, !0]),
-            Direction::Store => (1, [!0, !0, !0]),
-            Direction::Atomic(_) => (2, [!0, !0, 0]),
-        };
-        let span = (1u64 << access.transfer.bytes) - 1;
-        for lane in enabled_lanes(access.request.exec) {
-            let address = access.request.addresses[lane];
-            let (line, bytes) = (address as usize / 64, span << (address % 64));
-            let clash = self.earlier[line].iter().zip(conflicts).fold(0, |all, (used, on)| all | used & on) & bytes;
-            if clash != 0 {
-                return Err(address & !63 | clash.trailing_zeros());
+    fn admit(&mut self, access: &Access) -> Result<(), u32> {
+        let zones = self.zones(access);
+        if access.transfer.direction != Direction::Load {
+            self.written_zones |= zones;
+            if self.read_zones & zones != 0 {
+                self.take_up_loads(zones)?;
             }
-            self.current[line][kind] |= bytes;
+        } else if self.written_zones & zones == 0 && self.set_aside.len() < MAX_SET_ASIDE {
+            self.read_zones |= zones;
+            self.set_aside.push(access.clone());
+            return Ok(());
+        }
+        self.mark(access)
+    }
+
+    fn take_up_loads(&mut self, zones: u128) -> Result<(), u32> {
+        let mut loads = std::mem::take(&mut self.set_aside);
+        let near: Vec<_> = loads.extract_if(.., |load| self.zones(load) & zones != 0).collect();
+        self.set_aside = loads;
+        self.read_zones &= !zones;
+        near.iter().try_for_each(|load| self.mark(load))
+    }
+
+    fn mark(&mut self, access: &Access) -> Result<(), u32> {
+        let ((kind, conflicts), is_current) = (access.kind(), access.point.wave == self.turn);
+        let (span, mut added) = ((1u64 << access.transfer.bytes) - 1, 0);
+        let mut mark_line = |line: usize, bytes: u64| {
+            let clash = self.earlier[line].iter().zip(conflicts).fold(0, |all, (used, on)| all | used & on) & bytes;
+            let used = &mut if is_current { &mut self.current } else { &mut self.earlier }[line][kind];
+            added |= bytes & !*used;
+            *used |= bytes;
+            if clash == 0 { Ok(()) } else { Err(64 * line as u32 + clash.trailing_zeros()) }
+        };
+        for address in access.addresses() {
+            let (line, shift) = (address as usize / 64, address % 64);
+            mark_line(line, span << shift)?;
+            if shift + u32::from(access.transfer.bytes) > 64 {
+                mark_line(line + 1, span >> (64 - shift))?;
+            }
+        }
+        if added != 0 {
+            self.marked.push(access.clone());
         }
         Ok(())
+    }
+
+    #[cold]
+    fn violation(&self, access: &Access, address: u32, cause: Cause) -> Violation {
+        let conflicts = |other: &&Access| access.kind().1[other.kind().0] != 0 && other.covers(address);
+        let rival = self.marked.iter().filter(|other| other.point.wave != access.point.wave).find(conflicts);
+        Violation::new(cause, rival.map(|rival| rival.point))
     }
 }

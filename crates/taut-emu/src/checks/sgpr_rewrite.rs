@@ -3,6 +3,8 @@
 
 use taut_isa::{Class, Op};
 
+use super::tally::Tally;
+use crate::fault::{Point, Violation};
 use crate::program::Step;
 use crate::{Erratum, Register};
 
@@ -15,11 +17,19 @@ const VCC: u128 = 0b11 << Register::SGPRS;
 const EVEN: u128 = u128::MAX / 3;
 
 /// Each set has a bit for every SGPR and each half of VCC.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct SgprRewrite {
     read_by_vector: u128,
     written_by_scalar: u128,
     written_by_vector: u128,
+    /// For each of those registers, the address of the last instruction to write it.
+    writers: [u64; Register::SGPRS + 2],
+}
+
+impl Default for SgprRewrite {
+    fn default() -> Self {
+        Self { read_by_vector: 0, written_by_scalar: 0, written_by_vector: 0, writers: [0; Register::SGPRS + 2] }
+    }
 }
 
 fn bit(register: Register) -> u128 {
@@ -31,11 +41,11 @@ fn set(registers: &[Register]) -> u128 {
 }
 
 impl SgprRewrite {
-    pub fn observe(&mut self, step: &Step) -> Result<(), Erratum> {
+    pub fn observe(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         match step.inst.op.class() {
             Class::ScalarControl if step.inst.op == Op::SWaitcntDepctr => self.wait(step.inst.imm),
-            Class::ScalarAlu | Class::ScalarControl => self.scalar(step)?,
-            Class::VectorAlu | Class::Packed => self.vector(step)?,
+            Class::ScalarAlu | Class::ScalarControl => self.scalar(step, here, tally)?,
+            Class::VectorAlu | Class::Packed => self.vector(step, here, tally)?,
             // These wait for all writes to SGPRs by themselves.
             Class::ScalarLoad | Class::Buffer => self.wait(0),
             Class::Lds | Class::Global | Class::Flat | Class::Scratch => {}
@@ -49,25 +59,25 @@ impl SgprRewrite {
         self.written_by_vector &= kept(VA_VCC, VCC) & kept(VA_SDST, !VCC);
     }
 
-    fn scalar(&mut self, step: &Step) -> Result<(), Erratum> {
-        // The scalar unit waits for the vector unit's writes before it reads.
-        let reads = set(&step.footprint.reads);
+    fn scalar(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
+        // The scalar unit waits for the vector unit's writes before it reads a pair that is at risk.
+        let reads = set(&step.footprint.reads) & self.read_by_vector;
         for kind in [VCC, !VCC].into_iter().filter(|kind| reads & kind != 0) {
             self.written_by_vector &= !kind;
         }
-        require_settled(step, self.written_by_scalar, "sa_sdst")?;
+        self.require_settled(step, here, tally, self.written_by_scalar, "sa_sdst")?;
         let writes = self.risky_writes(step);
         self.written_by_scalar |= writes;
         self.written_by_vector &= !(writes & VCC);
         Ok(())
     }
 
-    fn vector(&mut self, step: &Step) -> Result<(), Erratum> {
+    fn vector(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         let reads = set(&step.footprint.reads);
         if reads != 0 {
-            require_settled(step, self.written_by_scalar, "sa_sdst")?;
-            require_settled(step, self.written_by_vector & VCC, "va_vcc")?;
-            require_settled(step, self.written_by_vector, "va_sdst")?;
+            self.require_settled(step, here, tally, self.written_by_scalar, "sa_sdst")?;
+            self.require_settled(step, here, tally, self.written_by_vector & VCC, "va_vcc")?;
+            self.require_settled(step, here, tally, self.written_by_vector, "va_sdst")?;
             self.read_by_vector |= reads | (reads & EVEN) << 1 | (reads >> 1 & EVEN);
         }
         let writes = self.risky_writes(step);
@@ -76,14 +86,26 @@ impl SgprRewrite {
         Ok(())
     }
 
-    fn risky_writes(&self, step: &Step) -> u128 {
-        set(&step.footprint.writes) & self.read_by_vector
+    fn risky_writes(&mut self, step: &Step) -> u128 {
+        let risky = step.footprint.writes.iter().filter(|&&register| bit(register) & self.read_by_vector != 0);
+        risky.fold(0, |set, &register| {
+            self.writers[register.index()] = step.address;
+            set | bit(register)
+        })
     }
-}
 
-fn require_settled(step: &Step, unsettled: u128, counter: &'static str) -> Result<(), Erratum> {
-    match step.footprint.reads.iter().find(|&&register| bit(register) & unsettled != 0) {
-        Some(&register) => Err(Erratum::SgprRewrite { register, counter }),
-        None => Ok(()),
+    fn require_settled(
+        &self,
+        step: &Step,
+        here: Point,
+        tally: &mut Tally,
+        unsettled: u128,
+        counter: &'static str,
+    ) -> Result<(), Violation> {
+        let Some(&register) = step.footprint.reads.iter().find(|&&register| bit(register) & unsettled != 0) else {
+            return Ok(());
+        };
+        let writer = Point { address: self.writers[register.index()], ..here };
+        tally.note(Erratum::SgprRewrite { register, counter }, Some(writer))
     }
 }

@@ -8,6 +8,7 @@
 use taut_isa::{Class, Family, Inst, Op, Operand};
 
 use crate::action::Action;
+use crate::fault::{Point, Violation};
 use crate::program::Step;
 use crate::{Cause, Register};
 
@@ -25,8 +26,12 @@ const QUEUES: usize = 3;
 struct Pending {
     /// The latest one's number in each queue, or 0.
     numbers: [u64; QUEUES],
-    load_address: u64,
+    /// The latest one's address in each queue.
+    addresses: [u64; QUEUES],
 }
+
+/// A register that is used too early, and the address of its load.
+type Unwaited = (Register, u64);
 
 #[derive(Clone)]
 pub struct Waits {
@@ -54,7 +59,15 @@ impl Waits {
         self.retired[Queue::Lds as usize]
     }
 
-    pub fn observe(&mut self, step: &Step) -> Result<(), Cause> {
+    #[inline]
+    pub fn observe(&mut self, step: &Step, here: Point) -> Result<(), Violation> {
+        self.follow(step).map_err(|(register, address)| {
+            Violation::new(Cause::MissingWait { register }, Some(Point { address, ..here }))
+        })
+    }
+
+    #[inline]
+    fn follow(&mut self, step: &Step) -> Result<(), Unwaited> {
         for &register in &step.footprint.reads {
             self.require(register, None)?;
         }
@@ -69,7 +82,7 @@ impl Waits {
             for register in &step.footprint.writes {
                 let pending = &mut self.pending[register.index()];
                 pending.numbers[queue as usize] = self.issued[queue as usize];
-                pending.load_address = step.address;
+                pending.addresses[queue as usize] = step.address;
                 self.is_marked[register.index()] = true;
             }
         }
@@ -88,19 +101,17 @@ impl Waits {
     }
 
     #[inline(always)]
-    fn require(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Cause> {
+    fn require(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Unwaited> {
         if self.is_marked[register.index()] { self.require_marked(register, exempt) } else { Ok(()) }
     }
 
     /// An exempt queue's load is about to mark the register again.
-    fn require_marked(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Cause> {
+    fn require_marked(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Unwaited> {
         self.is_marked[register.index()] = false;
-        let Pending { numbers, load_address } = self.pending[register.index()];
+        let Pending { numbers, addresses } = &self.pending[register.index()];
         let is_exempt = |queue| exempt.is_some_and(|exempt| exempt as usize == queue);
-        if (0..QUEUES).all(|queue| numbers[queue] <= self.retired[queue] || is_exempt(queue)) {
-            return Ok(());
-        }
-        Err(Cause::MissingWait { register, load_address })
+        let unfinished = (0..QUEUES).find(|&queue| numbers[queue] > self.retired[queue] && !is_exempt(queue));
+        unfinished.map_or(Ok(()), |queue| Err((register, addresses[queue])))
     }
 
     fn wait(&mut self, inst: &Inst) {

@@ -131,17 +131,45 @@ fn waves_may_share_loads_or_atomics_but_not_mix_them() {
 }
 
 #[test]
-fn lds_accesses_must_be_aligned() {
-    let cause = Kernel::on("gfx1100").op(DsLoadB64, &[Vgpr(4)], &[OFFSET]).cause();
-    assert_eq!(cause, Some(Cause::LdsMisaligned { address: 4, bytes: 8 }));
+fn a_fault_names_both_instructions() {
+    assert_eq!(two_waves("gfx1201").push(load()).set(Vgpr(5), 0).blame(), "wait, 0 v_mov_b32_e32, 0 ds_load_b32");
+    assert_eq!(two_waves("gfx1201").push(store()).push(load()).blame(), "lds-race, 1 ds_store_b32, 0 ds_load_b32");
+    let mut carried = two_waves("gfx1201");
+    carried.push(load()).barrier().wait_all().push(store());
+    assert_eq!(carried.blame(), "lds-race, 1 ds_load_b32, 0 ds_store_b32");
 }
 
 #[test]
-fn every_wave_must_reach_a_barrier() {
+fn a_misaligned_access_races_with_all_its_bytes() {
+    let race = |offset| {
+        let mut kernel = two_waves("gfx1201");
+        kernel.set(Vgpr(6), 62).op(DsLoadB32, &[Vgpr(5)], &[Vgpr(6)]).op(VCmpxEqU32, &[ExecLo], &[Int(40), THREAD]);
+        kernel.op_at(DsStoreB8, &[], &[Vgpr(6), THREAD], offset).cause()
+    };
+    assert_eq!([race(3), race(4)], [Some(Cause::LdsRace { address: 65 }), None]);
+}
+
+#[test]
+fn a_misaligned_lds_access_is_an_erratum() {
+    let mut kernel = Kernel::on("gfx1100");
+    assert_eq!(kernel.op(DsLoadB64, &[Vgpr(4)], &[OFFSET]).cause(), None);
+    kernel.settings = Settings::strict();
+    assert_eq!(kernel.cause(), Some(Cause::Erratum(Erratum::LdsMisaligned { address: 4, bytes: 8 })));
+}
+
+#[test]
+fn a_wave_that_ends_before_a_barrier_is_an_erratum_and_a_race_if_it_needed_it() {
     let mut kernel = two_waves("gfx1100");
     kernel.op(VCmpGtU32, &[VccLo], &[Int(32), THREAD]).imm(SCbranchVccz, 1).barrier();
-    assert_eq!(kernel.cause(), Some(Cause::BarrierMissed { ended_wave: 1 }));
-    assert_eq!(Kernel { settings: Settings::default(), ..kernel }.cause(), None);
+    assert_eq!(kernel.cause(), None);
+    assert_eq!(Kernel { settings: Settings::strict(), ..kernel }.blame(), "barrier-missed, 0 s_barrier, 1 s_endpgm");
+    let mut racing = two_waves("gfx1100");
+    racing.push(store()).wait_all().op(VCmpGtU32, &[VccLo], &[Int(32), THREAD]).imm(SCbranchVccz, 1).barrier();
+    assert!(matches!(racing.push(load()).cause(), Some(Cause::LdsRace { .. })));
+}
+
+#[test]
+fn a_wave_must_signal_the_barrier_that_it_waits_for() {
     assert_eq!(Kernel::on("gfx1201").imm(SBarrierWait, -1).cause(), Some(Cause::BarrierNotSignalled));
 }
 

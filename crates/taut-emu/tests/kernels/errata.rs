@@ -1,7 +1,5 @@
 //! Each erratum is tripped on a target that has it, cured, and absent on a target that does not.
 
-use taut_emu::Erratum;
-
 use crate::harness::*;
 
 fn erratum(target: &str, code: &[Inst]) -> Option<Erratum> {
@@ -79,4 +77,22 @@ fn gfx12_must_wait_for_a_rewritten_sgpr_pair() {
         assert_eq!(erratum("gfx1201", &[mov(4, Sgpr(10)), write, read]), None);
         assert_eq!(erratum("gfx1100", &[first_read, write, read]), None);
     }
+}
+
+#[test]
+fn errata_are_ignored_counted_or_fatal() {
+    let mut kernel = Kernel { groups: [3, 1, 1], user_sgprs: 2, ..Kernel::on("gfx1100") };
+    kernel.op(VRcpF32, &[Vgpr(4)], &[THREAD]).push(mov(5, Vgpr(4))).push(mov(6, Vgpr(4)));
+    assert!(kernel.launch().unwrap().1.errata.is_empty());
+    kernel.settings.errata = ErrataMode::Counted;
+    assert_eq!(kernel.launch().unwrap().1.errata, [("initial-sgprs", 1), ("transcendental-use", 6)].into());
+    (kernel.settings.errata, kernel.user_sgprs) = (ErrataMode::Fatal, 13);
+    assert_eq!(kernel.blame(), "transcendental-use, 0 v_mov_b32_e32, 0 v_rcp_f32_e32");
+}
+
+#[test]
+fn a_rewritten_sgpr_is_blamed_on_its_writer() {
+    let mut kernel = Kernel { settings: Settings::strict(), ..Kernel::on("gfx1201") };
+    kernel.push(mov(4, Sgpr(8))).set(Sgpr(8), 1).op(SNotB32, &[Sgpr(12)], &[Sgpr(8)]);
+    assert_eq!(kernel.blame(), "sgpr-rewrite, 0 s_not_b32, 0 s_mov_b32");
 }

@@ -1,7 +1,7 @@
 //! Builds and runs a kernel whose one argument is a buffer of dwords.
 
-pub use taut_emu::{Cause, Settings};
-use taut_emu::{Fault, Gpu, Launch, Register};
+pub use taut_emu::{Cause, ErrataMode, Erratum, Settings};
+use taut_emu::{Fault, Gpu, Launch, Register, Report};
 pub use taut_isa::Op::{self, *};
 pub use taut_isa::Operand::{self, ExecLo, Int, Literal, Null, Sgpr, VccLo, Vgpr};
 use taut_isa::{Family, Target};
@@ -28,7 +28,7 @@ pub fn register(operand: Operand) -> Register {
 }
 
 pub fn checked() -> Settings {
-    Settings { errata: false, ..Settings::strict() }
+    Settings { errata: ErrataMode::Ignored, ..Settings::strict() }
 }
 
 #[derive(Clone)]
@@ -156,14 +156,27 @@ impl Kernel {
 
     /// Runs the kernel, and gives the buffer.
     pub fn run(&self) -> Result<Vec<u32>, Fault> {
+        self.launch().map(|(buffer, _)| buffer)
+    }
+
+    pub fn launch(&self) -> Result<(Vec<u32>, Report), Fault> {
         let gpu = Gpu::with_settings(self.target, self.settings);
         let mut bytes: Vec<_> = self.buffer.iter().flat_map(|word| word.to_le_bytes()).collect();
         let address = gpu.memory().upload(&bytes).unwrap();
         let kernel = gpu.load(&self.image()).unwrap().kernel("test").unwrap();
         let arguments = &address.to_le_bytes();
-        gpu.launch(&kernel, &Launch { groups: self.groups, threads: self.threads, arguments, dynamic_lds_bytes: 0 })?;
+        let launch = Launch { groups: self.groups, threads: self.threads, arguments, dynamic_lds_bytes: 0 };
+        let report = gpu.launch(&kernel, &launch)?;
         gpu.memory().read(address, &mut bytes).unwrap();
-        Ok(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
+        Ok((bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect(), report))
+    }
+
+    /// The rule that the kernel breaks, then the wave and mnemonic of each instruction that the fault names.
+    pub fn blame(&self) -> String {
+        let Fault { cause, site, origin, .. } = self.run().unwrap_err();
+        let sites = [site, origin].into_iter().flatten();
+        let named = sites.map(|site| format!(", {} {}", site.wave, site.instruction.split(' ').next().unwrap()));
+        cause.rule().to_owned() + &named.collect::<String>()
     }
 
     /// Why the kernel stops, if it does.

@@ -133,3 +133,13 @@ fn each_lane_has_its_own_scratch() {
     kernel.op_at(ScratchLoadB32, &[Vgpr(5)], &[], 8);
     assert_eq!(kernel.cause(), Some(Cause::ScratchOutOfRange { address: 8, bytes: 4, declared: 8 }));
 }
+
+#[test]
+fn a_half_load_keeps_or_zeroes_the_other_half() {
+    for (zeroes, expected) in [(false, 0x5678_2222), (true, 0x5678_0000)] {
+        let mut kernel = Kernel { buffer: vec![0x1234_5678; 32], ..Kernel::on("gfx1100") };
+        kernel.settings.d16_loads_zero_other_half = zeroes;
+        kernel.set(Vgpr(4), 0x1111_2222).op(GlobalLoadD16HiB16, &[Vgpr(4)], &[OFFSET, OFF, BUFFER]);
+        assert_eq!(kernel.value(Vgpr(4)), expected);
+    }
+}

@@ -13,7 +13,7 @@ use memmap2::{MmapMut, MmapOptions};
 /// Unowned address space after each allocation, so that an overrun lands in no neighbour.
 const GAP_BYTES: usize = 1 << 20;
 /// How much of a new allocation is filled with junk. The rest stays uncommitted until it is used.
-const JUNK_BYTES: usize = 8 << 20;
+const JUNK_BYTES: usize = 256 << 10;
 
 /// Why a request for device memory was refused.
 #[derive(Debug, thiserror::Error)]
@@ -44,7 +44,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Allocates page-aligned memory. Its first 8 MiB hold 0xff, a NaN in every floating-point type.
+    /// Allocates page-aligned memory. Its first 256 KiB hold 0xff, a NaN in every floating-point type.
     pub fn allocate(&self, bytes: usize) -> Result<u64, MemoryError> {
         let mut mapping = MmapOptions::new()
             .len(bytes.saturating_add(GAP_BYTES))

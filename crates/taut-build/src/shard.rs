@@ -26,11 +26,10 @@ pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
     for problem in plan.problem_types().filter(|&problem| Shard::of(problem) == shard) {
         // Solutions are numbered as they are added, so those that do not depend on the logic come first.
         let mut solutions = Solutions::new(problem, plan.target);
-        let last_resort = Row::always(Node::Single { index: solutions.add_direct()? });
         let recipe = if plan.has_recipe { recipe::rows(problem.precision, plan.target) } else { Vec::new() };
-        let recipe = recipe_rows(recipe, &mut solutions)?;
+        let untuned = untuned_rows(recipe, &mut solutions)?;
         let tunings: Vec<_> = plan.tunings.iter().copied().filter(|tuning| tuning.problem == problem).collect();
-        let choices = tuned_rows(&tunings, &mut solutions)?.into_iter().chain(recipe).chain([last_resort]).collect();
+        let choices = [tuned_rows(&tunings, &mut solutions)?, untuned].concat();
         rows.push(Row { predicate: Predicate::strided(problem.batching), library: Node::Problem { rows: choices } });
         listed.append(&mut solutions.listed);
         kernels.append(&mut solutions.kernels);
@@ -39,10 +38,17 @@ pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
     Ok(Built { catalog: Catalog { solutions: listed, library: Node::Problem { rows } }, kernels, substitutions })
 }
 
-fn recipe_rows(recipe: Vec<(Predicate, Geometry)>, solutions: &mut Solutions) -> Result<Vec<Row>, Error> {
-    let row =
-        |(predicate, geometry)| Ok(Row { predicate, library: Node::Single { index: solutions.add(geometry, &[])? } });
-    recipe.into_iter().map(row).collect()
+/// The recipe's rows, the direct kernel, and the recipe's solutions again with no condition. No search for the best
+/// gets that far. But a user may list solutions or name one by its index, and the host knows the code object of only
+/// those that its walk of the tree has met.
+fn untuned_rows(recipe: Vec<(Predicate, Geometry)>, solutions: &mut Solutions) -> Result<Vec<Row>, Error> {
+    let (mut suited, mut always) = (Vec::new(), vec![Row::always(Node::Single { index: solutions.add_direct()? })]);
+    for (predicate, geometry) in recipe {
+        let library = Node::Single { index: solutions.add(geometry, &[])? };
+        always.push(Row::always(library.clone()));
+        suited.push(Row { predicate, library });
+    }
+    Ok([suited, always].concat())
 }
 
 /// One table for all the files that share a multiprocessor count and a distance. Tables for a particular count come
@@ -81,4 +87,23 @@ fn geometry_of(solution: &taut_logic::Solution) -> Geometry {
     let &taut_logic::Solution { tile: [m, n], depth, threads, teams, split, .. } = solution;
     let unit = if solution.uses_matrix_unit { Unit::Matrix } else { Unit::Vector };
     Geometry { m, n, depth, threads, teams, unit, split }
+}
+
+#[cfg(test)]
+mod tests {
+    use taut_catalog::ProblemType;
+    use taut_isa::Target;
+
+    use super::*;
+
+    #[test]
+    fn every_solution_of_the_recipe_can_be_listed_at_any_size() {
+        let (problem, target) = (ProblemType::all().next().unwrap(), &Target::all()[0]);
+        let mut solutions = Solutions::new(problem, target);
+        let rows = untuned_rows(recipe::rows(problem.precision, target), &mut solutions).unwrap();
+        for position in 0..solutions.listed.len() as u16 {
+            let index = SolutionIndex::new(target.elf_machine, problem, position);
+            assert!(rows.contains(&Row::always(Node::Single { index })), "solution {position}");
+        }
+    }
 }

@@ -33,7 +33,7 @@ pub fn assert_solutions_compute_right(
     let mut tables = BTreeMap::<ProblemType, Vec<_>>::new();
     for (problem, solution) in cases {
         let rows = tables.entry(problem).or_default();
-        let [m, n] = solution.tile.map(|side| u32::from(side) + 5);
+        let [m, n] = solution.tile.map(|side| u32::from(side + side.min(3)));
         rows.push(([m, n, 150 + rows.len() as u32], solution));
     }
     let (logic, mut gemms, mut expected) = (TempDir::new().unwrap(), Vec::new(), Vec::new());

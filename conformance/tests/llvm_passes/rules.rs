@@ -94,7 +94,7 @@ fn emulator_stops_at(listing: &Listing, target: &'static Target) -> Option<usize
         parameters: vec![Parameter { offset: 0, bytes: 8, kind: ParameterKind::Pointer }],
     };
     let image = taut_object::write(target, &[kernel]).unwrap();
-    let gpu = Gpu::with_settings(target, Settings::strict());
+    let gpu = Gpu::with_settings(target, Settings { undefined_values: false, ..Settings::strict() });
     let arguments = &gpu.memory().upload(&[0; MEMORY_BYTES as usize]).unwrap().to_le_bytes();
     let launch = Launch { groups: [1; 3], threads: [32, 1, 1], arguments, dynamic_lds_bytes: 0 };
     let fault = gpu.launch(&gpu.load(&image).unwrap().kernel("rule").unwrap(), &launch).err()?;

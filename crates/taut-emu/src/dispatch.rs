@@ -11,7 +11,7 @@ use crate::memory::{Owned, View};
 use crate::module::byte_range;
 use crate::program::Program;
 use crate::wave::{JUNK, ROW_LANES, Wave};
-use crate::{Cause, Memory};
+use crate::{Cause, Memory, Unset};
 
 const THREAD_LIMIT: u32 = 1024;
 /// For each thread. Hardware allows a wave32 about half of this.
@@ -38,6 +38,8 @@ pub struct Dispatch<'a> {
     pub lds_bytes: usize,
     launch: &'a Launch<'a>,
     kernarg: Owned,
+    /// For each byte of `kernarg`, all ones if it has no value.
+    undeclared: Vec<u8>,
     packet: Option<Owned>,
 }
 
@@ -52,10 +54,31 @@ impl<'a> Dispatch<'a> {
         let upload = |bytes: Vec<u8>| {
             Owned::new(memory, bytes.len(), |_| bytes).map_err(|error| Cause::BadLaunch(error.to_string()))
         };
-        let kernarg = upload(arguments(&program, launch))?;
+        let (arguments, undeclared) = arguments(&program, launch);
+        let kernarg = upload(arguments)?;
         let wants_packet = descriptor.user_sgprs().any(|value| value == UserSgpr::DispatchPointer);
         let packet = wants_packet.then(|| upload(packet(&program, launch, lds_bytes, kernarg.address))).transpose()?;
-        Ok(Self { program, memory: memory.view(), workgroups, lds_bytes: lds_bytes as usize, launch, kernarg, packet })
+        Ok(Self {
+            program,
+            memory: memory.view(),
+            workgroups,
+            lds_bytes: lds_bytes as usize,
+            launch,
+            kernarg,
+            undeclared,
+            packet,
+        })
+    }
+
+    pub fn is_argument(&self, address: u64) -> bool {
+        address.wrapping_sub(self.kernarg.address) < self.undeclared.len() as u64
+    }
+
+    /// If some bytes at `address` are arguments without a value, sets those in `into` and gives the first.
+    pub fn undeclared_bits(&self, address: u64, into: &mut [u8]) -> Option<Unset> {
+        let start = usize::try_from(address.checked_sub(self.kernarg.address)?).ok()?;
+        into.copy_from_slice(self.undeclared.get(start..)?.get(..into.len())?);
+        Some(Unset::Argument { offset: start + into.iter().position(|&bits| bits != 0)? })
     }
 
     /// The position of a workgroup, given its number in grid order.
@@ -169,16 +192,20 @@ fn grid_dimensions(launch: &Launch) -> u32 {
     (1..3).rfind(|&axis| launch.groups[axis] > 1 || launch.threads[axis] > 1).unwrap_or(0) as u32 + 1
 }
 
-fn arguments(program: &Program, launch: &Launch) -> Vec<u8> {
+/// The argument buffer, and a mask of the bytes in it that are left as junk.
+fn arguments(program: &Program, launch: &Launch) -> (Vec<u8>, Vec<u8>) {
     let bytes = (program.kernel.kernarg_bytes as usize).next_multiple_of(KERNARG_GRANULE_BYTES);
     let mut buffer = JUNK.to_le_bytes().repeat(bytes / 4);
+    let mut undeclared = vec![u8::MAX; bytes];
     for parameter in &program.kernel.parameters {
         let range = byte_range(parameter);
         let hidden = hidden_argument(parameter.kind, launch).map(|value| u64::from(value).to_le_bytes());
         let given = hidden.as_ref().map_or(launch.arguments.get(range.start..).unwrap_or_default(), |bytes| bytes);
-        buffer[range].iter_mut().zip(given).for_each(|(byte, given)| *byte = *given);
+        let filled = range.start..range.end.min(range.start + given.len());
+        buffer[filled.clone()].copy_from_slice(&given[..filled.len()]);
+        undeclared[filled].fill(0);
     }
-    buffer
+    (buffer, undeclared)
 }
 
 fn hidden_argument(kind: ParameterKind, launch: &Launch) -> Option<u32> {

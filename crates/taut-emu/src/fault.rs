@@ -81,8 +81,36 @@ pub enum Cause {
     LdsRace { address: u32 },
     #[error("this access is not waited for before the barrier, and races with another wave's to LDS address {address}")]
     LdsRaceAcrossBarrier { address: u32 },
+    #[error("an undefined value reaches {sink} through {register}; it comes from {unset}")]
+    Undefined { register: Register, sink: Sink, unset: Unset },
     #[error("erratum: {0}")]
     Erratum(Erratum),
+}
+
+/// What an undefined value may not reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Sink {
+    #[error("an address")]
+    Address,
+    #[error("a branch")]
+    Branch,
+    #[error("the mask of enabled lanes")]
+    Exec,
+    #[error("device memory")]
+    Store,
+}
+
+/// Where an undefined value was first read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unset {
+    #[error("{0}, which nothing had written")]
+    Register(Register),
+    #[error("LDS address {address}, which nothing had written")]
+    Lds { address: usize },
+    #[error("scratch address {address}, which nothing had written")]
+    Scratch { address: usize },
+    #[error("argument byte {offset}, which the metadata does not declare or the launch did not pass")]
+    Argument { offset: usize },
 }
 
 impl Cause {
@@ -104,6 +132,8 @@ impl Cause {
             Self::StepLimit(_) => "step-limit",
             Self::MissingWait { .. } => "wait",
             Self::LdsRace { .. } | Self::LdsRaceAcrossBarrier { .. } => "lds-race",
+            Self::Undefined { unset: Unset::Argument { .. }, .. } => "undeclared-argument",
+            Self::Undefined { .. } => "undefined-value",
             Self::Erratum(erratum) => erratum.rule(),
         }
     }
@@ -113,6 +143,7 @@ impl Cause {
         match self {
             Self::MissingWait { .. } => "the load",
             Self::LdsRace { .. } | Self::LdsRaceAcrossBarrier { .. } => "the other access",
+            Self::Undefined { .. } => "its first reader",
             _ => "the trigger",
         }
     }

@@ -13,6 +13,8 @@ impl Register {
     pub(crate) const VCC: Self = Self(106);
     const TTMP0: Self = Self(108);
     const M0: Self = Self(124);
+    /// One bit, numbered in the place of `null`. No footprint lists it.
+    pub(crate) const SCC: Self = Self(125);
     pub(crate) const EXEC: Self = Self(126);
     /// Leaves room for the widest tuple to start at the last scalar register.
     pub(crate) const SCALARS: usize = 144;
@@ -34,12 +36,22 @@ impl Register {
         })
     }
 
+    /// The inverse of [`Self::index`].
+    #[inline]
+    pub(crate) fn at(index: usize) -> Self {
+        Self(index as u16)
+    }
+
+    pub(crate) fn scalars() -> impl Iterator<Item = Self> {
+        (0..Self::SCALARS as u16).map(Self)
+    }
+
     pub(crate) fn vector(number: usize) -> Self {
         Self((Self::SCALARS + number) as u16)
     }
 
     #[inline]
-    fn plus(self, count: u8) -> Self {
+    pub(crate) fn plus(self, count: u8) -> Self {
         Self(self.0 + u16::from(count))
     }
 
@@ -73,7 +85,8 @@ impl fmt::Display for Register {
             (_, Some(number)) => write!(f, "s{number}"),
             _ if self.is_vcc() => write!(f, "vcc_{half}"),
             _ if *self < Self::M0 => write!(f, "ttmp{}", self.0 - Self::TTMP0.0),
-            _ if *self < Self::EXEC => write!(f, "m0"),
+            _ if *self == Self::M0 => write!(f, "m0"),
+            _ if *self == Self::SCC => write!(f, "scc"),
             _ => write!(f, "exec_{half}"),
         }
     }
@@ -81,7 +94,7 @@ impl fmt::Display for Register {
 
 /// The registers of a tuple.
 pub fn tuple(operand: Operand, count: u8) -> impl Iterator<Item = Register> + Clone {
-    Register::of(operand).into_iter().flat_map(move |first| (0..count).map(move |index| first.plus(index)))
+    Register::of(operand).map_or(0..0, |first| first.0..first.plus(count).0).map(Register)
 }
 
 /// Every register that an instruction depends on or changes, EXEC apart where it is only implied.
@@ -89,6 +102,8 @@ pub fn tuple(operand: Operand, count: u8) -> impl Iterator<Item = Register> + Cl
 pub struct Footprint {
     pub reads: Vec<Register>,
     pub writes: Vec<Register>,
+    /// Whether any of them is a scalar register.
+    pub has_scalars: bool,
 }
 
 impl Footprint {
@@ -97,13 +112,14 @@ impl Footprint {
         for inst in std::iter::once(&decoded.inst).chain(&decoded.partner) {
             footprint.add(inst, family, wave);
         }
-        footprint
+        let has_scalars = footprint.all().any(|register| register.vgpr().is_none());
+        Self { has_scalars, ..footprint }
     }
 
     fn add(&mut self, inst: &Inst, family: Family, wave: WaveSize) {
         let destination = |slot: usize| tuple(inst.dst[slot], inst.dst_registers(slot, family, wave));
-        self.writes.extend((0..2).flat_map(destination));
-        self.reads.extend((0..4).flat_map(|slot| tuple(inst.src[slot], inst.src_registers(slot, family, wave))));
+        (0..2).for_each(|slot| self.writes.extend(destination(slot)));
+        (0..4).for_each(|slot| self.reads.extend(tuple(inst.src[slot], inst.src_registers(slot, family, wave))));
         // A load into half a register merges when the data arrives, so it does not read the register when it issues.
         if inst.op.reads_dst() && matches!(inst.op.class(), Class::ScalarAlu | Class::VectorAlu | Class::Packed) {
             self.reads.extend(destination(0));

@@ -17,15 +17,17 @@ mod gpu;
 mod memory;
 mod module;
 mod program;
+mod register_set;
 mod scalar;
 mod settings;
+mod stretch;
 mod vector;
 mod wave;
 mod workgroup;
 
 pub use dispatch::Launch;
 pub use erratum::Erratum;
-pub use fault::{Cause, Fault, Site};
+pub use fault::{Cause, Fault, Sink, Site, Unset};
 pub use footprint::Register;
 pub use gpu::{Gpu, Report};
 pub use memory::{Memory, MemoryError};

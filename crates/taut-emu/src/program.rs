@@ -12,6 +12,7 @@ use taut_object::Segment;
 
 use crate::action::Action;
 use crate::footprint::Footprint;
+use crate::stretch::Stretch;
 use crate::{Cause, Register, Settings};
 
 /// Three words, and a literal or an extension.
@@ -25,6 +26,8 @@ pub struct Step {
     /// Of a dual-issue pair, the first.
     pub inst: Inst,
     pub footprint: Footprint,
+    /// The stretch that starts here.
+    pub stretch: Option<Box<Stretch>>,
 }
 
 /// Only the last step can branch, wait at a barrier or end the wave.
@@ -112,6 +115,7 @@ impl Program<'_> {
         {
             steps.push(next);
         }
+        Stretch::mark(&mut steps);
         Ok(steps.into())
     }
 
@@ -120,7 +124,14 @@ impl Program<'_> {
         let footprint = Footprint::of(&decoded, self.target.family, self.wave_size());
         footprint.all().try_for_each(|register| self.check_declared(register))?;
         let action = Action::of(&decoded, self)?;
-        Ok(Step { action, address, next_address: address + 4 * decoded.words as u64, inst: decoded.inst, footprint })
+        Ok(Step {
+            action,
+            address,
+            next_address: address + 4 * decoded.words as u64,
+            inst: decoded.inst,
+            footprint,
+            stretch: None,
+        })
     }
 
     /// RDNA gives every wave all the SGPRs, so only the checks hold a kernel to the count in its metadata.

@@ -26,8 +26,10 @@ pub enum ErrataMode {
 /// The default runs at full speed and stops only at what the emulator cannot carry out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
-    /// Check waits, LDS races, the range of LDS reads, and undefined values.
+    /// Check waits, LDS races, the range of LDS reads, and the count of SGPRs.
     pub checks: bool,
+    /// Follow what has never been written, and stop if it reaches an address, a branch, EXEC or device memory.
+    pub undefined_values: bool,
     /// AMD's kernels break some of these rules. LDS alignment is looked at only together with `checks`.
     pub errata: ErrataMode,
     /// The most instructions that one wave may execute.
@@ -44,6 +46,12 @@ pub struct Settings {
 impl Settings {
     /// Every check, and a step limit that a wave of a GEMM reaches only with K in the millions.
     pub fn strict() -> Self {
-        Self { checks: true, errata: ErrataMode::Fatal, step_limit: Some(100_000_000), ..Self::default() }
+        Self {
+            checks: true,
+            undefined_values: true,
+            errata: ErrataMode::Fatal,
+            step_limit: Some(100_000_000),
+            ..Self::default()
+        }
     }
 }

@@ -3,6 +3,8 @@
 //! A vector register is stored as rows of 32 lanes. A wave64 has two sets of rows, called halves, and runs each
 //! vector instruction on one and then the other, as RDNA does.
 
+use std::ops::Range;
+
 use taut_isa::{Operand, Type, WaveSize};
 use taut_object::Denormals;
 
@@ -12,6 +14,11 @@ use crate::program::Program;
 
 pub const ROW_LANES: usize = 32;
 pub type Row = [u32; ROW_LANES];
+/// A register in both halves of a wave.
+pub type Bits = [Row; 2];
+
+/// Rows start on a cache line, so that no vector load of the host straddles two.
+const LINE_BYTES: usize = 64;
 
 /// What registers and LDS start with: a NaN as f16, bf16, f32 and f64, and far out of range as an offset.
 pub const JUNK: u32 = 0x7ff7_7ff7;
@@ -25,7 +32,9 @@ pub struct Wave {
     /// Each lane's bytes in turn.
     pub scratch: Vec<u8>,
     scalars: [u32; Register::SCALARS],
-    rows: Vec<Row>,
+    /// The rows, from `first_word` on.
+    words: Vec<u32>,
+    first_word: usize,
     vgprs: usize,
     halves: usize,
 }
@@ -37,6 +46,7 @@ impl Wave {
         let vgprs = program.vgprs() as usize;
         let mut scalars = [JUNK; Register::SCALARS];
         scalars[Register::EXEC.index()..][..2].fill(0);
+        let words = vec![JUNK; vgprs * halves * ROW_LANES + LINE_BYTES / 4];
         Self {
             pc: program.kernel.entry,
             scc: true,
@@ -44,7 +54,8 @@ impl Wave {
             f16_f64_denormals: descriptor.f16_f64_denormals(),
             scratch: JUNK.to_le_bytes().repeat(descriptor.scratch_bytes.div_ceil(4) as usize * ROW_LANES * halves),
             scalars,
-            rows: vec![[JUNK; ROW_LANES]; vgprs * halves],
+            first_word: words.as_ptr().addr().wrapping_neg() % LINE_BYTES / 4,
+            words,
             vgprs,
             halves,
         }
@@ -60,25 +71,59 @@ impl Wave {
         self.halves * ROW_LANES
     }
 
+    #[inline]
+    pub fn keeps_denormals(&self) -> bool {
+        [self.f32_denormals, self.f16_f64_denormals].iter().all(|mode| mode.keep_inputs && mode.keep_results)
+    }
+
+    #[inline]
+    fn words_of(&self, half: usize) -> Range<usize> {
+        let start = self.first_word + half * self.vgprs * ROW_LANES;
+        start..start + self.vgprs * ROW_LANES
+    }
+
     /// One half's row of each vector register.
     #[inline]
     pub fn vgprs(&self, half: usize) -> &[Row] {
-        &self.rows[half * self.vgprs..][..self.vgprs]
+        self.words[self.words_of(half)].as_chunks().0
     }
 
     #[inline]
     pub fn vgprs_mut(&mut self, half: usize) -> &mut [Row] {
-        &mut self.rows[half * self.vgprs..][..self.vgprs]
+        let words = self.words_of(half);
+        self.words[words].as_chunks_mut().0
     }
 
     /// One half's vector registers, with its share of the scratch memory.
     pub fn vgprs_and_scratch(&mut self, half: usize) -> (&mut [Row], &mut [u8]) {
-        let bytes = self.scratch.len() / self.halves;
-        (&mut self.rows[half * self.vgprs..][..self.vgprs], &mut self.scratch[half * bytes..][..bytes])
+        let (words, bytes) = (self.words_of(half), self.scratch.len() / self.halves);
+        (self.words[words].as_chunks_mut().0, &mut self.scratch[half * bytes..][..bytes])
+    }
+
+    /// A scalar register's value.
+    pub fn word(&self, register: Register) -> u32 {
+        if register == Register::SCC { self.scc.into() } else { self.scalars[register.index()] }
+    }
+
+    /// Any register as each lane sees it. A wave32 repeats its half.
+    pub fn bits(&self, register: Register) -> Bits {
+        match register.vgpr() {
+            Some(number) => [self.vgprs(0)[number], self.vgprs(self.halves - 1)[number]],
+            None => [[self.word(register); ROW_LANES]; 2],
+        }
+    }
+
+    /// A scalar register takes the first lane.
+    pub fn set_bits(&mut self, register: Register, bits: &Bits) {
+        match register.vgpr() {
+            Some(number) => (0..self.halves).for_each(|half| self.vgprs_mut(half)[number] = bits[half]),
+            None if register == Register::SCC => self.scc = bits[0][0] & 1 != 0,
+            None => self.scalars[register.index()] = bits[0][0],
+        }
     }
 
     /// A 32-bit operand as each lane of a half sees it.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, operand: Operand, half: usize) -> Row {
         match operand {
             Operand::Vgpr(number) => self.vgprs(half)[usize::from(number)],
@@ -88,7 +133,7 @@ impl Wave {
 
     #[inline]
     pub fn exec(&self) -> u64 {
-        self.words(Register::EXEC, Type::Mask)
+        self.pair(Register::EXEC, Type::Mask)
     }
 
     /// The enabled lanes of a half.
@@ -112,7 +157,7 @@ impl Wave {
     }
 
     #[inline]
-    fn words(&self, first: Register, ty: Type) -> u64 {
+    fn pair(&self, first: Register, ty: Type) -> u64 {
         let [low, high] = [0, 1].map(|word| u64::from(self.scalars[first.index() + word]));
         (high << 32 | low) & self.width_mask(ty)
     }
@@ -121,11 +166,11 @@ impl Wave {
     #[inline]
     pub fn scalar(&self, operand: Operand, ty: Type) -> u64 {
         if let Some(register) = Register::of(operand).filter(|register| register.vgpr().is_none()) {
-            return self.words(register, ty);
+            return self.pair(register, ty);
         }
         let value = match operand {
             Operand::Scc => self.scc.into(),
-            Operand::Vccz => (self.words(Register::VCC, Type::Mask) == 0).into(),
+            Operand::Vccz => (self.pair(Register::VCC, Type::Mask) == 0).into(),
             Operand::Execz => (self.exec() == 0).into(),
             Operand::SharedBase => LDS_APERTURE,
             Operand::SharedLimit => LDS_APERTURE | u64::from(u32::MAX),

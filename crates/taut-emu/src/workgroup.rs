@@ -33,17 +33,18 @@ struct Workgroup<'a> {
     dispatch: &'a Dispatch<'a>,
     lds: Vec<u8>,
     workspace: Workspace,
-    checks: Option<Checks>,
+    checks: Option<Checks<'a>>,
 }
 
 /// Runs the workgroup that has this number in grid order.
 pub fn run(dispatch: &Dispatch, blocks: &mut BlockCache, index: u64) -> Result<Report, Fault> {
     let id = dispatch.workgroup_id(index);
     let member = |wave| Member { wave, state: State::Running, has_signalled: false, instructions: 0 };
-    let mut members: Vec<_> = dispatch.waves(id).into_iter().map(member).collect();
+    let waves = dispatch.waves(id);
+    let checks = Checks::new(dispatch, &waves);
+    let mut members: Vec<_> = waves.into_iter().map(member).collect();
     let mut lds = JUNK.to_le_bytes().repeat(dispatch.lds_bytes.div_ceil(4));
     lds.truncate(dispatch.lds_bytes);
-    let checks = Checks::new(&dispatch.program, members.len(), lds.len());
     let mut workgroup = Workgroup { dispatch, lds, workspace: Workspace::default(), checks };
     workgroup.run(&mut members, blocks).map_err(|(wave, (address, violation))| {
         let site = |Point { wave, address }| {
@@ -91,8 +92,22 @@ impl Workgroup<'_> {
             }
             let block = blocks.block_at(program, pc).map_err(|cause| (pc, cause.into()))?;
             member.instructions += block.len() as u64;
-            for step in block {
+            self.run_block(member, block)?;
+        }
+        Ok(())
+    }
+
+    fn run_block(&mut self, member: &mut Member, mut steps: &[Step]) -> Result<(), Blame> {
+        while let [step, rest @ ..] = steps {
+            if let Some(stretch) = &step.stretch
+                && self.checks.as_mut().is_none_or(|checks| checks.clears(stretch, member.wave.exec()))
+            {
+                let (own, rest) = steps.split_at(stretch.steps);
+                stretch.execute(own, &mut member.wave, &mut self.workspace);
+                steps = rest;
+            } else {
                 self.execute(member, step).map_err(|violation| (step.address, violation))?;
+                steps = rest;
             }
         }
         Ok(())
@@ -103,7 +118,7 @@ impl Workgroup<'_> {
         let Dispatch { program, memory, .. } = self.dispatch;
         let wave = &mut member.wave;
         if let Some(checks) = &mut self.checks {
-            checks.before(wave, step)?;
+            checks.before(wave, step, &mut self.workspace)?;
         }
         wave.pc = step.next_address;
         match &step.action {

@@ -1,13 +1,14 @@
 //! Device memory through a buffer descriptor. What is out of the descriptor's range reads as zero and is not written.
 //! What is in range must lie in an allocation.
 
-use taut_isa::Type;
+use taut_isa::{Inst, Type};
 
 use super::global::Device;
 use super::space::{Data, Space, move_data};
-use super::{Context, scratch};
+use super::{Context, Place, scratch};
+use crate::memory::View;
 use crate::wave::{Row, Wave};
-use crate::{Cause, RangeCheck};
+use crate::{Cause, RangeCheck, Settings};
 
 // In word 3 of a descriptor.
 const FORMAT: u32 = 0x7f << 12;
@@ -17,7 +18,7 @@ const CHECK_BYTES: u32 = 3 << 28;
 /// What a gfx10 kernel is given to reach scratch memory with.
 pub const SCRATCH_DESCRIPTOR: [u32; 4] = [0, 0, u32::MAX, ADD_LANE_ID];
 
-struct Buffer<'a> {
+pub struct Buffer<'a> {
     device: Device<'a>,
     /// Includes the scalar offset.
     base: u64,
@@ -27,7 +28,30 @@ struct Buffer<'a> {
     range_check: RangeCheck,
 }
 
-impl Buffer<'_> {
+impl<'a> Buffer<'a> {
+    #[inline]
+    pub fn new(wave: &Wave, half: usize, inst: &Inst, memory: &'a View, settings: &Settings) -> Result<Self, Cause> {
+        let descriptor @ [base_low, base_high, size, flags] = wave.scalar_quad(inst.src[2]);
+        // The stride and the swizzle bits lie above the 48 of the base.
+        let is_plain = base_high >> 16 == 0 && flags & CHECK_BYTES == CHECK_BYTES && flags & FORMAT != 0;
+        if !is_plain && size != 0 {
+            return Err(Cause::BadDescriptor(descriptor));
+        }
+        let soffset = wave.scalar(inst.src[3], Type::U32) as u32;
+        Ok(Self {
+            device: Device::new(memory),
+            base: (u64::from(base_high & 0xffff) << 32 | u64::from(base_low)) + u64::from(soffset),
+            offsets: offsets(wave, half, inst),
+            size: if settings.range_check_ignores_soffset { size } else { size.saturating_sub(soffset) },
+            range_check: settings.range_check,
+        })
+    }
+
+    pub fn place(&self, lane: usize, bytes: usize) -> Place {
+        let bytes = if self.room(lane) >= bytes { bytes } else { self.bytes_kept(lane, bytes) };
+        Place::Device { address: self.address(lane), bytes }
+    }
+
     #[inline(always)]
     fn address(&self, lane: usize) -> u64 {
         self.base + u64::from(self.offsets[lane])
@@ -77,29 +101,31 @@ impl Space for Buffer<'_> {
     }
 }
 
-pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
-    let Context { inst, transfer, .. } = *context;
-    let descriptor @ [base_low, base_high, size, flags] = wave.scalar_quad(inst.src[2]);
-    let soffset = wave.scalar(inst.src[3], Type::U32) as u32;
+#[inline]
+fn offsets(wave: &Wave, half: usize, inst: &Inst) -> Row {
     let mut offsets = wave.row(inst.src[0], half);
     offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_add(inst.imm as u32));
-    if flags & ADD_LANE_ID != 0 {
-        // Hardware interleaves the lanes' scratch, so the base and the scalar offset count the bytes of all lanes.
-        let start = base_low.wrapping_add(soffset) / wave.lanes() as u32;
-        return scratch::access(wave, half, inst, transfer, offsets.map(|offset| offset.wrapping_add(start)));
+    offsets
+}
+
+#[inline]
+pub fn leads_to_scratch(wave: &Wave, inst: &Inst) -> bool {
+    wave.scalar_quad(inst.src[2])[3] & ADD_LANE_ID != 0
+}
+
+/// Hardware interleaves the lanes' scratch, so the base and the scalar offset count the bytes of all lanes.
+pub fn scratch_addresses(wave: &Wave, half: usize, inst: &Inst) -> Row {
+    let [base, soffset] = [2, 3].map(|slot| wave.scalar(inst.src[slot], Type::U32) as u32);
+    let start = base.wrapping_add(soffset) / wave.lanes() as u32;
+    offsets(wave, half, inst).map(|offset| offset.wrapping_add(start))
+}
+
+pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
+    let Context { inst, transfer, memory, settings, .. } = *context;
+    if leads_to_scratch(wave, inst) {
+        return scratch::access(wave, half, inst, transfer, scratch_addresses(wave, half, inst));
     }
-    // The stride and the swizzle bits lie above the 48 of the base.
-    let is_plain = base_high >> 16 == 0 && flags & CHECK_BYTES == CHECK_BYTES && flags & FORMAT != 0;
-    if !is_plain && size != 0 {
-        return Err(Cause::BadDescriptor(descriptor));
-    }
-    let mut buffer = Buffer {
-        device: Device::new(context.memory),
-        base: (u64::from(base_high & 0xffff) << 32 | u64::from(base_low)) + u64::from(soffset),
-        offsets,
-        size: if context.settings.range_check_ignores_soffset { size } else { size.saturating_sub(soffset) },
-        range_check: context.settings.range_check,
-    };
+    let mut buffer = Buffer::new(wave, half, inst, memory, settings)?;
     let exec = wave.exec_of(half);
     move_data(&mut buffer, Data::new(wave.vgprs_mut(half), exec, inst), transfer)
 }

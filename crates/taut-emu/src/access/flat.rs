@@ -1,10 +1,10 @@
 //! Flat addresses, which lead to LDS or to scratch within two windows, and to device memory elsewhere.
 
-use super::Context;
 use super::global::{self, Global};
 use super::lds::Lds;
 use super::scratch::Scratch;
 use super::space::{Data, Space, move_data};
+use super::{Context, Place};
 use crate::Cause;
 use crate::wave::Wave;
 
@@ -12,8 +12,14 @@ use crate::wave::Wave;
 pub const LDS_APERTURE: u64 = 0x1000 << 48;
 pub const SCRATCH_APERTURE: u64 = 0x2000 << 48;
 
-fn aperture(address: u64) -> u64 {
-    address >> 32 << 32
+/// Where an address leads, unless to device memory.
+#[inline]
+pub fn window(address: u64) -> Option<Place> {
+    match address >> 32 << 32 {
+        LDS_APERTURE => Some(Place::Lds(address as u32)),
+        SCRATCH_APERTURE => Some(Place::Scratch(address as u32)),
+        _ => None,
+    }
 }
 
 struct Flat<'a> {
@@ -24,9 +30,9 @@ struct Flat<'a> {
 
 impl Flat<'_> {
     fn space(&mut self, lane: usize) -> &mut dyn Space {
-        match aperture(self.global.addresses[lane]) {
-            LDS_APERTURE => &mut self.lds,
-            SCRATCH_APERTURE => &mut self.scratch,
+        match window(self.global.addresses[lane]) {
+            Some(Place::Lds(_)) => &mut self.lds,
+            Some(Place::Scratch(_)) => &mut self.scratch,
             _ => &mut self.global,
         }
     }
@@ -49,7 +55,7 @@ impl Space for Flat<'_> {
 pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
     let Context { inst, transfer, .. } = *context;
     let global = Global::new(wave, half, inst, context.memory);
-    if !global.addresses.iter().any(|&address| matches!(aperture(address), LDS_APERTURE | SCRATCH_APERTURE)) {
+    if global.addresses.iter().all(|&address| window(address).is_none()) {
         return global::execute(wave, half, context);
     }
     let (addresses, exec) = (global.addresses.map(|address| address as u32), wave.exec_of(half));

@@ -93,10 +93,13 @@ pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<()
 }
 
 /// A scalar load ignores the address bits that would misalign it.
-pub fn load_scalars(wave: &mut Wave, inst: &Inst, transfer: Transfer, memory: &View) -> Result<(), Cause> {
-    let bytes = usize::from(transfer.bytes);
+pub fn scalar_address(wave: &Wave, inst: &Inst, transfer: Transfer) -> u64 {
     let offset = wave.scalar(inst.src[1], Type::U32).wrapping_add_signed(inst.imm.into());
-    let address = wave.scalar(inst.src[0], Type::B64).wrapping_add(offset) & !(bytes.min(4) as u64 - 1);
+    wave.scalar(inst.src[0], Type::B64).wrapping_add(offset) & !(u64::from(transfer.bytes.min(4)) - 1)
+}
+
+pub fn load_scalars(wave: &mut Wave, inst: &Inst, transfer: Transfer, memory: &View) -> Result<(), Cause> {
+    let (address, bytes) = (scalar_address(wave, inst, transfer), usize::from(transfer.bytes));
     let mut buffer = [[0; 4]; 16];
     Device::new(memory).read(address, &mut buffer.as_flattened_mut()[..bytes])?;
     let mut words = Row::default();

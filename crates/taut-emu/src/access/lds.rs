@@ -3,10 +3,12 @@
 //! A write past the declared size is a fault. A read there harms nothing if its result is dropped, so it gives junk,
 //! and only the checks object to it.
 
+use multiversion::multiversion;
 use taut_isa::Inst;
 
+use super::gather::gather;
 use super::space::{Data, Space, move_data};
-use super::{Context, Transfer};
+use super::{Context, Direction, Transfer};
 use crate::Cause;
 use crate::wave::{JUNK, Row, Wave, vgpr_number};
 
@@ -74,22 +76,29 @@ fn read_past_end(lds: &[u8], start: usize) -> [u8; 16] {
     std::array::from_fn(|index| lds.get(start + index).copied().unwrap_or(JUNK.to_le_bytes()[(start + index) % 4]))
 }
 
+#[multiversion(targets("x86_64+avx2+fma+f16c"))]
 pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
-    let Context { inst, transfer, .. } = *context;
-    let (offset, second_offset) = lds_offsets(inst, transfer);
-    let mut serve = |wave: &mut Wave, index: usize, request: &LdsRequest| {
-        let data = Data {
-            vgprs: wave.vgprs_mut(half),
-            exec: request.exec,
-            sent: vgpr_number(inst.src[1 + index]),
-            received: vgpr_number(inst.dst[0]).map(|first| first + index * usize::from(transfer.bytes / 4)),
-        };
-        move_data(&mut Lds { bytes: context.lds, addresses: &request.addresses }, data, transfer)
-    };
-    let first = LdsRequest::new(wave, half, inst, offset);
-    let Some(second_offset) = second_offset else { return serve(wave, 0, &first) };
+    let (offset, second_offset) = lds_offsets(context.inst, context.transfer);
+    let first = LdsRequest::new(wave, half, context.inst, offset);
+    let Some(second_offset) = second_offset else { return serve(wave.vgprs_mut(half), 0, &first, context) };
     // The first load may overwrite the address.
-    let second = LdsRequest::new(wave, half, inst, second_offset);
-    serve(wave, 0, &first)?;
-    serve(wave, 1, &second)
+    let second = LdsRequest::new(wave, half, context.inst, second_offset);
+    serve(wave.vgprs_mut(half), 0, &first, context)?;
+    serve(wave.vgprs_mut(half), 1, &second, context)
+}
+
+/// Carries out an instruction's first or second request.
+#[inline(always)]
+fn serve(vgprs: &mut [Row], index: usize, request: &LdsRequest, context: &mut Context) -> Result<(), Cause> {
+    let Context { inst, transfer, .. } = *context;
+    let (&LdsRequest { ref addresses, exec }, bytes) = (request, usize::from(transfer.bytes));
+    let received = vgpr_number(inst.dst[0]).map(|first| first + index * (bytes / 4));
+    if let Some(first) = received.filter(|_| transfer.direction == Direction::Load && bytes >= 4 && exec == u32::MAX)
+        && addresses.iter().fold(0, |highest, &address| address.max(highest)) as usize + bytes <= context.lds.len()
+    {
+        gather(context.lds, addresses, &mut vgprs[first..][..bytes / 4]);
+        return Ok(());
+    }
+    let data = Data { vgprs, exec, sent: vgpr_number(inst.src[1 + index]), received };
+    move_data(&mut Lds { bytes: context.lds, addresses }, data, transfer)
 }

@@ -4,16 +4,21 @@
 
 mod buffer;
 mod flat;
+mod gather;
 mod global;
 mod lds;
+mod places;
 mod scratch;
 mod space;
 mod transfer;
 
-pub use buffer::SCRATCH_DESCRIPTOR;
+pub use buffer::{SCRATCH_DESCRIPTOR, leads_to_scratch};
 pub use flat::{LDS_APERTURE, SCRATCH_APERTURE};
+pub use global::scalar_address;
 pub use lds::{LdsRequest, lds_offsets};
-pub use transfer::{Direction, Transfer};
+pub use places::{Place, Places, places};
+pub use space::{Data, Space, move_data};
+pub use transfer::{Atomic, Direction, Transfer};
 
 use taut_isa::{Class, Inst};
 

@@ -35,10 +35,13 @@ impl Space for Scratch<'_> {
     }
 }
 
-pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
-    let Context { inst, transfer, .. } = *context;
+pub fn addresses(wave: &Wave, half: usize, inst: &Inst) -> Row {
     let base = (wave.scalar(inst.src[2], Type::U32) as u32).wrapping_add(inst.imm as u32);
-    access(wave, half, inst, transfer, wave.row(inst.src[0], half).map(|offset| offset.wrapping_add(base)))
+    wave.row(inst.src[0], half).map(|offset| offset.wrapping_add(base))
+}
+
+pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
+    access(wave, half, context.inst, context.transfer, addresses(wave, half, context.inst))
 }
 
 pub fn access(wave: &mut Wave, half: usize, inst: &Inst, transfer: Transfer, addresses: Row) -> Result<(), Cause> {

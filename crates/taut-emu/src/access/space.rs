@@ -1,5 +1,6 @@
 //! Moves data between vector registers and any address space.
 
+use multiversion::multiversion;
 use taut_isa::Inst;
 
 use super::transfer::{Atomic, Direction, Transfer};
@@ -61,10 +62,13 @@ fn copy<const BYTES: usize, const WORDS: usize>(
     transfer: Transfer,
 ) -> Result<(), Cause> {
     if let Some(first) = data.received {
-        let mut rows = [Row::default(); WORDS];
-        load::<BYTES, WORDS>(space, data.exec, &mut rows)?;
-        transfer.complete(&mut rows[0], &data.vgprs[first]);
-        data.vgprs[first..].iter_mut().zip(&rows).for_each(|(register, row)| merge(register, row, data.exec));
+        let mut lanes = [[[0; 4]; WORDS]; ROW_LANES];
+        for (lane, words) in lanes.iter_mut().enumerate() {
+            if data.exec >> lane & 1 != 0 {
+                space.read(lane, &mut words.as_flattened_mut()[..BYTES])?;
+            }
+        }
+        receive(&lanes, &mut data.vgprs[first..][..WORDS], data.exec, transfer);
     } else if let Some(first) = data.sent {
         let registers = &data.vgprs[first..][..WORDS];
         let shift = if BYTES < 4 { transfer.field.shift.into() } else { 0 };
@@ -76,20 +80,22 @@ fn copy<const BYTES: usize, const WORDS: usize>(
     Ok(())
 }
 
-#[inline(always)]
-fn load<const BYTES: usize, const WORDS: usize>(
-    space: &mut impl Space,
+/// Turns what each lane has loaded into rows.
+#[multiversion(targets("x86_64+avx2+fma+f16c"))]
+fn receive<const WORDS: usize>(
+    lanes: &[[[u8; 4]; WORDS]; ROW_LANES],
+    registers: &mut [Row],
     exec: u32,
-    rows: &mut [Row; WORDS],
-) -> Result<(), Cause> {
-    for lane in (0..ROW_LANES).filter(|lane| exec >> lane & 1 != 0) {
-        let mut bytes = [0; BYTES];
-        space.read(lane, &mut bytes)?;
-        let mut words = [[0; 4]; WORDS];
-        words.as_flattened_mut()[..BYTES].copy_from_slice(&bytes);
+    transfer: Transfer,
+) {
+    let mut rows = [Row::default(); WORDS];
+    for (lane, words) in lanes.iter().enumerate() {
         (0..WORDS).for_each(|word| rows[word][lane] = u32::from_le_bytes(words[word]));
     }
-    Ok(())
+    if WORDS == 1 {
+        transfer.complete(&mut rows[0], &registers[0]);
+    }
+    registers.iter_mut().zip(&rows).for_each(|(register, row)| merge(register, row, exec));
 }
 
 fn update(space: &mut dyn Space, data: Data, atomic: Atomic, bytes: usize) -> Result<(), Cause> {

@@ -75,6 +75,11 @@ impl Transfer {
         Self { pair_unit_bytes: Some(stride * u16::from(self.bytes)), ..self }
     }
 
+    /// Whether a register that this loads keeps some of its bits.
+    pub fn keeps_part(self) -> bool {
+        self.field != Field::WHOLE && self.keeps_rest
+    }
+
     /// Turns loaded bytes into what a register that held `old` becomes.
     #[inline(always)]
     pub fn complete(self, row: &mut Row, old: &Row) {

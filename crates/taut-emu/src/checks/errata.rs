@@ -83,6 +83,12 @@ impl Errata {
         Ok(())
     }
 
+    /// Passes over vector instructions that trigger nothing and read no SGPR, unless one could be a victim.
+    pub fn pass_stretch(&mut self) -> bool {
+        (self.matrix, self.compare) = (None, None);
+        self.fresh.is_empty()
+    }
+
     fn transcendental_use(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         if let Some(fresh) = self.fresh.iter().find(|fresh| step.footprint.reads.contains(&fresh.register)) {
             tally.note(Erratum::TranscendentalUse(fresh.register), Some(fresh.writer))?;
@@ -106,7 +112,7 @@ impl Errata {
     }
 
     fn mad_64_overlap(&self, step: &Step, tally: &mut Tally) -> Result<(), Violation> {
-        let applies = self.target.mad_64_overlap && matches!(step.inst.op, Op::VMadU64U32 | Op::VMadI64I32);
+        let applies = self.target.mad_64_overlap && is_mad_64(step.inst.op);
         let is_result = |factor: Register| factor.vgpr().is_some() && step.footprint.writes.contains(&factor);
         if applies && self.factors(&step.inst).any(is_result) {
             tally.note(Erratum::Mad64Overlap, None)
@@ -141,6 +147,15 @@ impl Errata {
         }
         Ok(())
     }
+}
+
+/// Whether a lane-wise instruction on vector registers alone can start an erratum.
+pub fn may_trigger_erratum(op: Op) -> bool {
+    is_transcendental(op) || is_mad_64(op)
+}
+
+fn is_mad_64(op: Op) -> bool {
+    matches!(op, Op::VMadU64U32 | Op::VMadI64I32)
 }
 
 fn is_transcendental(op: Op) -> bool {

@@ -8,9 +8,10 @@ mod lds_bounds;
 mod races;
 mod sgpr_rewrite;
 mod tally;
+mod undefined;
 mod waits;
 
-pub use errata::check_descriptor;
+pub use errata::{check_descriptor, may_trigger_erratum};
 pub use tally::Tally;
 
 use multiversion::multiversion;
@@ -18,22 +19,27 @@ use taut_isa::Class;
 
 use self::errata::Errata;
 use self::races::{Access, Races};
+use self::undefined::Undefined;
 use self::waits::Waits;
 use crate::access::{LdsRequest, Transfer, lds_offsets};
 use crate::action::Action;
+use crate::dispatch::Dispatch;
 use crate::fault::{Point, Violation};
-use crate::program::{Program, Step};
+use crate::program::Step;
+use crate::stretch::Stretch;
+use crate::vector::Workspace;
 use crate::wave::Wave;
 use crate::workgroup::Blame;
 use crate::{ErrataMode, Erratum};
 
 /// The checks of one workgroup.
-pub struct Checks {
+pub struct Checks<'a> {
     /// The wave whose turn it is.
     turn: usize,
     ordering: Option<Ordering>,
     /// For each wave, if asked for.
     errata: Vec<Errata>,
+    undefined: Option<Undefined<'a>>,
     pub tally: Tally,
 }
 
@@ -44,10 +50,12 @@ struct Ordering {
     lds_bytes: usize,
 }
 
-impl Checks {
+impl<'a> Checks<'a> {
     /// `None` if the settings ask for no check.
-    pub fn new(program: &Program, waves: usize, lds_bytes: usize) -> Option<Self> {
-        let settings = program.settings;
+    pub fn new(dispatch: &'a Dispatch<'a>, waves: &[Wave]) -> Option<Self> {
+        let (program, lds_bytes, settings) = (&dispatch.program, dispatch.lds_bytes, dispatch.program.settings);
+        let undefined = settings.undefined_values.then(|| Undefined::new(dispatch, waves));
+        let waves = waves.len();
         let ordering = settings.checks.then(|| Ordering {
             waits: vec![Waits::new(program.target.family); waves],
             races: Races::new(waves, lds_bytes),
@@ -55,10 +63,11 @@ impl Checks {
         });
         let wants_errata = settings.errata != ErrataMode::Ignored;
         let errata = if wants_errata { vec![Errata::new(program); waves] } else { Vec::new() };
-        (settings.checks || wants_errata).then(|| Self {
+        (settings.checks || settings.undefined_values || wants_errata).then(|| Self {
             turn: 0,
             ordering,
             errata,
+            undefined,
             tally: Tally::new(settings.errata),
         })
     }
@@ -68,13 +77,28 @@ impl Checks {
         self.ordering.as_mut().map_or(Ok(()), |ordering| ordering.races.begin_turn(wave))
     }
 
+    /// The wave and the workspace serve for trial runs, and the wave is left as it was.
     #[inline]
-    pub fn before(&mut self, wave: &Wave, step: &Step) -> Result<(), Violation> {
+    pub fn before(&mut self, wave: &mut Wave, step: &Step, workspace: &mut Workspace) -> Result<(), Violation> {
         let here = Point { wave: self.turn, address: step.address };
         if let Some(errata) = self.errata.get_mut(self.turn) {
             errata.observe(step, here, &mut self.tally)?;
         }
-        self.ordering.as_mut().map_or(Ok(()), |ordering| ordering.before(wave, step, here, &mut self.tally))
+        if let Some(ordering) = &mut self.ordering {
+            ordering.waits[self.turn].observe(step, here)?;
+        }
+        if let Some(undefined) = &mut self.undefined {
+            undefined.observe(wave, step, here, workspace)?;
+        }
+        self.ordering.as_mut().map_or(Ok(()), |ordering| ordering.follow_lds(wave, step, here, &mut self.tally))
+    }
+
+    /// Whether the stretch may run unwatched. If not, each of its steps must be.
+    #[inline]
+    pub fn clears(&mut self, stretch: &Stretch, exec: u64) -> bool {
+        self.ordering.as_mut().is_none_or(|ordering| ordering.waits[self.turn].have_arrived(&stretch.registers))
+            && self.undefined.as_ref().is_none_or(|shadows| shadows.are_defined(self.turn, &stretch.registers, exec))
+            && self.errata.get_mut(self.turn).is_none_or(Errata::pass_stretch)
     }
 
     pub fn signal_barrier(&mut self) {
@@ -90,11 +114,9 @@ impl Checks {
 
 impl Ordering {
     #[inline]
-    fn before(&mut self, wave: &Wave, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
-        let waits = &mut self.waits[here.wave];
-        waits.observe(step, here)?;
+    fn follow_lds(&mut self, wave: &Wave, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         match step.action {
-            Action::Nothing => self.races.retire(waits.lds_retired()),
+            Action::Nothing => self.races.retire(self.waits[here.wave].lds_retired()),
             Action::Access(transfer) if step.inst.op.class() == Class::Lds => {
                 return lds_access(self, wave, step, transfer, here, tally);
             }

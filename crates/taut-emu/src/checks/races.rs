@@ -111,6 +111,7 @@ impl Races {
         Ok(())
     }
 
+    #[inline(always)]
     pub fn record(&mut self, access: Access) -> Result<(), Violation> {
         if self.waves.len() == 1 {
             return Ok(());
@@ -152,6 +153,7 @@ impl Races {
     }
 
     /// Fails with the first LDS address that an earlier wave's use conflicts with.
+    #[inline(always)]
     fn admit(&mut self, access: &Access) -> Result<(), u32> {
         let zones = self.zones(access);
         if access.transfer.direction != Direction::Load {
@@ -178,18 +180,19 @@ impl Races {
     fn mark(&mut self, access: &Access) -> Result<(), u32> {
         let ((kind, conflicts), is_current) = (access.kind(), access.point.wave == self.turn);
         let (span, mut added) = ((1u64 << access.transfer.bytes) - 1, 0);
-        let mut mark_line = |line: usize, bytes: u64| {
-            let clash = self.earlier[line].iter().zip(conflicts).fold(0, |all, (used, on)| all | used & on) & bytes;
-            let used = &mut if is_current { &mut self.current } else { &mut self.earlier }[line][kind];
-            added |= bytes & !*used;
-            *used |= bytes;
-            if clash == 0 { Ok(()) } else { Err(64 * line as u32 + clash.trailing_zeros()) }
-        };
         for address in access.addresses() {
-            let (line, shift) = (address as usize / 64, address % 64);
-            mark_line(line, span << shift)?;
-            if shift + u32::from(access.transfer.bytes) > 64 {
-                mark_line(line + 1, span >> (64 - shift))?;
+            // Only a misaligned access has a rest for the next line.
+            let (mut line, shift) = (address as usize / 64, address % 64);
+            let (mut bytes, mut rest) = (span << shift, span >> 1 >> (63 - shift));
+            while bytes != 0 {
+                let clash = self.earlier[line].iter().zip(conflicts).fold(0, |all, (used, on)| all | used & on) & bytes;
+                if clash != 0 {
+                    return Err(64 * line as u32 + clash.trailing_zeros());
+                }
+                let used = &mut if is_current { &mut self.current } else { &mut self.earlier }[line][kind];
+                added |= bytes & !*used;
+                *used |= bytes;
+                (line, bytes, rest) = (line + 1, rest, 0);
             }
         }
         if added != 0 {

@@ -41,9 +41,12 @@ fn set(registers: &[Register]) -> u128 {
 }
 
 impl SgprRewrite {
+    #[inline]
     pub fn observe(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         match step.inst.op.class() {
             Class::ScalarControl if step.inst.op == Op::SWaitcntDepctr => self.wait(step.inst.imm),
+            Class::ScalarAlu | Class::ScalarControl | Class::VectorAlu | Class::Packed
+                if !step.footprint.has_scalars => {}
             Class::ScalarAlu | Class::ScalarControl => self.scalar(step, here, tally)?,
             Class::VectorAlu | Class::Packed => self.vector(step, here, tally)?,
             // These wait for all writes to SGPRs by themselves.
@@ -94,6 +97,7 @@ impl SgprRewrite {
         })
     }
 
+    #[inline]
     fn require_settled(
         &self,
         step: &Step,
@@ -102,6 +106,9 @@ impl SgprRewrite {
         unsettled: u128,
         counter: &'static str,
     ) -> Result<(), Violation> {
+        if unsettled == 0 {
+            return Ok(());
+        }
         let Some(&register) = step.footprint.reads.iter().find(|&&register| bit(register) & unsettled != 0) else {
             return Ok(());
         };

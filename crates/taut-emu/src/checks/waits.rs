@@ -10,6 +10,7 @@ use taut_isa::{Class, Family, Inst, Op, Operand};
 use crate::action::Action;
 use crate::fault::{Point, Violation};
 use crate::program::Step;
+use crate::register_set::RegisterSet;
 use crate::{Cause, Register};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,14 +40,14 @@ pub struct Waits {
     issued: [u64; QUEUES],
     retired: [u64; QUEUES],
     pending: Vec<Pending>,
-    /// Whether a register may still be pending. It spares most instructions a look at `pending`.
-    is_marked: [bool; Register::COUNT],
+    /// The registers that may still be pending. It spares most instructions a look at `pending`.
+    marked: RegisterSet,
 }
 
 impl Waits {
     pub fn new(family: Family) -> Self {
         let pending = vec![Pending::default(); Register::COUNT];
-        Self { family, issued: [0; QUEUES], retired: [0; QUEUES], pending, is_marked: [false; Register::COUNT] }
+        Self { family, issued: [0; QUEUES], retired: [0; QUEUES], pending, marked: RegisterSet::default() }
     }
 
     /// The number of the latest LDS operation.
@@ -83,11 +84,17 @@ impl Waits {
                 let pending = &mut self.pending[register.index()];
                 pending.numbers[queue as usize] = self.issued[queue as usize];
                 pending.addresses[queue as usize] = step.address;
-                self.is_marked[register.index()] = true;
+                self.marked.set(*register, true);
             }
         }
         self.wait(&step.inst);
         Ok(())
+    }
+
+    #[inline]
+    pub fn have_arrived(&mut self, registers: &RegisterSet) -> bool {
+        let marked = self.marked;
+        marked.all_shared(registers, |register| self.require_marked(register, None).is_ok())
     }
 
     /// The queue whose earlier operations will have written their registers before this one does. On gfx12 loads
@@ -102,15 +109,15 @@ impl Waits {
 
     #[inline(always)]
     fn require(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Unwaited> {
-        if self.is_marked[register.index()] { self.require_marked(register, exempt) } else { Ok(()) }
+        if self.marked.contains(register) { self.require_marked(register, exempt) } else { Ok(()) }
     }
 
     /// An exempt queue's load is about to mark the register again.
     fn require_marked(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Unwaited> {
-        self.is_marked[register.index()] = false;
         let Pending { numbers, addresses } = &self.pending[register.index()];
         let is_exempt = |queue| exempt.is_some_and(|exempt| exempt as usize == queue);
         let unfinished = (0..QUEUES).find(|&queue| numbers[queue] > self.retired[queue] && !is_exempt(queue));
+        self.marked.set(register, unfinished.is_some());
         unfinished.map_or(Ok(()), |queue| Err((register, addresses[queue])))
     }
 

@@ -5,7 +5,8 @@ use taut_isa::{Inst, Op, Operand, Type};
 use crate::wave::{Wave, merge, vgpr_number};
 use crate::{Cause, Register};
 
-pub fn move_indexed(wave: &mut Wave, inst: &Inst) -> Result<(), Cause> {
+/// The destination and the source.
+pub fn indexed_operands(wave: &Wave, inst: &Inst) -> Result<[Operand; 2], Cause> {
     let (index, declared) = (wave.scalar(Operand::M0, Type::U32), wave.vgprs(0).len());
     let shifted = |operand| match vgpr_number(operand).map(|number| u8::try_from(number as u64 + index)) {
         Some(Ok(number)) if usize::from(number) < declared => Ok(Operand::Vgpr(number)),
@@ -14,10 +15,14 @@ pub fn move_indexed(wave: &mut Wave, inst: &Inst) -> Result<(), Cause> {
         }
         _ => Err(Cause::Unsupported("an index that leads outside the vector registers")),
     };
-    let (to, from) = match inst.op {
-        Op::VMovreldB32 => (shifted(inst.dst[0])?, inst.src[0]),
-        _ => (inst.dst[0], shifted(inst.src[0])?),
-    };
+    Ok(match inst.op {
+        Op::VMovreldB32 => [shifted(inst.dst[0])?, inst.src[0]],
+        _ => [inst.dst[0], shifted(inst.src[0])?],
+    })
+}
+
+pub fn move_indexed(wave: &mut Wave, inst: &Inst) -> Result<(), Cause> {
+    let [to, from] = indexed_operands(wave, inst)?;
     for half in 0..wave.halves() {
         let (row, exec) = (wave.row(from, half), wave.exec_of(half));
         if let Some(number) = vgpr_number(to) {

@@ -1,12 +1,13 @@
 //! Runs instructions in which each lane stands alone.
 
 use multiversion::multiversion;
-use taut_isa::{Decoded, Extension, Operand, Type};
+use taut_isa::{Decoded, Extension, Op, Operand, Type};
 
 use super::destination::{Destination, store};
 use super::formula::{Formula, MAX_SOURCES, Operands, Results};
 use super::source::{Source, fetch};
 use super::{dpp, lower};
+use crate::field::Field;
 use crate::wave::{ROW_LANES, Row, Wave, merge};
 use crate::{Cause, Settings};
 
@@ -33,6 +34,15 @@ pub struct LaneWise {
     mask_destination: Option<Operand>,
     /// Moves the first source between lanes.
     movement: Option<Extension>,
+    /// Whether every part is a fused multiply-add of f32.
+    is_multiply_add: bool,
+}
+
+/// `a * b + c` in f32, by the numbers of its vector registers.
+#[derive(Clone, Copy)]
+pub struct MultiplyAdd {
+    pub result: u8,
+    pub sources: [u8; 3],
 }
 
 /// Room for values on their way through an instruction.
@@ -61,7 +71,35 @@ impl LaneWise {
         };
         let mask_slot = inst.op.dst_types().iter().position(|&ty| ty == Type::Mask);
         let mask_destination = mask_slot.map(|slot| inst.dst[slot]);
-        Ok(Self { parts: computations.into_iter().map(part).collect(), mask_destination, movement })
+        let is_multiply_add =
+            std::iter::once(inst).chain(&decoded.partner).all(|inst| matches!(inst.op, Op::VFmaF32 | Op::VFmacF32));
+        Ok(Self { parts: computations.into_iter().map(part).collect(), mask_destination, movement, is_multiply_add })
+    }
+
+    pub fn moves_lanes(&self) -> bool {
+        self.movement.is_some()
+    }
+
+    /// Whether it writes all of each enabled lane.
+    pub fn replaces_its_destinations(&self) -> bool {
+        let mut destinations = self.parts.iter().filter_map(|part| part.computation.destination);
+        !self.moves_lanes() && destinations.all(|destination| destination.field == Field::WHOLE)
+    }
+
+    /// Its parts, if they are all multiply-adds without modifiers that can run one after the other.
+    pub fn multiply_adds(&self) -> Option<impl Iterator<Item = MultiplyAdd>> {
+        let plain = |part: &Part| match part.plain_sources {
+            [Some(a), Some(b), Some(c), ..] => {
+                Some(MultiplyAdd { result: part.plain_destination?, sources: [a, b, c] })
+            }
+            _ => None,
+        };
+        let first = plain(self.parts.first().filter(|_| self.is_multiply_add)?)?;
+        let second = match self.parts.get(1) {
+            Some(part) => Some(plain(part).filter(|second| !second.sources.contains(&first.result))?),
+            None => None,
+        };
+        Some(std::iter::once(first).chain(second))
     }
 
     #[inline]
@@ -79,8 +117,7 @@ impl LaneWise {
 /// Returns the half's share of the mask result, in which a disabled lane is 0.
 #[multiversion(targets("x86_64+avx2+fma+f16c"))]
 fn execute_half(inst: &LaneWise, wave: &mut Wave, half: usize, workspace: &mut Workspace) -> u32 {
-    let keeps_denormals =
-        [wave.f32_denormals, wave.f16_f64_denormals].iter().all(|mode| mode.keep_inputs && mode.keep_results);
+    let keeps_denormals = wave.keeps_denormals();
     let mut enabled = wave.exec_of(half);
     for (part, results) in inst.parts.iter().zip(&mut workspace.results) {
         let mut operands = Operands { sources: [&[]; MAX_SOURCES], results };

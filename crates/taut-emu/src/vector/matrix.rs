@@ -112,8 +112,13 @@ impl Matrix {
         if self.family == Family::Gfx11 {
             self.factors.iter().try_for_each(|&(first, element)| check_copies(wave, first, element))?;
         }
-        multiply_add(self, wave);
+        self.compute(wave);
         Ok(())
+    }
+
+    /// The arithmetic, whatever the state of the lanes.
+    pub fn compute(&self, wave: &mut Wave) {
+        multiply_add(self, wave);
     }
 
     /// The lines of A or B, by k.
@@ -210,11 +215,17 @@ fn multiply_add(matrix: &Matrix, wave: &mut Wave) {
 
 #[inline(always)]
 fn accumulate(sums: &mut Square, a: &Square, b: &Square) {
-    for (a, b) in a.iter().zip(b) {
-        for (line, &a) in sums.iter_mut().zip(a) {
-            for (sum, &b) in line.iter_mut().zip(b) {
-                *sum = f32::from_bits(a).mul_add(f32::from_bits(b), f32::from_bits(*sum)).to_bits();
+    // Four lines of sums stay in the host's registers while k runs.
+    for (block, lines) in sums.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        let mut held = *lines;
+        for k in 0..SIDE {
+            for (index, line) in held.iter_mut().enumerate() {
+                let factor = f32::from_bits(a[k][4 * block + index]);
+                for column in 0..SIDE {
+                    line[column] = factor.mul_add(f32::from_bits(b[k][column]), f32::from_bits(line[column])).to_bits();
+                }
             }
         }
+        *lines = held;
     }
 }

@@ -20,6 +20,6 @@ mod source;
 
 pub use cross_lane::{CrossLane, cross_lane};
 pub use float::{fma_for_f16, maximum, minimum};
-pub use indexed::move_indexed;
-pub use lane_wise::{LaneWise, Workspace};
+pub use indexed::{indexed_operands, move_indexed};
+pub use lane_wise::{LaneWise, MultiplyAdd, Workspace};
 pub use matrix::Matrix;

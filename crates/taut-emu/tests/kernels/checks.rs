@@ -178,3 +178,17 @@ fn an_endless_loop_meets_the_step_limit() {
     let settings = Settings { step_limit: Some(1000), ..Settings::default() };
     assert_eq!(Kernel { settings, ..Kernel::on("gfx1100") }.imm(SBranch, -1).cause(), Some(Cause::StepLimit(1000)));
 }
+
+#[test]
+fn a_run_of_multiply_adds_is_checked_like_any_other_code() {
+    let run = |between: &[Inst]| {
+        let mut kernel = Kernel { buffer: vec![3f32.to_bits(); 32], ..Kernel::on("gfx1100") };
+        kernel.set(Vgpr(5), 2f32.to_bits()).op(GlobalLoadB32, &[Vgpr(4)], &[OFFSET, OFF, BUFFER]);
+        between.iter().for_each(|&inst| _ = kernel.push(inst));
+        kernel.op(VFmacF32, &[Vgpr(5)], &[Vgpr(5), Vgpr(5)]).op(VFmacF32, &[Vgpr(5)], &[Vgpr(4), Vgpr(5)]).clone()
+    };
+    assert_eq!(unwaited(&run(&[])).as_deref(), Some("v4"));
+    assert_eq!(f32::from_bits(run(&[Inst::new(SWaitcnt)]).value(Vgpr(5))), 24.0);
+    let after_reciprocal = run(&[Inst::new(SWaitcnt), inst(VRcpF32, &[Vgpr(4)], &[Vgpr(5)])]);
+    assert!(Kernel { settings: Settings::strict(), ..after_reciprocal }.blame().starts_with("transcendental-use"));
+}

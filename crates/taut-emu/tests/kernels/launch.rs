@@ -43,7 +43,7 @@ fn only_declared_argument_bytes_are_passed_on() {
 
 #[test]
 fn registers_and_lds_start_as_nan() {
-    let mut kernel = Kernel::on("gfx1030");
+    let mut kernel = Kernel { settings: Settings::default(), ..Kernel::on("gfx1030") };
     kernel.op(DsLoadB32, &[Vgpr(9)], &[OFFSET]);
     for register in [Vgpr(8), Vgpr(9), Sgpr(20)] {
         assert!(f32::from_bits(kernel.value(register)).is_nan());
@@ -95,7 +95,7 @@ fn an_unknown_instruction_is_a_fault_only_when_reached() {
 #[test]
 fn leaving_the_code_is_a_fault() {
     assert_eq!(Kernel::on("gfx1100").imm(SBranch, 1).cause(), Some(Cause::OutsideCode));
-    assert_eq!(Kernel::on("gfx1100").op(SSetpcB64, &[], &[Sgpr(20)]).cause(), Some(Cause::OutsideCode));
+    assert_eq!(Kernel::on("gfx1100").op(SSetpcB64, &[], &[BUFFER]).cause(), Some(Cause::OutsideCode));
 }
 
 #[test]

@@ -8,4 +8,5 @@ mod matrix;
 mod memory;
 mod scalar;
 mod table;
+mod undefined;
 mod vector;

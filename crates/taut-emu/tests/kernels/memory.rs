@@ -143,3 +143,15 @@ fn a_half_load_keeps_or_zeroes_the_other_half() {
         assert_eq!(kernel.value(Vgpr(4)), expected);
     }
 }
+
+#[test]
+fn each_lane_of_a_wide_lds_load_gets_its_own_dwords() {
+    let mut kernel = Kernel::on("gfx1201");
+    (0..4).for_each(|word| _ = kernel.op(VAddNcU32, &[Vgpr(8 + word)], &[Int(word as i8), OFFSET]));
+    kernel.op(VLshlrevB32, &[Vgpr(4)], &[Int(4), THREAD]).op(DsStoreB128, &[], &[Vgpr(4), Vgpr(8)]);
+    kernel.op(VXorB32, &[Vgpr(4)], &[Literal(21 << 4), Vgpr(4)]).op(DsLoadB128, &[Vgpr(12)], &[Vgpr(4)]);
+    for word in 0..4 {
+        let expected: Vec<_> = (0..32).map(|lane| 4 * (lane ^ 21) + u32::from(word)).collect();
+        assert_eq!(kernel.lanes(Vgpr(12 + word)), expected);
+    }
+}

@@ -1,0 +1,52 @@
+//! Where each lane of a vector memory instruction goes, for a check that must know before it runs.
+
+use taut_isa::{Class, Inst};
+
+use super::global::Global;
+use super::{LdsRequest, Transfer, buffer, flat, lds_offsets, scratch};
+use crate::Cause;
+use crate::dispatch::Dispatch;
+use crate::wave::{ROW_LANES, Wave};
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Lds(u32),
+    Scratch(u32),
+    /// A buffer's range check may leave fewer bytes than the instruction names, or none.
+    Device {
+        address: u64,
+        bytes: usize,
+    },
+}
+
+pub type Places = [Place; ROW_LANES];
+
+/// For each of the instruction's one or two addresses.
+pub fn places(
+    wave: &Wave,
+    half: usize,
+    inst: &Inst,
+    transfer: Transfer,
+    dispatch: &Dispatch,
+) -> Result<Vec<Places>, Cause> {
+    let bytes = transfer.bytes.into();
+    let global = || Global::new(wave, half, inst, &dispatch.memory).addresses;
+    let device = |address| Place::Device { address, bytes };
+    Ok(vec![match inst.op.class() {
+        Class::Lds => {
+            let (offset, second_offset) = lds_offsets(inst, transfer);
+            let places = |offset| LdsRequest::new(wave, half, inst, offset).addresses.map(Place::Lds);
+            return Ok(std::iter::once(offset).chain(second_offset).map(places).collect());
+        }
+        Class::Buffer if buffer::leads_to_scratch(wave, inst) => {
+            buffer::scratch_addresses(wave, half, inst).map(Place::Scratch)
+        }
+        Class::Buffer => {
+            let buffer = buffer::Buffer::new(wave, half, inst, &dispatch.memory, dispatch.program.settings)?;
+            std::array::from_fn(|lane| buffer.place(lane, bytes))
+        }
+        Class::Scratch => scratch::addresses(wave, half, inst).map(Place::Scratch),
+        Class::Flat => global().map(|address| flat::window(address).unwrap_or(device(address))),
+        _ => global().map(device),
+    }])
+}

@@ -1,0 +1,115 @@
+//! Registers, LDS and scratch start undefined, as do argument bytes that the metadata does not declare. Such a value
+//! may be moved and computed with, as compilers do freely. It may not decide an address, a branch or EXEC, nor be stored
+//! to device memory.
+//!
+//! Each bit of that state has a shadow bit, set while it is undefined. Memory instructions move shadows as they move
+//! data. Arithmetic is [`probe`]d, but only if it touches an undefined bit, which it seldom does.
+
+mod bytes;
+mod memory;
+mod probe;
+mod registers;
+
+use taut_isa::{Op, Operand, Type};
+
+use self::bytes::Bytes;
+use self::probe::Probe;
+use self::registers::Registers;
+use crate::action::Action;
+use crate::dispatch::Dispatch;
+use crate::fault::{Point, Violation};
+use crate::footprint::{Footprint, tuple};
+use crate::program::Step;
+use crate::register_set::RegisterSet;
+use crate::vector::{LaneWise, Workspace, indexed_operands, move_indexed};
+use crate::wave::Wave;
+use crate::{Register, Sink, Unset, scalar};
+
+/// Where an undefined value comes from.
+#[derive(Clone, Copy)]
+struct Origin {
+    source: Unset,
+    first_reader: Point,
+}
+
+/// The shadows of one workgroup.
+pub struct Undefined<'a> {
+    dispatch: &'a Dispatch<'a>,
+    /// For each wave, as is the scratch.
+    registers: Vec<Registers>,
+    scratch: Vec<Bytes>,
+    lds: Bytes,
+}
+
+impl<'a> Undefined<'a> {
+    pub fn new(dispatch: &'a Dispatch<'a>, waves: &[Wave]) -> Self {
+        Self {
+            dispatch,
+            registers: waves.iter().map(Registers::new).collect(),
+            scratch: waves.iter().map(|wave| Bytes::new(wave.scratch.len())).collect(),
+            lds: Bytes::new(dispatch.lds_bytes),
+        }
+    }
+
+    #[inline]
+    pub fn are_defined(&self, turn: usize, registers: &RegisterSet, exec: u64) -> bool {
+        self.registers[turn].are_defined(registers, exec)
+    }
+
+    /// Gives the shadows the state that they have after the step. The wave is left as it was.
+    #[inline]
+    pub fn observe(
+        &mut self,
+        wave: &mut Wave,
+        step: &Step,
+        here: Point,
+        workspace: &mut Workspace,
+    ) -> Result<(), Violation> {
+        let (registers, inst, footprint) = (&mut self.registers[here.wave], &step.inst, &step.footprint);
+        let probe = Probe { inst, footprint, here };
+        match &step.action {
+            Action::Nothing => Ok(()),
+            Action::Control => control(registers, wave, step, here),
+            Action::Access(transfer) => self.access(wave, step, *transfer, here),
+            Action::Scalar if registers.undefined_lanes(footprint.reads.iter().chain(&[Register::SCC])) == 0 => {
+                registers.define(&footprint.writes, wave.exec());
+                Ok(())
+            }
+            Action::Scalar => probe.run(registers, wave, &mut |wave| _ = scalar::execute(wave, inst)),
+            Action::LaneWise(lane_wise) if is_plainly_defined(registers, lane_wise, footprint, wave.exec()) => {
+                registers.define(&footprint.writes, wave.exec());
+                Ok(())
+            }
+            Action::LaneWise(lane_wise) => probe.run(registers, wave, &mut |wave| lane_wise.execute(wave, workspace)),
+            Action::CrossLane(run) => probe.run(registers, wave, &mut |wave| run(wave, inst)),
+            Action::Matrix(matrix) => probe.run(registers, wave, &mut |wave| matrix.compute(wave)),
+            Action::IndexedMove => {
+                registers.require(tuple(Operand::M0, 1), wave.exec(), Sink::Address, here)?;
+                let [writes, reads] = indexed_operands(wave, inst)?.map(|operand| tuple(operand, 1).collect());
+                let probe = Probe { footprint: &Footprint { reads, writes, ..*footprint }, ..probe };
+                probe.run(registers, wave, &mut |wave| _ = move_indexed(wave, inst))
+            }
+        }
+    }
+}
+
+/// Whether every enabled lane of every register that the instruction writes is sure to be defined afterwards.
+#[inline]
+fn is_plainly_defined(registers: &Registers, lane_wise: &LaneWise, footprint: &Footprint, exec: u64) -> bool {
+    let lanes_read = if lane_wise.moves_lanes() { u64::MAX } else { exec };
+    registers.undefined_lanes(&footprint.reads) & lanes_read == 0
+        && (registers.undefined_lanes(&footprint.writes) & exec == 0 || lane_wise.replaces_its_destinations())
+}
+
+fn control(registers: &mut Registers, wave: &Wave, step: &Step, here: Point) -> Result<(), Violation> {
+    let reads = step.footprint.reads.iter().copied();
+    match step.inst.op {
+        Op::SCbranchScc0 | Op::SCbranchScc1 => registers.require([Register::SCC], u64::MAX, Sink::Branch, here)?,
+        // One defined bit that is set decides these.
+        Op::SCbranchVccz | Op::SCbranchVccnz
+            if wave.scalar(Operand::VccLo, Type::Mask) & !registers.undefined_vcc_bits() != 0 => {}
+        _ => registers.require(reads, u64::MAX, Sink::Branch, here)?,
+    }
+    registers.define(&step.footprint.writes, wave.exec());
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! Runs of lane-wise instructions on vector registers alone, which is what the inner loop of a GEMM mostly is.
+//!
+//! No such instruction starts a load or triggers an erratum. So the checks can clear a whole stretch by its registers.
+
+use multiversion::multiversion;
+
+use crate::action::Action;
+use crate::checks;
+use crate::program::Step;
+use crate::register_set::RegisterSet;
+use crate::vector::{LaneWise, MultiplyAdd, Workspace};
+use crate::wave::{ROW_LANES, Row, Wave};
+
+pub struct Stretch {
+    pub steps: usize,
+    /// Each that it reads or writes.
+    pub registers: RegisterSet,
+    /// All of its work, if that is nothing but these.
+    multiply_adds: Option<Vec<MultiplyAdd>>,
+}
+
+impl Stretch {
+    /// Gives the first step of each stretch its description.
+    pub fn mark(steps: &mut [Step]) {
+        let kind = |step: &Step| member(step).map(|lane_wise| lane_wise.multiply_adds().is_some());
+        for run in steps.chunk_by_mut(|a, b| kind(a).is_some_and(|is| kind(b) == Some(is))).filter(|run| run.len() > 1)
+        {
+            let registers = run.iter().flat_map(|step| step.footprint.all()).collect();
+            let multiply_adds = run.iter().try_fold(Vec::new(), |mut all, step| {
+                all.extend(member(step)?.multiply_adds()?);
+                Some(all)
+            });
+            run[0].stretch = Some(Box::new(Self { steps: run.len(), registers, multiply_adds }));
+        }
+    }
+
+    /// `steps` are its own.
+    pub fn execute(&self, steps: &[Step], wave: &mut Wave, workspace: &mut Workspace) {
+        match &self.multiply_adds {
+            Some(all) if wave.lanes() == ROW_LANES && wave.exec_of(0) == u32::MAX && wave.keeps_denormals() => {
+                multiply_add(all, wave.vgprs_mut(0));
+            }
+            _ => steps.iter().filter_map(lane_wise).for_each(|lane_wise| lane_wise.execute(wave, workspace)),
+        }
+        wave.pc = steps[steps.len() - 1].next_address;
+    }
+}
+
+fn lane_wise(step: &Step) -> Option<&LaneWise> {
+    if let Action::LaneWise(lane_wise) = &step.action { Some(lane_wise) } else { None }
+}
+
+/// The step's action, if it can be part of a stretch.
+fn member(step: &Step) -> Option<&LaneWise> {
+    lane_wise(step).filter(|lane_wise| {
+        !lane_wise.moves_lanes() && !checks::may_trigger_erratum(step.inst.op) && !step.footprint.has_scalars
+    })
+}
+
+#[multiversion(targets("x86_64+avx2+fma+f16c"))]
+fn multiply_add(all: &[MultiplyAdd], vgprs: &mut [Row]) {
+    for &MultiplyAdd { result, sources: [a, b, c] } in all {
+        let (a, b, c) = (&vgprs[usize::from(a)], &vgprs[usize::from(b)], &vgprs[usize::from(c)]);
+        let mut sums = Row::default();
+        for lane in 0..ROW_LANES {
+            sums[lane] = f32::from_bits(a[lane]).mul_add(f32::from_bits(b[lane]), f32::from_bits(c[lane])).to_bits();
+        }
+        vgprs[usize::from(result)] = sums;
+    }
+}

@@ -139,6 +139,6 @@ impl Target {
 
     /// The most workgroups along a grid's y or z that a kernel can tell apart, where that is limited.
     pub fn grid_yz_limit(&self) -> Option<u32> {
-        (self.family == Family::Gfx12).then_some(u32::from(u16::MAX))
+        (self.family == Family::Gfx12).then_some(1 << 16)
     }
 }

@@ -3,12 +3,13 @@
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use taut_catalog::{Accumulation, Batching, Precision, ProblemType, Split, Transpose};
+use taut_catalog::{Accumulation, Batching, Helper, Precision, ProblemType, Split, Transpose};
+use taut_check::Case;
 use taut_codegen::{Geometry, KernelSpec, Unit, generate};
 use taut_emu::{RangeCheck, Settings};
 use taut_isa::Target;
 
-use crate::host::Case;
+use crate::subject::Subject;
 
 pub fn target(name: &str) -> &'static Target {
     Target::named(name).unwrap()
@@ -31,52 +32,38 @@ pub fn plain(precision: Precision) -> ProblemType {
     ProblemType { precision, a: Transpose::Plain, b: Transpose::Plain, batching: Batching::Strided }
 }
 
-/// Sizes around the tile's edges, any scalars, and any reading of what the hardware leaves in doubt.
-pub fn random_case(
-    rng: &mut SmallRng,
-    target: &'static Target,
-    problem: ProblemType,
-    geometry: Option<Geometry>,
-) -> Case {
-    // The generator deepens a step until each team has a slice of it.
-    let step = |g: Geometry| g.depth.min(32).max(g.teams * if g.unit == Unit::Matrix { 16 } else { 4 });
-    let ways = |g: Geometry| g.split.map_or(1, |split| split.ways.min(2));
-    let (m, n, depth) = geometry.map_or((32, 8, 4), |g| (g.m, g.n, step(g) * ways(g)));
+/// Sizes around the tile's edges, and any scalars.
+pub fn random_case(rng: &mut SmallRng, subject: &Subject) -> Case {
+    let (m, n, depth) = match subject.spec {
+        KernelSpec::Tiled(_, Geometry { m, n, depth, teams, unit, split, .. }) => {
+            // The generator deepens a step until each team has a slice of it.
+            let step = depth.min(32).max(teams * if unit == Unit::Matrix { 16 } else { 4 });
+            (m, n, step * split.map_or(1, |split| split.ways.min(2)))
+        }
+        _ => (KernelSpec::DIRECT_TILE[0], KernelSpec::DIRECT_TILE[1], 4),
+    };
     let mut around = |unit: u16, most: u32| match rng.random_range(0..5) {
         0 => rng.random_range(1..=9),
         1 => u32::from(unit) * rng.random_range(1..=most),
         _ => rng.random_range(1..=u32::from(unit) * most),
     };
     let (m, n, k) = (around(m, 2), around(n, 2), around(depth, 5));
-    let mut scalar = || {
-        let parts = [0.0, -0.0, 1.0, 2.0, -3.0, 1.0, 2.0];
-        [
-            *parts.choose(rng).unwrap(),
-            if problem.precision.scalar.is_complex() { *parts.choose(rng).unwrap() } else { 0.0 },
-        ]
-    };
-    let (alpha, beta) = (scalar(), scalar());
-    let settings = Settings {
+    let (problem, k) = (subject.problem, if rng.random_ratio(1, 20) { 0 } else { k });
+    let mut part = |choices: &[f64]| *choices.choose(rng).unwrap();
+    let imaginary: &[f64] = if problem.precision.scalar.is_complex() { &[0.0, -0.0, 1.0, -1.0] } else { &[0.0] };
+    let [alpha, beta] = [(); 2].map(|()| [part(&[0.0, -0.0, 1.0, 1.0, 2.0, -1.0, -2.0]), part(imaginary)]);
+    let (sizes, padding) = ([m, n, rng.random_range(1..=2), k], [(); 4].map(|()| rng.random_range(0..3)));
+    Case { problem, sizes, padding, alpha, beta, d_is_c: rng.random(), null_unread: rng.random(), seed: rng.random() }
+}
+
+/// Strict, with any reading of what descriptions of the hardware leave in doubt.
+pub fn random_settings(rng: &mut SmallRng) -> Settings {
+    Settings {
         range_check: *[RangeCheck::PerDword, RangeCheck::FirstByte, RangeCheck::AllOrNothing].choose(rng).unwrap(),
+        range_check_ignores_soffset: rng.random(),
+        d16_loads_zero_other_half: rng.random(),
         reciprocal_error_ulps: rng.random_range(-1..=1),
         ..Settings::strict()
-    };
-    let k = if rng.random_ratio(1, 20) { 0 } else { k };
-    let (batch, padding) = (rng.random_range(1..=2), [(); 4].map(|()| rng.random_range(0..3)));
-    Case {
-        target,
-        problem,
-        geometry,
-        m,
-        n,
-        k,
-        batch,
-        padding,
-        alpha,
-        beta,
-        d_is_c: rng.random(),
-        settings,
-        replacement: None,
     }
 }
 
@@ -95,8 +82,15 @@ pub fn rounds() -> impl Iterator<Item = SmallRng> {
     (0..std::env::var("TAUT_TEST_ROUNDS").map_or(1, |count| count.parse().unwrap())).map(SmallRng::seed_from_u64)
 }
 
-/// A random geometry that the generator accepts.
-pub fn fitting_geometry(rng: &mut SmallRng, target: &'static Target, problem: ProblemType, unit: Unit) -> Geometry {
-    let fits = |geometry: &Geometry| generate(&KernelSpec::Tiled(problem, *geometry), target).is_ok();
-    (0..1000).map(|_| random_geometry(rng, unit)).find(fits).expect("some geometry fits")
+/// A kernel of some geometry that the generator accepts.
+pub fn random_subject(rng: &mut SmallRng, target: &'static Target, problem: ProblemType, unit: Unit) -> Subject {
+    let fits = |geometry: &Geometry| {
+        geometry.split.is_none_or(|split| Helper::allows(problem.precision, split.accumulation))
+            && generate(&KernelSpec::Tiled(problem, *geometry), target).is_ok()
+    };
+    Subject::tiled(
+        target,
+        problem,
+        (0..1000).map(|_| random_geometry(rng, unit)).find(fits).expect("some geometry fits"),
+    )
 }

@@ -1,24 +1,31 @@
 //! Whole kernels, run on the strict emulator against a reference. `TAUT_TEST_ROUNDS=N` draws N times as many cases.
 
 mod cases;
-mod host;
-mod matrix;
 mod mutants;
+mod subject;
 
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use taut_catalog::{Accumulation, Batching, DataType, Precision, ProblemType, Split};
+use taut_check::Case;
 use taut_codegen::{Geometry, KernelSpec, Unfit, Unit, generate};
 use taut_isa::Target;
 
-use cases::{best_unit, distinct_targets, fitting_geometry, geometry, plain, random_case, rounds, target};
-use host::Case;
+use cases::{
+    best_unit, distinct_targets, geometry, plain, random_case, random_settings, random_subject, rounds, target,
+};
+use subject::Subject;
 
-fn check(case: &Case, rng: &mut SmallRng) {
-    if let Err(failure) = case.run(rng) {
-        panic!("{failure}\n{case:?}");
+fn check(subject: &Subject, case: &Case, rng: &mut SmallRng) {
+    let settings = random_settings(rng);
+    if let Err(failure) = subject.run(case, settings) {
+        panic!("{} on {}: {failure}\n{case:?}\n{settings:?}", subject.spec, subject.target.name);
     }
+}
+
+fn check_at_random(subject: &Subject, rng: &mut SmallRng) {
+    check(subject, &random_case(rng, subject), rng);
 }
 
 /// Calls `visit` for every problem type on every distinct target.
@@ -34,8 +41,7 @@ fn everywhere(mut visit: impl FnMut(&mut SmallRng, &'static Target, ProblemType)
 fn any_geometry_is_right_or_refused() {
     everywhere(|rng, target, problem| {
         for unit in [Unit::Vector, best_unit(problem.precision, target), best_unit(problem.precision, target)] {
-            let geometry = fitting_geometry(rng, target, problem, unit);
-            check(&random_case(rng, target, problem, Some(geometry)), rng);
+            check_at_random(&random_subject(rng, target, problem, unit), rng);
         }
     });
 }
@@ -51,26 +57,27 @@ fn the_largest_tiles_are_right() {
             Precision::H if unit == Unit::Vector => geometry(256, 128, 16, 128, unit),
             _ => geometry(128, 128, 32, 128, unit),
         };
-        check(&Case { batch: 1, ..random_case(rng, target, problem, Some(geometry)) }, rng);
+        check_at_random(&Subject::tiled(target, problem, geometry), rng);
     });
 }
 
 #[test]
 fn the_direct_kernel_is_right() {
-    everywhere(|rng, target, problem| check(&random_case(rng, target, problem, None), rng));
+    everywhere(|rng, target, problem| check_at_random(&Subject::direct(target, problem), rng));
 }
 
 #[test]
 fn leading_dimensions_reach_past_32_bits_of_address() {
     let rng = &mut SmallRng::seed_from_u64(0);
     for target in distinct_targets() {
-        let (problem, tiled) = (plain(Precision::S), Some(geometry(16, 16, 8, 64, Unit::Vector)));
-        let scalars = Case { alpha: [2.0, 0.0], beta: [1.0, 0.0], ..random_case(rng, target, problem, None) };
-        let direct = Case { m: 5, n: 4, k: 4, batch: 1, d_is_c: false, padding: [1 << 29; 4], ..scalars };
-        check(&direct, rng);
+        let direct = Subject::direct(target, plain(Precision::S));
+        let scaled = Case { alpha: [2.0, 0.0], beta: [1.0, 0.0], d_is_c: false, ..random_case(rng, &direct) };
+        check(&direct, &Case { sizes: [5, 4, 1, 4], padding: [1 << 29; 4], ..scaled }, rng);
+
         // A and B are just within the limit, and K is long enough for the descriptor's base to carry.
+        let tiled = Subject::tiled(target, direct.problem, geometry(16, 16, 8, 64, Unit::Vector));
         let most = |lines: u64| (KernelSpec::TILE_SPAN_LIMIT_BYTES / 4 / lines) as u32 - 32;
-        check(&Case { geometry: tiled, k: 29, padding: [most(8), most(16), 1 << 29, 1 << 29], ..direct }, rng);
+        check(&tiled, &Case { sizes: [5, 16, 1, 29], padding: [most(8), most(16), 1 << 29, 1 << 29], ..scaled }, rng);
     }
 }
 
@@ -79,13 +86,13 @@ fn sixteen_bit_results_round_to_nearest_even_and_keep_nan() {
     let rng = &mut SmallRng::seed_from_u64(0);
     for (target, precision) in distinct_targets().into_iter().flat_map(|t| [(t, Precision::HHS), (t, Precision::BBS)]) {
         let tile = geometry(32, 32, 16, 64, best_unit(precision, target));
-        let case = random_case(rng, target, plain(precision), Some(tile));
+        let subject = Subject::tiled(target, plain(precision), tile);
         let half_ulp = if precision.output == DataType::F16 { 2f64.powi(-11) } else { 2f64.powi(-8) };
         for alpha in
             [1.0 + half_ulp, 1.0 + 3.0 * half_ulp, 1.0 + 1.5 * half_ulp, f64::INFINITY, -f64::NAN, f32::MAX.into()]
         {
-            let case = Case { k: 1, alpha: [alpha, 0.0], beta: [0.0; 2], ..case.clone() };
-            assert_eq!(case.run_on(|_| [1.0, 0.0]), Ok(()), "{case:?}");
+            let case = Case { sizes: [5, 3, 1, 1], alpha: [alpha, 0.0], beta: [0.0; 2], ..random_case(rng, &subject) };
+            subject.run_on_ones(&case).unwrap_or_else(|failure| panic!("{}: {failure}\n{case}", subject.spec));
         }
     }
 }

@@ -4,11 +4,12 @@
 use rand::rngs::SmallRng;
 use rand::seq::IteratorRandom;
 use taut_catalog::ProblemType;
-use taut_codegen::{Geometry, Kernel, KernelSpec, generate};
+use taut_check::{Case, Failure};
+use taut_emu::Settings;
 use taut_isa::{Inst, Op, Target};
 
-use crate::cases::{best_unit, distinct_targets, fitting_geometry, random_case, rounds};
-use crate::host::Case;
+use crate::cases::{best_unit, distinct_targets, random_case, random_subject, rounds};
+use crate::subject::Subject;
 
 const KERNELS_PER_TARGET: usize = 4;
 /// Enough to take every path through a kernel.
@@ -29,31 +30,27 @@ fn guards(code: &[u32], target: &Target) -> Vec<(usize, String)> {
 }
 
 /// The number of a kernel's mutants, and those that no case exposes.
-fn survivors(
-    rng: &mut SmallRng,
-    target: &'static Target,
-    problem: ProblemType,
-    geometry: Geometry,
-) -> (usize, Vec<String>) {
-    let spec = KernelSpec::Tiled(problem, geometry);
-    let kernel = generate(&spec, target).unwrap();
-    let code = &kernel.code;
-    let mut no_op = Vec::new();
+fn survivors(rng: &mut SmallRng, subject: &Subject) -> (usize, Vec<String>) {
+    let (target, mut no_op) = (subject.target, Vec::new());
     taut_isa::encode(&Inst::new(Op::SNop), target, &mut no_op).unwrap();
-    let mut draw = |_| Case { batch: 1, ..random_case(rng, target, problem, Some(geometry)) };
-    let mut cases: Vec<_> = (0..CASES_PER_KERNEL).map(&mut draw).collect();
-    cases.sort_by_key(|case| case.m * case.n);
+    let mut cases: Vec<_> = (0..CASES_PER_KERNEL).map(|_| random_case(rng, subject)).collect();
+    cases.sort_by_key(|case| case.sizes[..3].iter().product::<u32>());
 
-    let guards = guards(code, target);
-    let mut survives = |&&(at, _): &&(usize, String)| {
-        let mutant = Kernel { code: [&code[..at], &no_op, &code[at + 1..]].concat(), ..kernel };
-        let mut faults = |case: &Case| Case { replacement: Some(mutant.clone()), ..case.clone() }.run(rng).is_err();
+    let guards = guards(&subject.kernel.code, target);
+    let survives = |&&(at, _): &&(usize, String)| {
+        let mut mutant = subject.clone();
+        mutant.kernel.code[at] = no_op[0];
+        let faults = |case: &Case| matches!(mutant.run(case, Settings::strict()), Err(Failure::Fault(_)));
         // Neighbouring instructions are mostly on the same path, so the case that worked is tried first next time.
-        cases.iter().position(&mut faults).map(|exposer| cases[..=exposer].rotate_right(1)).is_none()
+        let Some(exposer) = cases.iter().position(faults) else { return true };
+        cases[..=exposer].rotate_right(1);
+        false
     };
-    let survivors =
-        guards.iter().filter(&mut survives).map(|(at, text)| format!("{} {spec} word {at}: {text}", target.name));
-    (guards.len(), survivors.collect())
+    let describe = |(at, text): &(usize, String)| format!("{} {} word {at}: {text}", target.name, subject.spec);
+    let survivors = guards.iter().filter(survives).map(describe).collect();
+    // A fault counts only if the kernel has none of its own.
+    cases.iter().take(8).for_each(|case| subject.run(case, Settings::strict()).unwrap());
+    (guards.len(), survivors)
 }
 
 #[test]
@@ -62,8 +59,8 @@ fn the_checker_catches_99_percent() {
     for mut rng in rounds() {
         for target in distinct_targets() {
             for problem in ProblemType::all().choose_multiple(&mut rng, KERNELS_PER_TARGET) {
-                let geometry = fitting_geometry(&mut rng, target, problem, best_unit(problem.precision, target));
-                let (count, survivors) = survivors(&mut rng, target, problem, geometry);
+                let subject = random_subject(&mut rng, target, problem, best_unit(problem.precision, target));
+                let (count, survivors) = survivors(&mut rng, &subject);
                 mutants += count;
                 survived.extend(survivors);
             }

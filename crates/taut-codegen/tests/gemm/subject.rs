@@ -1,0 +1,75 @@
+//! A generated kernel, with what it takes to launch it as rocBLAS would.
+
+use taut_catalog::{Helper, HelperRole, ProblemType, Solution, SolutionIndex};
+use taut_check::{Case, Failure};
+use taut_codegen::{Geometry, Kernel, KernelSpec, generate};
+use taut_emu::{Gpu, Launch, Settings};
+use taut_isa::Target;
+use taut_object::{NewKernel, Parameter, ParameterKind};
+
+#[derive(Clone)]
+pub struct Subject {
+    pub target: &'static Target,
+    pub problem: ProblemType,
+    pub spec: KernelSpec,
+    pub kernel: Kernel,
+    solution: Solution,
+}
+
+impl Subject {
+    pub fn tiled(target: &'static Target, problem: ProblemType, geometry: Geometry) -> Self {
+        let Geometry { m, n, depth, threads, split, .. } = geometry;
+        let launch = taut_catalog::Launch { tile: [m, n], depth, threads, split, persistent_groups: 0 };
+        Self::new(target, problem, KernelSpec::Tiled(problem, geometry), launch)
+    }
+
+    pub fn direct(target: &'static Target, problem: ProblemType) -> Self {
+        let spec = KernelSpec::Direct(problem);
+        let (tile, threads) = (KernelSpec::DIRECT_TILE, spec.threads());
+        Self::new(
+            target,
+            problem,
+            spec,
+            taut_catalog::Launch { tile, depth: 1, threads, split: None, persistent_groups: 3 },
+        )
+    }
+
+    fn new(target: &'static Target, problem: ProblemType, spec: KernelSpec, launch: taut_catalog::Launch) -> Self {
+        let solution = Solution::new(spec.to_string(), SolutionIndex::new(0, problem, 0), problem, launch, []);
+        Self { target, problem, spec, kernel: generate(&spec, target).unwrap(), solution }
+    }
+
+    pub fn run(&self, case: &Case, settings: Settings) -> Result<(), Failure> {
+        let gpu = Gpu::with_settings(self.target, settings);
+        case.run(&self.solution, gpu.memory(), |name, launch| self.launch(&gpu, name, launch))
+    }
+
+    /// Runs with every element of A, B and C equal to one.
+    pub fn run_on_ones(&self, case: &Case) -> Result<(), Failure> {
+        let gpu = Gpu::with_settings(self.target, Settings::strict());
+        case.run_on(|_| 1.0, &self.solution, gpu.memory(), |name, launch| self.launch(&gpu, name, launch))
+    }
+
+    fn launch(&self, gpu: &Gpu, name: &str, launch: &Launch) -> Result<(), Failure> {
+        let helper = self.helper_named(name).map(|spec| (spec, generate(&spec, self.target).unwrap()));
+        let (spec, kernel) = helper.as_ref().map_or((&self.spec, &self.kernel), |(spec, kernel)| (spec, kernel));
+        let Kernel { ref code, vgprs, sgprs, user_sgprs, lds_bytes } = *kernel;
+        let arguments = spec.arguments();
+        let parameters =
+            arguments.iter().map(|one| Parameter { offset: one.offset, bytes: one.bytes, kind: ParameterKind::Value });
+        let (parameters, threads) = (parameters.collect(), spec.threads().into());
+        let image = NewKernel { names: vec![name], code, vgprs, sgprs, user_sgprs, lds_bytes, threads, parameters };
+        let module = gpu.load(&taut_object::write(self.target, &[image]).unwrap()).unwrap();
+        gpu.launch(&module.kernel(name).unwrap(), launch)?;
+        Ok(())
+    }
+
+    fn helper_named(&self, name: &str) -> Option<KernelSpec> {
+        let KernelSpec::Tiled(ProblemType { precision, batching, .. }, geometry) = self.spec else { return None };
+        let helpers = Helper::all_for(precision, batching, geometry.split?);
+        Some(match helpers.into_iter().find(|helper| helper.name == name)?.role {
+            HelperRole::Scale { into_workspace } => KernelSpec::Scale { precision, batching, into_workspace },
+            HelperRole::Reduce { width } => KernelSpec::Reduce { precision, batching, width },
+        })
+    }
+}

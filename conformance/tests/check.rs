@@ -32,7 +32,10 @@ fn a_sample_of_amds_kernels_passes() {
         let report = output_of(taut().arg("check").arg(sysroot.shipped_library()).args(options));
         let report: Value = serde_json::from_str(&report).unwrap();
         for (index, target) in targets.split(',').enumerate() {
-            assert_eq!(report["targets"][index]["passed"], count, "{target} of ROCm {}", release.name());
+            let report = &report["targets"][index];
+            assert_eq!(report["passed"], count, "{target} of ROCm {}", release.name());
+            // Only assembly kernels break this rule, so the sample holds some, and errata are counted.
+            assert_eq!(report["errata"]["initial-sgprs"].is_number(), target == "gfx1100", "{report}");
         }
     }
 }

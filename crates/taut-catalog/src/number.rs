@@ -16,7 +16,7 @@ impl DataType {
             Self::F64 => bytes.extend(real.to_le_bytes()),
             Self::ComplexF32 => bytes.extend([real as f32, imaginary as f32].map(f32::to_le_bytes).as_flattened()),
             Self::ComplexF64 => bytes.extend([real, imaginary].map(f64::to_le_bytes).as_flattened()),
-            // Through f32, as sums come. `half` drops the low bits of an f64 before it rounds.
+            // Through f32, in which a kernel holds the result that it rounds.
             Self::F16 => bytes.extend(f16::from_f32(real as f32).to_le_bytes()),
             Self::Bf16 => bytes.extend(bf16::from_f32(real as f32).to_le_bytes()),
             Self::I8 => bytes.push(real as i64 as u8),

@@ -1,8 +1,8 @@
 //! The conditions that the host can test. Variants and fields carry the host's own names.
 //!
-//! Our catalogs never test alpha, beta or whether C is D. The host caches its choice under a key that leaves those out, and
-//! would fail a later call that differs in them. They do not name the processor either, since the host rejects a catalog
-//! that names one which it does not know.
+//! Our catalogs never test alpha, beta or whether C is D. The host caches its choice under a key that leaves those out,
+//! and would fail a later call that differs in them. They do not name the processor either, since the host rejects a
+//! catalog that names one which it does not know.
 
 use serde::{Deserialize, Serialize};
 

@@ -30,17 +30,11 @@ pub fn cases(problem: ProblemType, solutions: &[Solution]) -> Result<Vec<Case>, 
     let mapping = &solutions.first().ok_or(NoCases::Rejected)?.size_mapping;
     let (mut cases, mut obstacle) = (Vec::new(), NoCases::Rejected);
     for wanted in wanted(problem, mapping) {
-        let fitted = solutions.iter().map(|solution| fit(wanted, solution));
-        let possible = fitted.filter_map(|fitted| {
-            fitted
-                .inspect_err(|&why| {
-                    if why == NoCases::TooLarge {
-                        obstacle = why
-                    }
-                })
-                .ok()
-        });
-        cases.extend(possible.min_by_key(|case| products(case.sizes.map(u64::from))));
+        let fitted: Vec<_> = solutions.iter().map(|solution| fit(wanted, solution)).collect();
+        if fitted.contains(&Err(NoCases::TooLarge)) {
+            obstacle = NoCases::TooLarge;
+        }
+        cases.extend(fitted.into_iter().flatten().min_by_key(|case| products(case.sizes.map(u64::from))));
     }
     if cases.iter().any(|case| case.sizes[3] > 0 && case.alpha != ZERO) { Ok(cases) } else { Err(obstacle) }
 }
@@ -116,7 +110,8 @@ fn fit_sizes(wanted: Sizes, solution: &Solution) -> Result<Sizes, NoCases> {
             ranges.fold(bounds, |(least, most), (_, range)| (least.max(*range.start()), most.min(*range.end())));
         let steps = conditions.iter().filter_map(|one| one.multiple()).filter(|&(along, _)| along == dimension);
         let step = steps.map(|(_, step)| step).fold(1, u64::max);
-        // K grows by whole steps, which keeps its tail. Zero stays, to be rejected: a longer K would only repeat a case.
+        // K grows by whole steps, which keeps its tail. Zero stays, to be rejected: a longer K would only repeat a
+        // case.
         let period = if is_k { stride_of_k(&solution.size_mapping) } else { 1 };
         let raised = least.saturating_sub(size).div_ceil(period).saturating_mul(period).saturating_add(size);
         if is_k && size == 0 {

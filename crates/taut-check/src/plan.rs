@@ -202,7 +202,10 @@ impl TargetPlan {
 fn record(report: &mut TargetReport, Verdict { cases, errata, finding }: Verdict) {
     report.cases += cases;
     errata.into_iter().for_each(|rule| *report.errata.entry(rule.into()).or_default() += 1);
-    let Some(finding) = finding else { return report.passed += 1 };
+    let Some(finding) = finding else {
+        report.passed += 1;
+        return;
+    };
     report.failed += 1;
     // A file that does not load fails all of its kernels, and is reported once.
     let repeats = |earlier: &Finding| (&earlier.file, &earlier.cause) == (&finding.file, &finding.cause);

@@ -94,8 +94,8 @@ fn pack_tile_order(packer: &mut Packer, mapping: &SizeMapping, [x, y, z]: [u32; 
     }
 }
 
-/// The multiplier with the smallest shift that divides every `u32` (Granlund and Montgomery), and that shift less 32. The
-/// multiplier's 33rd bit travels in the top bit of the shift.
+/// The multiplier with the smallest shift that divides every `u32` (Granlund and Montgomery), and that shift less 32.
+/// The multiplier's 33rd bit travels in the top bit of the shift.
 fn division_magic(divisor: u32) -> [u32; 2] {
     let divisor = u128::from(divisor.max(1));
     let hardest_dividend = (1 << 32) / divisor * divisor - 1;

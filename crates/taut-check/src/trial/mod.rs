@@ -50,7 +50,11 @@ pub enum Failure {
     Memory(#[from] MemoryError),
     #[error(transparent)]
     Fault(#[from] Fault),
-    #[error("{count} elements of D are wrong; row {row}, column {column} of batch {batch} is {}, not {}", text(*found), text(*expected))]
+    #[error(
+        "{count} elements of D are wrong; row {row}, column {column} of batch {batch} is {}, not {}",
+        text(*found),
+        text(*expected)
+    )]
     Wrong { count: usize, row: usize, column: usize, batch: usize, found: Number, expected: Number },
     #[error("the kernel wrote outside D, next to column {column} of batch {batch}")]
     GuardWritten { column: usize, batch: usize },
@@ -118,7 +122,7 @@ impl Case {
         call.d = place(Operand::D, c.as_ref().filter(|_| self.d_is_c))?;
         call.c = if self.d_is_c { call.d } else { place(Operand::C, c.as_ref())? };
         if let bytes @ 1.. = solution.workspace_bytes(&call) {
-            call.workspace = allocations.allocate(bytes)?;
+            call.workspace = allocations.workspace(bytes)?;
         }
         Ok((all, call))
     }

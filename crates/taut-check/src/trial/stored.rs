@@ -11,8 +11,10 @@ use super::{Case, Failure, Operand};
 
 /// NaN in every floating-point type, so that using a guard or an unread operand spoils the result.
 const POISON: u8 = 0xff;
-/// Of the padding before a column, this many elements at each end are watched. The rest may be gigabytes.
+/// Of the padding between two columns, this many elements at each end are watched. The rest may be gigabytes.
 const GUARD_ELEMENTS: usize = 32;
+/// What rocBLAS offers. A catalog may ask for any amount, and the rest stays uncommitted.
+const POISONED_WORKSPACE_BYTES: u64 = 32 << 20;
 
 /// Frees its memory when dropped.
 pub struct Allocations<'a> {
@@ -25,7 +27,14 @@ impl<'a> Allocations<'a> {
         Self { memory, addresses: Vec::new() }
     }
 
-    pub fn allocate(&mut self, bytes: u64) -> Result<u64, MemoryError> {
+    /// Full of NaN, so that a slice which no workgroup fills spoils the result.
+    pub fn workspace(&mut self, bytes: u64) -> Result<u64, MemoryError> {
+        let address = self.allocate(bytes)?;
+        self.memory.write(address, &vec![POISON; bytes.min(POISONED_WORKSPACE_BYTES) as usize])?;
+        Ok(address)
+    }
+
+    fn allocate(&mut self, bytes: u64) -> Result<u64, MemoryError> {
         self.memory.allocate(bytes.try_into().unwrap_or(usize::MAX)).inspect(|&address| self.addresses.push(address))
     }
 }

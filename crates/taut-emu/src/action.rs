@@ -26,14 +26,16 @@ impl Action {
     pub fn of(decoded: &Decoded, program: &Program) -> Result<Self, Cause> {
         let inst = &decoded.inst;
         if decoded.partner.is_some() && program.wave_size() == WaveSize::Wave64 {
-            return Err(Cause::UnknownInstruction("dual issue needs wave32".to_owned()));
+            return Err(Cause::UnknownInstruction("unknown instruction: dual issue needs wave32".to_owned()));
         }
         if let Some(run) = cross_lane(inst.op) {
             return Ok(Self::CrossLane(run));
         }
         Ok(match inst.op.class() {
             _ if has_no_effect(inst.op) => Self::Nothing,
-            Class::ScalarControl if control::is_wait_or_hint(inst.op) => Self::Nothing,
+            Class::ScalarControl if control::is_wait_or_hint(inst.op) || control::sets_scratch_base(inst) => {
+                Self::Nothing
+            }
             Class::ScalarControl => Self::Control,
             Class::ScalarAlu => Self::Scalar,
             Class::Packed if inst.op.is_matrix() => Self::Matrix(Matrix::new(inst, program)?),

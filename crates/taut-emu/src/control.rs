@@ -1,6 +1,6 @@
 //! Branches, calls, barriers and modes.
 
-use taut_isa::{Op, Operand, Type};
+use taut_isa::{Inst, Op, Operand, Type};
 use taut_object::Denormals;
 
 use crate::Cause;
@@ -29,6 +29,13 @@ pub fn is_wait_or_hint(op: Op) -> bool {
         )
         || matches!(op, SWaitSamplecnt | SWaitBvhcnt | SWaitExpcnt);
     is_wait || matches!(op, SNop | SSleep | SSetprio | SSendmsg | SClause | SDelayAlu | SSetInstPrefetchDistance)
+}
+
+/// A gfx10 kernel tells the hardware where its scratch lies. Here each wave has its own, wherever that is.
+pub fn sets_scratch_base(inst: &Inst) -> bool {
+    /// All 32 bits of hardware registers 20 and 21.
+    const FLAT_SCRATCH: [u16; 2] = [0xf814, 0xf815];
+    inst.op == Op::SSetregB32 && FLAT_SCRATCH.contains(&(inst.imm as u16))
 }
 
 /// Runs a control instruction. The wave's `pc` is already past it, and the code object lies at `base`.

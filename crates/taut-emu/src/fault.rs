@@ -47,7 +47,7 @@ impl std::error::Error for Fault {}
 pub enum Cause {
     #[error("cannot launch: {0}")]
     BadLaunch(String),
-    #[error("unknown instruction: {0}")]
+    #[error("{0}")]
     UnknownInstruction(String),
     #[error("the emulator does not model {0}")]
     Unsupported(&'static str),

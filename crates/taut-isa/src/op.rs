@@ -57,7 +57,9 @@ impl Op {
         match self.row().format {
             Format::Sopp => Class::ScalarControl,
             Format::Sop1 if matches!(self, SGetpcB64 | SSetpcB64 | SSwappcB64 | SBarrierSignal) => Class::ScalarControl,
-            Format::Sopk if matches!(self, SWaitcntVscnt | SWaitcntVmcnt | SWaitcntLgkmcnt) => Class::ScalarControl,
+            Format::Sopk if matches!(self, SWaitcntVscnt | SWaitcntVmcnt | SWaitcntLgkmcnt | SSetregB32) => {
+                Class::ScalarControl
+            }
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk => Class::ScalarAlu,
             Format::Smem => Class::ScalarLoad,
             Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vopd => Class::VectorAlu,

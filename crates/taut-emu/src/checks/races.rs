@@ -70,6 +70,8 @@ pub struct Races {
     current: Vec<Line>,
     /// The accesses that added to the maps, which a report needs.
     marked: Vec<Access>,
+    /// Where those of this turn start.
+    first_of_turn: usize,
     /// Loads that are not in the maps yet.
     set_aside: Vec<Access>,
     /// The zones of those loads, and of this interval's writes.
@@ -88,6 +90,7 @@ impl Races {
             earlier: lines.clone(),
             current: lines,
             marked: Vec::new(),
+            first_of_turn: 0,
             set_aside: Vec::new(),
             read_zones: 0,
             written_zones: 0,
@@ -97,11 +100,12 @@ impl Races {
     }
 
     pub fn begin_turn(&mut self, wave: usize) -> Result<(), Blame> {
-        if !self.marked.is_empty() {
-            for (earlier, current) in self.earlier.as_flattened_mut().iter_mut().zip(self.current.as_flattened_mut()) {
-                *earlier |= std::mem::take(current);
-            }
+        let lines = lines(&self.marked[self.first_of_turn..]);
+        let current = self.current[lines.clone()].as_flattened_mut();
+        for (earlier, current) in self.earlier[lines].as_flattened_mut().iter_mut().zip(current) {
+            *earlier |= std::mem::take(current);
         }
+        self.first_of_turn = self.marked.len();
         self.turn = wave;
         for access in self.waves[wave].carried.take().unwrap_or_default() {
             self.admit(&access).map_err(|address| {
@@ -138,10 +142,10 @@ impl Races {
     }
 
     pub fn release_barrier(&mut self) {
-        if !self.marked.is_empty() {
-            self.earlier.fill(Line::default());
-            self.current.fill(Line::default());
-        }
+        let lines = lines(&self.marked);
+        self.earlier[lines.clone()].fill(Line::default());
+        self.current[lines].fill(Line::default());
+        self.first_of_turn = 0;
         self.marked.clear();
         self.set_aside.clear();
         (self.read_zones, self.written_zones) = (0, 0);
@@ -207,4 +211,11 @@ impl Races {
         let rival = self.marked.iter().filter(|other| other.point.wave != access.point.wave).find(conflicts);
         Violation::new(cause, rival.map(|rival| rival.point))
     }
+}
+
+/// The lines of the maps from the first that these accesses touch to the last.
+fn lines(accesses: &[Access]) -> Range<usize> {
+    let start = accesses.iter().map(|access| access.extent.start).min().unwrap_or(0);
+    let end = accesses.iter().map(|access| access.extent.end).max().unwrap_or(0);
+    start as usize / 64..end.div_ceil(64) as usize
 }

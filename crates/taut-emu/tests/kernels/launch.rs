@@ -104,3 +104,10 @@ fn a_register_past_the_declared_count_is_a_fault() {
     assert_eq!(Kernel::on("gfx1100").op(DsLoadB64, &[Vgpr(127)], &[OFFSET]).cause(), undeclared(Vgpr(128), 128));
     assert_eq!(Kernel::on("gfx1100").set(Sgpr(48), 0).cause(), undeclared(Sgpr(48), 48));
 }
+
+#[test]
+fn the_only_hardware_registers_that_may_be_set_are_those_of_the_scratch_base() {
+    let cause = |register| Kernel::on("gfx1030").op_at(SSetregB32, &[], &[BUFFER], 0xf800 | register).cause();
+    assert_eq!([cause(20), cause(21)], [None, None]);
+    assert!(matches!(cause(1), Some(Cause::Unsupported(_))));
+}

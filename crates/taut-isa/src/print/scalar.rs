@@ -40,8 +40,12 @@ const SKIPS: &[&str] = &["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"]
 impl Printer<'_, '_> {
     pub(super) fn scalar(&mut self) -> fmt::Result {
         use Op::*;
-        self.operands(Slot::ALL)?;
         let (row, bits) = (self.inst.op.row(), self.inst.imm as u16);
+        if self.inst.op == SSetregB32 {
+            self.item(format_args!("hwreg({}, {}, {})", bits & 63, bits >> 6 & 31, (bits >> 11) + 1))?;
+            return self.operands(Slot::ALL);
+        }
+        self.operands(Slot::ALL)?;
         match self.inst.op {
             SWaitcnt if self.family == Family::Gfx10 => self.counters(GFX10_COUNTERS, bits),
             SWaitcnt => self.counters(GFX11_COUNTERS, bits),

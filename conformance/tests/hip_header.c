@@ -73,6 +73,7 @@ static void errors(void) {
     NAMED(hipErrorInvalidHandle);
     NAMED(hipErrorIllegalState);
     NAMED(hipErrorNotFound);
+    NAMED(hipErrorLaunchFailure);
     NAMED(hipErrorNotSupported);
     NAMED(hipErrorStreamCaptureUnsupported);
 }

@@ -11,6 +11,17 @@ pub enum Family {
     Gfx12,
 }
 
+impl Family {
+    /// The name and ELF number of the generic target, whose code every member of the family loads.
+    pub fn generic_target(self) -> (&'static str, u8) {
+        match self {
+            Self::Gfx10 => ("gfx10-3-generic", 0x53),
+            Self::Gfx11 => ("gfx11-generic", 0x54),
+            Self::Gfx12 => ("gfx12-generic", 0x59),
+        }
+    }
+}
+
 /// Hardware faults that code must work around. Each is one that LLVM works around for the same target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Errata {

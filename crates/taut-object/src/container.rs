@@ -8,24 +8,50 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use taut_isa::Target;
 
-use crate::{Error, SIZE_LIMIT_BYTES};
+use crate::{Error, OS_ABI_HSA, SIZE_LIMIT_BYTES};
 
 const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 
-/// Finds the ELF file for `target` in an image of any form.
+/// How much of a plain bundle HIP looks at for its table of entries.
+const BUNDLE_TABLE_LIMIT_BYTES: u64 = 4096;
+
+/// Finds the ELF file for `target` in an image of any form, as far as HIP takes that file to go.
 pub fn extract<'a>(image: &'a [u8], target: &Target) -> Result<Cow<'a, [u8]>, Error> {
-    let elf = match Form::of(image)? {
-        Form::Elf => Cow::Borrowed(image),
-        Form::Bundle => Cow::Borrowed(unbundle(image, target)?),
-        Form::Compressed => Cow::Owned(unbundle(&decompress(image)?, target)?.to_vec()),
-    };
-    let header = FileHeader64::<LE>::parse(&*elf)?;
-    let [processor, ..] = header.e_flags(LE).to_le_bytes();
-    if header.e_machine(LE) != elf::EM_AMDGPU || processor != target.elf_machine {
-        return Err(Error::NoCodeFor(target.name));
+    Ok(match Form::of(image)? {
+        Form::Elf => Cow::Borrowed(loadable(image, target)?),
+        Form::Bundle => Cow::Borrowed(loadable(unbundle(image, target, BUNDLE_TABLE_LIMIT_BYTES)?, target)?),
+        Form::Compressed => Cow::Owned(loadable(unbundle(&decompress(image)?, target, u64::MAX)?, target)?.to_vec()),
+    })
+}
+
+fn loadable<'a>(file: &'a [u8], target: &Target) -> Result<&'a [u8], Error> {
+    check_header(FileHeader64::<LE>::parse(file)?, target)?;
+    let cursor = Cursor { prefix: |bytes| file.get(..bytes), at: 0 };
+    cursor.up_to(elf_length(&cursor)?)
+}
+
+fn check_header(header: &FileHeader64<LE>, target: &Target) -> Result<(), Error> {
+    /// Code objects v3 to v6.
+    const ABI_VERSIONS: std::ops::RangeInclusive<u8> = 1..=4;
+    /// For xnack and for sramecc, the bit that tells "off" and "on" from "any". No target of ours has either mode.
+    const NEEDS_A_MODE: u8 = 0b1010;
+    let (ident, [processor, modes, ..]) = (header.e_ident(), header.e_flags(LE).to_le_bytes());
+    let unsupported = |what, value: u16| Err(Error::Unsupported { what, value: value.into() });
+    if header.e_machine(LE) != elf::EM_AMDGPU {
+        unsupported("ELF machine", header.e_machine(LE))
+    } else if ident.os_abi != OS_ABI_HSA {
+        unsupported("ELF OS ABI", ident.os_abi.into())
+    } else if !ABI_VERSIONS.contains(&ident.abi_version) {
+        unsupported("ELF ABI version", ident.abi_version.into())
+    } else if ![target.elf_machine, target.family.generic_target().1].contains(&processor) || modes & NEEDS_A_MODE != 0
+    {
+        Err(Error::NoCodeFor(target.name))
+    } else if header.e_shnum(LE) == 0 {
+        Err(Error::Lacks("section headers"))
+    } else {
+        Ok(())
     }
-    Ok(elf)
 }
 
 /// Measures an image known only by where it starts, as `hipModuleLoadData` must.
@@ -106,9 +132,9 @@ struct BundleEntry<'a> {
 }
 
 impl BundleEntry<'_> {
-    fn is_for(&self, target: &Target) -> bool {
+    fn is_for(&self, processor: &str) -> bool {
         let without_features = self.id.split(|&byte| byte == b':').next();
-        without_features.and_then(|id| id.strip_suffix(target.name.as_bytes())).is_some_and(|id| id.ends_with(b"-"))
+        without_features.and_then(|id| id.strip_suffix(processor.as_bytes())).is_some_and(|id| id.ends_with(b"-"))
     }
 }
 
@@ -124,10 +150,16 @@ fn bundle_entries<'a>(cursor: &mut Cursor<impl Fn(usize) -> Option<&'a [u8]>>) -
     (0..count).map(entry).collect()
 }
 
-fn unbundle<'a>(bundle: &'a [u8], target: &Target) -> Result<&'a [u8], Error> {
+/// An entry for the target itself beats a generic one.
+fn unbundle<'a>(bundle: &'a [u8], target: &Target, table_limit_bytes: u64) -> Result<&'a [u8], Error> {
     let mut cursor = Cursor { prefix: |bytes| bundle.get(..bytes), at: 0 };
     let entries = bundle_entries(&mut cursor)?;
-    let entry = entries.iter().find(|entry| entry.is_for(target)).ok_or(Error::NoCodeFor(target.name))?;
+    if cursor.at > table_limit_bytes {
+        return Err(Error::Unsupported { what: "a table of entries whose size is", value: cursor.at as u32 });
+    }
+    let find = |processor| entries.iter().find(|entry| entry.is_for(processor));
+    let entry =
+        find(target.name).or_else(|| find(target.family.generic_target().0)).ok_or(Error::NoCodeFor(target.name))?;
     Ok(&cursor.up_to(entry.end)?[entry.start as usize..])
 }
 

@@ -17,6 +17,8 @@ pub use write::{NewKernel, write};
 /// The most that a bundle may inflate to, and the most memory that a code object may ask for.
 pub const SIZE_LIMIT_BYTES: u64 = 2 << 30;
 
+const OS_ABI_HSA: u8 = 64;
+
 /// Why an image cannot be read, or a code object written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -26,6 +28,8 @@ pub enum Error {
     NoCodeFor(&'static str),
     #[error("it is cut short")]
     Truncated,
+    #[error("it has no {0}, which the loader needs")]
+    Lacks(&'static str),
     #[error("it needs {0} bytes of memory, and the limit is {SIZE_LIMIT_BYTES}")]
     TooLarge(u64),
     #[error("it has {what} {value}, which is not supported")]
@@ -42,6 +46,10 @@ pub enum Error {
     SegmentOrder,
     #[error("the symbol `{0}` is not defined")]
     UndefinedSymbol(String),
+    #[error("the symbol `{0}` is defined twice")]
+    DuplicateSymbol(String),
+    #[error("its metadata notes are of different versions")]
+    MixedMetadata,
     #[error("two kernels are named `{0}`")]
     DuplicateKernel(String),
 }

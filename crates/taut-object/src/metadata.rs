@@ -127,13 +127,13 @@ impl<'a> KernelMetadata<'a> {
 }
 
 #[derive(Deserialize, Serialize)]
-struct Note<'a> {
+pub struct Note<'a> {
     #[serde(rename = "amdhsa.kernels", borrow)]
-    kernels: Vec<KernelMetadata<'a>>,
+    pub kernels: Vec<KernelMetadata<'a>>,
     #[serde(rename = "amdhsa.target", skip_deserializing)]
     target: String,
     #[serde(rename = "amdhsa.version")]
-    version: [u32; 2],
+    pub version: [u32; 2],
 }
 
 pub fn encode(target: &Target, kernels: Vec<KernelMetadata>) -> Vec<u8> {
@@ -141,8 +141,8 @@ pub fn encode(target: &Target, kernels: Vec<KernelMetadata>) -> Vec<u8> {
     rmp_serde::to_vec_named(&note).expect("every length is known and memory is the only sink")
 }
 
-pub fn decode(note: &[u8]) -> Result<Vec<KernelMetadata<'_>>, Error> {
+pub fn decode(note: &[u8]) -> Result<Note<'_>, Error> {
     let mut deserializer = rmp_serde::Deserializer::from_read_ref(note);
     deserializer.set_max_depth(NESTING_LIMIT);
-    Ok(Note::deserialize(&mut deserializer)?.kernels)
+    Ok(Note::deserialize(&mut deserializer)?)
 }

@@ -125,7 +125,7 @@ fn read_segments(header: &Header, file: &[u8]) -> Result<Vec<Segment>, Error> {
         let [writable, executable] = [elf::PF_W, elf::PF_X].map(|flag| program.p_flags(LE) & flag != 0);
         segments.push(Segment { address, bytes: bytes.to_vec(), memory_bytes, writable, executable });
     }
-    Ok(segments)
+    if segments.is_empty() { Err(Error::Lacks("loadable segment")) } else { Ok(segments) }
 }
 
 /// The stored bytes from `address` to the end of its segment.
@@ -181,28 +181,44 @@ type Symbols<'a> = HashMap<&'a [u8], &'a elf::Sym64<LE>>;
 /// The loader takes the global symbols of `.symtab`, and never looks at `.dynsym`.
 fn read_symbols<'a>(sections: &SectionTable<'a, Header>, file: &'a [u8]) -> Result<Symbols<'a>, Error> {
     let table = sections.symbols(LE, file, elf::SHT_SYMTAB)?;
-    let defined = table.iter().filter(|symbol| !symbol.is_local() && !symbol.is_undefined(LE));
-    defined.map(|symbol| Ok((table.symbol_name(LE, symbol)?, symbol))).collect()
+    let mut symbols = Symbols::new();
+    for symbol in table.iter().filter(|symbol| !symbol.is_local() && !symbol.is_undefined(LE)) {
+        let name = table.symbol_name(LE, symbol)?;
+        if symbols.insert(name, symbol).is_some() && is_data(symbol) {
+            return Err(Error::DuplicateSymbol(String::from_utf8_lossy(name).into_owned()));
+        }
+    }
+    Ok(symbols)
+}
+
+/// The loader passes over functions and labels.
+fn is_data(symbol: &elf::Sym64<LE>) -> bool {
+    symbol.st_type() == elf::STT_OBJECT
 }
 
 /// Linking objects together leaves one note from each.
 fn read_metadata<'a>(sections: &SectionTable<'a, Header>, file: &'a [u8]) -> Result<Vec<KernelMetadata<'a>>, Error> {
-    let mut kernels = Vec::new();
+    let (mut kernels, mut version) = (Vec::new(), None);
     for section in sections.iter() {
         for note in section.notes(LE, file)?.into_iter().flatten() {
             let note = note?;
             if note.name() == metadata::NOTE_OWNER && note.n_type(LE) == metadata::NOTE_TYPE {
-                kernels.extend(metadata::decode(note.desc())?);
+                let note = metadata::decode(note.desc())?;
+                if *version.get_or_insert(note.version) != note.version {
+                    return Err(Error::MixedMetadata);
+                }
+                kernels.extend(note.kernels);
             }
         }
     }
-    Ok(kernels)
+    version.map(|_| kernels).ok_or(Error::Lacks("metadata note"))
 }
 
 fn resolve(kernel: KernelMetadata, symbols: &Symbols, segments: &[Segment]) -> Result<Kernel, Error> {
     let KernelMetadata { name, symbol, max_threads, sgprs, vgprs, .. } = kernel;
     let outside = |what| Error::OutsideSegments(format!("the {what} of `{name}`"));
-    let descriptor_symbol = symbols.get(symbol.as_bytes()).ok_or_else(|| Error::UndefinedSymbol(symbol.to_owned()))?;
+    let descriptor_symbol = symbols.get(symbol.as_bytes()).filter(|found| is_data(found) && symbol.ends_with(".kd"));
+    let descriptor_symbol = descriptor_symbol.ok_or_else(|| Error::UndefinedSymbol(symbol.to_owned()))?;
     let descriptor_address = descriptor_symbol.st_value(LE);
     let descriptor = Descriptor::decode(bytes_at(segments, descriptor_address)).ok_or_else(|| outside("descriptor"))?;
     let entry = descriptor_address.wrapping_add_signed(descriptor.entry_offset);

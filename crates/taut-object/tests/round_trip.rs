@@ -104,6 +104,69 @@ fn every_form_gives_the_code_for_its_target_alone() {
     }
 }
 
+/// Reads the gfx1100 sample after `change`, and gives the error if there is one.
+fn verdict(change: impl FnOnce(&mut Vec<u8>)) -> String {
+    let mut image = sample("gfx1100");
+    change(&mut image);
+    CodeObject::read(&image, target("gfx1100")).map_or_else(|error| error.to_string(), |_| "loads".into())
+}
+
+/// Replaces every occurrence with something of the same length.
+fn replace(image: &mut [u8], old: &[u8], new: &[u8]) {
+    let places: Vec<_> = (0..image.len()).filter(|&at| image[at..].starts_with(old)).collect();
+    assert!(!places.is_empty());
+    places.into_iter().for_each(|at| image[at..][..new.len()].copy_from_slice(new));
+}
+
+#[test]
+fn a_header_is_refused_where_rocms_loader_refuses_it() {
+    let rows = [
+        (7, 0, "it has ELF OS ABI 0, which is not supported"),
+        (8, 4, "loads"),
+        (8, 5, "it has ELF ABI version 5, which is not supported"),
+        (18, 62, "it has ELF machine 62, which is not supported"),
+        (48, 0x46, "it holds no code for gfx1100"),
+        (48, 0x54, "loads"),
+        (48, 0x59, "it holds no code for gfx1100"),
+        (49, 0b01, "loads"),
+        (49, 0b11, "it holds no code for gfx1100"),
+        (49, 0b1000, "it holds no code for gfx1100"),
+        (56, 0, "it has no loadable segment, which the loader needs"),
+        (60, 0, "it has no section headers, which the loader needs"),
+    ];
+    for (at, byte, expected) in rows {
+        assert_eq!(verdict(|image| image[at] = byte), expected, "with {byte:#x} at {at}");
+    }
+}
+
+#[test]
+fn symbols_and_metadata_are_refused_where_rocms_loader_refuses_them() {
+    // Gives `.symtab` another type, leaving only `.dynsym`.
+    let strip = |image: &mut Vec<u8>| {
+        let table = u64::from_le_bytes(image[40..48].try_into().unwrap()) as usize;
+        let symtab = image[table..].chunks_mut(64).find(|header| header[4..8] == [2, 0, 0, 0]).unwrap();
+        symtab[4] = 1;
+    };
+    assert_eq!(verdict(strip), "the symbol `b.kd` is not defined");
+    assert_eq!(verdict(|image| replace(image, b"c.kd\0", b"a.kd\0")), "the symbol `a.kd` is defined twice");
+    assert_eq!(verdict(|image| replace(image, b"c.kd", b"c.kx")), "the symbol `c.kx` is not defined");
+    assert_eq!(
+        verdict(|image| replace(image, b"AMDGPU", b"AMDCPU")),
+        "it has no metadata note, which the loader needs"
+    );
+    assert!(verdict(|image| replace(image, b"amdhsa.version", b"amdhsa.edition")).contains("amdhsa.version"));
+}
+
+#[test]
+fn a_bundle_gives_the_exact_target_before_the_generic_one() {
+    let (exact, mut generic) = (sample("gfx1100"), sample("gfx1101"));
+    generic[48] = 0x54;
+    let image =
+        bundle(&[("hipv4-amdgcn-amd-amdhsa--gfx11-generic", &generic), ("hipv4-amdgcn-amd-amdhsa--gfx1100", &exact)]);
+    assert_eq!(extract(&image, target("gfx1100")).unwrap(), exact);
+    assert_eq!(extract(&image, target("gfx1151")).unwrap(), generic);
+}
+
 #[test]
 fn an_image_is_measured_without_reading_past_it() {
     for image in images() {

@@ -200,6 +200,7 @@ fn captured_work_waits_for_each_launch_of_its_graph() {
 fn mistakes_get_hips_error_codes() {
     let (invalid_value, out_of_memory, invalid_image, no_binary, invalid_handle, not_found) =
         (1, 2, 200, 209, 400, 500);
+    let (invalid_configuration, launch_failure) = (9, 719);
     let output = as_hip_program(&[], || {
         let mut place = 0usize;
         let (out, memory) = (&raw mut place as usize, create("hipMalloc", &[4]));
@@ -213,6 +214,12 @@ fn mistakes_get_hips_error_codes() {
         assert_eq!(hip("hipModuleLoadData", &[out, store_image("gfx1101").as_ptr() as usize]), no_binary);
         let module = create("hipModuleLoadData", &[store_image("gfx1100").as_ptr() as usize]);
         assert_eq!(hip("hipModuleGetFunction", &[out, module, c"other".as_ptr() as usize]), not_found);
+        let function = create("hipModuleGetFunction", &[module, c"store".as_ptr() as usize]);
+        let arguments = [out; 2];
+        let launch = |threads| {
+            hip("hipModuleLaunchKernel", &[function, 1, 1, 1, threads, 1, 1, 0, 0, arguments.as_ptr() as usize])
+        };
+        assert_eq!([launch(0), launch(33)], [invalid_configuration, launch_failure]);
         assert_eq!([hip("hipModuleUnload", &[module]), hip("hipModuleUnload", &[module])], [0, invalid_handle]);
     });
     output.inspect(|output| assert_ends(output, 0, &[PASSED, "cannot load a code object"]));

@@ -3,7 +3,6 @@
 //! Each allocation ends with its last element, so the emulator faults on any access past it. Every other byte that
 //! belongs to no element holds a filler, which shows if it is read or overwritten.
 
-use half::{bf16, f16};
 use taut_catalog::{Batching, DataType};
 use taut_conformance::Gemm;
 
@@ -17,32 +16,9 @@ pub const NAN_BYTE: u8 = 0xff;
 
 /// The element nearest to `value`.
 pub fn encode(kind: DataType, value: Value) -> Vec<u8> {
-    let [real, _] = value;
-    match kind {
-        DataType::F32 => (real as f32).to_le_bytes().into(),
-        DataType::F64 => f64::from(real).to_le_bytes().into(),
-        DataType::F16 => f16::from_f32(real as f32).to_le_bytes().into(),
-        DataType::Bf16 => bf16::from_f32(real as f32).to_le_bytes().into(),
-        DataType::I8 => (real as i8).to_le_bytes().into(),
-        DataType::I32 => real.to_le_bytes().into(),
-        DataType::ComplexF32 | DataType::ComplexF64 => value.map(|part| encode(kind.real(), [part, 0])).concat(),
-    }
-}
-
-fn decode(kind: DataType, bytes: &[u8]) -> [f64; 2] {
-    let real = match kind {
-        DataType::F32 => f32::from_le_bytes(bytes.try_into().unwrap()).into(),
-        DataType::F64 => f64::from_le_bytes(bytes.try_into().unwrap()),
-        DataType::F16 => f16::from_le_bytes(bytes.try_into().unwrap()).into(),
-        DataType::Bf16 => bf16::from_le_bytes(bytes.try_into().unwrap()).into(),
-        DataType::I8 => (bytes[0] as i8).into(),
-        DataType::I32 => i32::from_le_bytes(bytes.try_into().unwrap()).into(),
-        DataType::ComplexF32 | DataType::ComplexF64 => {
-            let (real, imaginary) = bytes.split_at(bytes.len() / 2);
-            return [real, imaginary].map(|part| decode(kind.real(), part)[0]);
-        }
-    };
-    [real, 0.0]
+    let mut bytes = Vec::new();
+    kind.encode(value.map(f64::from), &mut bytes);
+    bytes
 }
 
 /// How one operand is stored, in elements.
@@ -141,7 +117,7 @@ impl Matrices {
         for (position, &value) in self.shape.positions().zip(expected) {
             let (allocation, offset) = self.shape.place(position);
             let element = &mut found[allocation][offset..][..kind.bytes() as usize];
-            let (actual, wanted) = (decode(kind, element), decode(kind, &encode(kind, value)));
+            let (actual, wanted) = (kind.decode(element), kind.decode(&encode(kind, value)));
             if actual != wanted {
                 first.get_or_insert((position, actual, wanted));
                 count += 1;

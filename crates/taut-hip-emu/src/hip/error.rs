@@ -41,6 +41,7 @@ errors! {
     InvalidHandle = 400,
     IllegalState = 401,
     NotFound = 500,
+    LaunchFailure = 719,
     NotSupported = 801,
     StreamCaptureUnsupported = 900,
 }

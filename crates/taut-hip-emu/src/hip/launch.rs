@@ -30,7 +30,7 @@ impl Configuration {
         }
         stream::submit(self.stream, move || {
             let launch = Launch { groups, threads, arguments: &arguments, dynamic_lds_bytes };
-            MACHINE.launch(&kernel, &launch).map_err(|Refused| Error::InvalidConfiguration)
+            MACHINE.launch(&kernel, &launch).map_err(|Refused| Error::LaunchFailure)
         })
     }
 

@@ -6,9 +6,8 @@ use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, SectionIndex,
 use taut_isa::Target;
 
 use super::{ENTRY_ALIGN, Export, Symbols};
-use crate::Descriptor;
+use crate::{Descriptor, OS_ABI_HSA};
 
-const OS_ABI_HSA: u8 = 64;
 const ABI_VERSION_V5: u8 = 3;
 const PAGE_BYTES: u64 = 0x1000;
 const PROGRAM_HEADERS: usize = 6;

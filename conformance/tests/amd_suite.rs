@@ -73,19 +73,17 @@ fn assert_passes(function: &str, options: &[&str], periods: impl Fn(&str) -> [us
     }
 }
 
-/// Some calls reach librocblas's own compiled kernels, which do not avoid all errata. `taut check` holds ours to those.
-const STRICT: &[&str] = &["--strict", "--allow-errata"];
-
 #[test]
 fn its_gemm_cases_pass() {
-    assert_passes("gemm", STRICT, |target| [401, if target == "gfx1201" { 1 } else { 8 }]);
+    assert_passes("gemm", &["--strict"], |target| [401, if target == "gfx1201" { 1 } else { 8 }]);
 }
 
 /// These call the library with offsets, and with operands that share a buffer.
 #[test]
 fn its_trsm_trmm_and_syrk_cases_pass() {
     for (function, periods) in [("trsm", [1009, 101]), ("trmm", [53, 5]), ("syrk", [31, 3])] {
-        assert_passes(function, STRICT, |_| periods);
+        // In librocblas's own trsm kernels some waves end ahead of a barrier, which counts as an erratum.
+        assert_passes(function, &["--strict", "--allow-errata"], |_| periods);
     }
 }
 

@@ -62,6 +62,16 @@ impl<'a> Buffer<'a> {
         self.size.saturating_sub(self.offsets[lane]) as usize
     }
 
+    /// Kept apart, or the compiler merges its copy with the usual one, whose length is then no longer a constant.
+    #[inline(never)]
+    fn read_past_range(&mut self, lane: usize, into: &mut [u8]) -> Result<(), Cause> {
+        into.fill(0);
+        match self.bytes_kept(lane, into.len()) {
+            0 => Ok(()),
+            kept => self.device.read(self.address(lane), &mut into[..kept]),
+        }
+    }
+
     /// How many leading bytes count, of an access that does not fit.
     fn bytes_kept(&self, lane: usize, bytes: usize) -> usize {
         match self.range_check {
@@ -78,11 +88,7 @@ impl Space for Buffer<'_> {
         if self.room(lane) >= into.len() {
             return self.device.read(self.address(lane), into);
         }
-        into.fill(0);
-        match self.bytes_kept(lane, into.len()) {
-            0 => Ok(()),
-            kept => self.device.read(self.address(lane), &mut into[..kept]),
-        }
+        self.read_past_range(lane, into)
     }
 
     #[inline(always)]

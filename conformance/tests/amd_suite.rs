@@ -39,10 +39,10 @@ impl Cases {
     }
 
     /// Every `period`th case, as a file for `--data`. Merely listing the whole file takes the suite over a minute.
-    fn slice(&self, period: usize, first: usize) -> NamedTempFile {
+    fn slice(&self, period: usize) -> NamedTempFile {
         let mut file = NamedTempFile::new().unwrap();
         file.write_all(&self.header).unwrap();
-        self.records.iter().skip(first).step_by(period).for_each(|record| file.write_all(record).unwrap());
+        self.records.iter().step_by(period).for_each(|record| file.write_all(record).unwrap());
         file
     }
 }
@@ -63,9 +63,9 @@ fn run(rocblas: Rocblas, options: &[&str], data: &Path) -> Result<usize, String>
 fn assert_passes(function: &str, options: &[&str], periods: impl Fn(&str) -> [usize; 2]) {
     let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "rocblas-test") else { return };
     let cases = Cases::read(&sysroot, function);
-    for (turn, name) in ["gfx1030", "gfx1100", "gfx1151", "gfx1201"].into_iter().enumerate() {
+    for name in ["gfx1030", "gfx1100", "gfx1151", "gfx1201"] {
         let (target, period) = (Target::named(name).unwrap(), periods(name)[usize::from(full_sweep())]);
-        let (library, slice) = (built_in_library(target), cases.slice(period, turn % period));
+        let (library, slice) = (built_in_library(target), cases.slice(period));
         match run(Rocblas { sysroot: &sysroot, target, library: library.path() }, options, slice.path()) {
             Ok(passed) => println!("{name}: all {passed} {function} tests passed, from 1 case in {period}"),
             Err(output) => panic!("{function} on {name}:\n{output}"),
@@ -91,7 +91,7 @@ fn its_trsm_trmm_and_syrk_cases_pass() {
 fn it_fails_when_nothing_executes() {
     let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "rocblas-test") else { return };
     let target = Target::named("gfx1201").unwrap();
-    let (library, slice) = (built_in_library(target), Cases::read(&sysroot, "gemm").slice(10_007, 0));
+    let (library, slice) = (built_in_library(target), Cases::read(&sysroot, "gemm").slice(10_007));
     let outcome = run(Rocblas { sysroot: &sysroot, target, library: library.path() }, &["--no-execute"], slice.path());
     assert!(outcome.is_err_and(|output| output.contains("FAILED")));
 }

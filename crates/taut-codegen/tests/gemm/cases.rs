@@ -38,7 +38,7 @@ pub fn random_case(rng: &mut SmallRng, subject: &Subject) -> Case {
         KernelSpec::Tiled(_, Geometry { m, n, depth, teams, unit, split, .. }) => {
             // The generator deepens a step until each team has a slice of it.
             let step = depth.min(32).max(teams * if unit == Unit::Matrix { 16 } else { 4 });
-            (m, n, step * split.map_or(1, |split| split.ways.min(2)))
+            (m, n, step * split.map_or(1, |split| split.ways))
         }
         _ => (KernelSpec::DIRECT_TILE[0], KernelSpec::DIRECT_TILE[1], 4),
     };

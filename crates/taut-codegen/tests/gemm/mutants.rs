@@ -58,8 +58,12 @@ fn the_checker_catches_99_percent() {
     let (mut mutants, mut survived) = (0, Vec::new());
     for mut rng in rounds() {
         for target in distinct_targets() {
-            for problem in ProblemType::all().choose_multiple(&mut rng, KERNELS_PER_TARGET) {
-                let subject = random_subject(&mut rng, target, problem, best_unit(problem.precision, target));
+            let problems = ProblemType::all().choose_multiple(&mut rng, KERNELS_PER_TARGET);
+            let tiled = |&problem: &ProblemType| {
+                random_subject(&mut rng, target, problem, best_unit(problem.precision, target))
+            };
+            let subjects: Vec<_> = problems.iter().map(tiled).chain([Subject::direct(target, problems[0])]).collect();
+            for subject in subjects {
                 let (count, survivors) = survivors(&mut rng, &subject);
                 mutants += count;
                 survived.extend(survivors);

@@ -65,10 +65,9 @@ impl Gemm {
 impl fmt::Display for Gemm {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let ProblemType { precision, a, b, batching } = self.problem;
-        let types = [precision.input, precision.output, precision.scalar].map(|kind| kind.letter()).concat();
         let batching = if batching == Batching::Strided { "strided" } else { "pointers" };
         let line = serde_json::to_string(self).map_err(|_| fmt::Error)?;
-        write!(f, "{types} {}{} {batching} {line}", a.letter(), b.letter())
+        write!(f, "{precision} {}{} {batching} {line}", a.letter(), b.letter())
     }
 }
 

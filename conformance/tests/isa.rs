@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use taut_conformance::{Llvm, Release, Sysroot, full_sweep, llvm_tool, output_of, words};
+use taut_conformance::{Llvm, Release, Sysroot, code_object_files, full_sweep, llvm_tool, output_of, words};
 use taut_isa::{Decoded, Fault, Op, Operand, Target, Type, WaveSize, decode};
 use taut_object::CodeObject;
 
@@ -134,11 +134,7 @@ fn llvm_agrees_on_amds_shipped_kernels() {
 /// The code of some kernels from each of the target's files, or in a full sweep of all of them.
 fn shipped_kernels(library: &Path, target: &Target) -> Vec<(WaveSize, Vec<u32>)> {
     let mut found = Vec::new();
-    for path in fs::read_dir(library).unwrap().map(|entry| entry.unwrap().path()) {
-        let name = path.file_name().unwrap().to_string_lossy();
-        if !name.contains(target.name) || !(name.ends_with(".co") || name.ends_with(".hsaco")) {
-            continue;
-        }
+    for path in code_object_files(library, target) {
         let object = CodeObject::read(&fs::read(&path).unwrap(), target).unwrap();
         let stride = if full_sweep() { 1 } else { object.kernels().len().div_ceil(4).max(1) };
         for kernel in object.kernels().iter().step_by(stride) {

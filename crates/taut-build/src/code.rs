@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use taut_catalog::{Argument, Helper, HelperRole};
+use taut_catalog::{Argument, Helper};
 use taut_codegen::{Geometry, Kernel, KernelSpec, generate};
 use taut_isa::Target;
 use taut_object::{NewKernel, Parameter, ParameterKind};
@@ -55,12 +55,8 @@ pub(crate) fn helper_kernels<'a>(
     target: &'static Target,
 ) -> Result<Vec<NamedKernel>, Error> {
     let mut names = BTreeMap::<KernelSpec, Vec<String>>::new();
-    for &Helper { ref name, precision, batching, role } in helpers {
-        let spec = match role {
-            HelperRole::Scale { into_workspace } => KernelSpec::Scale { precision, batching, into_workspace },
-            HelperRole::Reduce { width } => KernelSpec::Reduce { precision, batching, width },
-        };
-        names.entry(spec).or_default().push(name.clone());
+    for helper in helpers {
+        names.entry(helper.into()).or_default().push(helper.name.clone());
     }
     names.into_iter().map(|(spec, names)| NamedKernel::generate(spec, names, target)).collect()
 }

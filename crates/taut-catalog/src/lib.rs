@@ -20,7 +20,7 @@ pub use call::{Call, Matrix};
 pub use catalog::{Catalog, Distance, Entry, Node, Property, Row, Sizes, Tree};
 pub use helper::{Helper, HelperRole};
 pub use invocation::{Invocation, Unlaunchable};
-pub use names::{Shard, helpers_file, master_file};
+pub use names::{SHARED_MASTER_FILE, Shard, helpers_file, master_file, master_files};
 pub use number::Number;
 pub use predicate::{Dimension, Intensity, LoadExtents, Predicate, ScalarValue, SizeRange};
 pub use problem::{Batching, DataType, Precision, ProblemType, Transpose};

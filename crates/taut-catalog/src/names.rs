@@ -7,6 +7,14 @@ pub fn master_file(architecture: &str) -> String {
     format!("TensileLibrary_lazy_{architecture}.dat")
 }
 
+/// The one master that may serve several architectures.
+pub const SHARED_MASTER_FILE: &str = "TensileLibrary.dat";
+
+/// Every name under which the host looks for a master, in the order that it tries them.
+pub fn master_files(architecture: &str) -> [String; 3] {
+    [master_file(architecture), format!("TensileLibrary_{architecture}.dat"), SHARED_MASTER_FILE.into()]
+}
+
 /// The code object that the host loads at its start, and so the place for helper kernels.
 pub fn helpers_file(architecture: &str) -> String {
     format!("Kernels.so-000-{architecture}.hsaco")
@@ -40,8 +48,7 @@ impl Shard {
 
     /// The types of input, output and scalar, then the layout, as in `HHS_TN`.
     pub fn label(self) -> String {
-        let Precision { input, output, scalar } = self.precision;
-        format!("{}{}{}_{}{}", input.letter(), output.letter(), scalar.letter(), self.a.letter(), self.b.letter())
+        format!("{}_{}{}", self.precision, self.a.letter(), self.b.letter())
     }
 
     /// The layout, in the host's notation for tensor contractions.

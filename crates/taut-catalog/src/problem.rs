@@ -1,5 +1,7 @@
 //! The kinds of GEMM that rocBLAS poses: column-major `D = alpha op(A) op(B) + beta C`.
 
+use std::fmt;
+
 /// The type of one matrix element or scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DataType {
@@ -91,6 +93,13 @@ impl Precision {
     /// The type in which our kernels scale their sums and keep partial ones in the workspace.
     pub fn sum(self) -> DataType {
         if self.scalar == DataType::F16 { DataType::F32 } else { self.scalar }
+    }
+}
+
+/// The letters of the input, the output and the scalar, as in `HHS`.
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.input.letter(), self.output.letter(), self.scalar.letter())
     }
 }
 

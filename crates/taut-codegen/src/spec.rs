@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use taut_catalog::{Accumulation, Arguments, Batching, Precision, ProblemType, Split};
+use taut_catalog::{Accumulation, Arguments, Batching, Helper, HelperRole, Precision, ProblemType, Split};
 
 /// The host fixes the workgroup size of the kernels that it launches around a split GEMM.
 pub const HELPER_THREADS: u16 = 256;
@@ -74,15 +74,24 @@ impl KernelSpec {
     }
 }
 
+impl From<&Helper> for KernelSpec {
+    fn from(&Helper { precision, batching, role, .. }: &Helper) -> Self {
+        match role {
+            HelperRole::Scale { into_workspace } => Self::Scale { precision, batching, into_workspace },
+            HelperRole::Reduce { width } => Self::Reduce { precision, batching, width },
+        }
+    }
+}
+
 /// A name that no other spec has, such as `Taut_HHS_TN_128x128x32_t128_mma`. The host asks for `Scale` and `Reduce`
 /// kernels by names of its own.
 impl fmt::Display for KernelSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Precision { input, output, scalar }, batching) = match *self {
+        let (precision, batching) = match *self {
             Self::Tiled(problem, _) | Self::Direct(problem) => (problem.precision, problem.batching),
             Self::Scale { precision, batching, .. } | Self::Reduce { precision, batching, .. } => (precision, batching),
         };
-        write!(f, "Taut_{}{}{}", input.letter(), output.letter(), scalar.letter())?;
+        write!(f, "Taut_{precision}")?;
         match *self {
             Self::Tiled(problem, geometry) => write!(f, "_{}{}_{geometry}", problem.a.letter(), problem.b.letter())?,
             Self::Direct(problem) => write!(f, "_{}{}_direct", problem.a.letter(), problem.b.letter())?,

@@ -66,8 +66,6 @@ pub struct Target {
     /// Whether the scalar unit has floating-point instructions.
     pub scalar_float: bool,
     pub errata: Errata,
-    /// Products that a user may know this target by.
-    pub products: &'static str,
 }
 
 const fn rdna(
@@ -77,37 +75,36 @@ const fn rdna(
     compute_units: u16,
     vgprs_per_simd: u16,
     errata: Errata,
-    products: &'static str,
 ) -> Target {
     let (lds_bytes, scalar_float) = (64 << 10, matches!(family, Family::Gfx12));
-    Target { name, family, elf_machine, compute_units, vgprs_per_simd, lds_bytes, scalar_float, errata, products }
+    Target { name, family, elf_machine, compute_units, vgprs_per_simd, lds_bytes, scalar_float, errata }
 }
 
 /// RDNA3.5 keeps the encodings of RDNA3 and gains scalar floating point.
-const fn rdna35(name: &'static str, elf_machine: u8, compute_units: u16, vgprs: u16, products: &'static str) -> Target {
-    Target { scalar_float: true, ..rdna(name, Family::Gfx11, elf_machine, compute_units, vgprs, GFX115X, products) }
+const fn rdna35(name: &'static str, elf_machine: u8, compute_units: u16, vgprs: u16) -> Target {
+    Target { scalar_float: true, ..rdna(name, Family::Gfx11, elf_machine, compute_units, vgprs, GFX115X) }
 }
 
 static TARGETS: [Target; 17] = {
     use Family::*;
     [
-        rdna("gfx1030", Gfx10, 0x36, 80, 1024, NO_ERRATA, "RX 6800, 6900, 6950"),
-        rdna("gfx1031", Gfx10, 0x37, 40, 1024, NO_ERRATA, "RX 6700, 6750"),
-        rdna("gfx1032", Gfx10, 0x38, 32, 1024, NO_ERRATA, "RX 6600, 6650"),
-        rdna("gfx1033", Gfx10, 0x39, 8, 1024, NO_ERRATA, "Steam Deck"),
-        rdna("gfx1034", Gfx10, 0x3e, 16, 1024, NO_ERRATA, "RX 6400, 6500"),
-        rdna("gfx1035", Gfx10, 0x3d, 12, 1024, NO_ERRATA, "Radeon 680M"),
-        rdna("gfx1036", Gfx10, 0x45, 2, 1024, NO_ERRATA, "desktop Ryzen graphics"),
-        rdna("gfx1100", Gfx11, 0x41, 96, 1536, GFX1100, "RX 7900"),
-        rdna("gfx1101", Gfx11, 0x46, 60, 1536, GFX110X, "RX 7700, 7800"),
-        rdna("gfx1102", Gfx11, 0x47, 32, 1024, GFX1100, "RX 7600"),
-        rdna("gfx1103", Gfx11, 0x44, 12, 1024, GFX110X, "Radeon 760M, 780M"),
-        rdna35("gfx1150", 0x43, 16, 1024, "Radeon 880M, 890M"),
-        rdna35("gfx1151", 0x4a, 40, 1536, "Radeon 8050S, 8060S"),
-        rdna35("gfx1152", 0x55, 8, 1024, "Radeon 860M"),
-        rdna35("gfx1153", 0x58, 4, 1024, "Radeon 820M"),
-        rdna("gfx1200", Gfx12, 0x48, 32, 1536, GFX120X, "RX 9060"),
-        rdna("gfx1201", Gfx12, 0x4e, 64, 1536, GFX120X, "RX 9070"),
+        rdna("gfx1030", Gfx10, 0x36, 80, 1024, NO_ERRATA), // RX 6800, 6900, 6950
+        rdna("gfx1031", Gfx10, 0x37, 40, 1024, NO_ERRATA), // RX 6700, 6750
+        rdna("gfx1032", Gfx10, 0x38, 32, 1024, NO_ERRATA), // RX 6600, 6650
+        rdna("gfx1033", Gfx10, 0x39, 8, 1024, NO_ERRATA),  // Steam Deck
+        rdna("gfx1034", Gfx10, 0x3e, 16, 1024, NO_ERRATA), // RX 6400, 6500
+        rdna("gfx1035", Gfx10, 0x3d, 12, 1024, NO_ERRATA), // Radeon 680M
+        rdna("gfx1036", Gfx10, 0x45, 2, 1024, NO_ERRATA),  // desktop Ryzen graphics
+        rdna("gfx1100", Gfx11, 0x41, 96, 1536, GFX1100),   // RX 7900
+        rdna("gfx1101", Gfx11, 0x46, 60, 1536, GFX110X),   // RX 7700, 7800
+        rdna("gfx1102", Gfx11, 0x47, 32, 1024, GFX1100),   // RX 7600
+        rdna("gfx1103", Gfx11, 0x44, 12, 1024, GFX110X),   // Radeon 760M, 780M
+        rdna35("gfx1150", 0x43, 16, 1024),                 // Radeon 880M, 890M
+        rdna35("gfx1151", 0x4a, 40, 1536),                 // Radeon 8050S, 8060S
+        rdna35("gfx1152", 0x55, 8, 1024),                  // Radeon 860M
+        rdna35("gfx1153", 0x58, 4, 1024),                  // Radeon 820M
+        rdna("gfx1200", Gfx12, 0x48, 32, 1536, GFX120X),   // RX 9060
+        rdna("gfx1201", Gfx12, 0x4e, 64, 1536, GFX120X),   // RX 9070
     ]
 };
 

@@ -30,7 +30,6 @@ pub struct Segment {
     pub bytes: Vec<u8>,
     /// At least the length of `bytes`; the rest is zeros.
     pub memory_bytes: u64,
-    pub writable: bool,
     pub executable: bool,
 }
 
@@ -122,8 +121,8 @@ fn read_segments(header: &Header, file: &[u8]) -> Result<Vec<Segment>, Error> {
         if end > SIZE_LIMIT_BYTES {
             return Err(Error::TooLarge(end));
         }
-        let [writable, executable] = [elf::PF_W, elf::PF_X].map(|flag| program.p_flags(LE) & flag != 0);
-        segments.push(Segment { address, bytes: bytes.to_vec(), memory_bytes, writable, executable });
+        let executable = program.p_flags(LE) & elf::PF_X != 0;
+        segments.push(Segment { address, bytes: bytes.to_vec(), memory_bytes, executable });
     }
     if segments.is_empty() { Err(Error::Lacks("loadable segment")) } else { Ok(segments) }
 }

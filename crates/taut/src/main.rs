@@ -2,6 +2,7 @@
 
 mod commands;
 mod progress;
+mod shell;
 mod summary;
 mod targets;
 

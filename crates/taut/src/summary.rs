@@ -10,6 +10,8 @@ use taut_build::{Report, TargetReport};
 use taut_catalog::Release;
 use taut_isa::{Family, Target};
 
+use crate::shell;
+
 /// Lines for one target's substitutions or omissions. The JSON report has every one.
 const MAX_GROUPS: usize = 5;
 
@@ -115,10 +117,7 @@ fn grouped<'a>(noun: &str, what: &str, items: impl Iterator<Item = (&'a str, Str
 
 /// A line to paste into the system's usual shell.
 fn write_setting(out: &mut impl Write, name: &str, value: &Path) -> io::Result<()> {
-    if cfg!(windows) {
-        return writeln!(out, "  $env:{name} = '{}'", value.display().to_string().replace('\'', "''"));
-    }
-    write!(out, "  export {name}=")?;
-    out.write_all(&shlex::bytes::try_quote(value.as_os_str().as_encoded_bytes()).map_err(io::Error::other)?)?;
+    if cfg!(windows) { write!(out, "  $env:{name} = ") } else { write!(out, "  export {name}=") }?;
+    out.write_all(&shell::quote(value.as_os_str()).map_err(io::Error::other)?)?;
     writeln!(out)
 }

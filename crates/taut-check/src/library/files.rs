@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use taut_catalog::{helpers_file, master_file};
+use taut_catalog::{SHARED_MASTER_FILE, helpers_file, master_file, master_files};
 
 /// Larger than any that AMD ships by a factor of several.
 const MAX_FILE_BYTES: u64 = 2 << 30;
-/// The one master that may serve several architectures.
-const SHARED_MASTER: &str = "TensileLibrary.dat";
 
 /// Every architecture that a catalog, a code object or a folder in `root` is named for.
 pub fn architectures(root: &Path) -> io::Result<BTreeSet<String>> {
@@ -51,13 +49,12 @@ impl Folder {
 
     /// The catalog that the host opens first, or the one that it would like best.
     pub fn master(&self) -> PathBuf {
-        let names =
-            [master_file(self.architecture), format!("TensileLibrary_{}.dat", self.architecture), SHARED_MASTER.into()];
+        let names = master_files(self.architecture);
         self.first_present(&names).unwrap_or_else(|| self.path.join(&names[0]))
     }
 
     pub fn is_shared(master: &Path) -> bool {
-        master.ends_with(SHARED_MASTER)
+        master.ends_with(SHARED_MASTER_FILE)
     }
 
     pub fn shard(&self, placeholder: &str) -> PathBuf {

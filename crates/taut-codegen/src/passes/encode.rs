@@ -31,7 +31,7 @@ pub fn encode(program: &Program, registers: &Assignment, target: &Target) -> Res
     Ok(code)
 }
 
-pub fn lower(instr: &Instr, registers: &Assignment) -> Inst {
+fn lower(instr: &Instr, registers: &Assignment) -> Inst {
     let Instr { op, dst, src, imm, mods, .. } = *instr;
     Inst { op, dst: dst.map(|arg| registers.operand(arg)), src: src.map(|arg| registers.operand(arg)), imm, mods }
 }

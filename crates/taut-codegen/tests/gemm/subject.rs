@@ -1,6 +1,6 @@
 //! A generated kernel, with what it takes to launch it as rocBLAS would.
 
-use taut_catalog::{Helper, HelperRole, ProblemType, Solution, SolutionIndex};
+use taut_catalog::{Helper, ProblemType, Solution, SolutionIndex};
 use taut_check::{Case, Failure};
 use taut_codegen::{Geometry, Kernel, KernelSpec, generate};
 use taut_emu::{Gpu, Launch, Settings};
@@ -67,9 +67,6 @@ impl Subject {
     fn helper_named(&self, name: &str) -> Option<KernelSpec> {
         let KernelSpec::Tiled(ProblemType { precision, batching, .. }, geometry) = self.spec else { return None };
         let helpers = Helper::all_for(precision, batching, geometry.split?);
-        Some(match helpers.into_iter().find(|helper| helper.name == name)?.role {
-            HelperRole::Scale { into_workspace } => KernelSpec::Scale { precision, batching, into_workspace },
-            HelperRole::Reduce { width } => KernelSpec::Reduce { precision, batching, width },
-        })
+        helpers.iter().find(|helper| helper.name == name).map(KernelSpec::from)
     }
 }

@@ -11,7 +11,7 @@ use taut_isa::Target;
 
 use super::Outcome;
 use crate::progress::Bar;
-use crate::targets;
+use crate::{shell, targets};
 
 /// For each target. The JSON report has every one.
 const MAX_FINDINGS: usize = 20;
@@ -62,16 +62,8 @@ fn check(plan: Plan) -> Report {
 fn reproduction(folder: &Path, arch: &str, finding: &Finding) -> Option<String> {
     // Every catalog is read whatever the sample.
     let (option, value) = finding.kernel.as_ref().map_or(("--sample", "1"), |name| ("--kernel", name));
+    let quote = |word: &str| String::from_utf8(shell::quote(word.as_ref()).ok()?).ok();
     Some(format!("taut check {} --arch {arch} {option}={}", quote(folder.to_str()?)?, quote(value)?))
-}
-
-/// For the system's usual shell.
-fn quote(word: &str) -> Option<String> {
-    if cfg!(windows) {
-        Some(format!("'{}'", word.replace('\'', "''")))
-    } else {
-        shlex::try_quote(word).ok().map(String::from)
-    }
 }
 
 fn print(out: &mut impl Write, report: &Report, json: bool) -> io::Result<()> {

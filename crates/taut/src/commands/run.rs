@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 
+use taut_catalog::master_files;
 use taut_hip_emu::{Options, Session};
 use taut_isa::Target;
 
@@ -67,8 +68,7 @@ fn checked_library(folder: &Path, target: &Target) -> Result<PathBuf, Box<dyn Er
     let absolute = folder.canonicalize().map_err(|error| format!("cannot open {}: {error}", folder.display()))?;
     let searched = Some(absolute.join(target.name)).filter(|path| path.is_dir()).unwrap_or_else(|| absolute.clone());
     let arch = target.name;
-    let masters =
-        [format!("TensileLibrary_lazy_{arch}.dat"), format!("TensileLibrary_{arch}.dat"), "TensileLibrary.dat".into()];
+    let masters = master_files(arch);
     if masters.iter().any(|name| searched.join(name).is_file()) {
         return Ok(absolute);
     }

@@ -1,6 +1,6 @@
 //! Everything that is decided about a tiled kernel before any instruction is written.
 
-use taut_catalog::{Accumulation, ProblemType, Split};
+use taut_catalog::{Accumulation, Helper, ProblemType, Split};
 use taut_isa::Target;
 
 use super::axis::{self, Axis};
@@ -142,7 +142,7 @@ impl Plan {
 fn check(problem: ProblemType, geometry: Geometry) -> Result<(), Unfit> {
     let Geometry { m, n, depth, threads, teams, split, .. } = geometry;
     let adds_narrow_sums_to_d = |split: Split| {
-        split.accumulation == Accumulation::AtomicInD && problem.precision.output != problem.precision.sum()
+        split.accumulation == Accumulation::AtomicInD && !Helper::allows(problem.precision, split.accumulation)
     };
     within("threads", threads.into(), 1024)?;
     if [m, n, depth, threads, teams, split.map_or(1, |split| split.ways)].contains(&0) {

@@ -12,7 +12,7 @@ pub struct Product {
     pub l2_kib: u16,
     /// The slices of L2, each of which has a path of its own to memory.
     pub l2_channels: u8,
-    pub infinity_cache_mib: u8,
+    pub infinity_cache_mib: u16,
 }
 
 const fn product(
@@ -21,12 +21,27 @@ const fn product(
     memory_gb_per_s: u16,
     l2_kib: u16,
     l2_channels: u8,
-    infinity_cache_mib: u8,
+    infinity_cache_mib: u16,
 ) -> Product {
     Product { name, clock_mhz, memory_gb_per_s, l2_kib, l2_channels, infinity_cache_mib }
 }
 
-static PRODUCTS: [(&str, Product); 17] = [
+static PRODUCTS: [(&str, Product); 32] = [
+    ("gfx803", product("Radeon R9 Nano", 1000, 512, 2048, 32, 0)),
+    ("gfx900", product("Radeon RX Vega 64", 1546, 484, 4096, 16, 0)),
+    ("gfx902", product("Radeon RX Vega 11", 1400, 47, 1024, 4, 0)),
+    ("gfx904", product("Radeon Pro Vega 20", 1283, 189, 1024, 4, 0)),
+    ("gfx906", product("Instinct MI60", 1800, 1024, 4096, 16, 0)),
+    ("gfx908", product("Instinct MI100", 1502, 1229, 8192, 32, 0)),
+    ("gfx909", product("Radeon Vega 3", 1200, 38, 512, 2, 0)),
+    ("gfx90a", product("Instinct MI250X, one die", 1700, 1638, 8192, 32, 0)),
+    ("gfx90c", product("Radeon Vega 8", 2000, 51, 1024, 4, 0)),
+    ("gfx942", product("Instinct MI300X", 2100, 5300, 32768, 128, 256)),
+    ("gfx950", product("Instinct MI355X", 2400, 8000, 32768, 128, 256)),
+    ("gfx1010", product("Radeon RX 5700 XT", 1905, 448, 4096, 16, 0)),
+    ("gfx1011", product("Radeon Pro 5600M", 1035, 394, 4096, 16, 0)),
+    ("gfx1012", product("Radeon Pro 5500M", 1300, 192, 2048, 8, 0)),
+    ("gfx1013", product("BC-250", 2000, 448, 4096, 16, 0)),
     ("gfx1030", product("Radeon RX 6900 XT", 2250, 512, 4096, 16, 128)),
     ("gfx1031", product("Radeon RX 6700 XT", 2581, 384, 3072, 12, 96)),
     ("gfx1032", product("Radeon RX 6600 XT", 2589, 256, 2048, 8, 32)),

@@ -5,7 +5,7 @@ mod rows;
 
 pub use id::{Mode, TargetId};
 
-use self::rows::{GENERICS, GPUS, SERVED};
+use self::rows::{GENERICS, GPUS, RETIRED};
 use crate::WaveSize;
 
 /// Targets that share instruction encodings.
@@ -73,6 +73,9 @@ pub struct Errata {
     pub sgpr_pair_rewrite: bool,
     /// A wave32 kernel starts wrongly unless its user and system SGPRs total 16.
     pub initial_sgprs_16: bool,
+    /// The faults of RDNA1, which come together: an SGPR rewritten while a memory instruction still reads it, `v_cmpx`
+    /// after a scalar read of EXEC, LDS and memory accesses either side of a branch, and a branch offset of 0x3f.
+    pub rdna1: bool,
 }
 
 /// One GPU architecture, or a generic target: what several architectures have in common.
@@ -101,24 +104,36 @@ pub struct Target {
 pub enum UnknownTarget {
     #[error("unknown target `{name}`; the nearest known ones are {}", nearest.join(", "))]
     Name { name: String, nearest: Vec<&'static str> },
-    #[error("Taut reads files for {0}, but generates and runs kernels only for RDNA2 to RDNA4 (gfx1030 to gfx1201)")]
+    #[error(
+        "Taut reads files for {0}, but has no kernels for that early stepping of the MI300; the sold one is gfx942"
+    )]
     NotServed(&'static str),
     #[error("{target} has no `{feature}` mode; write it as plain {target}")]
     Feature { target: &'static str, feature: String },
 }
 
 impl Target {
-    /// Every GPU that the generator and the emulator serve, in order of name.
+    /// Every GPU that the generator and the emulator serve, oldest first.
     pub fn all() -> &'static [Target] {
-        &GPUS[GPUS.len() - SERVED..]
+        &GPUS[RETIRED..]
     }
 
-    /// Every GPU whose files can be read, oldest first.
+    /// Every GPU whose files can be read.
     pub fn known() -> &'static [Target] {
         &GPUS
     }
 
-    /// Finds one of [`Target::all`] by its name in any letter case.
+    /// The generic targets, which are served too.
+    pub fn generics() -> &'static [&'static Target] {
+        &GENERICS
+    }
+
+    /// The GPUs that load this target's code: itself, or the members of a generic target.
+    pub fn gpus(&self) -> impl Iterator<Item = &'static Target> {
+        Self::known().iter().filter(move |gpu| *gpu == self || gpu.generic == Some(self))
+    }
+
+    /// Finds one of [`Target::all`] or a generic target by its name in any letter case.
     pub fn named(name: &str) -> Result<&'static Target, UnknownTarget> {
         let target = Self::find(name)?;
         if target.is_served() { Ok(target) } else { Err(UnknownTarget::NotServed(target.name)) }
@@ -139,9 +154,9 @@ impl Target {
         GPUS.iter().chain(GENERICS)
     }
 
-    /// Whether this is one of [`Target::all`].
+    /// Whether this is one of [`Target::all`] or a generic target.
     pub fn is_served(&self) -> bool {
-        Self::all().contains(self)
+        !GPUS[..RETIRED].contains(self)
     }
 
     pub fn is_generic(&self) -> bool {
@@ -163,9 +178,9 @@ impl Target {
         if self.family < Family::Gfx10 { WaveSize::Wave64 } else { WaveSize::Wave32 }
     }
 
-    /// Whether there are WMMA matrix instructions.
+    /// Whether there are matrix instructions: WMMA or MFMA.
     pub fn has_matrix_unit(&self) -> bool {
-        self.family >= Family::Gfx11
+        self.family >= Family::Gfx11 || self.has(Feature::Mfma)
     }
 
     /// Whether two vector instructions can issue as one (VOPD).

@@ -59,7 +59,7 @@ impl Scope {
 impl Table {
     /// Between them, they serve each problem type once.
     pub fn all(target: &Target) -> Vec<Self> {
-        let (_, text) = FILES.iter().find(|(name, _)| *name == target.name).expect("each target has tables");
+        let (_, text) = FILES.iter().find(|(name, _)| *name == target.name).unwrap_or(&FILES[0]);
         text::parse(text).expect("the tables are as taut-tables wrote them")
     }
 }

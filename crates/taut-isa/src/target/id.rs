@@ -139,8 +139,9 @@ mod tests {
     }
 
     #[test]
-    fn only_rdna2_and_later_are_served() {
-        assert_eq!(Target::all()[0].name, "gfx1030");
-        assert!(matches!(Target::named("gfx1013"), Err(UnknownTarget::NotServed("gfx1013"))));
+    fn all_but_the_early_steppings_are_served() {
+        assert_eq!(Target::all()[0].name, "gfx803");
+        assert!(Target::named("gfx11-generic").is_ok());
+        assert!(matches!(Target::named("gfx941"), Err(UnknownTarget::NotServed("gfx941"))));
     }
 }

@@ -10,7 +10,9 @@ const NO_ERRATA: Errata = Errata {
     matrix_operand_use: false,
     sgpr_pair_rewrite: false,
     initial_sgprs_16: false,
+    rdna1: false,
 };
+const GFX101X: Errata = Errata { rdna1: true, ..NO_ERRATA };
 const GFX115X: Errata = Errata { matrix_operand_use: true, ..NO_ERRATA };
 const GFX110X: Errata = Errata { transcendental_use: true, mad_64_overlap: true, ..GFX115X };
 const GFX1100: Errata = Errata { initial_sgprs_16: true, ..GFX110X };
@@ -52,7 +54,7 @@ const RDNA2: &[Feature] = &[FmaMix, Fmac, Dot, Dotc, Rdna2];
 
 static VEGA: Target = target("gfx9-generic", Gfx9, 0x51, 256).with(&[Xnack, Mad]);
 static MI300: Target = target("gfx9-4-generic", Gfx94, 0x5f, 512).with(CDNA).with(&[Cdna2]);
-static NAVI1: Target = target("gfx10-1-generic", Gfx10, 0x52, 1024).with(&[Xnack, Mad, FmaMix, Fmac]);
+static NAVI1: Target = target("gfx10-1-generic", Gfx10, 0x52, 1024).with(&[Xnack, Mad, FmaMix, Fmac]).errata(GFX101X);
 static NAVI2: Target = target("gfx10-3-generic", Gfx10, 0x53, 1024).with(RDNA2);
 static NAVI3: Target = target("gfx11-generic", Gfx11, 0x54, 1024).with(RDNA2).errata(GFX1100);
 static NAVI4: Target = target("gfx12-generic", Gfx12, 0x59, 1536).with(RDNA2).with(&[ScalarFloat]).errata(GFX120X);
@@ -69,10 +71,12 @@ const fn rdna35(name: &'static str, elf_machine: u8, compute_units: u16) -> Targ
     NAVI3.member(name, elf_machine, compute_units).with(&[ScalarFloat]).errata(GFX115X)
 }
 
-/// How many of [`GPUS`], from its end, the generator and the emulator serve.
-pub const SERVED: usize = 17;
+/// How many of [`GPUS`], from its start, are only read. LLVM has dropped them, so nothing could check their code.
+pub const RETIRED: usize = 2;
 
 pub static GPUS: [Target; 34] = [
+    early_mi300("gfx940", 0x40, 228),
+    early_mi300("gfx941", 0x4b, 304),
     target("gfx803", Gfx8, 0x2a, 256).units(64).with(&[Mad]), // RX 470 to 590, MI8
     VEGA.member("gfx900", 0x2c, 64).with(&[MadMix]),          // Vega 56 and 64, MI25
     VEGA.member("gfx902", 0x2d, 11).with(&[MadMix]),          // Raven Ridge
@@ -82,29 +86,27 @@ pub static GPUS: [Target; 34] = [
     VEGA.member("gfx909", 0x31, 3).with(&[MadMix]),           // Raven 2
     target("gfx90a", Gfx9, 0x3f, 512).units(110).with(CDNA).with(&[Mad, Cdna2]), // MI210, MI250
     VEGA.member("gfx90c", 0x32, 8).with(&[MadMix]),           // Ryzen 4000 and 5000 graphics
-    early_mi300("gfx940", 0x40, 228),
-    early_mi300("gfx941", 0x4b, 304),
-    MI300.member("gfx942", 0x4c, 304).with(&[Xf32, Fp8]), // MI300, MI325
+    MI300.member("gfx942", 0x4c, 304).with(&[Xf32, Fp8]),     // MI300, MI325
     Target { lds_bytes: 160 << 10, ..MI300.member("gfx950", 0x4f, 256).with(&[Cdna4, Fp8]) }, // MI350, MI355
-    NAVI1.member("gfx1010", 0x33, 40),                    // RX 5600, 5700
-    NAVI1.member("gfx1011", 0x34, 40).with(&[Dot, Dotc]), // Pro V520
-    NAVI1.member("gfx1012", 0x35, 24).with(&[Dot, Dotc]), // RX 5500
-    NAVI1.member("gfx1013", 0x42, 24),                    // BC-250
-    NAVI2.member("gfx1030", 0x36, 80),                    // RX 6800, 6900, 6950
-    NAVI2.member("gfx1031", 0x37, 40),                    // RX 6700, 6750
-    NAVI2.member("gfx1032", 0x38, 32),                    // RX 6600, 6650
-    NAVI2.member("gfx1033", 0x39, 8),                     // Steam Deck
-    NAVI2.member("gfx1034", 0x3e, 16),                    // RX 6400, 6500
-    NAVI2.member("gfx1035", 0x3d, 12),                    // Radeon 680M
-    NAVI2.member("gfx1036", 0x45, 2),                     // desktop Ryzen graphics
-    NAVI3.member("gfx1100", 0x41, 96).vgprs(1536),        // RX 7900
+    NAVI1.member("gfx1010", 0x33, 40),                        // RX 5600, 5700
+    NAVI1.member("gfx1011", 0x34, 40).with(&[Dot, Dotc]),     // Pro V520
+    NAVI1.member("gfx1012", 0x35, 24).with(&[Dot, Dotc]),     // RX 5500
+    NAVI1.member("gfx1013", 0x42, 24),                        // BC-250
+    NAVI2.member("gfx1030", 0x36, 80),                        // RX 6800, 6900, 6950
+    NAVI2.member("gfx1031", 0x37, 40),                        // RX 6700, 6750
+    NAVI2.member("gfx1032", 0x38, 32),                        // RX 6600, 6650
+    NAVI2.member("gfx1033", 0x39, 8),                         // Steam Deck
+    NAVI2.member("gfx1034", 0x3e, 16),                        // RX 6400, 6500
+    NAVI2.member("gfx1035", 0x3d, 12),                        // Radeon 680M
+    NAVI2.member("gfx1036", 0x45, 2),                         // desktop Ryzen graphics
+    NAVI3.member("gfx1100", 0x41, 96).vgprs(1536),            // RX 7900
     NAVI3.member("gfx1101", 0x46, 60).vgprs(1536).errata(GFX110X), // RX 7700, 7800
-    NAVI3.member("gfx1102", 0x47, 32),                    // RX 7600
-    NAVI3.member("gfx1103", 0x44, 12).errata(GFX110X),    // Radeon 760M, 780M
-    rdna35("gfx1150", 0x43, 16),                          // Radeon 880M, 890M
-    rdna35("gfx1151", 0x4a, 40).vgprs(1536),              // Radeon 8050S, 8060S
-    rdna35("gfx1152", 0x55, 8),                           // Radeon 860M
-    rdna35("gfx1153", 0x58, 4),                           // Radeon 820M
-    NAVI4.member("gfx1200", 0x48, 32),                    // RX 9060
-    NAVI4.member("gfx1201", 0x4e, 64),                    // RX 9070
+    NAVI3.member("gfx1102", 0x47, 32),                        // RX 7600
+    NAVI3.member("gfx1103", 0x44, 12).errata(GFX110X),        // Radeon 760M, 780M
+    rdna35("gfx1150", 0x43, 16),                              // Radeon 880M, 890M
+    rdna35("gfx1151", 0x4a, 40).vgprs(1536),                  // Radeon 8050S, 8060S
+    rdna35("gfx1152", 0x55, 8),                               // Radeon 860M
+    rdna35("gfx1153", 0x58, 4),                               // Radeon 820M
+    NAVI4.member("gfx1200", 0x48, 32),                        // RX 9060
+    NAVI4.member("gfx1201", 0x4e, 64),                        // RX 9070
 ];

@@ -5,6 +5,7 @@ use taut_isa::{Family, Inst, Op, Operand};
 /// The most operations of each kind that may still be outstanding, where the wait sets a limit.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Counts {
+    /// Before gfx10 this counts stores too, in one queue with the loads.
     pub loads: Option<u8>,
     pub stores: Option<u8>,
     pub lds: Option<u8>,
@@ -18,10 +19,16 @@ impl Counts {
         let (count, none) = (|shift| Some(bits(shift, 6)), Self::default());
         // Before gfx12, LDS and scalar loads share a counter.
         let shared = |shift| Self { lds: count(shift), scalar: count(shift), ..none };
+        let split_loads = Some(bits(0, 4) | bits(14, 2) << 4);
         // The forms that take a register add it to the count, and nothing is known to use that.
         let has_no_register = inst.src[0] == Operand::Null;
         Some(match (inst.op, family) {
-            (Op::SWaitcnt, Family::Gfx10) => Self { loads: Some(bits(0, 4) | bits(14, 2) << 4), ..shared(8) },
+            (Op::SWaitcnt, Family::Gfx8 | Family::Gfx9 | Family::Gfx94) => {
+                let (loads, shared) =
+                    (if family == Family::Gfx8 { Some(bits(0, 4)) } else { split_loads }, Some(bits(8, 4)));
+                Self { loads, lds: shared, scalar: shared, ..none }
+            }
+            (Op::SWaitcnt, Family::Gfx10) => Self { loads: split_loads, ..shared(8) },
             (Op::SWaitcnt, _) => Self { loads: count(10), ..shared(4) },
             (Op::SWaitcntVmcnt, _) if has_no_register => Self { loads: count(0), ..none },
             (Op::SWaitcntVscnt, _) if has_no_register => Self { stores: count(0), ..none },

@@ -85,7 +85,7 @@ impl<'a> Checks<'a> {
             errata.observe(step, here, &mut self.tally)?;
         }
         if let Some(ordering) = &mut self.ordering {
-            ordering.waits[self.turn].observe(step, here)?;
+            ordering.waits[self.turn].observe(wave, step, here)?;
         }
         if let Some(undefined) = &mut self.undefined {
             undefined.observe(wave, step, here, workspace)?;

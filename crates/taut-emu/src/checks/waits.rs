@@ -3,15 +3,17 @@
 //! Operations are numbered as they join a queue. A wait for N on a queue that returns in order covers all but the last
 //! N. Where results return in any order, only a wait for 0 covers anything. The rules are those of LLVM's
 //! `SIInsertWaitcnts`, except that a pending scalar load does not spoil a partial wait for LDS: however the shared
-//! counter is made up, no more than N of the LDS operations are left.
+//! counter is made up, no more than N of the LDS operations are left. Before gfx10, stores queue with loads.
 
 use taut_isa::{Class, Family, Inst, Op, Operand};
 
+use crate::access::LDS_APERTURE;
 use crate::action::Action;
 use crate::counters::Counts;
 use crate::fault::{Point, Violation};
 use crate::program::Step;
 use crate::register_set::RegisterSet;
+use crate::wave::{Wave, enabled_lanes};
 use crate::{Cause, Register};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,21 +64,21 @@ impl Waits {
     }
 
     #[inline]
-    pub fn observe(&mut self, step: &Step, here: Point) -> Result<(), Violation> {
-        self.follow(step).map_err(|(register, address)| {
+    pub fn observe(&mut self, wave: &Wave, step: &Step, here: Point) -> Result<(), Violation> {
+        self.follow(wave, step).map_err(|(register, address)| {
             Violation::new(Cause::MissingWait { register }, Some(Point { address, ..here }))
         })
     }
 
     #[inline]
-    fn follow(&mut self, step: &Step) -> Result<(), Unwaited> {
+    fn follow(&mut self, wave: &Wave, step: &Step) -> Result<(), Unwaited> {
         for &register in &step.footprint.reads {
             self.require(register, None)?;
         }
         if matches!(step.action, Action::LaneWise(_) | Action::Matrix(_) | Action::Scalar) {
             return step.footprint.writes.iter().try_for_each(|&register| self.require(register, None));
         }
-        let queues = queues(&step.inst);
+        let queues = if self.family < Family::Gfx10 { gcn_queues(wave, step) } else { rdna_queues(&step.inst) };
         let in_order = self.writes_in_order(queues);
         step.footprint.writes.iter().try_for_each(|&register| self.require(register, in_order))?;
         for &queue in queues {
@@ -143,7 +145,7 @@ impl Waits {
 /// Stores to device memory have a counter of their own, which no register depends on. A flat access counts as an LDS
 /// operation too, and in order with them: AMD's compiled kernels use partial waits on both counters.
 #[inline]
-fn queues(inst: &Inst) -> &'static [Queue] {
+fn rdna_queues(inst: &Inst) -> &'static [Queue] {
     let returns_data = inst.dst[0] != Operand::None;
     match inst.op.class() {
         Class::ScalarLoad => &[Queue::Scalar],
@@ -152,5 +154,38 @@ fn queues(inst: &Inst) -> &'static [Queue] {
         Class::Flat => &[Queue::Lds],
         Class::Buffer | Class::Global | Class::Scratch if returns_data || inst.op == Op::GlobalInv => &[Queue::Load],
         _ => &[],
+    }
+}
+
+/// A cache invalidation is not counted, since a later wait may not rely on it.
+#[inline]
+fn gcn_queues(wave: &Wave, step: &Step) -> &'static [Queue] {
+    match (&step.action, step.inst.op.class()) {
+        (Action::Access(_), Class::ScalarLoad) => &[Queue::Scalar],
+        (Action::Access(_), Class::Lds) => &[Queue::Lds],
+        (Action::Access(_), Class::Flat) => gcn_flat_queues(wave, &step.inst),
+        (Action::Access(_), _) => &[Queue::Load],
+        // These use the LDS unit without touching its memory.
+        (_, Class::Lds) => &[Queue::Lds],
+        _ => &[],
+    }
+}
+
+/// A flat access raises both counters, but is in order only with the queue of the memory that it reaches. gfx803 has
+/// no other way to reach device memory by address, and LLVM then waits on that one counter alone.
+fn gcn_flat_queues(wave: &Wave, inst: &Inst) -> &'static [Queue] {
+    let Operand::Vgpr(address) = inst.src[0] else { return &[Queue::Load] };
+    let (mut reaches_lds, mut reaches_memory) = (false, false);
+    for half in 0..wave.halves() {
+        let high_words = wave.row(Operand::Vgpr(address + 1), half);
+        for lane in enabled_lanes(wave.exec_of(half)) {
+            let is_lds = u64::from(high_words[lane]) << 32 == LDS_APERTURE;
+            (reaches_lds, reaches_memory) = (reaches_lds || is_lds, reaches_memory || !is_lds);
+        }
+    }
+    match (reaches_lds, reaches_memory) {
+        (true, true) => &[Queue::Load, Queue::Lds],
+        (true, false) => &[Queue::Lds],
+        (false, _) => &[Queue::Load],
     }
 }

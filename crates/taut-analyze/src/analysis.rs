@@ -163,6 +163,6 @@ fn math(input: DataType) -> Math {
         DataType::F32 | DataType::ComplexF32 => Math::F32,
         DataType::F16 => Math::F16,
         DataType::Bf16 => Math::Bf16,
-        DataType::I8 | DataType::I32 => Math::I8,
+        DataType::I8 | DataType::I32 | DataType::I8x4 | DataType::E4M3 | DataType::E5M2 => Math::I8,
     }
 }

@@ -15,7 +15,7 @@ pub enum Error {
     NoSuchLogic { from: String, found: String },
     #[error("none of the logic for {target} can be built: {reason}")]
     NothingToBuild { target: &'static str, reason: String },
-    #[error("the logic has over 65,535 distinct solutions for one problem type of {0}")]
+    #[error("the logic has over 32,768 distinct solutions for one problem type of {0}")]
     TooManySolutions(String),
     #[error("cannot build {spec} for {target}, or anything near it: {cause}")]
     NoKernel { spec: KernelSpec, target: &'static str, cause: Unfit },

@@ -72,8 +72,8 @@ impl Solutions {
     }
 
     fn list(&mut self, spec: KernelSpec, launch: Launch, conditions: Vec<Predicate>) -> Result<SolutionIndex, Error> {
-        let too_many = |_| Error::TooManySolutions(Shard::of(self.problem).label());
-        let position = self.listed.len().try_into().map_err(too_many)?;
+        let position = u16::try_from(self.listed.len()).ok().filter(|&position| position < SolutionIndex::POSITIONS);
+        let position = position.ok_or_else(|| Error::TooManySolutions(Shard::of(self.problem).label()))?;
         let index = SolutionIndex::new(self.target.elf_machine, self.problem, position);
         self.listed.push(Solution::new(spec.to_string(), index, self.problem, launch, conditions));
         Ok(index)

@@ -3,7 +3,7 @@
 //! The host shapes a GEMM's buffer by its solution. Ours always say "assembly kernel, no stagger, no workgroup
 //! mapping", so the layout depends on the problem type alone, and on whether the grid is persistent.
 
-use crate::{Batching, DataType, ProblemType};
+use crate::{Batching, DataType, ProblemType, Rounding};
 
 /// The meaning of one argument. Offsets, leading dimensions and strides count elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +39,8 @@ pub enum Field {
     Grid,
     /// Slices of the workspace.
     Splits,
+    /// For stochastic rounding: a new random word in each call.
+    Seed,
     /// Sent by the host, and of no use to us.
     Unused,
 }
@@ -64,13 +66,13 @@ pub struct Arguments(Vec<Argument>);
 impl Arguments {
     /// For a GEMM kernel with one workgroup per tile.
     pub fn gemm(problem: ProblemType) -> Self {
-        Self::gemm_head(problem).words(&[Field::Unused])
+        Self::gemm_head(problem).gemm_tail(problem)
     }
 
     /// For a GEMM kernel whose one-dimensional grid walks over all tiles of all batches.
     pub fn persistent_gemm(problem: ProblemType) -> Self {
         use Field::*;
-        Self::gemm_head(problem).words(&[Unused, Unused, Grid, Unused, Unused, Unused, Unused])
+        Self::gemm_head(problem).words(&[Unused, Unused, Grid, Unused, Unused, Unused]).gemm_tail(problem)
     }
 
     /// For the kernel that sets D, or the workspace in D's place, to beta C.
@@ -98,6 +100,11 @@ impl Arguments {
             .scalar(Alpha, scalar)
             .scalar(Beta, scalar)
             .words(&[Ldd, StrideD, Ldc, StrideC, Lda, StrideA, Ldb, StrideB, M, N, Batch, K, TilesM, TilesN])
+    }
+
+    fn gemm_tail(self, problem: ProblemType) -> Self {
+        let seeded = problem.precision.rounding == Rounding::Stochastic;
+        self.words(if seeded { &[Field::Seed, Field::Unused] } else { &[Field::Unused] })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Argument> + '_ {

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use crate::Dimension::{Batch, K, M, N};
 use crate::names::matrix_types;
-use crate::predicate::HOST_SPAN_LIMIT_BYTES;
-use crate::{Batching, Call, DataType, Dimension, Matrix, Number, Predicate, ScalarValue, Shard, Solution};
+use crate::predicate::{HOST_SPAN_LIMIT_BYTES, XF32};
+use crate::{Batching, Call, DataType, Dimension, Matrix, Number, Predicate, Rounding, ScalarValue, Shard, Solution};
 
 impl Solution {
     /// Whether its problem predicate holds of the call.
@@ -79,8 +79,10 @@ impl Predicate {
             Self::HighPrecisionAccumulate { value } => *value == precision.accumulates_wider(),
             Self::StridedBatched { value } => *value == (call.problem.batching == Batching::Strided),
             Self::DeterministicMode { value } => *value != call.allows_atomics,
-            Self::StochasticRounding { value } => !value,
-            Self::F32XdlMathOp { value } => value == "Float",
+            Self::StochasticRounding { value } => *value == (precision.rounding == Rounding::Stochastic),
+            Self::F32XdlMathOp { value } => (value == XF32) == (precision.rounding == Rounding::Xf32),
+            Self::Fp16AltImpl => matches!(precision.rounding, Rounding::Bf16Truncated | Rounding::Bf16Nearest),
+            Self::Fp16AltImplRound => precision.rounding == Rounding::Bf16Nearest,
             Self::MaxProblemSizeGreaterThan { value } => call.size(M).max(call.size(N)) > *value,
             Self::AIGreaterThanEqual { value } => intensity(call) >= f64::from(*value),
             Self::AILessThanEqual { value } => intensity(call) <= f64::from(*value),

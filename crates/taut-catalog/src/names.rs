@@ -1,6 +1,6 @@
 //! What the host calls files, operations and types.
 
-use crate::{DataType, Precision, ProblemType, Transpose};
+use crate::{DataType, Precision, ProblemType, Rounding, Transpose};
 
 /// The catalog that the host opens first.
 pub fn master_file(architecture: &str) -> String {
@@ -20,7 +20,8 @@ pub fn helpers_file(architecture: &str) -> String {
     format!("Kernels.so-000-{architecture}.hsaco")
 }
 
-/// The part of a library that the host loads on first use: one precision and layout, batched either way.
+/// The part of a library that the host loads on first use: one set of types and a layout, however it is batched
+/// or rounded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shard {
     pub precision: Precision,
@@ -30,7 +31,7 @@ pub struct Shard {
 
 impl Shard {
     pub fn of(ProblemType { precision, a, b, .. }: ProblemType) -> Self {
-        Self { precision, a, b }
+        Self { precision: precision.with(Rounding::Usual), a, b }
     }
 
     pub fn catalog_file(self, architecture: &str) -> String {
@@ -64,7 +65,7 @@ impl Shard {
 
 /// The types of A, B, C and D.
 pub(crate) fn matrix_types(precision: Precision) -> [String; 4] {
-    [precision.input, precision.input, precision.output, precision.output].map(type_name).map(String::from)
+    [precision.input, precision.input_b, precision.output, precision.output].map(type_name).map(String::from)
 }
 
 fn type_name(kind: DataType) -> &'static str {
@@ -77,6 +78,9 @@ fn type_name(kind: DataType) -> &'static str {
         DataType::Bf16 => "BFloat16",
         DataType::I8 => "Int8",
         DataType::I32 => "Int32",
+        DataType::I8x4 => "Int8x4",
+        DataType::E4M3 => "Float8",
+        DataType::E5M2 => "BFloat8",
     }
 }
 

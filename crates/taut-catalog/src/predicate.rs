@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::names::matrix_types;
-use crate::{Batching, Precision, ProblemType, Shard};
+use crate::{Batching, Precision, ProblemType, Rounding, Shard};
 
 /// One of a problem's four sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -250,6 +250,9 @@ pub struct LoadExtents {
     pub(crate) b_slack: u64,
 }
 
+/// The host's name for xf32.
+pub(crate) const XF32: &str = "XFloat32";
+
 /// The bound that the host's offset check has built in.
 pub(crate) const HOST_SPAN_LIMIT_BYTES: u64 = 1 << 32;
 
@@ -289,9 +292,23 @@ impl Predicate {
         [types, Self::HighPrecisionAccumulate { value: precision.accumulates_wider() }]
     }
 
-    pub(crate) fn problem_type(problem: ProblemType) -> [Self; 4] {
+    /// What tells a call with this rounding from one without. A solution with the usual rounding also serves those
+    /// who merely allow another, but not those who ask for chance.
+    pub fn rounding(precision: Precision) -> Vec<Self> {
+        match precision.rounding {
+            Rounding::Usual if precision.output.is_fp8() => vec![Self::StochasticRounding { value: false }],
+            Rounding::Usual => Vec::new(),
+            Rounding::Xf32 => vec![Self::F32XdlMathOp { value: XF32.into() }],
+            Rounding::Bf16Truncated => vec![Self::Fp16AltImpl],
+            Rounding::Bf16Nearest => vec![Self::Fp16AltImpl, Self::Fp16AltImplRound],
+            Rounding::Stochastic => vec![Self::StochasticRounding { value: true }],
+        }
+    }
+
+    pub(crate) fn problem_type(problem: ProblemType) -> impl Iterator<Item = Self> {
         let operation = Self::OperationIdentifierEqual { value: Shard::of(problem).operation() };
         let [types, accumulation] = Self::precision(problem.precision);
-        [operation, types, accumulation, Self::strided(problem.batching)]
+        let guards = [operation, types, accumulation, Self::strided(problem.batching)];
+        guards.into_iter().chain(Self::rounding(problem.precision))
     }
 }

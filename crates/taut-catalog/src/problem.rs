@@ -13,14 +13,20 @@ pub enum DataType {
     Bf16,
     I8,
     I32,
+    /// Four `I8` that follow one another along K, as one element. The product of two is their dot product.
+    I8x4,
+    /// An 8-bit float with 4 bits of exponent and 3 of mantissa. Its bias and special values are the GPU's.
+    E4M3,
+    /// Likewise, with 5 and 2.
+    E5M2,
 }
 
 impl DataType {
     pub fn bytes(self) -> u32 {
         match self {
-            Self::I8 => 1,
+            Self::I8 | Self::E4M3 | Self::E5M2 => 1,
             Self::F16 | Self::Bf16 => 2,
-            Self::F32 | Self::I32 => 4,
+            Self::F32 | Self::I32 | Self::I8x4 => 4,
             Self::F64 | Self::ComplexF32 => 8,
             Self::ComplexF64 => 16,
         }
@@ -28,6 +34,10 @@ impl DataType {
 
     pub fn is_complex(self) -> bool {
         matches!(self, Self::ComplexF32 | Self::ComplexF64)
+    }
+
+    pub fn is_fp8(self) -> bool {
+        matches!(self, Self::E4M3 | Self::E5M2)
     }
 
     /// The type of a complex number's two parts; any other type itself.
@@ -50,19 +60,41 @@ impl DataType {
             Self::Bf16 => "B",
             Self::I8 => "I8",
             Self::I32 => "I",
+            Self::I8x4 => "4xi8",
+            Self::E4M3 => "F8",
+            Self::E5M2 => "B8",
         }
     }
+}
+
+/// Where a GEMM rounds, beyond what its types imply. A caller asks for it with a flag or a mode.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Rounding {
+    /// The inputs are multiplied as they are, and D is rounded to nearest even.
+    #[default]
+    Usual,
+    /// f32 inputs may lose all but 10 bits of their mantissas.
+    Xf32,
+    /// f16 inputs become bf16, towards zero, since gfx90a's matrix unit takes small f16 for zero.
+    Bf16Truncated,
+    /// f16 inputs become the nearest bf16, and a tie goes towards zero.
+    Bf16Nearest,
+    /// An 8-bit D is rounded up or down by chance, from a seed among the kernel's arguments.
+    Stochastic,
 }
 
 /// The types in one GEMM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Precision {
-    /// Of A and B.
+    /// Of A.
     pub input: DataType,
+    /// Of B. It is A's type, unless the two are different 8-bit floats.
+    pub input_b: DataType,
     /// Of C and D.
     pub output: DataType,
     /// Of alpha and beta.
     pub scalar: DataType,
+    pub rounding: Rounding,
 }
 
 impl Precision {
@@ -71,18 +103,42 @@ impl Precision {
     pub const C: Self = Self::uniform(DataType::ComplexF32);
     pub const Z: Self = Self::uniform(DataType::ComplexF64);
     pub const H: Self = Self::uniform(DataType::F16);
-    pub const HHS: Self = Self { scalar: DataType::F32, ..Self::H };
-    pub const HSS: Self = Self { input: DataType::F16, ..Self::S };
-    pub const BBS: Self = Self { scalar: DataType::F32, ..Self::uniform(DataType::Bf16) };
-    pub const BSS: Self = Self { input: DataType::Bf16, ..Self::S };
-    pub const I8II: Self = Self { input: DataType::I8, ..Self::uniform(DataType::I32) };
+    pub const HHS: Self = Self::new(DataType::F16, DataType::F16, DataType::F32);
+    pub const HSS: Self = Self::new(DataType::F16, DataType::F32, DataType::F32);
+    pub const BBS: Self = Self::new(DataType::Bf16, DataType::Bf16, DataType::F32);
+    pub const BSS: Self = Self::new(DataType::Bf16, DataType::F32, DataType::F32);
+    pub const I8II: Self = Self::new(DataType::I8, DataType::I32, DataType::I32);
+    pub const PACKED_I8II: Self = Self::new(DataType::I8x4, DataType::I32, DataType::I32);
 
-    /// Every precision that rocBLAS asks for.
+    /// The precisions that every rocBLAS asks for, on every GPU.
     pub const ALL: [Self; 10] =
         [Self::S, Self::D, Self::C, Self::Z, Self::H, Self::HHS, Self::HSS, Self::BBS, Self::BSS, Self::I8II];
 
+    /// The rest of Tensile's precisions, which only some releases ask for, or only on some GPUs.
+    pub fn extra() -> impl Iterator<Item = Self> {
+        use DataType::{E4M3, E5M2, F16, F32};
+        use Rounding::*;
+        let alternate = [Self::HHS, Self::HSS].map(|usual| [usual.with(Bf16Truncated), usual.with(Bf16Nearest)]);
+        let fp8 = [[E4M3, E4M3], [E4M3, E5M2], [E5M2, E4M3], [E5M2, E5M2]].map(|[input, input_b]| {
+            let into = |output| Self { input_b, ..Self::new(input, output, F32) };
+            let narrow = into(if input == input_b { input } else { E5M2 });
+            [into(F32), into(F16), narrow, narrow.with(Stochastic)]
+        });
+        let lone = [Self::PACKED_I8II, Self::S.with(Xf32)];
+        lone.into_iter().chain(alternate.into_iter().flatten()).chain(fp8.into_iter().flatten())
+    }
+
+    /// With one type for A and B, and the usual rounding.
+    pub const fn new(input: DataType, output: DataType, scalar: DataType) -> Self {
+        Self { input, input_b: input, output, scalar, rounding: Rounding::Usual }
+    }
+
     const fn uniform(all: DataType) -> Self {
-        Self { input: all, output: all, scalar: all }
+        Self::new(all, all, all)
+    }
+
+    pub const fn with(self, rounding: Rounding) -> Self {
+        Self { rounding, ..self }
     }
 
     /// The host's `HighPrecisionAccumulate`: sums are wider than the inputs.
@@ -96,10 +152,18 @@ impl Precision {
     }
 }
 
-/// The letters of the input, the output and the scalar, as in `HHS`.
+/// The letters of the inputs, the output and the scalar, then any unusual rounding: `HHS`, `F8B8B8S_sr`.
 impl fmt::Display for Precision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}{}", self.input.letter(), self.output.letter(), self.scalar.letter())
+        let b = if self.input_b == self.input { "" } else { self.input_b.letter() };
+        let rounding = match self.rounding {
+            Rounding::Usual => "",
+            Rounding::Xf32 => "_xf32",
+            Rounding::Bf16Truncated => "_alt",
+            Rounding::Bf16Nearest => "_altrnz",
+            Rounding::Stochastic => "_sr",
+        };
+        write!(f, "{}{b}{}{}{rounding}", self.input.letter(), self.output.letter(), self.scalar.letter())
     }
 }
 
@@ -142,15 +206,23 @@ pub struct ProblemType {
 }
 
 impl ProblemType {
-    /// The 100 problem types that rocBLAS asks for.
+    /// The 100 problem types that every rocBLAS asks for.
     pub fn all() -> impl Iterator<Item = Self> {
-        Precision::ALL.into_iter().flat_map(|precision| {
-            let every = &[Transpose::Plain, Transpose::Transposed, Transpose::Conjugated];
-            let forms = &every[..if precision.input.is_complex() { 3 } else { 2 }];
-            let layouts = forms.iter().flat_map(move |&a| forms.iter().map(move |&b| (a, b)));
-            layouts.flat_map(move |(a, b)| {
-                [Batching::Strided, Batching::Pointers].map(|batching| Self { precision, a, b, batching })
-            })
+        Precision::ALL.into_iter().flat_map(Self::of)
+    }
+
+    /// Those, then the problem types of [`Precision::extra`].
+    pub fn known() -> impl Iterator<Item = Self> {
+        Self::all().chain(Precision::extra().flat_map(Self::of))
+    }
+
+    /// One precision in each layout, batched either way.
+    pub fn of(precision: Precision) -> impl Iterator<Item = Self> {
+        let every = &[Transpose::Plain, Transpose::Transposed, Transpose::Conjugated];
+        let forms = &every[..if precision.input.is_complex() { 3 } else { 2 }];
+        let layouts = forms.iter().flat_map(move |&a| forms.iter().map(move |&b| (a, b)));
+        layouts.flat_map(move |(a, b)| {
+            [Batching::Strided, Batching::Pointers].map(|batching| Self { precision, a, b, batching })
         })
     }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::names::matrix_types;
+use crate::predicate::XF32;
 use crate::select::Depth;
-use crate::{Accumulation, Batching, Predicate, ProblemType, Real, Shard, Split};
+use crate::{Accumulation, Batching, Precision, Predicate, ProblemType, Real, Rounding, Shard, Split};
 
 /// The number by which tables, and users, refer to a solution. It is unique within a target's library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -16,10 +17,13 @@ impl SolutionIndex {
     /// What a node holds in place of a solution.
     pub(crate) const NONE: Self = Self(-1);
 
+    /// How many solutions one problem type can have.
+    pub const POSITIONS: u16 = 1 << 15;
+
     /// Each target and problem type has a range of its own, so a change to one never renumbers another.
     pub fn new(elf_machine: u8, problem: ProblemType, position: u16) -> Self {
-        let ordinal = ProblemType::all().take_while(|&other| other != problem).count();
-        Self(i32::from(elf_machine & 0x7f) << 24 | (ordinal as i32) << 16 | i32::from(position))
+        let ordinal = ProblemType::known().take_while(|&other| other != problem).count();
+        Self(i32::from(elf_machine & 0x7f) << 24 | (ordinal as i32 * i32::from(Self::POSITIONS) + i32::from(position)))
     }
 }
 
@@ -65,7 +69,7 @@ impl Solution {
         let atomic = launch.split.filter(|split| split.accumulation != Accumulation::Slices);
         let atomics_allowed = atomic.map(|_| Predicate::DeterministicMode { value: false });
         // The host shapes the arguments by `problem_type`, but never compares it with the problem.
-        let guards = Predicate::problem_type(problem).into_iter().chain(atomics_allowed);
+        let guards = Predicate::problem_type(problem).chain(atomics_allowed);
         let has_workspace = size_mapping.workspace_size_per_elem_c > 0;
         Self {
             name,
@@ -78,6 +82,18 @@ impl Solution {
             size_mapping,
             ideals: BTreeMap::new(),
         }
+    }
+
+    /// What it computes, if that is a problem which some rocBLAS asks for.
+    pub fn problem(&self) -> Option<ProblemType> {
+        let problem = self.problem_type.problem()?;
+        let demands = |flag| matches!(&self.problem_predicate, Predicate::And { value } if value.contains(&flag));
+        let rounding = match [Predicate::Fp16AltImpl, Predicate::Fp16AltImplRound].map(demands) {
+            [true, true] => Rounding::Bf16Nearest,
+            [true, false] => Rounding::Bf16Truncated,
+            [false, _] => return Some(problem),
+        };
+        Some(ProblemType { precision: problem.precision.with(rounding), ..problem })
     }
 }
 
@@ -100,6 +116,9 @@ pub struct Signature {
     pub use_initial_strides_cd: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub stochastic_rounding: bool,
+    /// `XFloat32` for xf32. Tensile writes `Float` for everything else, and we write nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub f32_xdl_math_op: String,
 }
 
 fn yes() -> bool {
@@ -113,6 +132,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Signature {
     pub fn new(problem: ProblemType) -> Self {
         let [a_type, b_type, c_type, d_type] = matrix_types(problem.precision);
+        let rounding = problem.precision.rounding;
         Self {
             operation_identifier: Shard::of(problem).operation(),
             a_type,
@@ -124,17 +144,26 @@ impl Signature {
             strided_batched: problem.batching == Batching::Strided,
             use_initial_strides_ab: false,
             use_initial_strides_cd: false,
-            stochastic_rounding: false,
+            stochastic_rounding: rounding == Rounding::Stochastic,
+            f32_xdl_math_op: if rounding == Rounding::Xf32 { XF32.into() } else { String::new() },
         }
     }
 
-    /// `None` for a type that rocBLAS never asks for, such as `Int8x4`.
+    /// `None` for types that rocBLAS never asks for. Only [`Solution::problem`] knows of the alternate f16.
     pub fn problem(&self) -> Option<ProblemType> {
         let types = [&self.a_type, &self.b_type, &self.c_type, &self.d_type];
-        ProblemType::all().find(|&problem| {
+        let rounding = match (self.stochastic_rounding, self.f32_xdl_math_op == XF32) {
+            (true, _) => Rounding::Stochastic,
+            (_, true) => Rounding::Xf32,
+            _ => Rounding::Usual,
+        };
+        let precision = Precision::ALL.into_iter().chain(Precision::extra()).find(|&precision| {
+            precision.rounding == rounding
+                && precision.accumulates_wider() == self.high_precision_accumulate
+                && matrix_types(precision).each_ref() == types
+        })?;
+        ProblemType::of(precision).find(|&problem| {
             (problem.batching == Batching::Strided) == self.strided_batched
-                && problem.precision.accumulates_wider() == self.high_precision_accumulate
-                && matrix_types(problem.precision).each_ref() == types
                 && Shard::of(problem).operation() == self.operation_identifier
         })
     }
@@ -196,12 +225,10 @@ impl SizeMapping {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::{Precision, Transpose};
+    use crate::Transpose;
 
     fn split_half_solution(accumulation: Accumulation) -> Value {
         let (a, b) = (Transpose::Transposed, Transpose::Plain);
@@ -239,9 +266,10 @@ mod tests {
 
     #[test]
     fn index_ranges_are_positive_and_never_meet() {
-        let ends = |problem| [0, u16::MAX].map(|position| SolutionIndex::new(0x5f, problem, position).0);
-        let indices: Vec<_> = ProblemType::all().flat_map(ends).collect();
-        assert!(indices[0] > 0 && indices.is_sorted());
-        assert_eq!(indices.iter().collect::<BTreeSet<_>>().len(), 200);
+        let ends =
+            |problem| [0, SolutionIndex::POSITIONS - 1].map(|position| SolutionIndex::new(0x5f, problem, position).0);
+        let indices: Vec<_> = ProblemType::known().flat_map(ends).collect();
+        assert!(indices.iter().all(|index| index >> 24 == 0x5f));
+        assert!(indices.is_sorted_by(|earlier, later| earlier < later));
     }
 }

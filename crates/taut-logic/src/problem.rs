@@ -113,7 +113,7 @@ impl Keys {
                 (true, true) => Ok(Transpose::Conjugated),
                 (false, true) => Err(NOT_ASKED_FOR),
             };
-        let precision = Precision { input, output, scalar };
+        let precision = Precision::new(input, output, scalar);
         let batching = if self.strided == Some(false) { Batching::Pointers } else { Batching::Strided };
         match self.unsupported {
             Some(feature) => Err(feature),

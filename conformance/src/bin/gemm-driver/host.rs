@@ -141,9 +141,11 @@ fn datatype(kind: DataType) -> c_int {
         DataType::F64 => 152,
         DataType::ComplexF32 => 154,
         DataType::ComplexF64 => 155,
-        DataType::I8 => 160,
+        DataType::I8 | DataType::I8x4 => 160,
         DataType::I32 => 162,
         DataType::Bf16 => 168,
+        DataType::E4M3 => 170,
+        DataType::E5M2 => 171,
     }
 }
 

@@ -129,7 +129,9 @@ fn significant_bits(kind: DataType) -> u32 {
         DataType::F64 | DataType::ComplexF64 => 53,
         DataType::F16 => 11,
         DataType::Bf16 => 8,
-        DataType::I8 => 7,
+        DataType::E4M3 => 4,
+        DataType::E5M2 => 3,
+        DataType::I8 | DataType::I8x4 => 7,
         DataType::I32 => 31,
     }
 }

@@ -4,7 +4,7 @@ use taut_isa::{Inst, Op, Operand, Target};
 
 use super::registers::Assignment;
 use crate::Unfit;
-use crate::ir::{Instr, Node, Program};
+use crate::ir::{Instr, Label, Node, Program};
 
 pub fn encode(program: &Program, registers: &Assignment, target: &Target) -> Result<Vec<u32>, Unfit> {
     let mut code = Vec::with_capacity(2 * program.nodes.len());
@@ -23,12 +23,27 @@ pub fn encode(program: &Program, registers: &Assignment, target: &Target) -> Res
             Node::Await(_) | Node::Drain => {}
         }
     }
+    if target.errata.rdna1 {
+        pad_faulty_branches(&mut code, &mut labels, &mut branches, target);
+    }
     for (next, label) in branches {
         let words = i16::try_from(labels[label.0] as isize - next as isize)
             .map_err(|_| Unfit::Shape("its code is too long for a branch to cross"))?;
         code[next - 1] |= u32::from(words.cast_unsigned());
     }
     Ok(code)
+}
+
+/// RDNA1 takes a branch wrongly if it skips exactly 0x3f words. A no-op after it makes that 0x40, and may in turn give
+/// the distance to another. `branches` holds the word after each.
+fn pad_faulty_branches(code: &mut Vec<u32>, labels: &mut [usize], branches: &mut [(usize, Label)], target: &Target) {
+    const FAULTY_WORDS: usize = 0x3f;
+    while let Some(&(gap, _)) = branches.iter().find(|&&(next, label)| labels[label.0] == next + FAULTY_WORDS) {
+        append(code, None, Inst::new(Op::SNop), target);
+        code[gap..].rotate_right(1);
+        labels.iter_mut().filter(|at| **at >= gap).for_each(|at| *at += 1);
+        branches.iter_mut().filter(|(next, _)| *next > gap).for_each(|(next, _)| *next += 1);
+    }
 }
 
 fn lower(instr: &Instr, registers: &Assignment) -> Inst {

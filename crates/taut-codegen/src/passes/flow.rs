@@ -11,7 +11,7 @@ pub trait Tracker: Clone {
     /// Takes in what another path brings, and says whether any of it was new.
     fn merge(&mut self, other: &Self) -> bool;
 
-    /// Passes over a node, after calling `insert` with whatever must precede it.
+    /// Passes over a node other than a label, after calling `insert` with whatever must precede it.
     fn step(&mut self, node: &Node, insert: impl FnMut(Instr));
 }
 
@@ -27,6 +27,7 @@ pub fn insert_where_needed<T: Tracker>(program: &mut Program, start: T) {
                 positions[label.0] = Some(at);
             }
             Node::Branch(op, label) => {
+                state.step(node, |instr| additions.push((at, instr)));
                 let is_news = at_labels[label.0].merge(&state);
                 if let Some(loop_start) = positions[label.0].filter(|&position| is_news && position < at) {
                     additions.truncate(additions.partition_point(|&(before, _)| before < loop_start));

@@ -1,9 +1,11 @@
-//! Sets of physical registers, numbered in one space: the vector file, then the scalar file.
+//! Sets of physical registers, numbered in one space: vector, then accumulation, then scalar registers.
 
 use std::ops::BitOrAssign;
 
+/// The number of `a0`.
+pub const FIRST_AGPR: u16 = 256;
 /// The number of `s0`.
-pub const FIRST_SGPR: u16 = 256;
+pub const FIRST_SGPR: u16 = FIRST_AGPR + 256;
 
 /// Consecutive physical registers, fewer than 64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,8 +15,13 @@ pub struct Span {
 }
 
 impl Span {
-    /// The number that VCC has as a scalar operand.
+    /// VCC and EXEC have the numbers that they have as scalar operands. In a wave of 64 the low half stands for both.
     pub const VCC: Self = Self { start: FIRST_SGPR + 106, len: 1 };
+    pub const EXEC: Self = Self { start: FIRST_SGPR + 126, len: 1 };
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start < other.start + other.len && other.start < self.start + self.len
+    }
 
     pub fn is_scalar(self) -> bool {
         self.start >= FIRST_SGPR
@@ -35,7 +42,7 @@ impl Span {
 
 /// The last word is always empty, so that any span has a next word to look at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegisterSet([u64; 7]);
+pub struct RegisterSet([u64; 11]);
 
 impl RegisterSet {
     pub fn insert(&mut self, span: Span) {
@@ -53,6 +60,10 @@ impl RegisterSet {
     pub fn overlaps(&self, span: Span) -> bool {
         let (word, low, high) = span.bits();
         self.0[word] & low != 0 || self.0[word + 1] & high != 0
+    }
+
+    pub fn intersects(&self, other: &Self) -> bool {
+        self.without(other) != *self
     }
 
     pub fn is_empty(&self) -> bool {

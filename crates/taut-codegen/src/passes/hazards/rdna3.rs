@@ -1,13 +1,11 @@
-//! Works around the errata of [`taut_isa::Errata`] that depend on the order of instructions.
-//!
-//! Triggers and cures are those of LLVM's `GCNHazardRecognizer` and `AMDGPUWaitSGPRHazards`.
+//! The errata of RDNA3 and RDNA4, in which an instruction misses a result that was written just before.
 
 use taut_isa::{Class, Errata, Op, Target};
 
-use super::flow::{self, Tracker};
-use super::register_set::{RegisterSet, Span};
-use super::registers::Assignment;
 use crate::ir::{Arg, Instr, Node, Program};
+use crate::passes::flow::{self, Tracker};
+use crate::passes::register_set::{RegisterSet, Span};
+use crate::passes::registers::Assignment;
 
 /// A kind of write that a later read can miss.
 #[derive(Clone, Copy)]

@@ -1,0 +1,111 @@
+//! Inserts the no-ops that GCN and CDNA need between an instruction and one that depends on it.
+//!
+//! Every instruction is one wait state, and `s_nop n` is n + 1. The walk keeps the few results that are still young
+//! enough to matter. Where paths meet, each keeps its lowest age.
+
+mod roles;
+mod rules;
+
+use taut_isa::{Op, Target};
+
+use self::rules::{Cause, Generation, Rules, Use};
+use crate::ir::{Instr, Node, Program};
+use crate::passes::flow::{self, Tracker};
+use crate::passes::register_set::Span;
+use crate::passes::registers::Assignment;
+
+/// The most states in one `s_nop` on which all descriptions of the hardware agree.
+const LONGEST_NOP: i8 = 8;
+
+pub fn resolve(program: &mut Program, registers: &Assignment, target: &Target) {
+    if let Some(generation) = Generation::of(target) {
+        flow::insert_where_needed(program, Recent { registers, rules: &Rules::new(generation), hazards: Vec::new() });
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Hazard {
+    span: Span,
+    cause: Cause,
+    op: Op,
+    /// The wait states since, which are negative during a matrix instruction's passes.
+    age: i8,
+}
+
+#[derive(Clone)]
+struct Recent<'a> {
+    registers: &'a Assignment,
+    rules: &'a Rules,
+    hazards: Vec<Hazard>,
+}
+
+impl Tracker for Recent<'_> {
+    fn merge(&mut self, other: &Self) -> bool {
+        let known = self.hazards.len();
+        for theirs in &other.hazards {
+            let is_same = |ours: &&Hazard| (ours.span, ours.cause, ours.op) == (theirs.span, theirs.cause, theirs.op);
+            if self.hazards.iter().filter(is_same).all(|ours| ours.age > theirs.age) {
+                self.hazards.push(*theirs);
+            }
+        }
+        self.hazards.len() > known
+    }
+
+    fn step(&mut self, node: &Node, mut insert: impl FnMut(Instr)) {
+        match node {
+            Node::Instr(instr) => {
+                debug_assert!(roles::is_covered(instr), "the wait states of {instr:?} are not known");
+                let states = self.needed_before(instr);
+                for done in (0..states).step_by(LONGEST_NOP as usize) {
+                    insert(Instr::control(Op::SNop, i32::from((states - done).min(LONGEST_NOP)) - 1));
+                }
+                self.pass(states + 1);
+                self.record(instr);
+            }
+            Node::Branch(..) | Node::Barrier => self.pass(1),
+            Node::Label(_) | Node::Await(_) | Node::Drain => {}
+        }
+    }
+}
+
+impl Recent<'_> {
+    fn needed_before(&self, instr: &Instr) -> i8 {
+        let mut states = 0;
+        if !self.hazards.is_empty() {
+            roles::uses(instr, self.registers, |span, use_, accumulates| {
+                for hazard in self.hazards.iter().filter(|hazard| hazard.span.overlaps(span)) {
+                    let is_chain = accumulates && (hazard.op, hazard.span) == (instr.op, span);
+                    let needed = self.rules.between(hazard.cause, if is_chain { Use::Chain } else { use_ });
+                    states = states.max(needed - hazard.age);
+                }
+            });
+        }
+        states
+    }
+
+    fn pass(&mut self, states: i8) {
+        self.hazards.retain_mut(|hazard| {
+            hazard.age += states;
+            hazard.age < self.rules.longest(hazard.cause)
+        });
+    }
+
+    fn record(&mut self, instr: &Instr) {
+        if let Some(cause) = roles::cause_for_previous(instr.op) {
+            for index in 0..self.hazards.len() {
+                if let previous @ Hazard { cause: Cause::VectorResult, age: 1, .. } = self.hazards[index] {
+                    self.add(Hazard { cause, ..previous });
+                }
+            }
+        }
+        roles::causes(instr, self.registers, self.rules.generation, |span, cause, passes| {
+            self.add(Hazard { span, cause, op: instr.op, age: -passes });
+        });
+    }
+
+    fn add(&mut self, hazard: Hazard) {
+        if hazard.age < self.rules.longest(hazard.cause) {
+            self.hazards.push(hazard);
+        }
+    }
+}

@@ -42,6 +42,7 @@ pub fn hollow_library<'a>(target: &Target, catalog: &[u8], kernels: impl Iterato
         names,
         code: &[0],
         vgprs: 1,
+        agprs: 0,
         sgprs: 2,
         user_sgprs: 2,
         lds_bytes: 0,

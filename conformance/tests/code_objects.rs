@@ -1,16 +1,17 @@
 //! Our code objects against LLVM's: its tools accept ours, its assembler and linker make the same from the same
 //! facts, and our reader takes what its compiler and bundler make.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use taut_conformance::{built_in_library, code_object_files, llvm_tool, output_of, sample};
-use taut_isa::{Family, Target};
-use taut_object::{CodeObject, NewKernel, Parameter, ParameterKind};
+use taut_conformance::{built_in_library, code_object_files, full_sweep, llvm_tool, output_of, sample};
+use taut_isa::{Family, Feature, Target, TargetId};
+use taut_object::{CodeObject, Header, NewKernel, Parameter, ParameterKind};
 use tempfile::TempDir;
 
-fn kernels(code: &[u32]) -> [NewKernel<'_>; 2] {
+fn kernels<'a>(target: &Target, code: &'a [u32]) -> [NewKernel<'a>; 2] {
     let parameters = vec![
         Parameter { offset: 0, bytes: 8, kind: ParameterKind::Pointer },
         Parameter { offset: 8, bytes: 4, kind: ParameterKind::Value },
@@ -19,7 +20,8 @@ fn kernels(code: &[u32]) -> [NewKernel<'_>; 2] {
         names: vec!["first"],
         code,
         vgprs: 41,
-        sgprs: 30,
+        agprs: if target.has(Feature::Mfma) { 70 } else { 0 },
+        sgprs: 27,
         user_sgprs: 13,
         lds_bytes: 512,
         cu_mode: false,
@@ -30,6 +32,8 @@ fn kernels(code: &[u32]) -> [NewKernel<'_>; 2] {
         names: vec!["second"],
         code: &code[..3],
         vgprs: 256,
+        agprs: 0,
+        sgprs: 102,
         user_sgprs: 2,
         lds_bytes: 65536,
         cu_mode: true,
@@ -38,14 +42,50 @@ fn kernels(code: &[u32]) -> [NewKernel<'_>; 2] {
     [first, second]
 }
 
+/// The register counts that llc gives a kernel which uses these registers, as lines of its listing.
+fn counted_by_llc(folder: &Path, target: &Target, kernel: &NewKernel) -> Option<String> {
+    let accumulator = kernel.agprs.checked_sub(1).map(|last| format!(",~{{a{last}}}")).unwrap_or_default();
+    let source = format!(
+        r#"define amdgpu_kernel void @k() "amdgpu-flat-work-group-size"="256,256" {{
+               call void asm sideeffect "", "~{{v{}}}{accumulator}"()
+               ret void
+           }}"#,
+        kernel.vgprs - 1
+    );
+    let input = folder.join("count.ll");
+    fs::write(&input, source).unwrap();
+    let flags = ["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={}", target.name), "-o", "-"];
+    Some(inspect(&llvm_tool("llc")?, &flags, &input))
+}
+
 /// The same kernels as assembly. Every setting that is not given keeps LLVM's default.
-fn assembly(target: &Target, kernels: &[NewKernel]) -> String {
+fn assembly(folder: &Path, Header { id, version }: Header, kernels: &[NewKernel]) -> Option<String> {
     let (mut text, mut descriptors, mut metadata) = (String::new(), String::new(), String::new());
-    for NewKernel { names, code, vgprs, sgprs, user_sgprs, lds_bytes, cu_mode, threads, .. } in kernels {
+    let is_rdna = id.target.family >= Family::Gfx10;
+    // The padding that llc ends its code with, on gfx90a for all before gfx10.
+    let (word, align, fill) = match id.target.family {
+        Family::Gfx10 => ("0xbf9f0000", 6, 48),
+        Family::Gfx11 | Family::Gfx12 => ("0xbf9f0000", 7, 96),
+        _ => ("0xbf800000", 6, 256),
+    };
+    for kernel @ NewKernel { names, code, sgprs, user_sgprs, lds_bytes, cu_mode, threads, .. } in kernels {
         let (name, wgp_mode) = (names[0], u8::from(!cu_mode));
+        let listing = counted_by_llc(folder, id.target, kernel)?;
+        let lines = |keys: &[&str], end: &str| -> String {
+            let lines = listing.lines().filter(|line| keys.iter().any(|key| line.contains(key)));
+            lines.map(|line| line.trim_start_matches([' ', '\t', '-']).to_owned() + end).collect()
+        };
+        let mut settings = lines(&[".amdhsa_next_free_vgpr", ".amdhsa_accum_offset", ".amdhsa_wavefront_size32"], "\n");
+        let mut counts = lines(&[".vgpr_count:", ".agpr_count:", ".wavefront_size:"], ",");
+        if is_rdna {
+            settings += &format!(".amdhsa_workgroup_processor_mode {wgp_mode}");
+        }
+        if is_rdna && version > 4 {
+            counts += &format!(".workgroup_processor_mode: {wgp_mode},");
+        }
         let words: String = code.iter().map(|word| format!(".long {word}\n")).collect();
         text += &format!(
-            ".globl {name}\n.protected {name}\n.type {name},@function\n.p2alignl 8, 0xbf9f0000\n\
+            ".globl {name}\n.protected {name}\n.type {name},@function\n.p2alignl 8, {word}\n\
              {name}:\n{words}.size {name}, .-{name}\n"
         );
         descriptors += &format!(
@@ -54,43 +94,62 @@ fn assembly(target: &Target, kernels: &[NewKernel]) -> String {
              .amdhsa_kernarg_size 12
              .amdhsa_user_sgpr_count {user_sgprs}
              .amdhsa_user_sgpr_kernarg_segment_ptr 1
-             .amdhsa_wavefront_size32 1
-             .amdhsa_workgroup_processor_mode {wgp_mode}
              .amdhsa_system_sgpr_workgroup_id_y 1
              .amdhsa_system_sgpr_workgroup_id_z 1
-             .amdhsa_next_free_vgpr {vgprs}
              .amdhsa_next_free_sgpr {sgprs}
              .amdhsa_float_denorm_mode_32 3
+             {settings}
              .end_amdhsa_kernel\n"
         );
         metadata += &format!(
             "{{.name: {name}, .symbol: {name}.kd, .kernarg_segment_size: 12, .kernarg_segment_align: 8,
-               .group_segment_fixed_size: {lds_bytes}, .private_segment_fixed_size: 0, .wavefront_size: 32,
-               .sgpr_count: {sgprs}, .vgpr_count: {vgprs}, .max_flat_workgroup_size: {threads},
-               .workgroup_processor_mode: {wgp_mode},
+               .group_segment_fixed_size: {lds_bytes}, .private_segment_fixed_size: 0, {counts}
+               .sgpr_count: {}, .max_flat_workgroup_size: {threads},
                .args: [{{.offset: 0, .size: 8, .value_kind: global_buffer, .address_space: global}},
-                       {{.offset: 8, .size: 4, .value_kind: by_value}}]}},"
+                       {{.offset: 8, .size: 4, .value_kind: by_value}}]}},",
+            sgprs + if is_rdna { 0 } else { 6 }
         );
     }
-    // The padding that llc ends its code with.
-    let (align, fill) = if target.family == Family::Gfx10 { (6, 48) } else { (7, 96) };
-    format!(
-        ".amdhsa_code_object_version 5\n.text\n{text}.p2alignl {align}, 0xbf9f0000\n.fill {fill}, 4, 0xbf9f0000\n\
-         .rodata\n.p2align 6\n{descriptors}.amdgpu_metadata\n---\namdhsa.version: [1, 2]\n\
-         amdhsa.target: amdgcn-amd-amdhsa--{}\namdhsa.kernels: [{metadata}]\n...\n.end_amdgpu_metadata\n",
-        target.name
-    )
+    Some(format!(
+        ".amdhsa_code_object_version {version}\n.text\n{text}.p2alignl {align}, {word}\n.fill {fill}, 4, {word}\n\
+         .rodata\n.p2align 6\n{descriptors}.amdgpu_metadata\n---\namdhsa.version: [1, {}]\n\
+         amdhsa.target: 'amdgcn-amd-amdhsa--{id}'\namdhsa.kernels: [{metadata}]\n...\n.end_amdgpu_metadata\n",
+        version.min(5) - 3
+    ))
 }
 
 /// Compiles `source`, a file of this name, and links it with ld.lld.
-fn build_with_llvm(folder: &Path, target: &Target, compiler: &str, name: &str, source: &str) -> Option<PathBuf> {
+fn build_with_llvm(folder: &Path, id: TargetId, compiler: &str, name: &str, source: &str) -> Option<PathBuf> {
     let [input, object, linked] = [name, "llvm.o", "llvm.co"].map(|name| folder.join(name));
     fs::write(&input, source).unwrap();
-    let flags = ["-filetype=obj".to_owned(), format!("-mcpu={}", target.name)];
+    let mut flags = vec!["-filetype=obj".to_owned(), format!("-mcpu={}", id.target.name)];
+    flags.extend(id.to_string().split(':').skip(1).map(|mode| {
+        let (feature, sign) = mode.split_at(mode.len() - 1);
+        format!("-mattr={sign}{feature}")
+    }));
     let triple = if compiler == "llc" { "-mtriple=amdgcn-amd-amdhsa" } else { "-triple=amdgcn-amd-amdhsa" };
     output_of(Command::new(llvm_tool(compiler)?).arg(triple).args(flags).arg(input).arg("-o").arg(&object));
     output_of(Command::new(llvm_tool("ld.lld")?).arg("-shared").arg(object).arg("-o").arg(&linked));
     Some(linked)
+}
+
+/// A header of each kind, and one for every target in a full sweep.
+fn headers() -> Vec<Header> {
+    let kinds = [
+        ("gfx803", 4),
+        ("gfx900:xnack-", 5),
+        ("gfx908", 5),
+        ("gfx90a:sramecc+:xnack-", 4),
+        ("gfx942:xnack+", 5),
+        ("gfx9-4-generic", 5),
+        ("gfx1010", 5),
+        ("gfx1030", 4),
+        ("gfx11-generic", 5),
+        ("gfx1201", 6),
+    ];
+    let all = Target::all().iter().chain(Target::generics().iter().copied()).filter(|_| full_sweep());
+    let kinds = kinds.into_iter().map(|(id, version)| Header::new(id.parse().unwrap(), version));
+    kinds.chain(all.map(|target| Header::new(target.into(), 5))).collect()
 }
 
 /// Runs a tool on a file, and insists that it does not warn.
@@ -123,14 +182,13 @@ fn meaning(readelf: &Path, file: &Path) -> Vec<String> {
 fn the_writer_agrees_with_the_assembler_and_linker() {
     let Some(readelf) = llvm_tool("llvm-readelf") else { return };
     let (folder, code) = (TempDir::new().unwrap(), (0..70).collect::<Vec<_>>());
-    for target in Target::all() {
-        let kernels = kernels(&code);
-        let Some(theirs) = build_with_llvm(folder.path(), target, "llvm-mc", "in.s", &assembly(target, &kernels))
-        else {
-            return;
-        };
+    for header in headers() {
+        let target = header.id.target;
+        let kernels = kernels(target, &code);
+        let Some(source) = assembly(folder.path(), header, &kernels) else { return };
+        let Some(theirs) = build_with_llvm(folder.path(), header.id, "llvm-mc", "in.s", &source) else { return };
         let ours = folder.path().join("ours.co");
-        fs::write(&ours, taut_object::write(target, &kernels).unwrap()).unwrap();
+        fs::write(&ours, taut_object::write_as(header, &kernels).unwrap()).unwrap();
         assert_eq!(meaning(&readelf, &ours), meaning(&readelf, &theirs), "on {}", target.name);
 
         let descriptors = |file| {
@@ -150,7 +208,8 @@ fn the_writer_agrees_with_the_assembler_and_linker() {
 #[test]
 fn llvm_reads_the_default_build_without_complaint() {
     let Some((readelf, objdump)) = llvm_tool("llvm-readelf").zip(llvm_tool("llvm-objdump")) else { return };
-    for (turn, target) in Target::all().iter().enumerate() {
+    let targets: BTreeSet<_> = headers().iter().map(|header| header.id.target).collect();
+    for (turn, target) in targets.into_iter().filter(|target| !target.is_generic()).enumerate() {
         let library = built_in_library(target);
         let files = code_object_files(library.path(), target);
         assert!(!files.is_empty());
@@ -186,7 +245,7 @@ fn the_reader_takes_relocations_and_every_bundle() {
     const BASE: u64 = 0x1234_0000_0000;
     let (folder, target) = (TempDir::new().unwrap(), Target::named("gfx1100").unwrap());
     let Some(bundler) = llvm_tool("clang-offload-bundler") else { return };
-    let Some(linked) = build_with_llvm(folder.path(), target, "llc", "in.ll", SOURCE) else { return };
+    let Some(linked) = build_with_llvm(folder.path(), target.into(), "llc", "in.ll", SOURCE) else { return };
     let bundle = folder.path().join("bundle");
     for (flags, version) in [(&[][..], ""), (&["-compress"], "2"), (&["-compress"], "3")] {
         let mut command = Command::new(&bundler);

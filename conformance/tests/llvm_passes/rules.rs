@@ -87,6 +87,7 @@ fn emulator_stops_at(listing: &Listing, target: &'static Target) -> Option<usize
         names: vec!["rule"],
         code: &code,
         vgprs: VGPRS,
+        agprs: 0,
         sgprs: SGPRS,
         user_sgprs: 13,
         lds_bytes: MEMORY_BYTES,

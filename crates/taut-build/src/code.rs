@@ -30,6 +30,7 @@ impl NamedKernel {
             names,
             code,
             vgprs,
+            agprs: 0,
             sgprs,
             user_sgprs,
             lds_bytes,

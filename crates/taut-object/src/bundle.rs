@@ -8,7 +8,7 @@ use std::fmt;
 use std::io::{Read, Write};
 use std::ops::Range;
 
-use taut_isa::Target;
+use taut_isa::TargetId;
 
 pub use compressed::Method;
 use table::{Entry, Table};
@@ -175,12 +175,13 @@ impl<'a> Bundle<'a> {
         }
     }
 
-    /// The bundle's bytes, and where in them the code that HIP would pick for `target` lies.
-    pub(crate) fn into_code_for(self, target: &Target) -> Result<(Cow<'a, [u8]>, Range<usize>), Error> {
+    /// The bundle's bytes, and where in them the code that HIP would pick for `device` lies.
+    pub(crate) fn into_code_for(self, device: TargetId) -> Result<(Cow<'a, [u8]>, Range<usize>), Error> {
         self.check_loadable()?;
-        let find = |name| self.table.entries.iter().find(|entry| entry.target().map(processor_of) == Some(name));
-        let entry = find(target.name).or_else(|| find(target.generic?.name));
-        let range = entry.ok_or(Error::NoCodeFor(target.name))?.range();
+        let ids =
+            self.table.entries.iter().filter_map(|entry| Some((entry.target()?.parse::<TargetId>().ok()?, entry)));
+        let best = ids.filter(|(id, _)| id.runs_on(device)).min_by_key(|(id, _)| id.target.is_generic());
+        let range = best.ok_or(Error::NoCodeFor(device.target.name))?.1.range();
         Ok((self.bytes, range))
     }
 

@@ -6,14 +6,15 @@ use std::io::{self, Read};
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
-use taut_isa::Target;
+use taut_isa::TargetId;
 
 use crate::bundle::{self, Bundle};
 use crate::fields::check_size;
 use crate::{Error, Header};
 
 /// Finds the ELF file for `target` in an image of any form, as far as HIP takes that file to go.
-pub fn extract<'a>(image: &'a [u8], target: &Target) -> Result<Cow<'a, [u8]>, Error> {
+pub fn extract(image: &[u8], target: impl Into<TargetId>) -> Result<Cow<'_, [u8]>, Error> {
+    let target = target.into();
     if image.starts_with(&elf::ELFMAG) {
         return Ok(Cow::Borrowed(loadable(image, target)?));
     } else if !Bundle::is_one(image) {
@@ -31,9 +32,9 @@ pub fn extract<'a>(image: &'a [u8], target: &Target) -> Result<Cow<'a, [u8]>, Er
     }
 }
 
-fn loadable<'a>(file: &'a [u8], target: &Target) -> Result<&'a [u8], Error> {
+fn loadable(file: &[u8], target: TargetId) -> Result<&[u8], Error> {
     if !Header::read(file)?.id.runs_on(target) {
-        return Err(Error::NoCodeFor(target.name));
+        return Err(Error::NoCodeFor(target.target.name));
     }
     let cursor = Cursor { prefix: |bytes| file.get(..bytes), at: 0 };
     cursor.up_to(elf_length(&cursor)?)

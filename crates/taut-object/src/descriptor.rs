@@ -1,7 +1,9 @@
 //! The 64 bytes from which the GPU learns how to start a kernel (`AMDGPUUsage`, "Kernel Descriptor").
 
+use std::ops::Range;
+
 use object::{I64, LittleEndian as LE, U16, U32, pod};
-use taut_isa::{Family, Target};
+use taut_isa::{Family, Feature, Target};
 
 use crate::NewKernel;
 
@@ -20,6 +22,8 @@ pub struct Descriptor {
     pub rsrc2: u32,
     pub properties: u16,
     pub preload: u16,
+    /// Whether VGPRs and accumulation registers are one file, which changes how `rsrc1` and `rsrc3` read.
+    shared_file: bool,
 }
 
 /// A value that a kernel can ask to find in its first scalar registers. The number is its bit in `properties`.
@@ -72,6 +76,7 @@ impl Bits {
 
 // rsrc1
 const VGPR_GRANULES: Bits = Bits(0, 6);
+const SGPR_GRANULES: Bits = Bits(6, 4);
 const ROUNDING: Bits = Bits(12, 4);
 const F32_DENORMALS: Bits = Bits(16, 2);
 const F16_F64_DENORMALS: Bits = Bits(18, 2);
@@ -86,11 +91,20 @@ const USER_SGPR_COUNT: Bits = Bits(1, 5);
 const WORKGROUP_IDS: Bits = Bits(7, 3);
 const WORKGROUP_INFO: Bits = Bits(10, 1);
 const EXTRA_THREAD_IDS: Bits = Bits(11, 2);
+// rsrc3
+const ACCUM_OFFSET: Bits = Bits(0, 6);
+// preload
+const PRELOAD_WORDS: Bits = Bits(0, 7);
+const PRELOAD_START: Bits = Bits(7, 9);
 // properties
 const WAVE32: u16 = 1 << 10;
 
-const WAVE32_VGPR_GRANULE: u32 = 8;
-const WAVE64_VGPR_GRANULE: u32 = 4;
+const SGPR_GRANULE: u32 = 8;
+const ACCUM_GRANULE: u32 = 4;
+
+fn vgpr_granule(wave32: bool, shared_file: bool) -> u32 {
+    if wave32 || shared_file { 8 } else { 4 }
+}
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -116,26 +130,36 @@ impl Descriptor {
     pub(crate) const BYTES: usize = size_of::<Stored>();
 
     pub(crate) fn new(kernel: &NewKernel, target: &Target, entry_offset: i64) -> Self {
-        let granules = u32::from(kernel.vgprs).div_ceil(WAVE32_VGPR_GRANULE).saturating_sub(1);
-        let modes = [F32_DENORMALS, F16_F64_DENORMALS, ORDERED_MEMORY, FORWARD_PROGRESS];
-        let own = VGPR_GRANULES.with(granules) | WGP_MODE.with((!kernel.cu_mode).into());
+        let is_rdna = target.family >= Family::Gfx10;
+        let shared_file = target.has(Feature::Cdna2);
+        let granules = |count: u32, granule| count.div_ceil(granule).saturating_sub(1);
+        let mut rsrc1 = F32_DENORMALS.all() | F16_F64_DENORMALS.all();
+        rsrc1 |= VGPR_GRANULES.with(granules(kernel.allocated_vgprs(target), vgpr_granule(is_rdna, shared_file)));
+        if is_rdna {
+            rsrc1 |= WGP_MODE.with((!kernel.cu_mode).into()) | ORDERED_MEMORY.all() | FORWARD_PROGRESS.all();
+        } else {
+            rsrc1 |= SGPR_GRANULES.with(granules(kernel.allocated_sgprs(target), SGPR_GRANULE));
+        }
         // gfx12 gave these two bits other meanings.
-        let legacy_modes = if target.family < Family::Gfx12 { DX10_CLAMP.all() | IEEE_MODE.all() } else { 0 };
+        if target.family < Family::Gfx12 {
+            rsrc1 |= DX10_CLAMP.all() | IEEE_MODE.all();
+        }
         Self {
             lds_bytes: kernel.lds_bytes,
             scratch_bytes: 0,
             kernarg_bytes: kernel.kernarg_bytes(),
             entry_offset,
-            rsrc3: 0,
-            rsrc1: modes.iter().fold(own | legacy_modes, |word, mode| word | mode.all()),
+            rsrc3: if shared_file { ACCUM_OFFSET.with(granules(kernel.accum_offset(), ACCUM_GRANULE)) } else { 0 },
+            rsrc1,
             rsrc2: USER_SGPR_COUNT.with(kernel.user_sgprs.into()) | WORKGROUP_IDS.all(),
-            properties: 1 << UserSgpr::KernargPointer as u16 | WAVE32,
+            properties: 1 << UserSgpr::KernargPointer as u16 | if is_rdna { WAVE32 } else { 0 },
             preload: 0,
+            shared_file,
         }
     }
 
     /// Reads the descriptor at the start of `bytes`.
-    pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn decode(bytes: &[u8], target: &Target) -> Option<Self> {
         let (stored, _) = pod::from_bytes::<Stored>(bytes).ok()?;
         Some(Self {
             lds_bytes: stored.lds_bytes.get(LE),
@@ -147,6 +171,7 @@ impl Descriptor {
             rsrc2: stored.rsrc2.get(LE),
             properties: stored.properties.get(LE),
             preload: stored.preload.get(LE),
+            shared_file: target.has(Feature::Cdna2),
         })
     }
 
@@ -174,10 +199,20 @@ impl Descriptor {
         WGP_MODE.get(self.rsrc1) != 0
     }
 
-    /// The vector registers that each wave is given.
+    /// The vector registers that each wave is given: of both kinds together where they share a file, and of each kind
+    /// on CDNA1.
     pub fn vgprs(&self) -> u32 {
-        let granule = if self.wave_lanes() == 32 { WAVE32_VGPR_GRANULE } else { WAVE64_VGPR_GRANULE };
-        (VGPR_GRANULES.get(self.rsrc1) + 1) * granule
+        (VGPR_GRANULES.get(self.rsrc1) + 1) * vgpr_granule(self.wave_lanes() == 32, self.shared_file)
+    }
+
+    /// Where the accumulation registers start among [`Self::vgprs`], if they share a file with the others.
+    pub fn accum_offset(&self) -> Option<u32> {
+        self.shared_file.then(|| (ACCUM_OFFSET.get(self.rsrc3) + 1) * ACCUM_GRANULE)
+    }
+
+    /// The scalar registers that each wave is given before gfx10, with VCC and the other special ones.
+    pub fn sgprs(&self) -> u32 {
+        (SGPR_GRANULES.get(self.rsrc1) + 1) * SGPR_GRANULE
     }
 
     /// The values asked for, in register order from `s0`.
@@ -186,6 +221,12 @@ impl Descriptor {
         let all = [ScratchBuffer, DispatchPointer, QueuePointer, KernargPointer, DispatchId, FlatScratch, ScratchSize];
         let properties = self.properties;
         all.into_iter().filter(move |&value| properties >> value as u16 & 1 != 0)
+    }
+
+    /// The words of the argument buffer that newer firmware puts in the SGPRs after [`Self::user_sgprs`].
+    pub fn preloaded_words(&self) -> Range<u32> {
+        let start = PRELOAD_START.get(self.preload.into());
+        start..start + PRELOAD_WORDS.get(self.preload.into())
     }
 
     /// Where the workgroup ids start. It may be more than [`Self::user_sgprs`] fill.

@@ -16,6 +16,11 @@ pub struct Header {
 }
 
 impl Header {
+    /// The header for `id` in this version, or in version 6 for a generic target, which no older one can name.
+    pub fn new(id: TargetId, version: u8) -> Self {
+        Self { id, version: if id.target.is_generic() { 6 } else { version } }
+    }
+
     /// Reads the header at the start of `file`, and refuses it where ROCm's loader would on any GPU.
     pub fn read(file: &[u8]) -> Result<Self, Error> {
         let header = FileHeader64::<LE>::parse(file)?;

@@ -26,7 +26,7 @@ pub use kpack::{Kpack, is_kpack};
 pub use metadata::{Parameter, ParameterKind};
 pub use read::{CodeObject, Kernel, Segment};
 pub use relabel::relabel;
-pub use write::{NewKernel, write};
+pub use write::{NewKernel, write, write_as};
 
 /// The most that a bundle may inflate to, and the most memory that a code object may ask for.
 pub const SIZE_LIMIT_BYTES: u64 = 2 << 30;

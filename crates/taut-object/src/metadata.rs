@@ -5,15 +5,13 @@
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use taut_isa::Target;
+use taut_isa::{Feature, WaveSize};
 
-use crate::{Error, NewKernel};
+use crate::{Error, Header, NewKernel};
 
 pub const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub const NOTE_TYPE: u32 = 32;
 
-/// The version that goes with code object v5.
-const VERSION: [u32; 2] = [1, 2];
 /// Real notes nest five deep.
 const NESTING_LIMIT: usize = 32;
 
@@ -79,6 +77,8 @@ impl Serialize for Parameter {
 
 #[derive(Deserialize, Serialize)]
 pub struct KernelMetadata<'a> {
+    #[serde(rename = ".agpr_count", default, skip_serializing_if = "Option::is_none")]
+    pub agprs: Option<u32>,
     #[serde(rename = ".args", default)]
     pub parameters: Cow<'a, [Parameter]>,
     #[serde(rename = ".group_segment_fixed_size")]
@@ -103,13 +103,16 @@ pub struct KernelMetadata<'a> {
     #[serde(rename = ".wavefront_size")]
     wave_lanes: u32,
     /// HIP sizes a kernel's occupancy by this, not by the descriptor's bit.
-    #[serde(rename = ".workgroup_processor_mode", skip_deserializing)]
-    wgp_mode: u32,
+    #[serde(rename = ".workgroup_processor_mode", skip_deserializing, skip_serializing_if = "Option::is_none")]
+    wgp_mode: Option<u32>,
 }
 
 impl<'a> KernelMetadata<'a> {
-    pub fn new(kernel: &'a NewKernel, name: &'a str, symbol: &'a str) -> Self {
+    pub fn new(header: Header, kernel: &'a NewKernel, name: &'a str, symbol: &'a str) -> Self {
+        let target = header.id.target;
+        let is_rdna = target.wave_size() == WaveSize::Wave32;
         Self {
+            agprs: target.has(Feature::Mfma).then_some(kernel.agprs.into()),
             parameters: Cow::Borrowed(&kernel.parameters),
             lds_bytes: kernel.lds_bytes,
             kernarg_align: 8,
@@ -117,11 +120,11 @@ impl<'a> KernelMetadata<'a> {
             max_threads: kernel.threads,
             name,
             scratch_bytes: 0,
-            sgprs: kernel.sgprs.into(),
+            sgprs: kernel.allocated_sgprs(target),
             symbol,
-            vgprs: kernel.vgprs.into(),
-            wave_lanes: 32,
-            wgp_mode: (!kernel.cu_mode).into(),
+            vgprs: kernel.allocated_vgprs(target),
+            wave_lanes: if is_rdna { 32 } else { 64 },
+            wgp_mode: (is_rdna && header.version >= 5).then_some((!kernel.cu_mode).into()),
         }
     }
 }
@@ -136,8 +139,9 @@ pub struct Note<'a> {
     pub version: [u32; 2],
 }
 
-pub fn encode(target: &Target, kernels: Vec<KernelMetadata>) -> Vec<u8> {
-    let note = Note { kernels, target: format!("amdgcn-amd-amdhsa--{}", target.name), version: VERSION };
+pub fn encode(header: Header, kernels: Vec<KernelMetadata>) -> Vec<u8> {
+    let version = [1, if header.version < 5 { 1 } else { 2 }];
+    let note = Note { kernels, target: format!("amdgcn-amd-amdhsa--{}", header.id), version };
     rmp_serde::to_vec_named(&note).expect("every length is known and memory is the only sink")
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
-use taut_isa::Target;
+use taut_isa::{Target, TargetId};
 
 use crate::metadata::{self, KernelMetadata};
 use crate::{Descriptor, Error, Header, Parameter, SIZE_LIMIT_BYTES, extract, image_length};
@@ -52,7 +52,9 @@ pub struct Kernel {
     /// The largest workgroup that may be launched.
     pub max_threads: u32,
     pub sgprs: u32,
+    /// With the accumulation registers, where they share a file.
     pub vgprs: u32,
+    pub agprs: u32,
 }
 
 /// Some bytes of an address, to be stored once the object's place is known.
@@ -65,7 +67,7 @@ struct Relocation {
 
 impl CodeObject {
     /// Reads the code for `target` from an image of any form that [`extract`] takes.
-    pub fn read(image: &[u8], target: &Target) -> Result<Self, Error> {
+    pub fn read(image: &[u8], target: impl Into<TargetId>) -> Result<Self, Error> {
         let file = extract(image, target)?;
         let CodeObject { header, segments, relocations, kernels, entries } = CodeObject::view(&file)?;
         let owned = |Segment::<&[u8]> { address, bytes, memory_bytes, executable }| Segment {
@@ -87,7 +89,9 @@ impl<'a> CodeObject<&'a [u8]> {
         let segments = read_segments(elf, file)?;
         let relocations = read_relocations(&sections, file, &segments)?;
         let symbols = read_symbols(&sections, file)?;
-        let kernels = read_metadata(&sections, file)?.into_iter().map(|kernel| resolve(kernel, &symbols, &segments));
+        let kernels = read_metadata(&sections, file)?
+            .into_iter()
+            .map(|kernel| resolve(kernel, header.id.target, &symbols, &segments));
         let mut kernels = kernels.collect::<Result<Vec<_>, _>>()?;
         kernels.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         if let Some(pair) = kernels.windows(2).find(|pair| pair[0].name == pair[1].name) {
@@ -252,13 +256,19 @@ fn read_metadata<'a>(sections: &SectionTable<'a, Elf>, file: &'a [u8]) -> Result
     version.map(|_| kernels).ok_or(Error::Lacks("metadata note"))
 }
 
-fn resolve(kernel: KernelMetadata, symbols: &Symbols, segments: &[Segment<&[u8]>]) -> Result<Kernel, Error> {
-    let KernelMetadata { name, symbol, max_threads, sgprs, vgprs, .. } = kernel;
+fn resolve(
+    kernel: KernelMetadata,
+    target: &Target,
+    symbols: &Symbols,
+    segments: &[Segment<&[u8]>],
+) -> Result<Kernel, Error> {
+    let KernelMetadata { name, symbol, max_threads, sgprs, vgprs, agprs, .. } = kernel;
     let outside = |what| Error::OutsideSegments(format!("the {what} of `{name}`"));
     let descriptor_symbol = symbols.get(symbol.as_bytes()).filter(|found| is_data(found) && symbol.ends_with(".kd"));
     let descriptor_symbol = descriptor_symbol.ok_or_else(|| Error::UndefinedSymbol(symbol.to_owned()))?;
     let descriptor_address = descriptor_symbol.st_value(LE);
-    let descriptor = Descriptor::decode(bytes_at(segments, descriptor_address)).ok_or_else(|| outside("descriptor"))?;
+    let descriptor =
+        Descriptor::decode(bytes_at(segments, descriptor_address), target).ok_or_else(|| outside("descriptor"))?;
     let entry = descriptor_address.wrapping_add_signed(descriptor.entry_offset);
     let code_bytes = symbols.get(name.as_bytes()).map_or(0, |function| function.st_size(LE));
     if (bytes_at(segments, entry).len() as u64) < code_bytes.max(4) {
@@ -282,5 +292,6 @@ fn resolve(kernel: KernelMetadata, symbols: &Symbols, segments: &[Segment<&[u8]>
         max_threads,
         sgprs,
         vgprs,
+        agprs: agprs.unwrap_or(0),
     })
 }

@@ -19,6 +19,7 @@ fn kernel<'a>(names: &[&'a str], code: &'a [u32]) -> NewKernel<'a> {
         names: names.to_vec(),
         code,
         vgprs: 41,
+        agprs: 0,
         sgprs: 30,
         user_sgprs: 13,
         lds_bytes: 512,

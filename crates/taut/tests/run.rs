@@ -137,6 +137,7 @@ fn store_image(target: &str) -> Vec<u8> {
         names,
         code,
         vgprs: 2,
+        agprs: 0,
         sgprs: 16,
         user_sgprs: 13,
         lds_bytes: 0,

@@ -72,8 +72,18 @@ impl Subject {
         let parameters =
             arguments.iter().map(|one| Parameter { offset: one.offset, bytes: one.bytes, kind: ParameterKind::Value });
         let (parameters, threads) = (parameters.collect(), spec.threads().into());
-        let image =
-            NewKernel { names: vec![name], code, vgprs, sgprs, user_sgprs, lds_bytes, cu_mode, threads, parameters };
+        let image = NewKernel {
+            names: vec![name],
+            code,
+            vgprs,
+            agprs: 0,
+            sgprs,
+            user_sgprs,
+            lds_bytes,
+            cu_mode,
+            threads,
+            parameters,
+        };
         gpu.load(&taut_object::write(self.target, &[image]).unwrap()).unwrap()
     }
 

@@ -139,6 +139,7 @@ impl Kernel {
             names: vec!["test"],
             code: &ended.imm(SEndpgm, 0).code,
             vgprs: 128,
+            agprs: 0,
             sgprs: 48,
             user_sgprs: self.user_sgprs,
             lds_bytes: self.lds_bytes,

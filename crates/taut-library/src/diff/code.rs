@@ -156,6 +156,7 @@ fn fields(descriptor: &Descriptor) -> Value<'static> {
         rsrc3,
         properties,
         preload,
+        ..
     } = *descriptor;
     let sizes = [("lds_bytes", lds_bytes), ("scratch_bytes", scratch_bytes), ("kernarg_bytes", kernarg_bytes)];
     let bits = [

@@ -3,12 +3,10 @@
 use object::elf;
 use object::write::StringId;
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, SectionIndex, Writer};
-use taut_isa::Target;
 
 use super::{ENTRY_ALIGN, Export, Symbols};
-use crate::{Descriptor, OS_ABI_HSA};
+use crate::{Descriptor, Header, OS_ABI_HSA};
 
-const ABI_VERSION_V5: u8 = 3;
 const PAGE_BYTES: u64 = 0x1000;
 const PROGRAM_HEADERS: usize = 6;
 const DYNAMIC_ENTRIES: usize = 7;
@@ -142,14 +140,14 @@ impl Layout {
         self.rodata.address + (index * Descriptor::BYTES) as u64
     }
 
-    pub fn write_headers(&self, writer: &mut Writer, target: &Target) {
+    pub fn write_headers(&self, writer: &mut Writer, Header { id, version }: Header) {
         let header = FileHeader {
             os_abi: OS_ABI_HSA,
-            abi_version: ABI_VERSION_V5,
+            abi_version: version - 2,
             e_type: elf::ET_DYN,
             e_machine: elf::EM_AMDGPU,
             e_entry: 0,
-            e_flags: target.elf_machine.into(),
+            e_flags: id.elf_flags(),
         };
         writer.write_file_header(&header).expect("the file fits in memory");
         let read_only = Span { offset: 0, bytes: self.rodata.offset + self.rodata.bytes, address: 0 };

@@ -51,6 +51,7 @@ impl Fixture {
             names: vec!["second"],
             code: &[],
             vgprs: 32,
+            agprs: 0,
             sgprs: 16,
             user_sgprs: 13,
             lds_bytes: 1024,

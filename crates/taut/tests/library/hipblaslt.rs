@@ -22,6 +22,7 @@ fn code(arch: &str, kernel: &str) -> Vec<u8> {
         names,
         code: &[S_ENDPGM],
         vgprs: 1,
+        agprs: 0,
         sgprs: 8,
         user_sgprs: 2,
         lds_bytes: 0,

@@ -3,8 +3,8 @@
 //! The host sees the tile and the thread count, so those change last: first the depth, the teams and the unit are
 //! tried.
 
-use taut_catalog::{Accumulation, DataType, Helper, Precision, ProblemType, Split};
-use taut_codegen::{Geometry, Kernel, KernelSpec, Unit, generate};
+use taut_catalog::{Accumulation, Convention, DataType, Helper, Precision, ProblemType, Split};
+use taut_codegen::{Geometry, Kernel, KernelSpec, Unit, generate_for};
 use taut_isa::Target;
 
 use crate::Error;
@@ -25,9 +25,14 @@ pub(crate) fn has_matrix_instruction(precision: Precision, target: &Target) -> b
     target.has_matrix_unit() && matches!(precision.input, DataType::F16 | DataType::Bf16 | DataType::I8)
 }
 
-pub(crate) fn nearest(problem: ProblemType, asked: Geometry, target: &'static Target) -> Result<Fitted, Error> {
-    let (wanted, reason) = available(problem.precision, asked, target);
-    let attempt = |geometry| generate(&KernelSpec::Tiled(problem, geometry), target);
+pub(crate) fn nearest(
+    problem: ProblemType,
+    asked: Geometry,
+    target: &'static Target,
+    convention: Convention,
+) -> Result<Fitted, Error> {
+    let (wanted, reason) = available(problem.precision, asked, target, convention);
+    let attempt = |geometry| generate_for(&KernelSpec::Tiled(problem, geometry), target, convention);
     let cause = match attempt(wanted) {
         Ok(kernel) => return Ok(Fitted { geometry: wanted, kernel, reason: reason.map(String::from) }),
         Err(cause) => cause,
@@ -39,11 +44,19 @@ pub(crate) fn nearest(problem: ProblemType, asked: Geometry, target: &'static Ta
 }
 
 /// Replaces a unit or a way of splitting that does not exist for this precision and target.
-fn available(precision: Precision, mut geometry: Geometry, target: &Target) -> (Geometry, Option<&'static str>) {
+fn available(
+    precision: Precision,
+    mut geometry: Geometry,
+    target: &Target,
+    convention: Convention,
+) -> (Geometry, Option<&'static str>) {
     let mut reason = None;
     if let Some(split) = geometry.split.filter(|split| !Helper::allows(precision, split.accumulation)) {
         geometry.split = Some(Split { accumulation: Accumulation::Slices, ..split });
         reason = Some("16-bit results are summed in workspace slices, not atomically");
+    }
+    if geometry.split.take_if(|_| !convention.can_split(precision)).is_some() {
+        reason = Some("rocBLAS before ROCm 6.1 has no helper kernel to spare for a split with f16 scalars");
     }
     if geometry.unit == Unit::Matrix && !has_matrix_instruction(precision, target) {
         geometry.unit = Unit::Vector;

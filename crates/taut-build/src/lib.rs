@@ -11,12 +11,14 @@ mod library;
 mod plan;
 pub mod recipe;
 mod report;
+mod settings;
 mod shard;
 mod solutions;
 
 pub use error::Error;
 pub use plan::Plan;
 pub use report::{Omission, Report, Substitution, TargetReport};
+pub use settings::Settings;
 use taut_library::{Destination, Progress};
 
 fn advance(progress: &dyn Progress) -> Result<(), Error> {

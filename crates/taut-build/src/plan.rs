@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use taut_catalog::{ProblemType, Shard};
+use taut_catalog::{ProblemType, Release, Shard};
 use taut_isa::Target;
 use taut_logic::{Logic, Tuning};
 
 use crate::recipe::Table;
-use crate::{Destination, Error, Omission, Progress, Report, TargetReport, advance, library};
+use crate::{Error, Omission, Progress, Settings, TargetReport, advance};
 
 /// The logic for a build, read and checked.
 pub struct Plan {
+    pub(crate) settings: Settings,
     files: Vec<(PathBuf, Logic)>,
     targets: Vec<&'static Target>,
     /// The architecture whose logic every target takes, in place of its own.
@@ -22,6 +23,7 @@ pub struct Plan {
 /// What one target's library is made of.
 pub(crate) struct TargetPlan<'a> {
     pub target: &'static Target,
+    pub release: Release,
     pub tunings: Vec<&'a Tuning>,
     /// What comes after the tuned tables: the built-in ones, for every problem type, or none.
     pub recipe: Vec<Table>,
@@ -30,33 +32,20 @@ pub(crate) struct TargetPlan<'a> {
 }
 
 impl Plan {
-    /// Reads the logic files and folders in `inputs`. With none, every target gets the built-in recipe.
-    /// `from` names, by architecture or code name, the logic to build in place of each target's own.
-    pub fn new(
-        inputs: &[PathBuf],
-        targets: &[&'static Target],
-        from: Option<&str>,
-        progress: &dyn Progress,
-    ) -> Result<Self, Error> {
-        let mut targets = targets.to_vec();
+    /// Reads the logic, and checks that it gives every target something.
+    pub fn new(settings: Settings, progress: &dyn Progress) -> Result<Self, Error> {
+        let mut targets: Vec<_> = settings.targets.iter().map(|id| id.target).collect();
         targets.sort_by_key(|target| target.name);
         targets.dedup();
-        let mut plan = Self { files: read_all(inputs, progress)?, targets, from: None };
-        plan.from = from.map(|name| plan.architecture_named(name)).transpose()?;
+        let mut plan = Self { files: read_all(&settings.logic, progress)?, targets, from: None, settings };
+        plan.from = plan.settings.from.as_deref().map(|name| plan.architecture_named(name)).transpose()?;
         plan.check_coverage()?;
         Ok(plan)
     }
 
-    /// Builds the library and puts it in place. On an error the destination is as it was.
-    pub fn write(&self, destination: &Destination, progress: &dyn Progress) -> Result<Report, Error> {
-        let plans: Vec<_> = self.targets.iter().map(|target| self.for_target(target)).collect();
-        progress.begin(plans.iter().map(|plan| plan.shards().len() + 1).sum());
-        let staging = destination.stage(&self.targets.iter().map(|target| target.name).collect::<Vec<_>>())?;
-        let targets = plans.into_iter().map(|plan| library::write(plan, &staging, progress));
-        let targets = targets.collect::<Result<_, _>>()?;
-        let (files, bytes) = staging.totals();
-        let replaced_library = staging.commit()?;
-        Ok(Report { folder: destination.folder().into(), replaced_library, files, bytes, targets })
+    /// In order of name.
+    pub(crate) fn target_plans(&self) -> Vec<TargetPlan<'_>> {
+        self.targets.iter().map(|target| self.for_target(target)).collect()
     }
 
     fn architectures(&self) -> Vec<String> {
@@ -81,7 +70,7 @@ impl Plan {
 
     /// The fallback logic is for every target. Without it, some target must have logic, and that must yield something.
     fn check_coverage(&self) -> Result<(), Error> {
-        let plans: Vec<_> = self.targets.iter().map(|target| self.for_target(target)).collect();
+        let plans = self.target_plans();
         if !self.files.is_empty() && !self.has_fallback() && plans.iter().all(|plan| plan.report.logic_for.is_none()) {
             let asked = self.targets.iter().map(|target| target.name).collect();
             return Err(Error::LogicForOthers { found: self.architectures(), asked });
@@ -106,7 +95,7 @@ impl Plan {
         let (own, other_logic): (Vec<_>, _) = self.architectures().into_iter().partition(|name| name == source);
         let recipe = if own.is_empty() || self.has_fallback() { Table::all(target) } else { Vec::new() };
         let report = TargetReport { logic_for: own.into_iter().next(), other_logic, omissions, ..Default::default() };
-        TargetPlan { target, tunings, recipe, report }.counted()
+        TargetPlan { target, release: self.settings.release, tunings, recipe, report }.counted()
     }
 }
 

@@ -3,12 +3,16 @@
 use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
+use taut_catalog::Release;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     /// The absolute path that `ROCBLAS_TENSILE_LIBPATH` should name.
     #[serde(serialize_with = "as_text")]
     pub folder: PathBuf,
+    pub rocm: Release,
+    /// Whether that release is known only from its source, and its rocBLAS has not been run on such a library.
+    pub untried: bool,
     pub replaced_library: bool,
     pub files: usize,
     pub bytes: u64,

@@ -26,7 +26,7 @@ pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
     let (mut rows, mut listed, mut kernels, mut substitutions) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for problem in plan.problem_types().filter(|&problem| Shard::of(problem) == shard) {
         // Solutions are numbered as they are added, so those that do not depend on the logic come first.
-        let mut solutions = Solutions::new(problem, plan.target);
+        let mut solutions = Solutions::new(problem, plan.target, plan.release.convention());
         let untuned = untuned_rows(plan.recipe.iter().find(|table| table.scope.contains(problem)), &mut solutions)?;
         let tunings: Vec<_> = plan.tunings.iter().copied().filter(|tuning| tuning.problem == problem).collect();
         let choices = [tuned_rows(&tunings, &mut solutions)?, untuned].concat();
@@ -99,7 +99,7 @@ mod tests {
     #[test]
     fn every_solution_of_the_recipe_can_be_listed_at_any_size() {
         let (problem, target) = (ProblemType::all().next().unwrap(), &Target::all()[0]);
-        let mut solutions = Solutions::new(problem, target);
+        let mut solutions = Solutions::new(problem, target, Default::default());
         let table = Table::all(target).into_iter().find(|table| table.scope.contains(problem));
         let rows = untuned_rows(table.as_ref(), &mut solutions).unwrap();
         for position in 0..solutions.listed.len() as u16 {

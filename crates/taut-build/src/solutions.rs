@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use taut_catalog::{Dimension, Launch, Predicate, ProblemType, Shard, Solution, SolutionIndex};
+use taut_catalog::{Convention, Dimension, Launch, Predicate, ProblemType, Shard, Solution, SolutionIndex};
 use taut_codegen::{Geometry, KernelSpec};
 use taut_isa::Target;
 
@@ -18,6 +18,7 @@ const MAX_SIZE: u64 = i32::MAX as u64;
 pub(crate) struct Solutions {
     problem: ProblemType,
     target: &'static Target,
+    convention: Convention,
     /// What was built for each geometry that was asked for.
     fitted: BTreeMap<Geometry, Geometry>,
     indices: BTreeMap<(Geometry, Vec<Predicate>), SolutionIndex>,
@@ -27,14 +28,23 @@ pub(crate) struct Solutions {
 }
 
 impl Solutions {
-    pub fn new(problem: ProblemType, target: &'static Target) -> Self {
+    pub fn new(problem: ProblemType, target: &'static Target, convention: Convention) -> Self {
         let (fitted, indices) = (BTreeMap::new(), BTreeMap::new());
-        Self { problem, target, fitted, indices, listed: Vec::new(), kernels: Vec::new(), substitutions: Vec::new() }
+        Self {
+            problem,
+            target,
+            convention,
+            fitted,
+            indices,
+            listed: Vec::new(),
+            kernels: Vec::new(),
+            substitutions: Vec::new(),
+        }
     }
 
     pub fn add_direct(&mut self) -> Result<SolutionIndex, Error> {
         let spec = KernelSpec::Direct(self.problem);
-        self.kernels.push(NamedKernel::generate(spec, vec![spec.to_string()], self.target)?);
+        self.kernels.push(NamedKernel::generate(spec, vec![spec.to_string()], self.target, self.convention)?);
         let (tile, threads) = (KernelSpec::DIRECT_TILE, spec.threads());
         self.list(spec, Launch { tile, depth: 1, threads, split: None, persistent_groups: DIRECT_GROUPS }, Vec::new())
     }
@@ -58,10 +68,10 @@ impl Solutions {
         if let Some(&geometry) = self.fitted.get(&asked) {
             return Ok(geometry);
         }
-        let fit::Fitted { geometry, kernel, reason } = fit::nearest(self.problem, asked, self.target)?;
+        let fit::Fitted { geometry, kernel, reason } = fit::nearest(self.problem, asked, self.target, self.convention)?;
         let spec = KernelSpec::Tiled(self.problem, geometry);
         if self.fitted.insert(geometry, geometry).is_none() {
-            self.kernels.push(NamedKernel { spec, names: vec![spec.to_string()], kernel });
+            self.kernels.push(NamedKernel { spec, convention: self.convention, names: vec![spec.to_string()], kernel });
         }
         if let Some(reason) = reason {
             self.fitted.insert(asked, geometry);

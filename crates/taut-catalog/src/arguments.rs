@@ -1,9 +1,9 @@
-//! The argument buffers that rocBLAS 6.4 and 7.2 pass to our kernels.
+//! The argument buffers that rocBLAS passes to our kernels.
 //!
 //! The host shapes a GEMM's buffer by its solution. Ours always say "assembly kernel, no stagger, no workgroup
-//! mapping", so the layout depends on the problem type alone, and on whether the grid is persistent.
+//! mapping", so the layout depends only on its convention, the problem type, and whether the grid is persistent.
 
-use crate::{Batching, DataType, ProblemType, Rounding};
+use crate::{Batching, Convention, DataType, ProblemType, Rounding};
 
 /// The meaning of one argument. Offsets, leading dimensions and strides count elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,46 +65,54 @@ pub struct Arguments(Vec<Argument>);
 
 impl Arguments {
     /// For a GEMM kernel with one workgroup per tile.
-    pub fn gemm(problem: ProblemType) -> Self {
-        Self::gemm_head(problem).gemm_tail(problem)
+    pub fn gemm(problem: ProblemType, convention: Convention) -> Self {
+        Self::gemm_head(problem, convention).gemm_tail(problem, convention)
     }
 
     /// For a GEMM kernel whose one-dimensional grid walks over all tiles of all batches.
-    pub fn persistent_gemm(problem: ProblemType) -> Self {
+    pub fn persistent_gemm(problem: ProblemType, convention: Convention) -> Self {
         use Field::*;
-        Self::gemm_head(problem).words(&[Unused, Unused, Grid, Unused, Unused, Unused]).gemm_tail(problem)
+        let head = Self::gemm_head(problem, convention);
+        head.words(&[Unused, Unused, Grid, Unused, Unused, Unused]).gemm_tail(problem, convention)
     }
 
     /// For the kernel that sets D, or the workspace in D's place, to beta C.
-    pub fn scale(scalar: DataType, batching: Batching) -> Self {
+    pub fn scale(scalar: DataType, batching: Batching, convention: Convention) -> Self {
         use Field::*;
-        let head = Self::default().longs(&[D, C]).offsets(batching, &[OffsetD, OffsetC]);
+        let head = Self::default().longs(&[D, C]).offsets(batching, convention, &[OffsetD, OffsetC]);
         head.words(&[Ldd, StrideD, Ldc, StrideC, M, N, Batch]).scalar(Beta, scalar)
     }
 
     /// For the kernel that sums the workspace's slices into D.
-    pub fn reduce(scalar: DataType, batching: Batching) -> Self {
+    pub fn reduce(scalar: DataType, batching: Batching, convention: Convention) -> Self {
         use Field::*;
-        let head = Self::default().longs(&[D, Workspace, C]).offsets(batching, &[OffsetD, OffsetC]);
+        let head = Self::default().longs(&[D, Workspace, C]).offsets(batching, convention, &[OffsetD, OffsetC]);
         let scaled = head.scalar(Alpha, scalar).scalar(Beta, scalar);
         scaled.words(&[Ldd, StrideD, Unused, Unused, Ldc, StrideC, M, N, Batch, Splits])
     }
 
-    fn gemm_head(problem: ProblemType) -> Self {
+    fn gemm_head(problem: ProblemType, convention: Convention) -> Self {
         use Field::*;
         // The host writes an f16 scalar twice over, filling a word.
         let scalar = if problem.precision.scalar.bytes() < 4 { DataType::F32 } else { problem.precision.scalar };
         Self::default()
+            .longs(idle(convention, &[Unused]))
             .longs(&[Unused, Unused, D, C, A, B])
-            .offsets(problem.batching, &[OffsetD, OffsetC, OffsetA, OffsetB])
+            .offsets(problem.batching, convention, &[OffsetD, OffsetC, OffsetA, OffsetB])
             .scalar(Alpha, scalar)
             .scalar(Beta, scalar)
-            .words(&[Ldd, StrideD, Ldc, StrideC, Lda, StrideA, Ldb, StrideB, M, N, Batch, K, TilesM, TilesN])
+            .words(&[Ldd, StrideD, Ldc, StrideC, Lda, StrideA, Ldb, StrideB, M, N, Batch, K])
+            .words(idle(convention, &[Unused]))
+            .words(&[TilesM, TilesN])
     }
 
-    fn gemm_tail(self, problem: ProblemType) -> Self {
+    fn gemm_tail(self, problem: ProblemType, convention: Convention) -> Self {
         let seeded = problem.precision.rounding == Rounding::Stochastic;
-        self.words(if seeded { &[Field::Seed, Field::Unused] } else { &[Field::Unused] })
+        self.words(idle(convention, &[Field::Unused; 3])).words(if seeded {
+            &[Field::Seed, Field::Unused]
+        } else {
+            &[Field::Unused]
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Argument> + '_ {
@@ -134,12 +142,17 @@ impl Arguments {
         fields.iter().fold(self, |list, &field| list.push(field, 8, 8))
     }
 
-    /// Strided pointers arrive with their offset applied.
-    fn offsets(self, batching: Batching, fields: &[Field]) -> Self {
-        if batching == Batching::Pointers { self.longs(fields) } else { self }
+    /// Since ROCm 6.1, strided pointers arrive with their offset applied.
+    fn offsets(self, batching: Batching, convention: Convention, fields: &[Field]) -> Self {
+        if batching == Batching::Pointers || convention == Convention::Early { self.longs(fields) } else { self }
     }
 
     fn scalar(self, field: Field, kind: DataType) -> Self {
         self.push(field, kind.bytes(), kind.real().bytes())
     }
+}
+
+/// What only early hosts send to our kernels: C's extent, the stagger mask, and the words of the workgroup mapping.
+fn idle(convention: Convention, fields: &[Field]) -> &[Field] {
+    if convention == Convention::Early { fields } else { &[] }
 }

@@ -105,6 +105,7 @@ impl Predicate {
             Self::KernelLanguageCompatible { .. }
             | Self::ArithmeticUnitCompatible { .. }
             | Self::EqualityMatching
+            | Self::WorkspaceCheck { .. }
             | Self::PersistentKernelCheck => true,
             // What is neither a bound nor a multiple is a mode that is off, or no condition on a problem.
             _ => {

@@ -1,9 +1,10 @@
 //! The kernels that the host launches around a split GEMM, under names that it fixes.
 //!
 //! A name gives D's type but not the scalar's, while the arguments depend on both. Of the precisions that write f16,
-//! one has f16 scalars and one f32, and only the names that go with [`Accumulation::Slices`] tell them apart.
+//! one has f16 scalars and one f32, and only the names that go with [`Accumulation::Slices`] tell them apart, and
+//! only since ROCm 6.1.
 
-use crate::{Accumulation, Batching, DataType, Precision, Split};
+use crate::{Accumulation, Batching, Convention, DataType, Precision, Split};
 
 /// A kernel that the host may ask for by name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +24,13 @@ pub enum HelperRole {
     Reduce { width: u8 },
 }
 
+impl Convention {
+    /// Early hosts have one name for the kernel that sums into f16, whatever the scalars. Those in f32 get it.
+    pub fn can_split(self, precision: Precision) -> bool {
+        self == Self::Current || precision.scalar != DataType::F16
+    }
+}
+
 impl Helper {
     /// Whether a GEMM of this precision can be split in this way. Slices always serve.
     pub fn allows(precision: Precision, accumulation: Accumulation) -> bool {
@@ -35,17 +43,21 @@ impl Helper {
     }
 
     /// Every helper that the host may launch for an allowed split, whatever the problem's size and the GPU's.
-    pub fn all_for(precision: Precision, batching: Batching, split: Split) -> Vec<Self> {
+    pub fn all_for(precision: Precision, batching: Batching, split: Split, convention: Convention) -> Vec<Self> {
         let alike = |other: &Precision| (other.output, other.scalar) == (precision.output, precision.scalar);
         let precision = Precision::ALL.into_iter().find(alike).unwrap_or(precision);
         let pointers = if batching == Batching::Pointers { "_GB" } else { "" };
         let stem = format!("Cijk_{}{pointers}", precision.output.letter());
         let helper = |(suffix, role): (String, _)| Self { name: format!("{stem}{suffix}"), precision, batching, role };
         let scale = |suffix: &str, into_workspace| (suffix.to_owned(), HelperRole::Scale { into_workspace });
+        let reductions = |slices| match convention {
+            Convention::Early => vec![("_PostGSU".into(), HelperRole::Reduce { width: 1 })],
+            Convention::Current => reductions(precision.scalar, slices),
+        };
         let variants = match split.accumulation {
             Accumulation::AtomicInD => vec![scale("", false)],
-            Accumulation::AtomicInWorkspace => [vec![scale("_GA", true)], reductions(precision.scalar, None)].concat(),
-            Accumulation::Slices => reductions(precision.scalar, Some(split.ways)),
+            Accumulation::AtomicInWorkspace => [vec![scale("_GA", true)], reductions(None)].concat(),
+            Accumulation::Slices => reductions(Some(split.ways)),
         };
         variants.into_iter().map(helper).collect()
     }
@@ -81,7 +93,7 @@ mod tests {
     use crate::ProblemType;
 
     fn names(precision: Precision, batching: Batching, ways: u16, accumulation: Accumulation) -> String {
-        let helpers = Helper::all_for(precision, batching, Split { ways, accumulation });
+        let helpers = Helper::all_for(precision, batching, Split { ways, accumulation }, Convention::Current);
         helpers.into_iter().map(|helper| helper.name).collect::<Vec<_>>().join(" ")
     }
 
@@ -98,12 +110,19 @@ mod tests {
 
     #[test]
     fn no_name_stands_for_two_kernels() {
+        [Convention::Early, Convention::Current].into_iter().for_each(assert_names_are_distinct);
+    }
+
+    fn assert_names_are_distinct(convention: Convention) {
         let mut meanings = BTreeMap::new();
         for ProblemType { precision, batching, .. } in ProblemType::all() {
+            if !convention.can_split(precision) {
+                continue;
+            }
             let allowed =
                 [AtomicInD, AtomicInWorkspace, Slices].into_iter().filter(|&how| Helper::allows(precision, how));
             for split in allowed.flat_map(|accumulation| (2..=256).map(move |ways| Split { ways, accumulation })) {
-                for helper in Helper::all_for(precision, batching, split) {
+                for helper in Helper::all_for(precision, batching, split, convention) {
                     assert_eq!(meanings.entry(helper.name.clone()).or_insert_with(|| helper.clone()), &helper);
                 }
             }

@@ -28,7 +28,7 @@ pub use number::Number;
 pub use predicate::{Dimension, LoadExtents, Predicate, Real, ScalarValue, SizeRange};
 pub use problem::{Batching, DataType, Precision, ProblemType, Rounding, Transpose};
 pub use read::{Reach, ReadError};
-pub use release::{Release, UnknownRelease};
+pub use release::{Convention, Release, UnknownRelease};
 pub use select::{DEFAULT_WORKSPACE_BYTES, MAX_SHARD_DEPTH, Pick, Query, SelectError};
 pub use solution::{Launch, Signature, SizeMapping, Solution, SolutionIndex};
 pub use split::{Accumulation, Split};

@@ -90,7 +90,13 @@ pub enum Predicate {
         value: LoadExtents,
     },
     /// On the workspace: it holds what the solution needs.
-    WorkspaceCheck,
+    /// Early hosts test it with the problem, and read the bytes for each element of D from `value`.
+    WorkspaceCheck {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        index: Option<u8>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        value: Option<u32>,
+    },
     /// On the GPU: `value` holds of it.
     #[serde(rename = "AMDGPU")]
     Gpu {

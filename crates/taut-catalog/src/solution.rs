@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::names::matrix_types;
 use crate::predicate::XF32;
 use crate::select::Depth;
-use crate::{Accumulation, Batching, Precision, Predicate, ProblemType, Real, Rounding, Shard, Split};
+use crate::{Accumulation, Batching, Convention, Precision, Predicate, ProblemType, Real, Rounding, Shard, Split};
 
 /// The number by which tables, and users, refer to a solution. It is unique within a target's library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -48,7 +48,9 @@ pub struct Solution {
     pub debug_kernel: bool,
     pub hardware_predicate: Predicate,
     pub problem_predicate: Predicate,
-    pub task_predicate: Predicate,
+    /// Early hosts have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task_predicate: Option<Predicate>,
     pub problem_type: Signature,
     pub size_mapping: SizeMapping,
     /// Its speed with whole tiles on a full GPU, at some lengths of K.
@@ -77,10 +79,29 @@ impl Solution {
             debug_kernel: false,
             hardware_predicate: Predicate::True,
             problem_predicate: Predicate::all(guards.chain(conditions)),
-            task_predicate: if has_workspace { Predicate::WorkspaceCheck } else { Predicate::True },
+            task_predicate: Some(if has_workspace {
+                Predicate::WorkspaceCheck { index: None, value: None }
+            } else {
+                Predicate::True
+            }),
             problem_type: Signature::new(problem),
             size_mapping,
             ideals: BTreeMap::new(),
+        }
+    }
+
+    /// That of the hosts which it was written for.
+    pub fn convention(&self) -> Convention {
+        if self.task_predicate.is_some() { Convention::Current } else { Convention::Early }
+    }
+
+    /// Rewrites a new solution for early hosts.
+    pub fn make_early(&mut self) {
+        self.task_predicate = None;
+        if let (bytes @ 1.., Predicate::And { value }) =
+            (self.size_mapping.workspace_size_per_elem_c, &mut self.problem_predicate)
+        {
+            value.push(Predicate::WorkspaceCheck { index: Some(0), value: Some(bytes) });
         }
     }
 

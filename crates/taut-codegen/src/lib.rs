@@ -5,6 +5,7 @@ mod kernels;
 mod passes;
 mod spec;
 
+use taut_catalog::Convention;
 use taut_isa::Target;
 
 use ir::Builder;
@@ -37,8 +38,13 @@ pub enum Unfit {
 
 /// Generates the kernel for `spec`. The result depends on nothing else.
 pub fn generate(spec: &KernelSpec, target: &'static Target) -> Result<Kernel, Unfit> {
+    generate_for(spec, target, Convention::Current)
+}
+
+/// The same, for hosts that pass their arguments in this way.
+pub fn generate_for(spec: &KernelSpec, target: &'static Target, convention: Convention) -> Result<Kernel, Unfit> {
     let b = Builder::new(target, spec.threads().into());
-    let inputs = Inputs::load(&b, spec.arguments());
+    let inputs = Inputs::load(&b, spec.arguments(convention));
     match *spec {
         KernelSpec::Tiled(problem, geometry) => {
             let plan = tiled::Plan::new(problem, geometry, target)?;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use taut_catalog::{Accumulation, Arguments, Batching, Helper, HelperRole, Precision, ProblemType, Split};
+use taut_catalog::{Accumulation, Arguments, Batching, Convention, Helper, HelperRole, Precision, ProblemType, Split};
 
 /// The host fixes the workgroup size of the kernels that it launches around a split GEMM.
 pub const HELPER_THREADS: u16 = 256;
@@ -74,12 +74,12 @@ impl KernelSpec {
         }
     }
 
-    pub fn arguments(&self) -> Arguments {
+    pub fn arguments(&self, convention: Convention) -> Arguments {
         match *self {
-            Self::Tiled(problem, _) => Arguments::gemm(problem),
-            Self::Direct(problem) => Arguments::persistent_gemm(problem),
-            Self::Scale { precision, batching, .. } => Arguments::scale(precision.scalar, batching),
-            Self::Reduce { precision, batching, .. } => Arguments::reduce(precision.scalar, batching),
+            Self::Tiled(problem, _) => Arguments::gemm(problem, convention),
+            Self::Direct(problem) => Arguments::persistent_gemm(problem, convention),
+            Self::Scale { precision, batching, .. } => Arguments::scale(precision.scalar, batching, convention),
+            Self::Reduce { precision, batching, .. } => Arguments::reduce(precision.scalar, batching, convention),
         }
     }
 }

@@ -22,8 +22,8 @@ const GEMM_ONLY: &str = "\
 warning: this library adds GEMM only. A librocblas built without this GPU still lacks its non-GEMM kernels (axpy, gemv,
 trsm and the rest), and with them some single-column GEMMs, which it hands to gemv. `taut fix` can add those.";
 
-pub fn write(out: &mut impl Write, report: &Report, release: Release) -> io::Result<()> {
-    let Report { folder, files, bytes, targets, .. } = report;
+pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    let Report { folder, rocm: release, files, bytes, targets, .. } = report;
     let verb = if report.replaced_library { "Rebuilt" } else { "Built" };
     writeln!(
         out,
@@ -38,9 +38,12 @@ pub fn write(out: &mut impl Write, report: &Report, release: Release) -> io::Res
     if targets.iter().any(|target| target.logic_solutions > 0) {
         writeln!(out, "{MERGED}")?;
     }
-    if !Release::TESTED.contains(&release) {
-        let [older, newer] = Release::TESTED;
-        writeln!(out, "ROCm {release} should load it, but Taut is tested only with {older} and {newer}.")?;
+    if report.untried {
+        let [new, middle, old] = Release::TESTED;
+        writeln!(
+            out,
+            "ROCm {release} is untried: by its source it should load this, but Taut is tested only with {old}, {middle} and {new}."
+        )?;
     }
     writeln!(out, "\nTo use it:")?;
     write_setting(out, "ROCBLAS_TENSILE_LIBPATH", folder)?;

@@ -4,12 +4,12 @@
 
 mod text;
 
-use taut_catalog::{Dimension, Node, Precision, Predicate, ProblemType, Row, Solution, SolutionIndex};
+use taut_catalog::{Convention, Dimension, Node, Precision, Predicate, ProblemType, Row, Solution, SolutionIndex};
 use taut_codegen::Geometry;
 use taut_isa::Target;
 
 use crate::Error;
-use crate::code::{helper_kernels, helpers_of, link};
+use crate::code::{helper_kernels, link};
 use crate::solutions::Solutions;
 
 macro_rules! files {
@@ -92,9 +92,9 @@ pub fn specimen(
     geometry: Geometry,
     target: &'static Target,
 ) -> Result<(Solution, Vec<u8>), Error> {
-    let mut solutions = Solutions::new(problem, target);
+    let mut solutions = Solutions::new(problem, target, Convention::Current);
     solutions.add(geometry, &[])?;
-    let helpers = helper_kernels(&helpers_of(solutions.kernels[0].spec), target)?;
+    let helpers = helper_kernels(&solutions.kernels[0].helpers(), target, Convention::Current)?;
     solutions.kernels.extend(helpers);
     Ok((solutions.listed.remove(0), link(target, &solutions.kernels)?))
 }

@@ -2,7 +2,7 @@
 
 use super::packer::{Packer, workspace};
 use super::{IN_D, Invocation};
-use crate::{Call, DataType, Matrix, SizeMapping, Solution};
+use crate::{Call, Convention, DataType, Matrix, SizeMapping, Solution};
 
 pub fn invocation(solution: &Solution, call: &Call) -> Invocation {
     let mapping = &solution.size_mapping;
@@ -10,14 +10,15 @@ pub fn invocation(solution: &Solution, call: &Call) -> Invocation {
     let tiles = [m.div_ceil(mapping.macro_tile[0].into()), n.div_ceil(mapping.macro_tile[1].into()), batch];
     let groups = grid(mapping, tiles, call.multiprocessors);
 
-    let mut packer = Packer::new(call);
+    let is_early = solution.convention() == Convention::Early;
+    let mut packer = Packer::new(solution, call);
     pack_problem(&mut packer, solution, call);
-    if mapping.stagger_u != 0 {
+    if mapping.stagger_u != 0 || is_early {
         packer.words(&[stagger_mask(mapping, k)]);
     }
     packer.words(&tiles[..2]);
     if !mapping.source_kernel {
-        pack_tile_order(&mut packer, mapping, tiles, groups[0]);
+        pack_tile_order(&mut packer, mapping, tiles, groups[0], is_early);
         packer.words(&[0]);
     }
     Invocation { kernel: solution.name.clone(), groups, threads: threads(mapping), arguments: packer.bytes }
@@ -42,6 +43,10 @@ fn grid(mapping: &SizeMapping, [x, y, z]: [u32; 3], multiprocessors: u32) -> [u3
 fn pack_problem(packer: &mut Packer, solution: &Solution, call: &Call) {
     let Call { problem, sizes: [m, n, _, k], a, b, .. } = *call;
     let (precision, assembly) = (problem.precision, !solution.size_mapping.source_kernel);
+    if assembly && solution.convention() == Convention::Early {
+        let batches = call.c.stride.wrapping_mul(u64::from(call.sizes[2]) - 1);
+        packer.longs(&[extent(call.c, m, n, false).wrapping_add(batches)]);
+    }
     if assembly {
         packer.longs(&[extent(a, m, k, problem.a_runs_along_k()), extent(b, n, k, problem.b_runs_along_k())]);
     }
@@ -72,11 +77,11 @@ fn stagger_mask(mapping: &SizeMapping, k: u32) -> u32 {
     while starts > 1 && starts > steps >> mapping.stagger_stride_shift {
         starts /= 2;
     }
-    starts - 1
+    starts.saturating_sub(1)
 }
 
 /// What an assembly kernel needs to turn a workgroup's number into a tile.
-fn pack_tile_order(packer: &mut Packer, mapping: &SizeMapping, [x, y, z]: [u32; 3], grid: u32) {
+fn pack_tile_order(packer: &mut Packer, mapping: &SizeMapping, [x, y, z]: [u32; 3], grid: u32, is_early: bool) {
     if mapping.persistent_kernel != 0 {
         packer.words(&division_magic(x));
         packer.words(&[grid]);
@@ -86,7 +91,9 @@ fn pack_tile_order(packer: &mut Packer, mapping: &SizeMapping, [x, y, z]: [u32; 
         packer.words(&division_magic(x.wrapping_mul(y)));
     }
     let width = i32::from(mapping.work_group_mapping);
-    if width.abs() > 1 {
+    if width == 0 && is_early {
+        packer.words(&[y, 0, 0]);
+    } else if width.abs() > 1 || is_early {
         let tiles = if width > 0 { y } else { x };
         // With no remainder the host sends the width, sign and all.
         let last = Some(tiles % width.unsigned_abs()).filter(|&rest| rest != 0).unwrap_or(width.cast_unsigned());

@@ -2,7 +2,7 @@
 
 use super::packer::{Packer, workspace};
 use super::{IN_D, IN_SLICES, Invocation};
-use crate::{Batching, Call, DataType, Matrix, Solution};
+use crate::{Batching, Call, Convention, DataType, Matrix, Solution};
 
 const THREADS: u32 = 256;
 
@@ -16,7 +16,7 @@ pub fn scale(solution: &Solution, call: &Call) -> Invocation {
         stride: if batch == 1 { 0 } else { matrix.stride },
         ..matrix
     };
-    let mut packer = Packer::new(call);
+    let mut packer = Packer::new(solution, call);
     packer.pointer(d, call.problem.precision.output);
     packer.pointer(call.c, call.problem.precision.output);
     packer.offsets(&[call.d, call.c]);
@@ -31,7 +31,7 @@ pub fn reduce(solution: &Solution, call: &Call) -> Invocation {
     let [m, n, batch, _] = call.sizes;
     let sliced = solution.size_mapping.global_accumulation == IN_SLICES;
     let slices = sliced.then_some(u32::from(solution.size_mapping.global_split_u));
-    let mut packer = Packer::new(call);
+    let mut packer = Packer::new(solution, call);
     for matrix in [call.d, workspace(call), call.c] {
         packer.pointer(matrix, call.problem.precision.output);
     }
@@ -40,7 +40,10 @@ pub fn reduce(solution: &Solution, call: &Call) -> Invocation {
     packer.scalar(if sliced && solution.problem_type.use_beta { call.beta } else { [0.0; 2] });
     packer.strides(&[call.d, workspace(call), call.c]);
     packer.words(&[m, n, batch, slices.unwrap_or(1)]);
-    let (variant, threads) = reduction_variant(call, slices);
+    let (variant, threads) = match solution.convention() {
+        Convention::Early => (String::new(), call.outputs()),
+        Convention::Current => reduction_variant(call, slices),
+    };
     invocation(call, &format!("_PostGSU{variant}"), threads, packer)
 }
 

@@ -1,4 +1,4 @@
-//! The launches that rocBLAS 6.4 and 7.2 make for a call, once they have chosen a solution.
+//! The launches that rocBLAS makes for a call, once it has chosen a solution.
 //!
 //! This follows the host for any solution, and shares nothing with [`Arguments`](crate::Arguments) and
 //! [`Helper`](crate::Helper), from which our kernels are built. So a mistake there fails a check that goes through

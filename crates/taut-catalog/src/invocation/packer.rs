@@ -1,15 +1,18 @@
 //! An argument buffer that grows by naturally aligned fields.
 
-use crate::{Batching, Call, DataType, Matrix, Number};
+use crate::{Batching, Call, Convention, DataType, Matrix, Number, Solution};
 
 pub struct Packer<'a> {
     call: &'a Call,
+    /// Whether offsets are sent, and not applied. Since ROCm 6.1 that is so only for arrays of pointers.
+    sends_offsets: bool,
     pub bytes: Vec<u8>,
 }
 
 impl<'a> Packer<'a> {
-    pub fn new(call: &'a Call) -> Self {
-        Self { call, bytes: Vec::new() }
+    pub fn new(solution: &Solution, call: &'a Call) -> Self {
+        let sends_offsets = call.problem.batching == Batching::Pointers || solution.convention() == Convention::Early;
+        Self { call, sends_offsets, bytes: Vec::new() }
     }
 
     pub fn words(&mut self, words: &[u32]) {
@@ -28,15 +31,13 @@ impl<'a> Packer<'a> {
         kind.encode(value, &mut self.bytes);
     }
 
-    /// A strided batch's pointer goes with its offset applied.
     pub fn pointer(&mut self, matrix: Matrix, kind: DataType) {
-        let applied = if self.call.problem.batching == Batching::Strided { matrix.offset } else { 0 };
+        let applied = if self.sends_offsets { 0 } else { matrix.offset };
         self.longs(&[matrix.address.wrapping_add(applied.wrapping_mul(kind.bytes().into()))]);
     }
 
-    /// Only arrays of pointers have these.
     pub fn offsets(&mut self, matrices: &[Matrix]) {
-        if self.call.problem.batching == Batching::Pointers {
+        if self.sends_offsets {
             matrices.iter().for_each(|matrix| self.longs(&[matrix.offset]));
         }
     }

@@ -132,7 +132,8 @@ fn held<E>(catalog: &Catalog, index: SolutionIndex) -> Result<&Solution, SelectE
 impl Query<'_> {
     fn pick(&self, solution: &Solution) -> Option<Pick> {
         let has_room = solution.workspace_bytes(&self.call) <= self.workspace_bytes;
-        let fits = solution.task_predicate.combine(&|test| *test == Predicate::WorkspaceCheck && has_room)
+        let passes = |test: &Predicate| matches!(test, Predicate::WorkspaceCheck { .. }) && has_room;
+        let fits = solution.task_predicate.as_ref().map_or(has_room, |task| task.combine(&passes))
             && solution.problem_predicate.holds(&self.call)
             && self.has_gpu(&solution.hardware_predicate);
         fits.then(|| Pick { solution: solution.clone(), placeholder: None })

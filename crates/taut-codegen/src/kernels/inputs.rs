@@ -86,15 +86,21 @@ impl<'b> Inputs<'b> {
 
     pub fn matrix(&self, fields: MatrixFields, kind: DataType, batching: Batching) -> Matrix<'b> {
         let batches = match batching {
-            Batching::Strided => Batches::Apart(self.word(fields.stride)),
+            Batching::Strided => {
+                let offset = self.arguments.find(fields.offset).map(|_| self.long(fields.offset));
+                Batches::Apart { stride: self.word(fields.stride), offset }
+            }
             Batching::Pointers => Batches::Listed { offset: self.long(fields.offset) },
         };
         Matrix { kind, ld: self.word(fields.ld), pointer: self.long(fields.pointer), batches }
     }
 
-    /// The workspace, where the host passes it in D's place. It is strided even if D is not.
+    /// The workspace, where the host passes it in D's place. It is strided even if D is not, and D's offset is not its.
     pub fn workspace_as_d(&self, kind: DataType) -> Matrix<'b> {
-        self.matrix(D, kind, Batching::Strided)
+        Matrix {
+            batches: Batches::Apart { stride: self.word(D.stride), offset: None },
+            ..self.matrix(D, kind, Batching::Strided)
+        }
     }
 }
 
@@ -109,15 +115,22 @@ pub struct Matrix<'b> {
 
 #[derive(Clone, Copy)]
 enum Batches<'b> {
-    Apart(Value<'b>),
-    Listed { offset: Long<'b> },
+    /// Early hosts send an offset, and later ones apply it themselves.
+    Apart {
+        stride: Value<'b>,
+        offset: Option<Long<'b>>,
+    },
+    Listed {
+        offset: Long<'b>,
+    },
 }
 
 impl<'b> Matrix<'b> {
     /// An element's address, exact for any size. With pointer arrays this reads the array.
     pub fn element(&self, batch: Value<'b>, row: Value<'b>, column: Value<'b>) -> Long<'b> {
         let (pointer, start) = match self.batches {
-            Batches::Apart(stride) => (self.pointer, batch.widening_mul(stride)),
+            Batches::Apart { stride, offset: None } => (self.pointer, batch.widening_mul(stride)),
+            Batches::Apart { stride, offset: Some(offset) } => (self.pointer, offset.plus_product(batch, stride)),
             Batches::Listed { offset } => (self.pointer.plus_product(batch, 8).dereference(), offset),
         };
         pointer + start.plus_product(column, self.ld).plus_product(row, 1).times(self.kind.bytes())

@@ -1,6 +1,6 @@
 //! A generated kernel, with what it takes to launch it as rocBLAS would.
 
-use taut_catalog::{Call, Helper, Invocation, ProblemType, Sizes, Solution, SolutionIndex};
+use taut_catalog::{Call, Convention, Helper, Invocation, ProblemType, Sizes, Solution, SolutionIndex};
 use taut_check::{Case, Failure};
 use taut_codegen::{Geometry, Kernel, KernelSpec, generate};
 use taut_emu::timing::{Device, Timing};
@@ -68,7 +68,7 @@ impl Subject {
         let helper = self.helper_named(name).map(|spec| (spec, generate(&spec, self.target).unwrap()));
         let (spec, kernel) = helper.as_ref().map_or((&self.spec, &self.kernel), |(spec, kernel)| (spec, kernel));
         let Kernel { ref code, vgprs, sgprs, user_sgprs, lds_bytes, cu_mode } = *kernel;
-        let arguments = spec.arguments();
+        let arguments = spec.arguments(Convention::Current);
         let parameters =
             arguments.iter().map(|one| Parameter { offset: one.offset, bytes: one.bytes, kind: ParameterKind::Value });
         let (parameters, threads) = (parameters.collect(), spec.threads().into());
@@ -89,7 +89,7 @@ impl Subject {
 
     fn helper_named(&self, name: &str) -> Option<KernelSpec> {
         let KernelSpec::Tiled(ProblemType { precision, batching, .. }, geometry) = self.spec else { return None };
-        let helpers = Helper::all_for(precision, batching, geometry.split?);
+        let helpers = Helper::all_for(precision, batching, geometry.split?, Convention::Current);
         helpers.iter().find(|helper| helper.name == name).map(KernelSpec::from)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use taut_build::{Plan, Settings};
 use taut_library::verify::verify;
 use taut_library::{Destination, Fault, Layout, Library, Progress, Reached, architectures_in, read_file};
 
@@ -46,7 +47,9 @@ fn make(
 ) -> Result<Library, Error> {
     let destination = Destination::new(folder, Layout::Flat, false)?;
     match source {
-        Source::Build => _ = taut_build::Plan::new(&[], &[step.target], None, &())?.write(&destination, progress)?,
+        Source::Build(release) => {
+            _ = Plan::new(Settings::built_in(step.target, release), &())?.write(&destination, progress)?
+        }
         Source::Retarget(pair) => {
             let staging = destination.stage(&[step.target.name])?;
             pair.library(&Library::open(&step.install.folder)?, &staging, progress)?;

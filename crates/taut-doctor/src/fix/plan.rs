@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use taut_catalog::{Release, UnknownRelease};
+use taut_catalog::Release;
 use taut_isa::Target;
 use taut_library::retarget::Retarget;
 use taut_library::verify::verify;
@@ -40,8 +40,8 @@ pub(super) struct Step {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Source {
-    /// Taut's own kernels.
-    Build,
+    /// Taut's own kernels, for this release.
+    Build(Release),
     /// What the install has for a related target.
     Retarget(Retarget),
 }
@@ -83,8 +83,8 @@ impl Repair {
             (build_obstacle(opened.install.kind, target, release), opened.install);
         match (&obstacle, release) {
             // What a later release would make of a build is not known, and its own files suit it.
-            (None, Some(release)) if release > Release::TESTED[1] => sources.push(Source::Build),
-            (None, _) => sources.insert(0, Source::Build),
+            (None, Some(release)) if release > Release::default() => sources.push(Source::Build(release)),
+            (None, _) => sources.insert(0, Source::Build(release.unwrap_or_default())),
             (Some(_), _) => {}
         }
         match obstacle.filter(|_| sources.is_empty()) {
@@ -128,15 +128,14 @@ pub(super) fn installs(machine: &Machine, is_named: bool, found: &Found) -> Vec<
 fn release_of_catalogs(opened: &Opened) -> Option<Release> {
     let newest = opened.targets().iter().rfind(|arch| opened.has(arch))?;
     let report = verify(opened.library.as_ref()?, &opened.verify_options(std::slice::from_ref(newest)), &());
-    let mut likely = Release::TESTED.into_iter().chain([Release::new(6, 0), Release::new(5, 5)]);
-    likely.find(|&release| report.fits.includes(release))
+    Release::TESTED.into_iter().chain([Release::new(6, 0)]).find(|&release| report.fits.includes(release))
 }
 
 /// Why Taut cannot build these kernels, if it cannot.
 fn build_obstacle(kind: Kind, target: &Target, release: Option<Release>) -> Option<String> {
     match (kind, release) {
         (Kind::Rocblas, _) if !target.is_served() => Some(format!("Taut cannot build kernels for {} yet", target.name)),
-        (Kind::Rocblas, Some(release)) if release.to_string().parse::<Release>() == Err(UnknownRelease::TooOld) => {
+        (Kind::Rocblas, Some(release)) if !release.is_supported() => {
             Some(format!("Taut cannot build kernels for ROCm {release}"))
         }
         (Kind::Rocblas, _) => None,
@@ -189,7 +188,7 @@ impl fmt::Display for Step {
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Build => f.write_str("built by Taut"),
+            Self::Build(_) => f.write_str("built by Taut"),
             Self::Retarget(pair) => write!(f, "adapted from {}'s", pair.from().name),
         }
     }

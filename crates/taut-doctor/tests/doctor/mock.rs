@@ -20,7 +20,10 @@ pub type Tree = BTreeMap<PathBuf, Option<Vec<u8>>>;
 static GFX1030: LazyLock<Tree> = LazyLock::new(|| {
     let (folder, target) = (TempDir::new().unwrap(), Target::named("gfx1030").unwrap());
     let destination = Destination::new(folder.path(), Layout::Flat, false).unwrap();
-    taut_build::Plan::new(&[], &[target], None, &()).unwrap().write(&destination, &()).unwrap();
+    taut_build::Plan::new(taut_build::Settings::built_in(target, Default::default()), &())
+        .unwrap()
+        .write(&destination, &())
+        .unwrap();
     tree(folder.path())
 });
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use taut_catalog::{Accumulation, Batching, Precision, Split};
+use taut_catalog::{Accumulation, Batching, Convention, Precision, Split};
 
 use crate::types::{self, letters};
 use crate::{Kind, Value};
@@ -68,7 +68,9 @@ fn named(solution: &Value, split: Split) -> Vec<Helper> {
     let precision = Precision::ALL.into_iter().find(|precision| precision.to_string() == label);
     let precision = precision
         .filter(|&precision| split.accumulation != Accumulation::AtomicInD || precision.output == precision.sum());
-    let helpers = precision.into_iter().flat_map(|precision| taut_catalog::Helper::all_for(precision, batching, split));
+    let helpers = precision
+        .into_iter()
+        .flat_map(|precision| taut_catalog::Helper::all_for(precision, batching, split, Convention::Current));
     helpers.map(|helper| Helper::Named(helper.name)).collect()
 }
 

@@ -19,9 +19,6 @@ const BUDGET_BYTES: u64 = 64 << 20;
 const MAX_BYTES_TO_HASH_ALL: u64 = 40 << 20;
 const MAX_BYTES_TO_HASH_ANYWAY: u64 = 1 << 20;
 
-/// The first release whose HIP reads compressed bundles.
-const FIRST_TO_INFLATE: Release = Release::new(6, 2);
-
 /// Each kernel's name, and the most threads that it can be launched with.
 pub(super) type Kernels = BTreeMap<String, u64>;
 
@@ -61,7 +58,7 @@ impl Loader {
         }
         let outline = Outline::read(image)?;
         let is_compressed = outline.packing != Packing::Plain;
-        if let Some(release) = self.release.filter(|&release| is_compressed && release < FIRST_TO_INFLATE) {
+        if let Some(release) = self.release.filter(|&release| is_compressed && !release.inflates_bundles()) {
             return Err(Refusal(
                 Fault::BadCode,
                 format!("it is a compressed bundle, which ROCm {release} cannot read"),

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use taut_build::{Plan, Report};
+use taut_build::{Plan, Report, Settings};
 use taut_catalog::Release;
 use taut_library::{Destination, Layout};
 
@@ -82,14 +82,16 @@ pub fn run(arguments: Arguments) -> Outcome {
     let threads = arguments.jobs.map_or(cpus, |jobs| jobs.min(cpus));
     rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
 
-    let plan = Plan::new(&arguments.logic, &targets, arguments.from.as_deref(), &Bar::new("Reading logic", None))?;
+    let targets = targets.into_iter().map(Into::into).collect();
+    let settings = Settings { logic: arguments.logic, targets, from: arguments.from, release: arguments.rocm };
+    let plan = Plan::new(settings, &Bar::new("Reading logic", None))?;
     let signals = HeldSignals::hold()?;
     let report = plan.write(&destination, &Bar::new("Building kernels", Some(&signals)));
     if matches!(report, Err(taut_build::Error::Interrupted)) {
         signals.deliver()?;
     }
     // The library is in place, so a report that cannot be printed does not fail the build.
-    if let Err(error) = print(&report?, &arguments)
+    if let Err(error) = print(&report?, arguments.json)
         && error.kind() != ErrorKind::BrokenPipe
     {
         let _ = writeln!(io::stderr(), "warning: the library is built, but its report cannot be printed: {error}");
@@ -97,12 +99,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(report: &Report, arguments: &Arguments) -> io::Result<()> {
+fn print(report: &Report, json: bool) -> io::Result<()> {
     let out = &mut io::stdout().lock();
-    if arguments.json {
+    if json {
         serde_json::to_writer_pretty(&mut *out, report)?;
         writeln!(out)
     } else {
-        summary::write(out, report, arguments.rocm)
+        summary::write(out, report)
     }
 }

@@ -16,11 +16,13 @@ const MAX_PRODUCTS: u64 = 1 << 29;
 const ZERO: Number = [0.0; 2];
 const ONE: Number = [1.0, 0.0];
 
-/// Why a kernel cannot be run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+/// Why a kernel cannot be run. Of several reasons, the first here is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum NoCases {
     #[error("its predicates or its tile ask for a problem too large to emulate")]
     TooLarge,
+    #[error("its predicates fix a stride, as only a tensor contraction's do")]
+    FixedStride,
     #[error("its predicates accept no problem of the type that it declares")]
     Rejected,
 }
@@ -31,9 +33,7 @@ pub fn cases(problem: ProblemType, solutions: &[Solution]) -> Result<Vec<Case>, 
     let (mut cases, mut obstacle) = (Vec::new(), NoCases::Rejected);
     for wanted in wanted(problem, mapping) {
         let fitted: Vec<_> = solutions.iter().map(|solution| fit(wanted, solution)).collect();
-        if fitted.contains(&Err(NoCases::TooLarge)) {
-            obstacle = NoCases::TooLarge;
-        }
+        obstacle = fitted.iter().filter_map(|one| one.err()).fold(obstacle, NoCases::min);
         cases.extend(fitted.into_iter().flatten().min_by_key(|case| products(case.sizes.map(u64::from))));
     }
     if cases.iter().any(|case| case.sizes[3] > 0 && case.alpha != ZERO) { Ok(cases) } else { Err(obstacle) }
@@ -92,16 +92,27 @@ fn wanted(problem: ProblemType, mapping: &SizeMapping) -> Vec<Case> {
 
 /// The case nearest to `wanted` that the solution accepts.
 fn fit(wanted: Case, solution: &Solution) -> Result<Case, NoCases> {
-    let case = Case { sizes: fit_sizes(wanted.sizes, solution)?, ..wanted };
+    let mut conditions = Vec::new();
+    conjuncts(&solution.problem_predicate, &mut conditions);
+    let case = Case { sizes: fit_sizes(wanted.sizes, &conditions, &solution.size_mapping)?, ..wanted };
     let layouts = [case, Case { d_is_c: true, ..case }].into_iter();
     let betas = layouts.flat_map(|case| [case.beta, ZERO, ONE].map(|beta| Case { beta, ..case }));
     let mut variants = betas.flat_map(|case| [case.alpha, ONE, [-1.0, 0.0]].map(|alpha| Case { alpha, ..case }));
-    variants.find(|case| solution.accepts(&case.call())).ok_or(NoCases::Rejected)
+    let obstacle = if conditions.into_iter().any(fixes_stride) { NoCases::FixedStride } else { NoCases::Rejected };
+    variants.find(|case| solution.accepts(&case.call())).ok_or(obstacle)
 }
 
-fn fit_sizes(wanted: Sizes, solution: &Solution) -> Result<Sizes, NoCases> {
-    let mut conditions = Vec::new();
-    conjuncts(&solution.problem_predicate, &mut conditions);
+/// Other than to the 1 that every matrix has along a column.
+fn fixes_stride(condition: &Predicate) -> bool {
+    use Predicate::*;
+    matches!(
+        *condition,
+        StrideAEqual { index, value } | StrideBEqual { index, value } | StrideCEqual { index, value } | StrideDEqual { index, value }
+            if (index, value) != (0, 1)
+    )
+}
+
+fn fit_sizes(wanted: Sizes, conditions: &[&Predicate], mapping: &SizeMapping) -> Result<Sizes, NoCases> {
     let sizes @ [m, n, batch, k] = Dimension::ALL.map(|dimension| {
         let (size, is_k) = (u64::from(wanted[dimension as usize]), dimension == Dimension::K);
         let ranges = conditions.iter().filter_map(|one| one.range()).filter(|(along, _)| *along == dimension);
@@ -112,7 +123,7 @@ fn fit_sizes(wanted: Sizes, solution: &Solution) -> Result<Sizes, NoCases> {
         let step = steps.map(|(_, step)| step).fold(1, u64::max);
         // K grows by whole steps, which keeps its tail. Zero stays, to be rejected: a longer K would only repeat a
         // case.
-        let period = if is_k { stride_of_k(&solution.size_mapping) } else { 1 };
+        let period = if is_k { stride_of_k(mapping) } else { 1 };
         let raised = least.saturating_sub(size).div_ceil(period).saturating_mul(period).saturating_add(size);
         if is_k && size == 0 {
             0

@@ -10,6 +10,7 @@ mod plan;
 mod report;
 mod runner;
 mod sample;
+mod subjects;
 mod trial;
 
 pub use cases::{NoCases, cases};

@@ -4,13 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use taut_catalog::{Solution, Unlaunchable};
 use taut_isa::Target;
 use taut_library::{Library, OpenError};
 
-use crate::listing::{Group, Listed, Listing};
-use crate::runner::{Runner, Subject, Verdict};
-use crate::{Case, Finding, NoCases, Report, TargetReport, cases, sample};
+use crate::listing::Listing;
+use crate::runner::{Runner, Verdict};
+use crate::subjects::{self, Subject};
+use crate::{Finding, Report, TargetReport};
 
 /// A job loads its own copy of the code, and drops what it has decoded when it ends. So small jobs keep memory low,
 /// and large ones save loading.
@@ -46,7 +46,7 @@ pub struct Plan {
 
 struct TargetPlan {
     target: &'static Target,
-    helpers: PathBuf,
+    helpers: Vec<PathBuf>,
     /// Each group's code objects and kernels. None is empty.
     groups: Vec<(Vec<PathBuf>, Vec<Subject>)>,
     /// What is known before anything runs.
@@ -86,29 +86,6 @@ impl Plan {
     }
 }
 
-/// Why a kernel will not be run.
-enum Obstacle {
-    /// A limit of the check's.
-    Skip(String),
-    /// A fault of the catalog's.
-    Fault(String),
-}
-
-fn cases_for(solutions: &[Solution]) -> Result<Vec<Case>, Obstacle> {
-    let signature = &solutions[0].problem_type;
-    let unknown =
-        || Obstacle::Skip(format!("rocBLAS has no such GEMM from {} to {}", signature.a_type, signature.d_type));
-    let problem = signature.problem().ok_or_else(unknown)?;
-    solutions[0].launchable().map_err(|why| match why {
-        Unlaunchable::Unsupported(_) => Obstacle::Skip(why.to_string()),
-        Unlaunchable::OutOfRange(_) => Obstacle::Fault(why.to_string()),
-    })?;
-    cases(problem, solutions).map_err(|why| match why {
-        NoCases::TooLarge => Obstacle::Skip(why.to_string()),
-        NoCases::Rejected => Obstacle::Fault(why.to_string()),
-    })
-}
-
 impl TargetPlan {
     fn new(library: &Library, target: &'static Target, selection: Selection) -> Self {
         let folder = library.folder(target.name);
@@ -120,41 +97,9 @@ impl TargetPlan {
                 findings.clear();
             }
         }
-        let report = TargetReport { arch: target.name, findings, ..TargetReport::default() };
-        let mut plan = Self { target, helpers: folder.helpers().remove(0), groups: Vec::new(), report };
-        for Group { catalog, code, kernels } in groups {
-            let subjects: Vec<_> = kernels.into_iter().filter_map(|listed| plan.prepare(&catalog, listed)).collect();
-            plan.groups.extend((!subjects.is_empty()).then_some((code, subjects)));
-        }
-        if let Some(count) = selection.sample {
-            plan.keep_sample(count.get());
-        }
-        plan
-    }
-
-    fn prepare(&mut self, catalog: &Path, mut listed: Listed) -> Option<Subject> {
-        match cases_for(&listed) {
-            Ok(cases) => {
-                self.report.kernels += 1;
-                return Some(Subject { solution: listed.swap_remove(0), cases });
-            }
-            Err(Obstacle::Skip(reason)) => *self.report.skipped.entry(reason).or_default() += 1,
-            Err(Obstacle::Fault(cause)) => {
-                self.report.kernels += 1;
-                self.report.failed += 1;
-                self.report.findings.push(Finding::in_file(catalog, cause).in_kernel(&listed[0].name));
-            }
-        }
-        None
-    }
-
-    fn keep_sample(&mut self, count: usize) {
-        let picked = sample::pick(&self.groups.iter().map(|(_, subjects)| subjects.len()).collect::<Vec<_>>(), count);
-        for (group, (_, subjects)) in self.groups.iter_mut().enumerate() {
-            let mut is_picked = (0..).map(|item| picked.contains(&(group, item)));
-            subjects.retain(|_| is_picked.next() == Some(true));
-        }
-        self.groups.retain(|(_, subjects)| !subjects.is_empty());
+        let mut report = TargetReport { arch: target.name, findings, ..TargetReport::default() };
+        let groups = subjects::choose(groups, selection.sample.map_or(usize::MAX, usize::from), &mut report);
+        Self { target, helpers: folder.helpers(), groups, report }
     }
 
     fn is_idle(&self) -> bool {
@@ -167,8 +112,8 @@ impl TargetPlan {
             let size = LEAST_JOB_KERNELS.max(subjects.len().div_ceil(MOST_JOBS_PER_GROUP));
             subjects.chunks(size).map(move |subjects| (code, subjects))
         });
-        let run_job = |(code, subjects): (&Vec<_>, &[Subject])| {
-            let helper_code = [std::slice::from_ref(&helpers), code].concat();
+        let run_job = |(code, subjects): (&Vec<PathBuf>, &[Subject])| {
+            let helper_code = [&helpers[..], code].concat();
             let mut runner = Runner::new(target, code, &helper_code);
             subjects.iter().map(|subject| runner.check(subject)).inspect(|_| advance()).collect::<Vec<_>>()
         };

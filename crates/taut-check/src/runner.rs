@@ -6,21 +6,16 @@ use std::path::{Path, PathBuf};
 
 use taut_catalog::Solution;
 use taut_emu::{ErrataMode, Gpu, Kernel, Launch, Module, RangeCheck, Settings};
-use taut_isa::Target;
-use taut_library::read_file;
+use taut_isa::{Feature, Target};
+use taut_library::{Xnack, read_file};
 
+use crate::subjects::Subject;
 use crate::{Case, Failure, Finding};
 
 /// How the names of our kernels start.
 const OURS: &str = "Taut_";
 /// For one wave. The longest case needs well under half of it.
 const STEP_LIMIT: u64 = 20_000_000;
-
-/// A kernel and its cases.
-pub struct Subject {
-    pub solution: Solution,
-    pub cases: Vec<Case>,
-}
 
 /// How a kernel did. It stops at its first failure.
 #[derive(Default)]
@@ -34,20 +29,32 @@ pub struct Verdict {
 /// Whose kernel runs, and for ours under which of three readings of the hardware.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Profile {
-    Tensile,
+    /// A kernel that has its arguments preloaded must also run on firmware that cannot do that.
+    Tensile {
+        skips_preload: bool,
+    },
     Ours(usize),
 }
 
 impl Profile {
-    /// Any three cases in a row meet every value of every switch. The name varies which case meets which.
-    fn of(kernel: &str, case: usize) -> Self {
-        let turn = kernel.bytes().map(usize::from).sum::<usize>() + case;
-        if kernel.starts_with(OURS) { Self::Ours(turn % 3) } else { Self::Tensile }
+    /// Any three turns in a row meet every value of every switch.
+    fn of(solution: &Solution, turn: usize) -> Self {
+        if solution.name.starts_with(OURS) {
+            return Self::Ours(turn % 3);
+        }
+        Self::Tensile { skips_preload: solution.size_mapping.preload_kernargs != 0 && turn.is_multiple_of(3) }
     }
 
-    fn settings(self) -> Settings {
+    fn settings(self, gpu: &Target) -> Settings {
         let strict = Settings { step_limit: Some(STEP_LIMIT), ..Settings::strict() };
-        let Self::Ours(turn) = self else { return Settings { errata: ErrataMode::Counted, ..strict } };
+        let turn = match self {
+            Self::Ours(turn) => turn,
+            Self::Tensile { skips_preload } => {
+                // AMD's kernels count on this wherever the registers can have error correction.
+                let d16_loads_zero_other_half = gpu.has(Feature::Sramecc);
+                return Settings { errata: ErrataMode::Counted, d16_loads_zero_other_half, skips_preload, ..strict };
+            }
+        };
         Settings {
             range_check: [RangeCheck::PerDword, RangeCheck::FirstByte, RangeCheck::AllOrNothing][turn],
             range_check_ignores_soffset: turn == 1,
@@ -77,50 +84,56 @@ struct Modules<'a>(BTreeMap<&'a Path, Result<Module, String>>);
 
 impl<'a> Modules<'a> {
     /// From the first of `paths` that has it.
-    fn kernel(&mut self, gpu: &Gpu, paths: &'a [PathBuf], name: &str) -> Result<Kernel, Finding> {
+    fn kernel(&mut self, gpu: &Gpu, paths: &[&'a Path], name: &str) -> Result<(Kernel, &'a Path), Finding> {
         let load = |path| Ok::<_, Box<dyn Error>>(gpu.load(&read_file(path)?)?);
         let mut unreadable = None;
-        for path in paths {
+        for &path in paths {
             match self.0.entry(path).or_insert_with(|| load(path).map_err(|error| error.to_string())) {
                 Ok(module) => {
                     if let Some(kernel) = module.kernel(name) {
-                        return Ok(kernel);
+                        return Ok((kernel, path));
                     }
                 }
                 Err(cause) => unreadable = unreadable.or(Some(Finding::in_file(path, cause))),
             }
         }
-        Err(unreadable.unwrap_or_else(|| Finding::in_file(&paths[0], format!("it has no kernel {name}"))))
+        Err(unreadable.unwrap_or_else(|| Finding::in_file(paths[0], format!("it has no kernel {name}"))))
     }
 }
 
+/// The files that a GPU loads in this turn's xnack mode, or all of them if they are for the other mode alone.
+fn in_mode(paths: &[PathBuf], turn: usize) -> Vec<&Path> {
+    let all = || paths.iter().map(PathBuf::as_path);
+    let mode_of = |path: &Path| Xnack::named_in(&path.file_name().unwrap_or_default().to_string_lossy());
+    let [own, other] = [turn, turn + 1].map(|turn| Some(Xnack::BOTH[turn % 2]));
+    let has_own = all().any(|path| mode_of(path) == own);
+    all().filter(|path| !has_own || mode_of(path) != other).collect()
+}
+
 pub struct Runner<'a> {
-    target: &'static Target,
+    /// The target, or the members of a generic one.
+    gpus: Vec<&'static Target>,
     code: &'a [PathBuf],
     /// Where the kernels around a split GEMM are looked for.
     helper_code: &'a [PathBuf],
-    devices: BTreeMap<Profile, (Gpu, Modules<'a>)>,
+    devices: BTreeMap<(&'static str, Profile), (Gpu, Modules<'a>)>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(target: &'static Target, code: &'a [PathBuf], helper_code: &'a [PathBuf]) -> Self {
-        Self { target, code, helper_code, devices: BTreeMap::new() }
+        let gpus = target.gpus().filter(|gpu| gpu.is_served()).collect();
+        Self { gpus, code, helper_code, devices: BTreeMap::new() }
     }
 
+    /// Each case takes the next turn of GPU, settings and xnack mode. The name varies which case meets which.
     pub fn check(&mut self, Subject { solution, cases }: &Subject) -> Verdict {
         let mut verdict = Verdict::default();
-        for (index, case) in cases.iter().enumerate() {
-            let finding = match self.run(solution, case, Profile::of(&solution.name, index), &mut verdict.errata) {
-                Ok(()) => {
-                    verdict.cases += 1;
-                    continue;
-                }
-                Err(Stop::NoCode(finding)) => finding,
-                Err(Stop::Failed(cause)) => {
-                    Finding { case: Some(case.to_string()), ..Finding::in_file(&self.code[0], cause) }
-                }
-            };
-            return Verdict { finding: Some(finding.in_kernel(&solution.name)), ..verdict };
+        let first_turn = solution.name.bytes().map(usize::from).sum();
+        for (case, turn) in cases.iter().zip(first_turn..) {
+            if let Err(finding) = self.run(solution, case, turn, &mut verdict.errata) {
+                return Verdict { finding: Some(finding.in_kernel(&solution.name)), ..verdict };
+            }
+            verdict.cases += 1;
         }
         verdict
     }
@@ -129,17 +142,26 @@ impl<'a> Runner<'a> {
         &mut self,
         solution: &Solution,
         case: &Case,
-        profile: Profile,
+        turn: usize,
         errata: &mut BTreeSet<&'static str>,
-    ) -> Result<(), Stop> {
-        let new_device = || (Gpu::with_settings(self.target, profile.settings()), Modules::default());
-        let (gpu, modules) = self.devices.entry(profile).or_insert_with(new_device);
-        case.run(solution, gpu.memory(), |name, launch: &Launch| {
-            let paths = if name == solution.name { self.code } else { self.helper_code };
-            let kernel = modules.kernel(gpu, paths, name).map_err(Stop::NoCode)?;
-            let report = gpu.launch(&kernel, launch).map_err(Failure::from)?;
-            errata.extend(report.errata.keys());
+    ) -> Result<(), Finding> {
+        let (target, profile) = (self.gpus[turn % self.gpus.len()], Profile::of(solution, turn));
+        let new_device = || (Gpu::with_settings(target, profile.settings(target)), Modules::default());
+        let (gpu, modules) = self.devices.entry((target.name, profile)).or_insert_with(new_device);
+        let [code, helper_code] = [self.code, self.helper_code].map(|paths| in_mode(paths, turn));
+        let mut file = code[0];
+        let outcome = case.run(solution, gpu.memory(), |name, launch: &Launch| {
+            let is_main = name == solution.name;
+            let found = modules.kernel(gpu, if is_main { &code } else { &helper_code }, name);
+            let (kernel, path) = found.map_err(Stop::NoCode)?;
+            file = if is_main { path } else { file };
+            errata.extend(gpu.launch(&kernel, launch).map_err(Failure::from)?.errata.keys());
             Ok(())
+        });
+        let place = if self.gpus.len() > 1 { format!(", on {}", target.name) } else { String::new() };
+        outcome.map_err(|stop| match stop {
+            Stop::NoCode(finding) => finding,
+            Stop::Failed(cause) => Finding { case: Some(format!("{case}{place}")), ..Finding::in_file(file, cause) },
         })
     }
 }

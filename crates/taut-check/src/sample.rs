@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-/// `count` of the items in groups of these sizes, none of them empty, as (group, item).
+/// `count` of the items in groups of these sizes, as (group, item).
 ///
 /// Every group gets one before any gets two, so that each type and layout is met, and small shards beside large ones.
 /// The rest are spread evenly.

@@ -39,6 +39,8 @@ pub struct Settings {
     pub range_check_ignores_soffset: bool,
     /// A load into half a register zeroes the other half, as it does with SRAM-ECC, and does not keep it.
     pub d16_loads_zero_other_half: bool,
+    /// Start a kernel as firmware does that cannot preload arguments: at its first instruction, with none in SGPRs.
+    pub skips_preload: bool,
     /// Added to the bits of each reciprocal, which hardware promises only to within one unit in the last place.
     pub reciprocal_error_ulps: i8,
 }

@@ -10,7 +10,8 @@ impl Library {
         let names = wanted.map(|list| list.iter().map(|target| target.name.to_owned()).collect::<Vec<_>>());
         let folders = self.choose(names.as_deref())?;
         let is_chosen = |target: &&Target| folders.iter().any(|folder| folder.arch() == target.name);
-        let targets: Vec<_> = Target::all().iter().filter(is_chosen).collect();
+        let targets: Vec<_> =
+            Target::all().iter().chain(Target::generics().iter().copied()).filter(is_chosen).collect();
         if targets.is_empty() { Err(self.lacks("a GPU that Taut can emulate")) } else { Ok(targets) }
     }
 }

@@ -4,6 +4,9 @@ use super::packer::{Packer, workspace};
 use super::{IN_D, Invocation};
 use crate::{Call, Convention, DataType, Matrix, SizeMapping, Solution};
 
+/// The host draws a new one for each launch. Ours is fixed, so that a failure can be seen again.
+const SEED: u32 = 0x9e37_79b9;
+
 pub fn invocation(solution: &Solution, call: &Call) -> Invocation {
     let mapping = &solution.size_mapping;
     let [m, n, batch, k] = call.sizes;
@@ -19,6 +22,11 @@ pub fn invocation(solution: &Solution, call: &Call) -> Invocation {
     packer.words(&tiles[..2]);
     if !mapping.source_kernel {
         pack_tile_order(&mut packer, mapping, tiles, groups[0], is_early);
+    }
+    if solution.problem_type.stochastic_rounding {
+        packer.words(&[SEED]);
+    }
+    if !mapping.source_kernel {
         packer.words(&[0]);
     }
     Invocation { kernel: solution.name.clone(), groups, threads: threads(mapping), arguments: packer.bytes }
@@ -41,26 +49,35 @@ fn grid(mapping: &SizeMapping, [x, y, z]: [u32; 3], multiprocessors: u32) -> [u3
 }
 
 fn pack_problem(packer: &mut Packer, solution: &Solution, call: &Call) {
-    let Call { problem, sizes: [m, n, _, k], a, b, .. } = *call;
-    let (precision, assembly) = (problem.precision, !solution.size_mapping.source_kernel);
-    if assembly && solution.convention() == Convention::Early {
-        let batches = call.c.stride.wrapping_mul(u64::from(call.sizes[2]) - 1);
+    let Call { problem, sizes: [m, n, batch, k], a, b, .. } = *call;
+    let (signature, mapping, precision) = (&solution.problem_type, &solution.size_mapping, problem.precision);
+    let [d, c] = if mapping.global_accumulation == IN_D { [call.d, call.c] } else { [workspace(call); 2] };
+    let copies = if !mapping.source_kernel && precision.scalar == DataType::F16 { 2 } else { 1 };
+    let (alpha, beta) = (vec![call.alpha; copies], vec![call.beta; copies * usize::from(signature.use_beta)]);
+    if !mapping.source_kernel && solution.convention() == Convention::Early {
+        let batches = call.c.stride.wrapping_mul(u64::from(batch) - 1);
         packer.longs(&[extent(call.c, m, n, false).wrapping_add(batches)]);
     }
-    if assembly {
+    if !mapping.source_kernel {
         packer.longs(&[extent(a, m, k, problem.a_runs_along_k()), extent(b, n, k, problem.b_runs_along_k())]);
     }
-    let [d, c] =
-        if solution.size_mapping.global_accumulation == IN_D { [call.d, call.c] } else { [workspace(call); 2] };
-    for (matrix, kind) in [(d, precision.output), (c, precision.output), (a, precision.input), (b, precision.input)] {
-        packer.pointer(matrix, kind);
+    if mapping.preload_kernargs != 0 {
+        // What the first loads need comes first, where the GPU can put it in registers.
+        packer.pointers(&[a, b], precision.input);
+        packer.scalars(&alpha);
+        packer.strides(&[a, b], false);
+        packer.words(&[k]);
+        packer.pointers(&[d, c], precision.output);
+        packer.scalars(&beta);
+        packer.strides(&[d, c], signature.use_initial_strides_cd);
+        return packer.words(&[m, n, batch]);
     }
+    packer.pointers(&[d, c], precision.output);
+    packer.pointers(&[a, b], precision.input);
     packer.offsets(&[call.d, call.c, a, b]);
-    let copies = if assembly && precision.scalar == DataType::F16 { 2 } else { 1 };
-    for scalar in [call.alpha].into_iter().chain(solution.problem_type.use_beta.then_some(call.beta)) {
-        (0..copies).for_each(|_| packer.scalar(scalar));
-    }
-    packer.strides(&[d, c, a, b]);
+    packer.scalars(&[alpha, beta].concat());
+    packer.strides(&[d, c], signature.use_initial_strides_cd);
+    packer.strides(&[a, b], signature.use_initial_strides_ab);
     packer.words(&call.sizes);
 }
 

@@ -17,12 +17,11 @@ pub fn scale(solution: &Solution, call: &Call) -> Invocation {
         ..matrix
     };
     let mut packer = Packer::new(solution, call);
-    packer.pointer(d, call.problem.precision.output);
-    packer.pointer(call.c, call.problem.precision.output);
+    packer.pointers(&[d, call.c], call.problem.precision.output);
     packer.offsets(&[call.d, call.c]);
-    packer.strides(&[d, call.c].map(without_idle_strides));
+    packer.strides(&[d, call.c].map(without_idle_strides), false);
     packer.words(&[m, n, batch]);
-    packer.scalar(call.beta);
+    packer.scalars(&[call.beta]);
     invocation(call, suffix, call.outputs(), packer)
 }
 
@@ -32,13 +31,11 @@ pub fn reduce(solution: &Solution, call: &Call) -> Invocation {
     let sliced = solution.size_mapping.global_accumulation == IN_SLICES;
     let slices = sliced.then_some(u32::from(solution.size_mapping.global_split_u));
     let mut packer = Packer::new(solution, call);
-    for matrix in [call.d, workspace(call), call.c] {
-        packer.pointer(matrix, call.problem.precision.output);
-    }
+    packer.pointers(&[call.d, workspace(call), call.c], call.problem.precision.output);
     packer.offsets(&[call.d, call.c]);
-    packer.scalar(if sliced { call.alpha } else { [1.0, 0.0] });
-    packer.scalar(if sliced && solution.problem_type.use_beta { call.beta } else { [0.0; 2] });
-    packer.strides(&[call.d, workspace(call), call.c]);
+    let beta = if sliced && solution.problem_type.use_beta { call.beta } else { [0.0; 2] };
+    packer.scalars(&[if sliced { call.alpha } else { [1.0, 0.0] }, beta]);
+    packer.strides(&[call.d, workspace(call), call.c], false);
     packer.words(&[m, n, batch, slices.unwrap_or(1)]);
     let (variant, threads) = match solution.convention() {
         Convention::Early => (String::new(), call.outputs()),

@@ -55,6 +55,8 @@ impl Solution {
     pub fn launchable(&self) -> Result<(), Unlaunchable> {
         use Unlaunchable::*;
         let (signature, mapping) = (&self.problem_type, &self.size_mapping);
+        let can_preload = signature.strided_batched && !signature.use_initial_strides_ab && !mapping.source_kernel;
+        let is_split = mapping.global_split_u > 1 || mapping.global_accumulation != IN_D;
         let obstacles = [
             (mapping.macro_tile[..2].contains(&0), OutOfRange("macroTile")),
             (!(1..=1024).contains(&gemm::threads(mapping)), OutOfRange("workGroup")),
@@ -65,11 +67,10 @@ impl Solution {
             (mapping.persistent_kernel < -1, OutOfRange("persistentKernel")),
             (self.debug_kernel, Unsupported("debugKernel")),
             (mapping.stream_k != 0, Unsupported("streamK")),
-            (mapping.preload_kernargs != 0, Unsupported("preloadKernargs")),
             (mapping.pack_batch_dims != 0, Unsupported("packBatchDims")),
-            (signature.use_initial_strides_ab, Unsupported("useInitialStridesAB")),
-            (signature.use_initial_strides_cd, Unsupported("useInitialStridesCD")),
-            (signature.stochastic_rounding, Unsupported("stochasticRounding")),
+            (mapping.preload_kernargs != 0 && !can_preload, OutOfRange("preloadKernargs")),
+            (is_split && signature.use_initial_strides_cd, Unsupported("useInitialStridesCD and globalSplitU")),
+            (is_split && signature.stochastic_rounding, Unsupported("stochasticRounding and globalSplitU")),
         ];
         obstacles.into_iter().find(|&(applies, _)| applies).map_or(Ok(()), |(_, obstacle)| Err(obstacle))
     }

@@ -25,15 +25,19 @@ impl<'a> Packer<'a> {
         self.bytes.extend(longs.iter().flat_map(|long| long.to_le_bytes()));
     }
 
-    pub fn scalar(&mut self, value: Number) {
+    pub fn scalars(&mut self, values: &[Number]) {
         let kind = self.call.problem.precision.scalar;
-        self.align(kind.real().bytes() as usize);
-        kind.encode(value, &mut self.bytes);
+        for &value in values {
+            self.align(kind.real().bytes() as usize);
+            kind.encode(value, &mut self.bytes);
+        }
     }
 
-    pub fn pointer(&mut self, matrix: Matrix, kind: DataType) {
-        let applied = if self.sends_offsets { 0 } else { matrix.offset };
-        self.longs(&[matrix.address.wrapping_add(applied.wrapping_mul(kind.bytes().into()))]);
+    pub fn pointers(&mut self, matrices: &[Matrix], kind: DataType) {
+        for matrix in matrices {
+            let applied = if self.sends_offsets { 0 } else { matrix.offset };
+            self.longs(&[matrix.address.wrapping_add(applied.wrapping_mul(kind.bytes().into()))]);
+        }
     }
 
     pub fn offsets(&mut self, matrices: &[Matrix]) {
@@ -42,9 +46,11 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// The host cuts a batch stride to 32 bits.
-    pub fn strides(&mut self, matrices: &[Matrix]) {
-        matrices.iter().for_each(|matrix| self.words(&[matrix.ld, matrix.stride as u32]));
+    /// The host cuts a batch stride to 32 bits. Only some kernels take the stride along a column, which is 1.
+    pub fn strides(&mut self, matrices: &[Matrix], with_first: bool) {
+        for matrix in matrices {
+            self.words(&matrix.strides().map(|stride| stride as u32)[usize::from(!with_first)..]);
+        }
     }
 
     fn align(&mut self, bytes: usize) {

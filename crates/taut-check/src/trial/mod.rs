@@ -1,11 +1,12 @@
 //! One GEMM from start to end: operands in, the host's launches, and all memory compared with the reference.
 
+mod chance;
 mod stored;
 mod values;
 
 use std::fmt;
 
-use taut_catalog::{Call, Invocation, Matrix, Number, ProblemType, Sizes, Solution, Transpose, Unlaunchable};
+use taut_catalog::{Call, DataType, Invocation, Matrix, Number, ProblemType, Sizes, Solution, Transpose, Unlaunchable};
 use taut_emu::{Fault, Launch, Memory, MemoryError};
 
 use stored::{Allocations, Stored};
@@ -56,6 +57,8 @@ pub enum Failure {
         text(*expected)
     )]
     Wrong { count: usize, row: usize, column: usize, batch: usize, found: Number, expected: Number },
+    #[error("the kernel always rounds to nearest, and was to round by chance")]
+    NoChance,
     #[error("the kernel wrote outside D, next to column {column} of batch {batch}")]
     GuardWritten { column: usize, batch: usize },
     #[error("the kernel wrote to {0:?}")]
@@ -132,6 +135,15 @@ impl Case {
             Operand::A | Operand::B => self.sizes[3] > 0 && self.alpha != [0.0; 2],
             Operand::C => self.beta != [0.0; 2],
             Operand::D => false,
+        }
+    }
+
+    fn kind(&self, operand: Operand) -> DataType {
+        let precision = self.problem.precision;
+        match operand {
+            Operand::A => precision.input,
+            Operand::B => precision.input_b,
+            Operand::C | Operand::D => precision.output,
         }
     }
 

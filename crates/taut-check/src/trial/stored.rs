@@ -3,13 +3,14 @@
 //! Each matrix starts one element into its memory, so it is aligned no further, and its memory ends where it does, so
 //! the emulator stops any access past that. The element before it and the padding between its columns are guards.
 
-use taut_catalog::{Batching, DataType, Matrix, Transpose};
+use taut_catalog::{Batching, DataType, Matrix, Rounding, Transpose};
 use taut_emu::{Memory, MemoryError};
 
+use super::chance::Tally;
 use super::values::Values;
 use super::{Case, Failure, Operand};
 
-/// NaN in every floating-point type, so that using a guard or an unread operand spoils the result.
+/// NaN in every floating-point type but the 8-bit ones, where it is the lowest number, so that using a guard or an unread operand spoils the result.
 const POISON: u8 = 0xff;
 /// Of the padding between two columns, this many elements at each end are watched. The rest may be gigabytes.
 const GUARD_ELEMENTS: usize = 32;
@@ -73,6 +74,8 @@ pub struct Stored {
     pub matrix: Matrix,
     operand: Operand,
     kind: DataType,
+    /// Whether D is rounded stochastically.
+    by_chance: bool,
     form: Transpose,
     rows: usize,
     runs: Vec<Run>,
@@ -88,8 +91,7 @@ impl Stored {
         values: Option<&Values>,
         allocations: &mut Allocations,
     ) -> Result<Self, MemoryError> {
-        let precision = case.problem.precision;
-        let kind = if matches!(operand, Operand::A | Operand::B) { precision.input } else { precision.output };
+        let (kind, by_chance) = (case.kind(operand), case.problem.precision.rounding == Rounding::Stochastic);
         let (matrix, size) = (layout(case, operand, 0), kind.bytes() as usize);
         let (address, bases) = allocate(case, matrix.stride * size as u64, allocations)?;
 
@@ -109,7 +111,7 @@ impl Stored {
         let runs = (0..bases.len() * columns).map(|index| run(index / columns, index % columns)).collect();
 
         let (matrix, form) = (Matrix { address, ..matrix }, case.shape(operand).1);
-        let mut stored = Self { matrix, operand, kind, form, rows, runs, written: Vec::new() };
+        let mut stored = Self { matrix, operand, kind, by_chance, form, rows, runs, written: Vec::new() };
         stored.written = stored.image(values);
         stored.split(&stored.written).try_for_each(|(run, bytes)| allocations.memory.write(run.address, bytes))?;
         Ok(stored)
@@ -122,11 +124,26 @@ impl Stored {
             memory.read(run.address, &mut found[start..][..bytes.len()])?;
             start += bytes.len();
         }
+        if self.operand == Operand::D && self.by_chance {
+            self.round_back(&mut found, d)?;
+        }
         match self.operand {
             Operand::D => self.compare_d(&found, &self.image(Some(d))),
             _ if found == self.written => Ok(()),
             input => Err(Failure::InputWritten(input)),
         }
+    }
+
+    /// Turns each byte of an 8-bit D that chance may have made of its exact value into the nearest one.
+    fn round_back(&self, mut found: &mut [u8], d: &Values) -> Result<(), Failure> {
+        let mut tally = Tally::new(self.kind);
+        for run in &self.runs {
+            let bytes = found.split_off_mut(..self.length(run)).expect("an image holds every run");
+            for (row, byte) in bytes[run.guards[0]..][..self.rows].iter_mut().enumerate() {
+                *byte = tally.round_back(*byte, d.at(row, run.column, run.batch)[0]);
+            }
+        }
+        if tally.is_plausible() { Ok(()) } else { Err(Failure::NoChance) }
     }
 
     fn compare_d(&self, found: &[u8], expected: &[u8]) -> Result<(), Failure> {

@@ -4,17 +4,23 @@
 //! only rounding is the last, to D's type, and the bound on the error is zero. Within that, one factor's values are as
 //! long as they can be, so that the low bits of each type count too. None is zero, so every term counts.
 
+use std::borrow::Cow;
+
 use rand::rngs::SmallRng;
 use rand::{RngCore, SeedableRng};
-use taut_catalog::{DataType, Number};
+use taut_catalog::{DataType, Number, Rounding};
 
 use super::{Case, Operand};
 
+/// The integers in an element of [`DataType::I8x4`].
+const PACKED: usize = 4;
+
 /// A batch of column-major matrices, after `op`.
+#[derive(Clone)]
 pub struct Values {
     rows: usize,
     columns: usize,
-    /// All the real parts, then for a complex type all the imaginary ones.
+    /// All the real parts, then for a complex type all the imaginary ones. Packed integers have a plane for each byte.
     planes: Vec<Vec<f64>>,
 }
 
@@ -22,17 +28,29 @@ impl Values {
     pub fn new(case: &Case, operand: Operand, mut part: impl FnMut() -> f64) -> Self {
         let ([rows, columns], _) = case.shape(operand);
         let plane = |_| (0..rows * columns * case.sizes[2] as usize).map(|_| part()).collect();
-        Self {
-            rows,
-            columns,
-            planes: (0..1 + u8::from(case.problem.precision.input.is_complex())).map(plane).collect(),
-        }
+        let kind = case.kind(operand);
+        let planes = if kind == DataType::I8x4 { PACKED } else { 1 + usize::from(kind.is_complex()) };
+        Self { rows, columns, planes: (0..planes).map(plane).collect() }
     }
 
     #[inline]
     pub fn at(&self, row: usize, column: usize, batch: usize) -> Number {
         let index = (batch * self.columns + column) * self.rows + row;
+        if let Ok(planes) = <&[_; PACKED]>::try_from(&self.planes[..]) {
+            return [i32::from_le_bytes(planes.each_ref().map(|plane| plane[index] as i8 as u8)).into(), 0.0];
+        }
         [self.planes[0][index], self.planes.get(1).map_or(0.0, |plane| plane[index])]
+    }
+
+    /// A factor as it is multiplied.
+    fn rounded(&self, rounding: Rounding) -> Cow<'_, Self> {
+        let below_half = match rounding {
+            Rounding::Bf16Truncated => 0,
+            Rounding::Bf16Nearest => 0x7fff,
+            Rounding::Usual | Rounding::Xf32 | Rounding::Stochastic => return Cow::Borrowed(self),
+        };
+        let to_bf16 = |&value: &f64| f32::from_bits(((value as f32).to_bits() + below_half) & !0xffff).into();
+        Cow::Owned(Self { planes: vec![self.planes[0].iter().map(to_bf16).collect()], ..*self })
     }
 
     /// Adds `scalar` times `other`.
@@ -45,7 +63,7 @@ impl Values {
     /// Adds `a` times `b`.
     fn add_product(&mut self, a: &Self, b: &Self) {
         let (m, n, k) = (self.rows, self.columns, a.columns);
-        for (left, right, result, sign) in self.partial_products() {
+        for (left, right, result, sign) in a.partial_products() {
             let columns = self.planes[result].chunks_mut(m).zip(b.planes[right].chunks(k));
             for (index, (sums, factors)) in columns.enumerate() {
                 let a_columns = a.planes[left][index / n * m * k..].chunks(m);
@@ -56,7 +74,11 @@ impl Values {
 
     /// A product in terms of planes: the two that are multiplied, the one that gets the result, and with what sign.
     fn partial_products(&self) -> impl Iterator<Item = (usize, usize, usize, f64)> + use<> {
-        [(0, 0, 0, 1.0), (1, 1, 0, -1.0), (0, 1, 1, 1.0), (1, 0, 1, 1.0)].into_iter().take(self.planes.len().pow(2))
+        let all = match self.planes.len() {
+            PACKED => [0, 1, 2, 3].map(|byte| (byte, byte, 0, 1.0)),
+            _ => [(0, 0, 0, 1.0), (1, 1, 0, -1.0), (0, 1, 1, 1.0), (1, 0, 1, 1.0)],
+        };
+        all.into_iter().take(self.planes.len().pow(2))
     }
 }
 
@@ -70,7 +92,8 @@ pub fn reference(case: &Case, [a, b, c]: &[Option<Values>; 3]) -> Values {
     let mut d = zeros();
     if let (Some(a), Some(b)) = (a, b) {
         let mut product = zeros();
-        product.add_product(a, b);
+        let rounding = case.problem.precision.rounding;
+        product.add_product(&a.rounded(rounding), &b.rounded(rounding));
         d.add_scaled(case.alpha, &product);
     }
     if let Some(c) = c {
@@ -96,8 +119,11 @@ struct Format {
 impl Source {
     pub fn new(case: &Case) -> Self {
         let precision = case.problem.precision;
-        let [input, output, sum] = [precision.input, precision.output, precision.scalar].map(significant_bits);
-        let formats = if precision.input == DataType::I8 {
+        let long_factor = if case.seed.is_multiple_of(2) { Operand::A } else { Operand::B };
+        let [stored, output, sum] = [case.kind(long_factor), precision.output, precision.scalar].map(significant_bits);
+        // Sources disagree on how xf32 drops the rest.
+        let input = if precision.rounding == Rounding::Xf32 { significant_bits(DataType::F16) } else { stored };
+        let formats = if precision.scalar == DataType::I32 {
             // Sums that wrap are exact too.
             [input, input, output].map(|bits| Format { bits, unit: 1.0, spare: 1 })
         } else {
@@ -107,7 +133,7 @@ impl Source {
             let growth = k.min(8 * k.isqrt()).next_power_of_two().ilog2() + 4;
             let bits = sum.saturating_sub(growth).clamp(1, input);
             let (long, short) = ((bits, 0.5_f64.powi(bits as i32 - 1)), (1, 1.0));
-            let [a, b] = if case.seed.is_multiple_of(2) { [long, short] } else { [short, long] };
+            let [a, b] = if long_factor == Operand::A { [long, short] } else { [short, long] };
             // This spare makes the mean zero.
             [a, b, (output.min(sum - 5), long.1)].map(|(bits, unit)| Format { bits, unit, spare: 1 << bits })
         };
@@ -143,7 +169,7 @@ mod tests {
     use super::*;
 
     fn case(precision: Precision, sizes: [u32; 4]) -> Case {
-        let problem = ProblemType::all().find(|problem| problem.precision == precision).unwrap();
+        let problem = ProblemType::of(precision).next().unwrap();
         Case {
             problem,
             sizes,
@@ -166,6 +192,27 @@ mod tests {
         assert_eq!(reference(&case, &inputs).at(0, 0, 0), [-20.0, 169.0]);
     }
 
+    fn product(precision: Precision, parts: &[f64]) -> (Number, f64) {
+        let case = Case { alpha: [1.0, 0.0], ..case(precision, [1, 1, 1, 1]) };
+        let mut parts = parts.iter().copied();
+        let [a, b] = [Operand::A, Operand::B].map(|one| Values::new(&case, one, || parts.next().unwrap()));
+        (a.at(0, 0, 0), reference(&case, &[Some(a), Some(b), None]).at(0, 0, 0)[0])
+    }
+
+    #[test]
+    fn packed_integers_give_their_dot_product() {
+        let parts = [1.0, -2.0, 3.0, 4.0, 1.0, 10.0, 100.0, -1.0];
+        assert_eq!(product(Precision::PACKED_I8II, &parts), ([0x0403_fe01.into(), 0.0], 277.0));
+    }
+
+    #[test]
+    fn the_alternate_f16_keeps_eight_bits() {
+        let kept =
+            |rounding| [1028.0, 1029.0, 1036.0, -1037.0].map(|a| product(Precision::HHS.with(rounding), &[a, 1.0]).1);
+        assert_eq!(kept(Rounding::Bf16Truncated), [1024.0, 1024.0, 1032.0, -1032.0]);
+        assert_eq!(kept(Rounding::Bf16Nearest), [1024.0, 1032.0, 1032.0, -1040.0]);
+    }
+
     #[test]
     fn values_and_running_sums_are_exact_in_their_types() {
         let survives = |kind: DataType, value: f64| {
@@ -173,7 +220,10 @@ mod tests {
             kind.encode([value, 0.0], &mut bytes);
             kind.decode(&bytes)[0] == value
         };
-        for (precision, k) in Precision::ALL.into_iter().flat_map(|precision| [1, 100, 1 << 16].map(|k| (precision, k)))
+        for (precision, k) in Precision::ALL
+            .into_iter()
+            .chain(Precision::extra())
+            .flat_map(|precision| [1, 100, 1 << 16].map(|k| (precision, k)))
         {
             let (mut source, mut sum) = (Source::new(&case(precision, [1, 1, 1, k])), 0.0);
             for _ in 0..k {
@@ -181,7 +231,7 @@ mod tests {
                 sum += a * b;
                 assert!(a * b * c != 0.0 && survives(precision.output, c));
                 assert!(
-                    survives(precision.input, a) && survives(precision.input, b) && survives(precision.scalar, sum)
+                    survives(precision.input, a) && survives(precision.input_b, b) && survives(precision.scalar, sum)
                 );
             }
         }

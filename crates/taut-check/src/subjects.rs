@@ -1,0 +1,106 @@
+//! Picks the kernels to run, and works out cases for those alone.
+
+use std::path::{Path, PathBuf};
+
+use taut_catalog::{ProblemType, Solution, Unlaunchable};
+
+use crate::listing::{Group, Listed};
+use crate::{Case, Finding, NoCases, TargetReport, cases, sample};
+
+/// A kernel and its cases.
+pub struct Subject {
+    pub solution: Solution,
+    pub cases: Vec<Case>,
+}
+
+/// Why a kernel will not be run.
+enum Obstacle {
+    /// A limit of the check's.
+    Skip(String),
+    /// A fault of the catalog's.
+    Fault(String),
+}
+
+struct Candidate {
+    solutions: Listed,
+    problem: ProblemType,
+    /// `None` until it is picked.
+    cases: Option<Result<Vec<Case>, NoCases>>,
+}
+
+/// At most `count` kernels, with the code objects of each group that has any. The rest are only counted in `report`.
+pub fn choose(groups: Vec<Group>, count: usize, report: &mut TargetReport) -> Vec<(Vec<PathBuf>, Vec<Subject>)> {
+    let mut pools = Vec::new();
+    for Group { catalog, code, kernels } in groups {
+        let mut admit = |solutions: Listed| {
+            let problem = problem_of(&solutions[0]).map_err(|why| why.record(&catalog, &solutions[0], report)).ok()?;
+            Some(Candidate { solutions, problem, cases: None })
+        };
+        let candidates: Vec<_> = kernels.into_iter().filter_map(&mut admit).collect();
+        pools.push((catalog, code, candidates));
+    }
+    pick(&mut pools.iter_mut().map(|(_, _, candidates)| &mut candidates[..]).collect::<Vec<_>>(), count);
+    let mut chosen = Vec::new();
+    for (catalog, code, candidates) in pools {
+        let mut subjects = Vec::new();
+        for Candidate { mut solutions, cases, .. } in candidates {
+            match cases.transpose() {
+                Err(why) => Obstacle::from(why).record(&catalog, &solutions[0], report),
+                Ok(cases) => {
+                    report.kernels += 1;
+                    subjects.extend(cases.map(|cases| Subject { solution: solutions.swap_remove(0), cases }));
+                }
+            }
+        }
+        chosen.extend((!subjects.is_empty()).then_some((code, subjects)));
+    }
+    chosen
+}
+
+/// Gives cases to `count` candidates. A pick for which there are none gives way to the next candidate.
+fn pick(pools: &mut [&mut [Candidate]], count: usize) {
+    let wanted = sample::pick(&pools.iter().map(|pool| pool.len()).collect::<Vec<_>>(), count);
+    let mut owed = 0;
+    // A second lap pays what is still owed at the end of the first.
+    for pool in (0..pools.len()).chain(0..pools.len()) {
+        for (item, candidate) in pools[pool].iter_mut().enumerate().filter(|(_, one)| one.cases.is_none()) {
+            owed += usize::from(wanted.contains(&(pool, item)));
+            if owed > 0 && candidate.cases.insert(cases(candidate.problem, &candidate.solutions)).is_ok() {
+                owed -= 1;
+            }
+        }
+    }
+}
+
+fn problem_of(solution: &Solution) -> Result<ProblemType, Obstacle> {
+    let signature = &solution.problem_type;
+    let unknown =
+        || Obstacle::Skip(format!("rocBLAS has no such GEMM from {} to {}", signature.a_type, signature.d_type));
+    let problem = solution.problem().ok_or_else(unknown)?;
+    solution.launchable().map(|()| problem).map_err(|why| match why {
+        Unlaunchable::Unsupported(_) => Obstacle::Skip(why.to_string()),
+        Unlaunchable::OutOfRange(_) => Obstacle::Fault(why.to_string()),
+    })
+}
+
+impl From<NoCases> for Obstacle {
+    fn from(why: NoCases) -> Self {
+        match why {
+            NoCases::TooLarge | NoCases::FixedStride => Self::Skip(why.to_string()),
+            NoCases::Rejected => Self::Fault(why.to_string()),
+        }
+    }
+}
+
+impl Obstacle {
+    fn record(self, catalog: &Path, solution: &Solution, report: &mut TargetReport) {
+        match self {
+            Self::Skip(reason) => *report.skipped.entry(reason).or_default() += 1,
+            Self::Fault(cause) => {
+                report.kernels += 1;
+                report.failed += 1;
+                report.findings.push(Finding::in_file(catalog, cause).in_kernel(&solution.name));
+            }
+        }
+    }
+}

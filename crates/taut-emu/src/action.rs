@@ -28,24 +28,22 @@ impl Action {
         if decoded.partner.is_some() && program.wave_size() == WaveSize::Wave64 {
             return Err(Cause::UnknownInstruction("unknown instruction: dual issue needs wave32".to_owned()));
         }
-        if let Some(run) = cross_lane(inst.op) {
+        if let Some(run) = cross_lane(inst.op, program.target) {
             return Ok(Self::CrossLane(run));
         }
         Ok(match inst.op.class() {
             _ if has_no_effect(inst.op) => Self::Nothing,
-            Class::ScalarControl if control::is_wait_or_hint(inst.op) || control::sets_scratch_base(inst) => {
-                Self::Nothing
-            }
+            Class::ScalarControl if control::is_wait_or_hint(inst.op) => Self::Nothing,
             Class::ScalarControl => Self::Control,
             Class::ScalarAlu => Self::Scalar,
-            Class::Packed if inst.op.is_matrix() => Self::Matrix(Matrix::new(inst, program)?),
+            Class::Packed if inst.op.is_matrix() || inst.op.is_mfma() => Self::Matrix(Matrix::new(inst, program)?),
             Class::VectorAlu if matches!(inst.op, Op::VMovreldB32 | Op::VMovrelsB32) => Self::IndexedMove,
-            Class::VectorAlu | Class::Packed => Self::LaneWise(LaneWise::new(decoded, program.settings)?),
+            Class::VectorAlu | Class::Packed => Self::LaneWise(LaneWise::new(decoded, program)?),
             Class::Global if inst.op == Op::GlobalLoadTrB128 && program.wave_size() == WaveSize::Wave64 => {
                 return Err(Cause::Unsupported("transposing loads in wave64"));
             }
             Class::ScalarLoad | Class::Lds | Class::Buffer | Class::Global | Class::Flat | Class::Scratch => {
-                Self::Access(Transfer::of(inst.op, program.settings).ok_or(NO_SEMANTICS)?)
+                Self::Access(Transfer::of(inst, program).ok_or(NO_SEMANTICS)?)
             }
         })
     }
@@ -53,5 +51,7 @@ impl Action {
 
 /// There are no caches to invalidate.
 fn has_no_effect(op: Op) -> bool {
-    matches!(op, Op::VNop | Op::BufferGl0Inv | Op::BufferGl1Inv | Op::GlobalInv | Op::GlobalWb)
+    use Op::*;
+    matches!(op, VNop | BufferGl0Inv | BufferGl1Inv | GlobalInv | GlobalWb | SIcacheInv | SDcacheWb)
+        || matches!(op, BufferWbinvl1 | BufferWbinvl1Vol | BufferWbl2 | BufferInv)
 }

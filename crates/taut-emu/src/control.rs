@@ -1,12 +1,11 @@
 //! Branches, calls, barriers and modes.
 
-use taut_isa::{Inst, Op, Operand, Type};
-use taut_object::Denormals;
+use taut_isa::{Op, Operand, Type};
 
-use crate::Cause;
 use crate::action::NO_SEMANTICS;
 use crate::program::Step;
 use crate::wave::Wave;
+use crate::{Cause, mode};
 
 /// What a wave does after a control instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,13 +30,6 @@ pub fn is_wait_or_hint(op: Op) -> bool {
     is_wait || matches!(op, SNop | SSleep | SSetprio | SSendmsg | SClause | SDelayAlu | SSetInstPrefetchDistance)
 }
 
-/// A gfx10 kernel tells the hardware where its scratch lies. Here each wave has its own, wherever that is.
-pub fn sets_scratch_base(inst: &Inst) -> bool {
-    /// All 32 bits of hardware registers 20 and 21.
-    const FLAT_SCRATCH: [u16; 2] = [0xf814, 0xf815];
-    inst.op == Op::SSetregB32 && FLAT_SCRATCH.contains(&(inst.imm as u16))
-}
-
 /// Runs a control instruction. The wave's `pc` is already past it, and the code object lies at `base`.
 pub fn execute(wave: &mut Wave, step: &Step, base: u64) -> Result<Flow, Cause> {
     const WORKGROUP_BARRIER: i8 = -1;
@@ -54,7 +46,9 @@ pub fn execute(wave: &mut Wave, step: &Step, base: u64) -> Result<Flow, Cause> {
             }
             wave.set_scalar(inst.dst[0], Type::B64, base + step.next_address);
         }
-        Op::SDenormMode => [wave.f32_denormals, wave.f16_f64_denormals] = [inst.imm, inst.imm >> 2].map(denormals),
+        Op::SDenormMode => mode::set_denormals(wave, inst.imm as u32),
+        Op::SSetregB32 | Op::SSetregImm32B32 => mode::set_register(wave, inst)?,
+        Op::SGetregB32 => mode::get_register(wave, inst)?,
         Op::SRoundMode if inst.imm == 0 => {}
         Op::SBarrier => return Ok(Flow::SignalAndAwait),
         Op::SBarrierSignal if inst.src[0] == Operand::Int(WORKGROUP_BARRIER) => return Ok(Flow::Signal),
@@ -78,8 +72,4 @@ fn is_taken(wave: &Wave, op: Op) -> Option<bool> {
         Op::SCbranchExecnz => wave.exec() != 0,
         _ => return None,
     })
-}
-
-fn denormals(mode: i32) -> Denormals {
-    Denormals { keep_inputs: mode & 1 != 0, keep_results: mode & 2 != 0 }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use taut_isa::{Family, Operand};
+use taut_isa::{Family, Feature, Operand};
 use taut_object::{ParameterKind, UserSgpr};
 
 use crate::access::SCRATCH_DESCRIPTOR;
@@ -20,6 +20,8 @@ const THREAD_LIMIT: u32 = 1024;
 const SCRATCH_LIMIT_BYTES: u32 = 512 << 10;
 /// The HSA runtime aligns the argument buffer so, and compilers count on it when they widen a load.
 const KERNARG_GRANULE_BYTES: usize = 16;
+/// Firmware that preloads arguments enters this far in, past the code that would load them.
+const PRELOAD_HEADER_BYTES: u64 = 256;
 
 /// The shape and the arguments of a launch.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +42,8 @@ pub struct Dispatch<'a> {
     pub lds_bytes: usize,
     launch: &'a Launch<'a>,
     kernarg: Owned,
+    /// What `kernarg` starts with.
+    arguments: Vec<u8>,
     /// For each byte of `kernarg`, all ones if it has no value.
     undeclared: Vec<u8>,
     packet: Option<Owned>,
@@ -57,7 +61,7 @@ impl<'a> Dispatch<'a> {
             Owned::new(memory, bytes.len(), |_| bytes).map_err(|error| Cause::BadLaunch(error.to_string()))
         };
         let (arguments, undeclared) = arguments(&program, launch);
-        let kernarg = upload(arguments)?;
+        let kernarg = upload(arguments.clone())?;
         let wants_packet = descriptor.user_sgprs().any(|value| value == UserSgpr::DispatchPointer);
         let packet = wants_packet.then(|| upload(packet(&program, launch, lds_bytes, kernarg.address))).transpose()?;
         Ok(Self {
@@ -67,6 +71,7 @@ impl<'a> Dispatch<'a> {
             lds_bytes: lds_bytes as usize,
             launch,
             kernarg,
+            arguments,
             undeclared,
             packet,
         })
@@ -133,6 +138,14 @@ impl<'a> Dispatch<'a> {
             wave.write_scalars(Operand::Sgpr(next), &words[..value.registers() as usize]);
             next += value.registers() as u8;
         }
+        let preloaded = descriptor.preloaded_words();
+        if !preloaded.is_empty() && !self.program.settings.skips_preload {
+            let word = |index| self.arguments.get(4 * index as usize..).and_then(<[u8]>::first_chunk).copied();
+            let words = preloaded.map(|index| word(index).map_or(JUNK, u32::from_le_bytes));
+            let room = descriptor.user_sgpr_count().saturating_sub(next.into());
+            wave.write_scalars(Operand::Sgpr(next), &words.take(room as usize).collect::<Vec<_>>());
+            wave.pc += PRELOAD_HEADER_BYTES;
+        }
     }
 
     fn set_system_sgprs(&self, wave: &mut Wave, workgroup: [u32; 3], index: u32, waves: u32) {
@@ -149,7 +162,7 @@ impl<'a> Dispatch<'a> {
             words.push(u32::from(index == 0) << 31 | waves);
         }
         // The wave's offset into the scratch buffer. Each wave here has a buffer of its own.
-        if descriptor.uses_scratch() && family == Family::Gfx10 {
+        if descriptor.uses_scratch() && matches!(family, Family::Gfx8 | Family::Gfx9 | Family::Gfx10) {
             words.push(0);
         }
         wave.write_scalars(Operand::Sgpr(descriptor.user_sgpr_count() as u8), &words);
@@ -157,11 +170,11 @@ impl<'a> Dispatch<'a> {
 
     fn set_thread_ids(&self, wave: &mut Wave, first_thread: u32) {
         let dimensions = self.program.kernel.descriptor.thread_id_dimensions() as usize;
-        let enabled = wave.exec().count_ones() as usize;
+        let (target, enabled) = (self.program.target, wave.exec().count_ones() as usize);
         for lane in 0..enabled {
             let id = position(u64::from(first_thread) + lane as u64, self.launch.threads);
             let (rows, lane) = (wave.vgprs_mut(lane / ROW_LANES), lane % ROW_LANES);
-            if self.program.target.family >= Family::Gfx11 {
+            if target.family >= Family::Gfx11 || target.has(Feature::Cdna2) {
                 rows[0][lane] = (0..dimensions).map(|axis| id[axis] << (10 * axis)).sum();
             } else {
                 (0..dimensions).for_each(|axis| rows[axis][lane] = id[axis]);

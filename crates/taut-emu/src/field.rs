@@ -22,11 +22,15 @@ impl Field {
         Self { shift: if high { 16 } else { 0 }, bits: 16 }
     }
 
+    pub fn byte(index: u8) -> Self {
+        Self { shift: 8 * index, bits: 8 }
+    }
+
     pub fn of(part: Part) -> Self {
         match part {
             Part::Dword => Self::WHOLE,
             Part::Word0 | Part::Word1 => Self::half(part == Part::Word1),
-            byte => Self { shift: 8 * byte as u8, bits: 8 },
+            byte => Self::byte(byte as u8),
         }
     }
 

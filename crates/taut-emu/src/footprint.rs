@@ -4,7 +4,9 @@ use std::fmt;
 
 use taut_isa::{Class, Decoded, Family, Inst, Op, Operand, WaveSize};
 
-/// One 32-bit register. Scalar registers are numbered as gfx11 encodes them, and vector registers follow.
+use crate::access::{is_limited_by_m0, loads_to_lds};
+
+/// One 32-bit register. Scalar registers are numbered as gfx11 encodes them, and the VGPRs and the AGPRs follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Register(u16);
 
@@ -12,19 +14,22 @@ impl Register {
     pub(crate) const SGPRS: usize = 106;
     pub(crate) const VCC: Self = Self(106);
     const TTMP0: Self = Self(108);
-    const M0: Self = Self(124);
+    pub(crate) const M0: Self = Self(124);
     /// One bit, numbered in the place of `null`. No footprint lists it.
     pub(crate) const SCC: Self = Self(125);
     pub(crate) const EXEC: Self = Self(126);
     /// Leaves room for the widest tuple to start at the last scalar register.
     pub(crate) const SCALARS: usize = 144;
-    pub(crate) const COUNT: usize = Self::SCALARS + 256;
+    /// The first AGPR's number among the vector registers.
+    pub(crate) const FIRST_AGPR: usize = 256;
+    pub(crate) const COUNT: usize = Self::SCALARS + 2 * Self::FIRST_AGPR;
 
     /// The first register that an operand names.
     #[inline]
     pub fn of(operand: Operand) -> Option<Self> {
         Some(match operand {
-            Operand::Vgpr(number) => Self(Self::SCALARS as u16 + u16::from(number)),
+            Operand::Vgpr(number) => Self::vector(number.into()),
+            Operand::Agpr(number) => Self::vector(Self::FIRST_AGPR + usize::from(number)),
             Operand::Sgpr(number) => Self(number.into()),
             Operand::Ttmp(number) => Self::TTMP0.plus(number),
             Operand::VccLo => Self::VCC,
@@ -46,6 +51,7 @@ impl Register {
         (0..Self::SCALARS as u16).map(Self)
     }
 
+    #[inline]
     pub(crate) fn vector(number: usize) -> Self {
         Self((Self::SCALARS + number) as u16)
     }
@@ -61,9 +67,15 @@ impl Register {
         self.0.into()
     }
 
+    /// Its number among the vector registers of both kinds.
     #[inline]
     pub(crate) fn vgpr(self) -> Option<usize> {
         self.index().checked_sub(Self::SCALARS)
+    }
+
+    #[inline]
+    pub(crate) fn agpr(self) -> Option<usize> {
+        self.vgpr()?.checked_sub(Self::FIRST_AGPR)
     }
 
     #[inline]
@@ -80,6 +92,9 @@ impl Register {
 impl fmt::Display for Register {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let half = if self.0.is_multiple_of(2) { "lo" } else { "hi" };
+        if let Some(number) = self.agpr() {
+            return write!(f, "a{number}");
+        }
         match (self.vgpr(), self.sgpr()) {
             (Some(number), _) => write!(f, "v{number}"),
             (_, Some(number)) => write!(f, "s{number}"),
@@ -118,6 +133,7 @@ impl Footprint {
 
     fn add(&mut self, inst: &Inst, family: Family, wave: WaveSize) {
         let destination = |slot: usize| tuple(inst.dst[slot], inst.dst_registers(slot, family, wave));
+        let mask = |first| tuple(first, taut_isa::Type::Mask.registers(family, wave));
         (0..2).for_each(|slot| self.writes.extend(destination(slot)));
         (0..4).for_each(|slot| self.reads.extend(tuple(inst.src[slot], inst.src_registers(slot, family, wave))));
         // A load into half a register merges when the data arrives, so it does not read the register when it issues.
@@ -125,7 +141,16 @@ impl Footprint {
             self.reads.extend(destination(0));
         }
         if matches!(inst.op, Op::SCbranchVccz | Op::SCbranchVccnz | Op::VDivFmasF32 | Op::VDivFmasF64) {
-            self.reads.extend(tuple(Operand::VccLo, taut_isa::Type::Mask.registers(family, wave)));
+            self.reads.extend(mask(Operand::VccLo));
+        }
+        if inst.op.writes_exec() && inst.dst[0] != Operand::ExecLo {
+            self.writes.extend(mask(Operand::ExecLo));
+        }
+        if matches!(inst.op, Op::VSwapB32 | Op::VPermlane16SwapB32 | Op::VPermlane32SwapB32) {
+            self.writes.extend(tuple(inst.src[0], 1));
+        }
+        if loads_to_lds(inst) || is_limited_by_m0(inst, family) {
+            self.reads.push(Register::M0);
         }
     }
 

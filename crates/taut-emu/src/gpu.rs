@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
-use taut_isa::Target;
+use taut_isa::{Target, TargetId};
 
 use crate::checks::{self, Tally};
 use crate::dispatch::Dispatch;
@@ -13,7 +13,7 @@ use crate::{Cause, Fault, Kernel, Launch, LoadError, Memory, Module, Settings, w
 
 /// One GPU and its memory.
 pub struct Gpu {
-    target: &'static Target,
+    id: TargetId,
     settings: Settings,
     memory: Arc<Memory>,
 }
@@ -36,16 +36,21 @@ impl Report {
 }
 
 impl Gpu {
-    pub fn new(target: &'static Target) -> Self {
-        Self::with_settings(target, Settings::default())
+    /// Where the id leaves xnack or sramecc open, the GPU loads code for either mode and runs it in that mode.
+    pub fn new(id: impl Into<TargetId>) -> Self {
+        Self::with_settings(id, Settings::default())
     }
 
-    pub fn with_settings(target: &'static Target, settings: Settings) -> Self {
-        Self { target, settings, memory: Arc::default() }
+    pub fn with_settings(id: impl Into<TargetId>, settings: Settings) -> Self {
+        Self { id: id.into(), settings, memory: Arc::default() }
     }
 
     pub fn target(&self) -> &'static Target {
-        self.target
+        self.id.target
+    }
+
+    pub fn id(&self) -> TargetId {
+        self.id
     }
 
     pub fn settings(&self) -> Settings {
@@ -58,7 +63,7 @@ impl Gpu {
 
     /// Places a code object, an offload bundle or a compressed bundle in memory. Code is decoded when it first runs.
     pub fn load(&self, image: &[u8]) -> Result<Module, LoadError> {
-        Module::load(image, self.target, self.settings, &self.memory)
+        Module::load(image, self.id, self.settings, &self.memory)
     }
 
     /// Runs a kernel that this GPU loaded to its end, on rayon's threads.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use taut_isa::Target;
+use taut_isa::{Mode, TargetId};
 use taut_object::CodeObject;
 
 use crate::memory::Owned;
@@ -14,7 +14,7 @@ use crate::{Memory, MemoryError, Settings};
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
     #[error("it holds no code for {target}")]
-    WrongTarget { target: &'static str },
+    WrongTarget { target: TargetId },
     #[error(transparent)]
     Invalid(taut_object::Error),
     #[error(transparent)]
@@ -24,7 +24,7 @@ pub enum LoadError {
 struct Loaded {
     object: CodeObject,
     image: Owned,
-    target: &'static Target,
+    id: TargetId,
     settings: Settings,
     /// For each of the object's kernels.
     blocks: Vec<DecodedBlocks>,
@@ -37,17 +37,19 @@ pub struct Module(Arc<Loaded>);
 impl Module {
     pub(crate) fn load(
         image: &[u8],
-        target: &'static Target,
+        device: TargetId,
         settings: Settings,
         memory: &Arc<Memory>,
     ) -> Result<Self, LoadError> {
-        let object = CodeObject::read(image, target).map_err(|error| match error {
-            taut_object::Error::NoCodeFor(target) => LoadError::WrongTarget { target },
+        let object = CodeObject::read(image, device).map_err(|error| match error {
+            taut_object::Error::NoCodeFor(_) => LoadError::WrongTarget { target: device },
             error => LoadError::Invalid(error),
         })?;
         let image = Owned::new(memory, object.memory_bytes(), |base| object.load_at(base))?;
         let blocks = object.kernels().iter().map(|_| DecodedBlocks::default()).collect();
-        Ok(Self(Arc::new(Loaded { object, image, target, settings, blocks })))
+        let (code, or) = (object.header().id, |mode, asked| if mode == Mode::Any { asked } else { mode });
+        let id = TargetId { xnack: or(device.xnack, code.xnack), sramecc: or(device.sramecc, code.sramecc), ..device };
+        Ok(Self(Arc::new(Loaded { object, image, id, settings, blocks })))
     }
 
     pub fn kernel(&self, name: &str) -> Option<Kernel> {
@@ -79,9 +81,17 @@ impl Kernel {
     }
 
     pub(crate) fn program(&self) -> Program<'_> {
-        let Loaded { object, image, target, settings, blocks } = &*self.module;
+        let Loaded { object, image, id, settings, blocks } = &*self.module;
         let (kernel, blocks) = (&object.kernels()[self.index], &blocks[self.index]);
-        Program { target, settings, kernel, segments: object.segments(), base: image.address, blocks }
+        Program {
+            target: id.target,
+            id: *id,
+            settings,
+            kernel,
+            segments: object.segments(),
+            base: image.address,
+            blocks,
+        }
     }
 }
 

@@ -7,11 +7,12 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use taut_isa::{Decoded, Inst, Target, WaveSize};
+use taut_isa::{Decoded, Family, Feature, Inst, Target, TargetId, WaveSize};
 use taut_object::Segment;
 
 use crate::action::Action;
 use crate::footprint::Footprint;
+use crate::indexing::Indexing;
 use crate::stretch::Stretch;
 use crate::{Cause, Register, Settings};
 
@@ -67,6 +68,8 @@ fn get_or_make(
 #[derive(Clone, Copy)]
 pub struct Program<'a> {
     pub target: &'static Target,
+    /// With the modes that the kernel runs in: the GPU's, or where those are open, what its code asks for.
+    pub id: TargetId,
     pub settings: &'a Settings,
     pub kernel: &'a taut_object::Kernel,
     pub segments: &'a [Segment],
@@ -81,7 +84,17 @@ impl Program<'_> {
     }
 
     pub fn vgprs(&self) -> u32 {
-        self.kernel.descriptor.vgprs().min(256)
+        let descriptor = &self.kernel.descriptor;
+        descriptor.vgprs().min(descriptor.accum_offset().unwrap_or(256))
+    }
+
+    /// CDNA1 gives a wave as many as it has VGPRs. Later they are the rest of one allocation.
+    pub fn agprs(&self) -> u32 {
+        match self.kernel.descriptor.accum_offset() {
+            Some(_) => (self.kernel.descriptor.vgprs() - self.vgprs()).min(256),
+            None if self.target.has(Feature::Mfma) => self.vgprs(),
+            None => 0,
+        }
     }
 
     /// The instruction at `address` as text, or as words if it does not decode.
@@ -108,20 +121,29 @@ impl Program<'_> {
         taut_isa::decode(&words, self.target).map_err(|error| Cause::UnknownInstruction(error.to_string()))
     }
 
-    /// A block stops short of an instruction that cannot be run, which then fails as the first of its own.
-    fn decode_block(&self, address: u64) -> Result<Block, Cause> {
-        let mut steps = vec![self.decode_step(address)?];
-        while let Some(last) = steps.last().filter(|last| !matches!(last.action, Action::Control))
-            && let Ok(next) = self.decode_step(last.next_address)
-        {
-            steps.push(next);
+    /// A block stops short of an instruction that cannot be run, which then fails as the first of its own. No block
+    /// starts while registers are indexed.
+    fn decode_block(&self, mut address: u64) -> Result<Block, Cause> {
+        let (mut steps, mut indexing, mut whole) = (Vec::new(), Indexing::default(), 0);
+        while !matches!(steps[..whole].last(), Some(Step { action: Action::Control, .. })) {
+            match self.decode_step(address, &mut indexing) {
+                Ok(step) => {
+                    address = step.next_address;
+                    steps.push(step);
+                }
+                Err(cause) if whole == 0 => return Err(cause),
+                Err(_) => break,
+            }
+            whole = if indexing.is_on() { whole } else { steps.len() };
         }
+        steps.truncate(whole);
         Stretch::mark(&mut steps);
         Ok(steps.into())
     }
 
-    fn decode_step(&self, address: u64) -> Result<Step, Cause> {
-        let decoded = self.decode(address)?;
+    fn decode_step(&self, address: u64, indexing: &mut Indexing) -> Result<Step, Cause> {
+        let mut decoded = self.decode(address)?;
+        decoded.inst = indexing.lower(decoded.inst)?;
         let footprint = Footprint::of(&decoded, self.target.family, self.wave_size());
         footprint.all().try_for_each(|register| self.check_declared(register))?;
         let action = Action::of(&decoded, self)?;
@@ -136,11 +158,18 @@ impl Program<'_> {
         })
     }
 
-    /// RDNA gives every wave all the SGPRs, so only the checks hold a kernel to the count in its metadata.
+    /// RDNA gives every wave all the SGPRs, so only the checks hold a kernel to the count in its metadata. Before it, the
+    /// descriptor says how many there are, and the last four numbers name `flat_scratch` and `xnack_mask`.
     fn check_declared(&self, register: Register) -> Result<(), Cause> {
-        let (number, declared) = match (register.vgpr(), register.sgpr()) {
-            (Some(number), _) => (number, self.vgprs()),
-            (_, Some(number)) if self.settings.checks => (number, self.kernel.sgprs),
+        const GCN_SGPRS: usize = 102;
+        let is_gcn = self.target.family < Family::Gfx10;
+        let (number, declared) = match (register.agpr(), register.vgpr(), register.sgpr()) {
+            (Some(number), ..) => (number, self.agprs()),
+            (_, Some(number), _) => (number, self.vgprs()),
+            (.., Some(GCN_SGPRS..)) if is_gcn => return Ok(()),
+            (.., Some(number)) if self.settings.checks => {
+                (number, self.kernel.sgprs.min(if is_gcn { self.kernel.descriptor.sgprs() } else { u32::MAX }))
+            }
             _ => return Ok(()),
         };
         if number < declared as usize { Ok(()) } else { Err(Cause::UndeclaredRegister { register, declared }) }

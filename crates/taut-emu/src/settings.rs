@@ -37,7 +37,7 @@ pub struct Settings {
     pub range_check: RangeCheck,
     /// Leave a buffer instruction's scalar offset out of the range check.
     pub range_check_ignores_soffset: bool,
-    /// A load into half a register zeroes the other half, as it does with SRAM-ECC, and does not keep it.
+    /// A load into half a register zeroes the other half even if SRAM-ECC is not known to be on.
     pub d16_loads_zero_other_half: bool,
     /// Start a kernel as firmware does that cannot preload arguments: at its first instruction, with none in SGPRs.
     pub skips_preload: bool,

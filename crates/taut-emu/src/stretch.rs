@@ -3,12 +3,13 @@
 //! No such instruction starts a load or triggers an erratum. So the checks can clear a whole stretch by its registers.
 
 use multiversion::multiversion;
+use taut_isa::Type;
 
 use crate::action::Action;
 use crate::checks;
 use crate::program::Step;
 use crate::register_set::RegisterSet;
-use crate::vector::{LaneWise, MultiplyAdd, Workspace};
+use crate::vector::{LaneWise, MultiplyAdd, Workspace, unfused};
 use crate::wave::{ROW_LANES, Row, Wave};
 
 pub struct Stretch {
@@ -37,8 +38,8 @@ impl Stretch {
     /// `steps` are its own.
     pub fn execute(&self, steps: &[Step], wave: &mut Wave, workspace: &mut Workspace) {
         match &self.multiply_adds {
-            Some(all) if wave.lanes() == ROW_LANES && wave.exec_of(0) == u32::MAX && wave.keeps_denormals() => {
-                multiply_add(all, wave.vgprs_mut(0));
+            Some(all) if wave.exec() == wave.width_mask(Type::Mask) && wave.keeps_denormals() => {
+                (0..wave.halves()).for_each(|half| multiply_add(all, wave.vgprs_mut(half)));
             }
             _ => steps.iter().filter_map(lane_wise).for_each(|lane_wise| lane_wise.execute(wave, workspace)),
         }
@@ -59,11 +60,12 @@ fn member(step: &Step) -> Option<&LaneWise> {
 
 #[multiversion(targets("x86_64+avx2+fma+f16c"))]
 fn multiply_add(all: &[MultiplyAdd], vgprs: &mut [Row]) {
-    for &MultiplyAdd { result, sources: [a, b, c] } in all {
+    for &MultiplyAdd { result, sources: [a, b, c], is_fused } in all {
         let (a, b, c) = (&vgprs[usize::from(a)], &vgprs[usize::from(b)], &vgprs[usize::from(c)]);
         let mut sums = Row::default();
         for lane in 0..ROW_LANES {
-            sums[lane] = f32::from_bits(a[lane]).mul_add(f32::from_bits(b[lane]), f32::from_bits(c[lane])).to_bits();
+            let (a, b, c) = (f32::from_bits(a[lane]), f32::from_bits(b[lane]), f32::from_bits(c[lane]));
+            sums[lane] = if is_fused { a.mul_add(b, c) } else { unfused(a, b, c) }.to_bits();
         }
         vgprs[usize::from(result)] = sums;
     }

@@ -1,7 +1,7 @@
 //! The state of one wave.
 //!
 //! A vector register is stored as rows of 32 lanes. A wave64 has two sets of rows, called halves, and runs each
-//! vector instruction on one and then the other, as RDNA does.
+//! vector instruction on one and then the other, as RDNA does. The AGPRs, if there are any, follow 256 VGPRs.
 
 use std::ops::Range;
 
@@ -35,7 +35,9 @@ pub struct Wave {
     /// The rows, from `first_word` on.
     words: Vec<u32>,
     first_word: usize,
-    vgprs: usize,
+    /// In each half.
+    rows: usize,
+    declared_vgprs: usize,
     halves: usize,
 }
 
@@ -43,10 +45,11 @@ impl Wave {
     pub fn new(program: &Program) -> Self {
         let descriptor = &program.kernel.descriptor;
         let halves = if program.wave_size() == WaveSize::Wave64 { 2 } else { 1 };
-        let vgprs = program.vgprs() as usize;
+        let (vgprs, agprs) = (program.vgprs() as usize, program.agprs() as usize);
+        let rows = if agprs == 0 { vgprs } else { Register::FIRST_AGPR + agprs };
         let mut scalars = [JUNK; Register::SCALARS];
         scalars[Register::EXEC.index()..][..2].fill(0);
-        let words = vec![JUNK; vgprs * halves * ROW_LANES + LINE_BYTES / 4];
+        let words = vec![JUNK; rows * halves * ROW_LANES + LINE_BYTES / 4];
         Self {
             pc: program.kernel.entry,
             scc: true,
@@ -56,7 +59,8 @@ impl Wave {
             scalars,
             first_word: words.as_ptr().addr().wrapping_neg() % LINE_BYTES / 4,
             words,
-            vgprs,
+            rows,
+            declared_vgprs: vgprs,
             halves,
         }
     }
@@ -71,6 +75,10 @@ impl Wave {
         self.halves * ROW_LANES
     }
 
+    pub fn declared_vgprs(&self) -> usize {
+        self.declared_vgprs
+    }
+
     #[inline]
     pub fn keeps_denormals(&self) -> bool {
         [self.f32_denormals, self.f16_f64_denormals].iter().all(|mode| mode.keep_inputs && mode.keep_results)
@@ -78,8 +86,8 @@ impl Wave {
 
     #[inline]
     fn words_of(&self, half: usize) -> Range<usize> {
-        let start = self.first_word + half * self.vgprs * ROW_LANES;
-        start..start + self.vgprs * ROW_LANES
+        let start = self.first_word + half * self.rows * ROW_LANES;
+        start..start + self.rows * ROW_LANES
     }
 
     /// One half's row of each vector register.
@@ -125,9 +133,9 @@ impl Wave {
     /// A 32-bit operand as each lane of a half sees it.
     #[inline(always)]
     pub fn row(&self, operand: Operand, half: usize) -> Row {
-        match operand {
-            Operand::Vgpr(number) => self.vgprs(half)[usize::from(number)],
-            _ => [self.scalar(operand, Type::B32) as u32; ROW_LANES],
+        match vgpr_number(operand) {
+            Some(number) => self.vgprs(half)[number],
+            None => [self.scalar(operand, Type::B32) as u32; ROW_LANES],
         }
     }
 
@@ -229,5 +237,8 @@ pub fn merge(into: &mut Row, from: &Row, mask: u32) {
 /// The number of the vector register that an operand names, if it names one.
 #[inline]
 pub fn vgpr_number(operand: Operand) -> Option<usize> {
-    Register::of(operand)?.vgpr()
+    match operand {
+        Operand::Vgpr(_) | Operand::Agpr(_) => Register::of(operand)?.vgpr(),
+        _ => None,
+    }
 }

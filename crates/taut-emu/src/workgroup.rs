@@ -120,11 +120,11 @@ impl Workgroup<'_> {
             Action::LaneWise(lane_wise) => lane_wise.execute(wave, &mut self.workspace),
             Action::CrossLane(run) => run(wave, &step.inst),
             Action::IndexedMove => move_indexed(wave, &step.inst)?,
-            Action::Matrix(matrix) => matrix.execute(wave)?,
+            Action::Matrix(matrix) => matrix.execute(wave, &mut self.workspace)?,
             Action::Scalar => scalar::execute(wave, &step.inst)?,
             Action::Access(transfer) => {
-                let (inst, transfer, settings) = (&step.inst, *transfer, program.settings);
-                access::execute(wave, Context { inst, transfer, memory, lds: &mut self.lds, settings })?;
+                let (inst, transfer) = (&step.inst, *transfer);
+                access::execute(wave, Context { inst, transfer, memory, lds: &mut self.lds, program })?;
             }
             Action::Control => {
                 let flow = control::execute(wave, step, program.base)?;

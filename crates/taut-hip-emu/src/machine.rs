@@ -37,12 +37,12 @@ pub struct Refused;
 
 impl Machine {
     fn join() -> Result<Self, Box<dyn std::error::Error>> {
-        let Joined { target, options, fault_file } = Joined::from_environment()?;
+        let Joined { id, options, fault_file } = Joined::from_environment()?;
         let errata = if options.allow_errata { ErrataMode::Ignored } else { ErrataMode::Fatal };
         let strict = Settings { errata, ..Settings::strict() };
         let settings = if options.strict { strict } else { Settings::default() };
         let log = options.log.map(|path| File::options().append(true).open(path)).transpose()?;
-        Ok(Self { gpu: Gpu::with_settings(target, settings), no_execute: options.no_execute, log, fault_file })
+        Ok(Self { gpu: Gpu::with_settings(id, settings), no_execute: options.no_execute, log, fault_file })
     }
 
     /// Runs a kernel to its end. A fault ends the process, as it does on a real GPU.

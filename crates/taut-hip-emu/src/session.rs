@@ -9,7 +9,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use taut_isa::Target;
+use taut_isa::TargetId;
 use tempfile::TempDir;
 
 /// Names the session's folder to the runtime.
@@ -55,7 +55,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(target: &Target, mut options: Options) -> Result<Self, SessionError> {
+    pub fn new(id: TargetId, mut options: Options) -> Result<Self, SessionError> {
         if (consts::OS, consts::ARCH) != ("linux", "x86_64") {
             return Err(SessionError::UnsupportedHost);
         }
@@ -67,7 +67,7 @@ impl Session {
         for soname in SONAMES {
             fs::write(folder.path().join(soname), forwarder::write(soname, &runtime))?;
         }
-        let options = serde_json::to_vec(&(target.name, options)).map_err(io::Error::from)?;
+        let options = serde_json::to_vec(&(id.to_string(), options)).map_err(io::Error::from)?;
         fs::write(folder.path().join(OPTIONS_FILE), options)?;
         Ok(Self { folder })
     }
@@ -104,7 +104,7 @@ fn find_runtime() -> Result<PathBuf, SessionError> {
 
 /// The runtime's side of a session.
 pub(crate) struct Joined {
-    pub target: &'static Target,
+    pub id: TargetId,
     pub options: Options,
     pub fault_file: PathBuf,
 }
@@ -112,7 +112,7 @@ pub(crate) struct Joined {
 impl Joined {
     pub fn from_environment() -> Result<Self, Box<dyn std::error::Error>> {
         let folder = PathBuf::from(env::var_os(FOLDER_VARIABLE).ok_or("the program was not started by `taut run`")?);
-        let (target, options): (String, _) = serde_json::from_slice(&fs::read(folder.join(OPTIONS_FILE))?)?;
-        Ok(Self { target: Target::named(&target)?, options, fault_file: folder.join(FAULT_FILE) })
+        let (id, options): (String, _) = serde_json::from_slice(&fs::read(folder.join(OPTIONS_FILE))?)?;
+        Ok(Self { id: id.parse()?, options, fault_file: folder.join(FAULT_FILE) })
     }
 }

@@ -1,21 +1,23 @@
 //! Device memory through a buffer descriptor. What is out of the descriptor's range reads as zero and is not written.
 //! What is in range must lie in an allocation.
 
-use taut_isa::{Inst, Type};
+use taut_isa::{Family, Inst, Type};
 
 use super::global::Device;
 use super::space::{Data, Space, move_data};
 use super::{Context, Place, scratch};
 use crate::memory::View;
+use crate::program::Program;
 use crate::wave::{Row, Wave};
-use crate::{Cause, RangeCheck, Settings};
+use crate::{Cause, RangeCheck};
 
 // In word 3 of a descriptor.
 const FORMAT: u32 = 0x7f << 12;
+const GCN_FORMAT: u32 = 0xf << 15;
 const ADD_LANE_ID: u32 = 1 << 23;
 const CHECK_BYTES: u32 = 3 << 28;
 
-/// What a gfx10 kernel is given to reach scratch memory with.
+/// What a kernel is given to reach scratch memory with, where that takes a buffer.
 pub const SCRATCH_DESCRIPTOR: [u32; 4] = [0, 0, u32::MAX, ADD_LANE_ID];
 
 pub struct Buffer<'a> {
@@ -30,10 +32,13 @@ pub struct Buffer<'a> {
 
 impl<'a> Buffer<'a> {
     #[inline]
-    pub fn new(wave: &Wave, half: usize, inst: &Inst, memory: &'a View, settings: &Settings) -> Result<Self, Cause> {
+    pub fn new(wave: &Wave, half: usize, inst: &Inst, memory: &'a View, program: &Program) -> Result<Self, Cause> {
         let descriptor @ [base_low, base_high, size, flags] = wave.scalar_quad(inst.src[2]);
+        let (settings, is_rdna) = (program.settings, program.target.family >= Family::Gfx10);
+        let counts_bytes =
+            if is_rdna { flags & CHECK_BYTES == CHECK_BYTES && flags & FORMAT != 0 } else { flags & GCN_FORMAT != 0 };
         // The stride and the swizzle bits lie above the 48 of the base.
-        let is_plain = base_high >> 16 == 0 && flags & CHECK_BYTES == CHECK_BYTES && flags & FORMAT != 0;
+        let is_plain = base_high >> 16 == 0 && counts_bytes;
         if !is_plain && size != 0 {
             return Err(Cause::BadDescriptor(descriptor));
         }
@@ -127,11 +132,11 @@ pub fn scratch_addresses(wave: &Wave, half: usize, inst: &Inst) -> Row {
 }
 
 pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
-    let Context { inst, transfer, memory, settings, .. } = *context;
+    let Context { inst, transfer, memory, program, .. } = *context;
     if leads_to_scratch(wave, inst) {
         return scratch::access(wave, half, inst, transfer, scratch_addresses(wave, half, inst));
     }
-    let mut buffer = Buffer::new(wave, half, inst, memory, settings)?;
+    let mut buffer = Buffer::new(wave, half, inst, memory, program)?;
     let exec = wave.exec_of(half);
     move_data(&mut buffer, Data::new(wave.vgprs_mut(half), exec, inst), transfer)
 }

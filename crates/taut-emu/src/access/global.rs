@@ -2,11 +2,11 @@
 
 use taut_isa::{Inst, Operand, Type};
 
+use super::Context;
 use super::space::{Data, Space, move_data};
-use super::{Context, Transfer};
 use crate::Cause;
 use crate::memory::{Region, View};
-use crate::wave::{ROW_LANES, Row, Wave, vgpr_number};
+use crate::wave::{ROW_LANES, Wave, vgpr_number};
 
 /// Device memory, remembering the allocation last used: the lanes of an instruction mostly share one.
 pub struct Device<'a> {
@@ -90,21 +90,4 @@ pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<()
     let Context { inst, transfer, .. } = *context;
     let (mut space, exec) = (Global::new(wave, half, inst, context.memory), wave.exec_of(half));
     move_data(&mut space, Data::new(wave.vgprs_mut(half), exec, inst), transfer)
-}
-
-/// A scalar load ignores the address bits that would misalign it.
-pub fn scalar_address(wave: &Wave, inst: &Inst, transfer: Transfer) -> u64 {
-    let offset = wave.scalar(inst.src[1], Type::U32).wrapping_add_signed(inst.imm.into());
-    wave.scalar(inst.src[0], Type::B64).wrapping_add(offset) & !(u64::from(transfer.bytes.min(4)) - 1)
-}
-
-pub fn load_scalars(wave: &mut Wave, inst: &Inst, transfer: Transfer, memory: &View) -> Result<(), Cause> {
-    let (address, bytes) = (scalar_address(wave, inst, transfer), usize::from(transfer.bytes));
-    let mut buffer = [[0; 4]; 16];
-    Device::new(memory).read(address, &mut buffer.as_flattened_mut()[..bytes])?;
-    let mut words = Row::default();
-    words.iter_mut().zip(buffer).for_each(|(word, bytes)| *word = u32::from_le_bytes(bytes));
-    transfer.complete(&mut words, &Row::default());
-    wave.write_scalars(inst.dst[0], &words[..bytes.div_ceil(4)]);
-    Ok(())
 }

@@ -4,7 +4,7 @@
 //! and only the checks object to it.
 
 use multiversion::multiversion;
-use taut_isa::Inst;
+use taut_isa::{Class, Family, Inst, Op, Operand, Type};
 
 use super::gather::gather;
 use super::space::{Data, Space, move_data};
@@ -36,6 +36,18 @@ pub fn lds_offsets(inst: &Inst, transfer: Transfer) -> (u32, Option<u32>) {
         Some(unit) => ((field & 0xff) * unit, Some((field >> 8) * unit)),
         None => (field, None),
     }
+}
+
+/// On gfx8 LDS ends for an access where M0 says, if that is before its declared size.
+#[inline]
+pub fn is_limited_by_m0(inst: &Inst, family: Family) -> bool {
+    family == Family::Gfx8 && inst.op.class() == Class::Lds && !matches!(inst.op, Op::DsPermuteB32 | Op::DsBpermuteB32)
+}
+
+/// How many of the `declared` bytes an access can reach.
+#[inline]
+pub fn lds_reach(wave: &Wave, inst: &Inst, family: Family, declared: usize) -> usize {
+    if is_limited_by_m0(inst, family) { declared.min(wave.scalar(Operand::M0, Type::U32) as usize) } else { declared }
 }
 
 pub struct Lds<'a> {
@@ -78,6 +90,8 @@ fn read_past_end(lds: &[u8], start: usize) -> [u8; 16] {
 
 #[multiversion(targets("x86_64+avx2+fma+f16c"))]
 pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<(), Cause> {
+    let reach = lds_reach(wave, context.inst, context.program.target.family, context.lds.len());
+    let context = &mut Context { lds: &mut context.lds[..reach], ..*context };
     let (offset, second_offset) = lds_offsets(context.inst, context.transfer);
     let first = LdsRequest::new(wave, half, context.inst, offset);
     let Some(second_offset) = second_offset else { return serve(wave.vgprs_mut(half), 0, &first, context) };
@@ -94,6 +108,7 @@ fn serve(vgprs: &mut [Row], index: usize, request: &LdsRequest, context: &mut Co
     let (&LdsRequest { ref addresses, exec }, bytes) = (request, usize::from(transfer.bytes));
     let received = vgpr_number(inst.dst[0]).map(|first| first + index * (bytes / 4));
     if let Some(first) = received.filter(|_| transfer.direction == Direction::Load && bytes >= 4 && exec == u32::MAX)
+        && transfer.transposition.is_none()
         && addresses.iter().fold(0, |highest, &address| address.max(highest)) as usize + bytes <= context.lds.len()
     {
         gather(context.lds, addresses, &mut vgprs[first..][..bytes / 4]);

@@ -42,7 +42,7 @@ pub fn places(
             buffer::scratch_addresses(wave, half, inst).map(Place::Scratch)
         }
         Class::Buffer => {
-            let buffer = buffer::Buffer::new(wave, half, inst, &dispatch.memory, dispatch.program.settings)?;
+            let buffer = buffer::Buffer::new(wave, half, inst, &dispatch.memory, &dispatch.program)?;
             std::array::from_fn(|lane| buffer.place(lane, bytes))
         }
         Class::Scratch => scratch::addresses(wave, half, inst).map(Place::Scratch),

@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 use taut_isa::Inst;
 
-use super::transfer::{Atomic, Direction, Transfer};
+use super::transfer::{Atomic, Direction, Transfer, Transposition};
 use crate::Cause;
 use crate::wave::{ROW_LANES, Row, enabled_lanes, merge, vgpr_number};
 
@@ -44,8 +44,8 @@ pub fn move_data(space: &mut impl Space, data: Data, transfer: Transfer) -> Resu
     if let Direction::Atomic(atomic) = transfer.direction {
         return update(space, data, atomic, transfer.bytes.into());
     }
-    if transfer.transposes {
-        return load_transposed(space, data, transfer);
+    if let Some(transposition) = transfer.transposition {
+        return load_transposed(space, data, transfer.bytes.into(), transposition);
     }
     // A constant size makes each lane's copy a move or two.
     match transfer.bytes {
@@ -83,24 +83,25 @@ fn copy<const BYTES: usize, const WORDS: usize>(
     Ok(())
 }
 
-/// Lane `j` of each eight ends with element `j` of each of the eight, in their order.
+/// What a group of lanes loads is one run of elements, which is dealt out to them in turn.
 #[inline(never)]
-fn load_transposed(space: &mut dyn Space, data: Data, transfer: Transfer) -> Result<(), Cause> {
-    const SIDE: usize = 8;
+fn load_transposed(space: &mut dyn Space, data: Data, bytes: usize, transposition: Transposition) -> Result<(), Cause> {
+    let (group, element) = (usize::from(transposition.lanes), usize::from(transposition.element_bytes));
     if data.exec != u32::MAX {
         return Err(Cause::MatrixLanesOff);
     }
     let Some(first) = data.received else { return Ok(()) };
-    let mut loaded = [[[0; 2]; SIDE]; ROW_LANES];
-    for (lane, elements) in loaded.iter_mut().enumerate() {
-        space.read(lane, elements.as_flattened_mut())?;
+    let mut loaded = [0; 16 * ROW_LANES];
+    for (lane, own) in loaded.chunks_exact_mut(bytes).take(ROW_LANES).enumerate() {
+        space.read(lane, own)?;
     }
-    let mut lanes = [[[0; 4]; SIDE / 2]; ROW_LANES];
-    for (lane, words) in lanes.iter_mut().enumerate() {
-        let column: [_; SIDE] = std::array::from_fn(|row| loaded[lane / SIDE * SIDE + row][lane % SIDE]);
-        words.as_flattened_mut().copy_from_slice(column.as_flattened());
+    for (word, register) in data.vgprs[first..][..bytes / 4].iter_mut().enumerate() {
+        for (lane, value) in register.iter_mut().enumerate() {
+            let run = &loaded[lane / group * group * bytes..];
+            let byte = |index: usize| run[(index / element * group + lane % group) * element + index % element];
+            *value = u32::from_le_bytes(std::array::from_fn(|index| byte(4 * word + index)));
+        }
     }
-    receive(&lanes, &mut data.vgprs[first..][..SIDE / 2], data.exec, transfer);
     Ok(())
 }
 

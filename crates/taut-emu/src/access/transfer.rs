@@ -1,9 +1,11 @@
 //! What each memory instruction moves.
 
 use taut_isa::Op::{self, *};
+use taut_isa::{Inst, Mode};
 
-use crate::Settings;
+use super::loads_to_lds;
 use crate::field::Field;
+use crate::program::Program;
 use crate::wave::Row;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +21,9 @@ pub enum Atomic {
     CompareSwap,
     Add,
     AddF32,
+    AddF64,
+    /// Counts down, and starts again from the data after 0.
+    Decrement,
     Or,
 }
 
@@ -30,9 +35,18 @@ impl Atomic {
             Self::Swap | Self::CompareSwap => data,
             Self::Add => old.wrapping_add(data),
             Self::AddF32 => (f32::from_bits(old as u32) + f32::from_bits(data as u32)).to_bits().into(),
+            Self::AddF64 => (f64::from_bits(old) + f64::from_bits(data)).to_bits(),
+            Self::Decrement => old.wrapping_sub(1).min(data),
             Self::Or => old | data,
         }
     }
+}
+
+/// How many lanes exchange what they have loaded, and in what pieces.
+#[derive(Clone, Copy)]
+pub struct Transposition {
+    pub lanes: u8,
+    pub element_bytes: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -47,14 +61,20 @@ pub struct Transfer {
     keeps_rest: bool,
     /// An LDS instruction with two addresses counts its offsets in this many bytes.
     pub pair_unit_bytes: Option<u16>,
-    /// Whether each eight lanes then transpose the 8x8 16-bit elements that they have loaded.
-    pub transposes: bool,
+    pub transposition: Option<Transposition>,
+    /// Whether a load writes LDS, and no register.
+    pub to_lds: bool,
 }
 
 impl Transfer {
-    pub fn of(op: Op, settings: &Settings) -> Option<Self> {
-        let transfer = load(op).or_else(|| store(op)).or_else(|| atomic(op))?;
-        Some(Self { keeps_rest: !settings.d16_loads_zero_other_half, ..transfer })
+    pub fn of(inst: &Inst, program: &Program) -> Option<Self> {
+        let transfer = load(inst.op).or_else(|| store(inst.op)).or_else(|| atomic(inst.op))?;
+        let zeroes_rest = program.id.sramecc == Mode::On || program.settings.d16_loads_zero_other_half;
+        Some(Self { keeps_rest: !zeroes_rest, to_lds: loads_to_lds(inst), ..transfer })
+    }
+
+    pub fn store(bytes: u8) -> Self {
+        Self::new(Direction::Store, bytes)
     }
 
     fn new(direction: Direction, bytes: u8) -> Self {
@@ -65,7 +85,8 @@ impl Transfer {
             field: Field::WHOLE,
             keeps_rest: true,
             pair_unit_bytes: None,
-            transposes: false,
+            transposition: None,
+            to_lds: false,
         }
     }
 
@@ -79,6 +100,10 @@ impl Transfer {
 
     fn high(self) -> Self {
         Self { field: Field::half(true), ..self }
+    }
+
+    fn transposed(self, lanes: u8, element_bytes: u8) -> Self {
+        Self { transposition: Some(Transposition { lanes, element_bytes }), ..self }
     }
 
     fn paired(self, stride: u16) -> Self {
@@ -111,9 +136,14 @@ fn load(op: Op) -> Option<Transfer> {
         BufferLoadB64 | GlobalLoadB64 | FlatLoadB64 | ScratchLoadB64 | DsLoadB64 | SLoadB64 => load(8),
         BufferLoadB96 | GlobalLoadB96 | FlatLoadB96 | ScratchLoadB96 | DsLoadB96 | SLoadB96 => load(12),
         BufferLoadB128 | GlobalLoadB128 | FlatLoadB128 | ScratchLoadB128 | DsLoadB128 | SLoadB128 => load(16),
-        GlobalLoadTrB128 => Transfer { transposes: true, ..load(16) },
-        SLoadB256 => load(32),
-        SLoadB512 => load(64),
+        GlobalLoadTrB128 => load(16).transposed(8, 2),
+        DsReadB64TrB16 => load(8).transposed(16, 2),
+        DsReadB64TrB8 => load(8).transposed(16, 1),
+        SBufferLoadB32 => load(4),
+        SBufferLoadB64 => load(8),
+        SBufferLoadB128 => load(16),
+        SLoadB256 | SBufferLoadB256 => load(32),
+        SLoadB512 | SBufferLoadB512 => load(64),
         BufferLoadD16U8 | GlobalLoadD16U8 | FlatLoadD16U8 | ScratchLoadD16U8 | DsLoadU8D16 => load(1).low(),
         BufferLoadD16I8 | GlobalLoadD16I8 | FlatLoadD16I8 | ScratchLoadD16I8 | DsLoadI8D16 => load(1).signed().low(),
         BufferLoadD16B16 | GlobalLoadD16B16 | FlatLoadD16B16 | ScratchLoadD16B16 | DsLoadU16D16 => load(2).low(),
@@ -133,11 +163,11 @@ fn load(op: Op) -> Option<Transfer> {
 }
 
 fn store(op: Op) -> Option<Transfer> {
-    let store = |bytes| Transfer::new(Direction::Store, bytes);
+    let store = Transfer::store;
     Some(match op {
         BufferStoreB8 | GlobalStoreB8 | FlatStoreB8 | ScratchStoreB8 | DsStoreB8 => store(1),
         BufferStoreB16 | GlobalStoreB16 | FlatStoreB16 | ScratchStoreB16 | DsStoreB16 => store(2),
-        BufferStoreB32 | GlobalStoreB32 | FlatStoreB32 | ScratchStoreB32 | DsStoreB32 => store(4),
+        BufferStoreB32 | GlobalStoreB32 | FlatStoreB32 | ScratchStoreB32 | DsStoreB32 | SStoreDword => store(4),
         BufferStoreB64 | GlobalStoreB64 | FlatStoreB64 | ScratchStoreB64 | DsStoreB64 => store(8),
         BufferStoreB96 | GlobalStoreB96 | FlatStoreB96 | ScratchStoreB96 | DsStoreB96 => store(12),
         BufferStoreB128 | GlobalStoreB128 | FlatStoreB128 | ScratchStoreB128 | DsStoreB128 => store(16),
@@ -163,6 +193,8 @@ fn atomic(op: Op) -> Option<Transfer> {
         BufferAtomicAddU32 | GlobalAtomicAddU32 | FlatAtomicAddU32 | DsAddU32 | DsAddRtnU32 => (Atomic::Add, 4),
         BufferAtomicAddU64 | GlobalAtomicAddU64 | FlatAtomicAddU64 => (Atomic::Add, 8),
         BufferAtomicAddF32 | GlobalAtomicAddF32 | FlatAtomicAddF32 | DsAddF32 => (Atomic::AddF32, 4),
+        BufferAtomicAddF64 | GlobalAtomicAddF64 | FlatAtomicAddF64 => (Atomic::AddF64, 8),
+        SAtomicDec => (Atomic::Decrement, 4),
         BufferAtomicOrB32 | GlobalAtomicOrB32 | FlatAtomicOrB32 => (Atomic::Or, 4),
         _ => return None,
     };

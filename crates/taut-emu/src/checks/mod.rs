@@ -15,13 +15,13 @@ pub use errata::{check_descriptor, is_transcendental, may_trigger_erratum};
 pub use tally::Tally;
 
 use multiversion::multiversion;
-use taut_isa::Class;
+use taut_isa::{Class, Family};
 
 use self::errata::Errata;
 use self::races::{Access, Races};
 use self::undefined::Undefined;
 use self::waits::Waits;
-use crate::access::{LdsRequest, Transfer, lds_offsets};
+use crate::access::{LdsRequest, Transfer, lds_offsets, lds_reach};
 use crate::action::Action;
 use crate::dispatch::Dispatch;
 use crate::fault::{Point, Violation};
@@ -48,6 +48,7 @@ struct Ordering {
     waits: Vec<Waits>,
     races: Races,
     lds_bytes: usize,
+    family: Family,
 }
 
 impl<'a> Checks<'a> {
@@ -60,6 +61,7 @@ impl<'a> Checks<'a> {
             waits: vec![Waits::new(program.target.family); waves],
             races: Races::new(waves, lds_bytes),
             lds_bytes,
+            family: program.target.family,
         });
         let wants_errata = settings.errata != ErrataMode::Ignored;
         let errata = if wants_errata { vec![Errata::new(program); waves] } else { Vec::new() };
@@ -136,11 +138,12 @@ fn lds_access(
     tally: &mut Tally,
 ) -> Result<(), Violation> {
     let number = ordering.waits[point.wave].lds_issued();
+    let reach = lds_reach(wave, &step.inst, ordering.family, ordering.lds_bytes);
     let (offset, second_offset) = lds_offsets(&step.inst, transfer);
     for offset in std::iter::once(offset).chain(second_offset) {
         for half in (0..wave.halves()).filter(|&half| wave.exec_of(half) != 0) {
             let request = LdsRequest::new(wave, half, &step.inst, offset);
-            let extent = lds_bounds::check(&request, transfer.bytes.into(), ordering.lds_bytes, tally)?;
+            let extent = lds_bounds::check(&request, transfer.bytes.into(), reach, tally)?;
             ordering.races.record(Access { request, transfer, extent, number, point })?;
         }
     }

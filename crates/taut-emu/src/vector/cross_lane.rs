@@ -1,12 +1,12 @@
 //! Instructions that move values between lanes, or depend on a lane's number.
 
-use taut_isa::{Inst, Op, Type};
+use taut_isa::{Family, Inst, Op, Operand, Target, Type};
 
-use crate::wave::{ROW_LANES, Row, Wave, enabled_lanes, merge, vgpr_number};
+use crate::wave::{Bits, ROW_LANES, Row, Wave, merge, vgpr_number};
 
 pub type CrossLane = fn(&mut Wave, &Inst);
 
-pub fn cross_lane(op: Op) -> Option<CrossLane> {
+pub fn cross_lane(op: Op, target: &Target) -> Option<CrossLane> {
     Some(match op {
         Op::VReadfirstlaneB32 => |wave, inst| read_lane(wave, inst, wave.exec().trailing_zeros().into()),
         Op::VReadlaneB32 => |wave, inst| read_lane(wave, inst, wave.scalar(inst.src[1], Type::U32)),
@@ -15,8 +15,13 @@ pub fn cross_lane(op: Op) -> Option<CrossLane> {
         Op::VMbcntHiU32B32 => |wave, inst| count_lanes_below(wave, inst, 1),
         Op::VPermlane16B32 => |wave, inst| permute_sixteen(wave, inst, 0),
         Op::VPermlanex16B32 => |wave, inst| permute_sixteen(wave, inst, 16),
-        Op::DsBpermuteB32 => gather,
-        Op::DsPermuteB32 => scatter,
+        Op::VPermlane16SwapB32 => swap_runs::<16>,
+        Op::VPermlane32SwapB32 => swap_runs::<32>,
+        // RDNA's LDS permutes stay within 32 lanes, even in a wave64.
+        Op::DsBpermuteB32 if target.family >= Family::Gfx10 => gather::<32>,
+        Op::DsPermuteB32 if target.family >= Family::Gfx10 => scatter::<32>,
+        Op::DsBpermuteB32 => gather::<64>,
+        Op::DsPermuteB32 => scatter::<64>,
         _ => return None,
     })
 }
@@ -75,24 +80,42 @@ fn permute_sixteen(wave: &mut Wave, inst: &Inst, flip: usize) {
     });
 }
 
-/// RDNA's LDS permutes stay within 32 lanes, even in a wave64.
-fn addressed_lane(inst: &Inst, address: u32) -> usize {
-    address.wrapping_add(inst.imm as u32) as usize / 4 % ROW_LANES
+/// A wave32 repeats its half.
+fn both_halves(wave: &Wave, operand: Operand) -> Bits {
+    [0, wave.halves() - 1].map(|half| wave.row(operand, half))
 }
 
-fn gather(wave: &mut Wave, inst: &Inst) {
-    each_half(wave, inst, |wave, half| {
-        let mut values = [0; ROW_LANES];
-        merge(&mut values, &wave.row(inst.src[1], half), wave.exec_of(half));
-        wave.row(inst.src[0], half).map(|address| values[addressed_lane(inst, address)])
-    });
+/// The odd runs of lanes in the destination change places with the even runs in the source.
+fn swap_runs<const RUN: usize>(wave: &mut Wave, inst: &Inst) {
+    let [mut first, mut second] = [inst.dst[0], inst.src[0]].map(|operand| both_halves(wave, operand));
+    for lane in (0..wave.lanes()).filter(|lane| lane & RUN == 0) {
+        std::mem::swap(&mut first.as_flattened_mut()[lane + RUN], &mut second.as_flattened_mut()[lane]);
+    }
+    each_half(wave, inst, |_, half| first[half]);
+    each_half(wave, &Inst { dst: [inst.src[0]; 2], ..*inst }, |_, half| second[half]);
 }
 
-fn scatter(wave: &mut Wave, inst: &Inst) {
-    each_half(wave, inst, |wave, half| {
-        let [addresses, values] = [0, 1].map(|slot| wave.row(inst.src[slot], half));
-        let mut row = [0; ROW_LANES];
-        enabled_lanes(wave.exec_of(half)).for_each(|lane| row[addressed_lane(inst, addresses[lane])] = values[lane]);
-        row
-    });
+/// Each enabled lane, and the one among its own `SPAN` that its address names.
+fn addressed_lanes<const SPAN: usize>(wave: &Wave, inst: &Inst) -> impl Iterator<Item = (usize, usize)> {
+    let addresses = both_halves(wave, inst.src[0]);
+    (0..wave.lanes()).filter(|lane| wave.exec() >> lane & 1 != 0).map(move |lane| {
+        let address = addresses.as_flattened()[lane].wrapping_add(inst.imm as u32);
+        (lane, lane / SPAN * SPAN + address as usize / 4 % SPAN)
+    })
+}
+
+fn gather<const SPAN: usize>(wave: &mut Wave, inst: &Inst) {
+    let (values, mut results) = (both_halves(wave, inst.src[1]), Bits::default());
+    for (lane, from) in addressed_lanes::<SPAN>(wave, inst).filter(|(_, from)| wave.exec() >> from & 1 != 0) {
+        results.as_flattened_mut()[lane] = values.as_flattened()[from];
+    }
+    each_half(wave, inst, |_, half| results[half]);
+}
+
+fn scatter<const SPAN: usize>(wave: &mut Wave, inst: &Inst) {
+    let (values, mut results) = (both_halves(wave, inst.src[1]), Bits::default());
+    for (lane, to) in addressed_lanes::<SPAN>(wave, inst) {
+        results.as_flattened_mut()[to] = values.as_flattened()[lane];
+    }
+    each_half(wave, inst, |_, half| results[half]);
 }

@@ -3,10 +3,10 @@
 use multiversion::multiversion;
 use taut_isa::{Operand, Type, UnusedBits};
 
-use super::halves::narrow;
+use super::halves::{narrow, narrow_to_bf16};
 use super::source::Format;
 use crate::field::Field;
-use crate::wave::{Row, Wave, merge};
+use crate::wave::{Row, Wave, merge, vgpr_number};
 
 #[derive(Clone, Copy)]
 pub struct Destination {
@@ -21,7 +21,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// The operand without modifiers. Of a 16-bit type it takes the low half, and RDNA keeps the other.
+    /// The operand without modifiers. Of a 16-bit type it takes the low half, and keeps the other.
     pub fn new(operand: Operand, ty: Type) -> Self {
         let format = Format::of(ty);
         let field = if format.is_half() { Field::half(false) } else { Field::WHOLE };
@@ -29,12 +29,14 @@ impl Destination {
     }
 
     /// The register that takes a formula's result as it is, if the mode keeps denormals.
-    pub fn plain_vgpr(&self) -> Option<u8> {
+    pub fn plain_vgpr(&self) -> Option<u16> {
         let is_plain = self.field == Field::WHOLE && !self.format.is_half() && !self.adjusts();
-        match self.operand {
-            Operand::Vgpr(number) if is_plain => Some(number),
-            _ => None,
-        }
+        vgpr_number(self.operand).filter(|_| is_plain).map(|number| number as u16)
+    }
+
+    /// Whether some bits of the register stay as they were.
+    pub fn keeps_part(&self) -> bool {
+        self.field != Field::WHOLE && self.unused == UnusedBits::Preserve
     }
 
     fn adjusts(&self) -> bool {
@@ -78,20 +80,22 @@ pub fn store(destination: &Destination, wave: &mut Wave, half: usize, mask: u32,
     if destination.adjusts() {
         destination.adjust(rows);
     }
-    if format == Format::F16 {
-        narrow(&mut rows[0]);
+    match format {
+        Format::F16 => narrow(&mut rows[0]),
+        Format::Bf16 => narrow_to_bf16(&mut rows[0]),
+        _ => {}
     }
     if !format.denormals(wave).keep_results {
         format.flush(rows);
     }
-    let Operand::Vgpr(number) = destination.operand else {
+    let Some(number) = vgpr_number(destination.operand) else {
         // A scalar result is the same in every lane. Writing it with the last half lets the first read the old value.
         if half == wave.halves() - 1 {
             wave.write_scalars(destination.operand, &rows[0][..1]);
         }
         return;
     };
-    let registers = &mut wave.vgprs_mut(half)[number.into()..];
+    let registers = &mut wave.vgprs_mut(half)[number..];
     if format == Format::Bits16 {
         Field::low(16).extract(&mut rows[0], false);
     }

@@ -3,33 +3,42 @@
 
 use std::f64::consts::TAU;
 
+use half::f16;
 use taut_isa::Op::{self, *};
 
+use super::eight_bit::Float8;
 use super::formula::{Formula, Operands};
 
 pub fn formula(op: Op) -> Option<Formula> {
-    arithmetic(op).or_else(|| conversion(op)).or_else(|| function(op)).or_else(|| division(op))
+    arithmetic(op)
+        .or_else(|| conversion(op))
+        .or_else(|| eight_bit(op))
+        .or_else(|| function(op))
+        .or_else(|| division(op))
 }
 
 fn arithmetic(op: Op) -> Option<Formula> {
     Some(match op {
-        VAddF32 | VAddF16 | VPkAddF16 => |v| v.binary(|a: f32, b: f32| a + b),
+        VAddF32 | VPkAddF32 | VAddF16 | VPkAddF16 => |v| v.binary(|a: f32, b: f32| a + b),
         VSubF32 | VSubF16 => |v| v.binary(|a: f32, b: f32| a - b),
         VSubrevF32 | VSubrevF16 => |v| v.binary(|a: f32, b: f32| b - a),
-        VMulF32 | VMulF16 | VPkMulF16 => |v| v.binary(|a: f32, b: f32| a * b),
-        VFmaF32 | VFmacF32 | VFmamkF32 | VFmaakF32 | VFmaMixF32 | VFmaMixloF16 | VFmaMixhiF16 | VDivFmasF32 => {
-            |v| v.ternary(f32::mul_add)
-        }
+        VMulF32 | VPkMulF32 | VMulF16 | VPkMulF16 => |v| v.binary(|a: f32, b: f32| a * b),
+        VFmaF32 | VFmacF32 | VFmamkF32 | VFmaakF32 | VPkFmaF32 | VDivFmasF32 => |v| v.ternary(f32::mul_add),
+        VFmaMixF32 | VFmaMixloF16 | VFmaMixhiF16 => |v| v.ternary(f32::mul_add),
+        VMadF32 | VMacF32 | VMadmkF32 | VMadakF32 | VMadMixF32 | VMadMixloF16 | VMadMixhiF16 => |v| v.ternary(unfused),
+        VMadF16 | VMacF16 | VMadmkF16 | VMadakF16 => |v| v.ternary(unfused_f16),
         VFmaF16 | VFmacF16 | VFmamkF16 | VFmaakF16 | VPkFmaF16 | VPkFmacF16 => |v| v.ternary(fma_for_f16),
         VDot2accF32F16 | VDot2F32F16 | VDot2F32Bf16 => dot2,
         VMinF32 | VMinF16 | VPkMinF16 => |v| v.binary(minimum),
         VMaxF32 | VMaxF16 | VPkMaxF16 => |v| v.binary(maximum),
         VMin3F32 | VMin3F16 => |v| v.ternary(|a, b, c| minimum(minimum(a, b), c)),
         VMax3F32 | VMax3F16 => |v| v.ternary(|a, b, c| maximum(maximum(a, b), c)),
+        VMinmaxF32 => |v| v.ternary(|a, b, c| maximum(minimum(a, b), c)),
+        VMaxminF32 => |v| v.ternary(|a, b, c| minimum(maximum(a, b), c)),
         VMed3F32 => |v| v.ternary(median),
         VAddF64 => |v| v.binary(|a: f64, b: f64| a + b),
         VMulF64 => |v| v.binary(|a: f64, b: f64| a * b),
-        VFmaF64 | VDivFmasF64 => |v| v.ternary(f64::mul_add),
+        VFmaF64 | VFmacF64 | VDivFmasF64 => |v| v.ternary(f64::mul_add),
         VMinF64 => |v| v.binary(|a: f64, b: f64| if a == b && b.is_sign_negative() { b } else { a.min(b) }),
         VMaxF64 => |v| v.binary(|a: f64, b: f64| if a == b && b.is_sign_positive() { b } else { a.max(b) }),
         _ => return None,
@@ -39,7 +48,7 @@ fn arithmetic(op: Op) -> Option<Formula> {
 /// Rust's casts saturate and make NaN 0, as the hardware does.
 fn conversion(op: Op) -> Option<Formula> {
     Some(match op {
-        VCvtF16F32 | VCvtF32F16 => |v| v.unary(|a: f32| a),
+        VCvtF16F32 | VCvtF32F16 | VCvtF32Bf16 | VCvtPkF16F32 | VCvtPkBf16F32 => |v| v.unary(|a: f32| a),
         VCvtF32I32 | VCvtF16I16 => |v| v.unary(|a: i32| a as f32),
         VCvtF32U32 | VCvtF16U16 => |v| v.unary(|a: u32| a as f32),
         VCvtI32F32 => |v| v.unary(|a: f32| a as i32),
@@ -56,6 +65,21 @@ fn conversion(op: Op) -> Option<Formula> {
         VCvtF32Ubyte1 => |v| v.unary(|a: u32| f32::from((a >> 8) as u8)),
         VCvtF32Ubyte2 => |v| v.unary(|a: u32| f32::from((a >> 16) as u8)),
         VCvtF32Ubyte3 => |v| v.unary(|a: u32| f32::from((a >> 24) as u8)),
+        _ => return None,
+    })
+}
+
+/// The last source is the number of the format.
+fn eight_bit(op: Op) -> Option<Formula> {
+    Some(match op {
+        VCvtF32Fp8 | VCvtF32Bf8 => |v| v.binary(|byte, format: Float8| format.widen(byte)),
+        VCvtPkF32Fp8 | VCvtPkF32Bf8 => |v| {
+            v.binary(|bytes: u32, format: Float8| {
+                u64::from(format.widen(bytes >> 8).to_bits()) << 32 | u64::from(format.widen(bytes).to_bits())
+            })
+        },
+        VCvtPkFp8F32 | VCvtPkBf8F32 => |v| v.ternary(|a, b, format: Float8| format.nearest(b) << 8 | format.nearest(a)),
+        VCvtSrFp8F32 | VCvtSrBf8F32 => |v| v.ternary(|a, random, format: Float8| format.stochastic(a, random)),
         _ => return None,
     })
 }
@@ -112,6 +136,31 @@ fn dot2(v: &mut Operands) {
         #[inline(always)]
         move |lane| f32::mul_add(a1.at(lane), b1.at(lane), f32::mul_add(a0.at(lane), b0.at(lane), sum.at(lane))),
     );
+}
+
+/// Zero of the same sign, for a magnitude below `least`.
+#[inline(always)]
+pub fn flushed_below(value: f32, least: f32) -> f32 {
+    if value.abs() < least { 0f32.copysign(value) } else { value }
+}
+
+/// `a * b + c` with the product rounded, and no denormal anywhere.
+#[inline(always)]
+pub fn unfused(a: f32, b: f32, c: f32) -> f32 {
+    let normal = |value| flushed_below(value, f32::MIN_POSITIVE);
+    normal(normal(normal(a) * normal(b)) + normal(c))
+}
+
+/// The same for widened f16 values.
+#[inline(always)]
+fn unfused_f16(a: f32, b: f32, c: f32) -> f32 {
+    const DROPPED_BITS: u32 = f32::MANTISSA_DIGITS - f16::MANTISSA_DIGITS;
+    let normal = |value| flushed_below(value, f16::MIN_POSITIVE.to_f32_const());
+    let bits = (normal(a) * normal(b)).to_bits();
+    let to_even = (1 << (DROPPED_BITS - 1)) - 1 + (bits >> DROPPED_BITS & 1);
+    let product = f32::from_bits(bits.wrapping_add(to_even) >> DROPPED_BITS << DROPPED_BITS);
+    let product = if product.abs() > f16::MAX.to_f32_const() { f32::INFINITY.copysign(product) } else { product };
+    normal(normal(product) + normal(c))
 }
 
 /// `a * b + c` for widened f16 values, such that narrowing the result rounds correctly.

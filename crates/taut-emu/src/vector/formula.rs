@@ -2,6 +2,7 @@
 
 use multiversion::multiversion;
 
+use super::eight_bit::Float8;
 use crate::wave::{ROW_LANES, Row};
 
 /// A two-element dot product has the most: four factors and a sum.
@@ -70,6 +71,13 @@ impl Input for bool {
     #[inline(always)]
     fn join(low: u32, _: u32) -> Self {
         low != 0
+    }
+}
+
+impl Input for Float8 {
+    #[inline(always)]
+    fn join(low: u32, _: u32) -> Self {
+        Self::numbered(low)
     }
 }
 

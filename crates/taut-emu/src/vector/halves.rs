@@ -1,7 +1,7 @@
 //! Rows of 16-bit floats, to f32 and back.
 
-use half::f16;
 use half::slice::HalfFloatSliceExt;
+use half::{bf16, f16};
 
 use crate::wave::{ROW_LANES, Row};
 
@@ -23,4 +23,10 @@ pub fn narrow(row: &mut Row) {
     (0..ROW_LANES).for_each(|lane| singles[lane] = f32::from_bits(row[lane]));
     halves.convert_from_f32_slice(&singles);
     (0..ROW_LANES).for_each(|lane| row[lane] = halves[lane].to_bits().into());
+}
+
+/// Rounds each lane's f32 to a bf16 in its low half.
+#[inline(always)]
+pub fn narrow_to_bf16(row: &mut Row) {
+    row.iter_mut().for_each(|word| *word = bf16::from_f32(f32::from_bits(*word)).to_bits().into());
 }

@@ -7,7 +7,7 @@ use crate::{Cause, Register};
 
 /// The destination and the source.
 pub fn indexed_operands(wave: &Wave, inst: &Inst) -> Result<[Operand; 2], Cause> {
-    let (index, declared) = (wave.scalar(Operand::M0, Type::U32), wave.vgprs(0).len());
+    let (index, declared) = (wave.scalar(Operand::M0, Type::U32), wave.declared_vgprs());
     let shifted = |operand| match vgpr_number(operand).map(|number| u8::try_from(number as u64 + index)) {
         Some(Ok(number)) if usize::from(number) < declared => Ok(Operand::Vgpr(number)),
         Some(Ok(number)) => {

@@ -38,6 +38,7 @@ fn addition(op: Op) -> Option<Formula> {
         VSubrevCoCiU32 => |v| v.ternary(|a, b, borrow| sub_borrowing(b, a, borrow)),
         VAdd3U32 => |v| v.ternary(|a: u32, b, c| a.wrapping_add(b).wrapping_add(c)),
         VLshlAddU32 => |v| v.ternary(|a: u32, b, c| a.wrapping_shl(b).wrapping_add(c)),
+        VLshlAddU64 => |v| v.ternary(|a: u64, count: u32, c| (a << (count & 7)).wrapping_add(c)),
         VAddLshlU32 => |v| v.ternary(|a: u32, b, c| a.wrapping_add(b).wrapping_shl(c)),
         VXadU32 => |v| v.ternary(|a: u32, b: u32, c| (a ^ b).wrapping_add(c)),
         VBcntU32B32 => |v| v.binary(|a: u32, b| a.count_ones().wrapping_add(b)),
@@ -70,6 +71,8 @@ fn multiplication(op: Op) -> Option<Formula> {
 fn selection(op: Op) -> Option<Formula> {
     Some(match op {
         VMovB32 | VMovB16 | VCvtI32I16 | VCvtU32U16 => |v| v.unary(|a: u32| a),
+        VAccvgprReadB32 | VAccvgprWriteB32 | VAccvgprMovB32 | VPkMovB32 | VSwapB32 => |v| v.unary(|a: u32| a),
+        VMovB64 => |v| v.unary(|a: u64| a),
         VCndmaskB32 | VCndmaskB16 => |v| v.ternary(|a: u32, b: u32, second: bool| if second { b } else { a }),
         VMinI32 | VMinI16 => |v| v.binary(i32::min),
         VMinU32 | VMinU16 => |v| v.binary(u32::min),
@@ -79,6 +82,10 @@ fn selection(op: Op) -> Option<Formula> {
         VMin3U32 => |v| v.ternary(|a: u32, b, c| a.min(b).min(c)),
         VMax3I32 => |v| v.ternary(|a: i32, b, c| a.max(b).max(c)),
         VMax3U32 => |v| v.ternary(|a: u32, b, c| a.max(b).max(c)),
+        VMinmaxI32 => |v| v.ternary(|a: i32, b, c| a.min(b).max(c)),
+        VMinmaxU32 => |v| v.ternary(|a: u32, b, c| a.min(b).max(c)),
+        VMaxminI32 => |v| v.ternary(|a: i32, b, c| a.max(b).min(c)),
+        VMaxminU32 => |v| v.ternary(|a: u32, b, c| a.max(b).min(c)),
         VMed3I32 => |v| v.ternary(|a: i32, b, c| a.min(b).max(a.max(b).min(c))),
         VMed3U32 => |v| v.ternary(|a: u32, b, c| a.min(b).max(a.max(b).min(c))),
         _ => return None,
@@ -96,6 +103,7 @@ fn logic(op: Op) -> Option<Formula> {
         VOr3B32 => |v| v.ternary(|a: u32, b: u32, c: u32| a | b | c),
         VXor3B32 => |v| v.ternary(|a: u32, b: u32, c: u32| a ^ b ^ c),
         VBfiB32 => |v| v.ternary(|mask: u32, a: u32, b: u32| mask & a | !mask & b),
+        VBitop3B32 | VBitop3B16 => look_up_bits,
         VBfrevB32 => |v| v.unary(u32::reverse_bits),
         VClzI32U32 => |v| v.unary(|a: u32| position(a.leading_zeros())),
         VCtzI32B32 => |v| v.unary(|a: u32| position(a.trailing_zeros())),
@@ -179,6 +187,17 @@ fn dot4(v: &mut Operands, add: impl Fn(i32, i32) -> i32) {
         #[inline(always)]
         move |lane| add(sum.at(lane), byte_products(a.at(lane), b.at(lane), signed.at(lane))),
     );
+}
+
+/// The fourth source is a truth table, in which the first counts most.
+fn look_up_bits(v: &mut Operands) {
+    let [a, b, c, table] = v.columns();
+    v.each_lane(move |lane| {
+        let agreeing = |word: u32, bit: u32| if bit & 1 != 0 { word } else { !word };
+        let matching =
+            |row: u32| agreeing(a.at(lane), row >> 2) & agreeing(b.at(lane), row >> 1) & agreeing(c.at(lane), row);
+        (0..8).filter(|row| table.at::<u32>(lane) >> row & 1 != 0).fold(0, |bits, row| bits | matching(row))
+    });
 }
 
 /// A search that finds no bit gives -1.

@@ -5,11 +5,12 @@ use taut_isa::{Decoded, Extension, Op, Operand, Type};
 
 use super::destination::{Destination, store};
 use super::formula::{Formula, MAX_SOURCES, Operands, Results};
+use super::matrix::Factors;
 use super::source::{Source, fetch};
 use super::{dpp, lower};
-use crate::field::Field;
-use crate::wave::{ROW_LANES, Row, Wave, merge};
-use crate::{Cause, Settings};
+use crate::Cause;
+use crate::program::Program;
+use crate::wave::{Bits, ROW_LANES, Row, Wave, merge};
 
 /// A formula with its inputs and its result.
 pub struct Computation {
@@ -22,8 +23,8 @@ pub struct Computation {
 /// A computation, and which of its operands need no conversion.
 struct Part {
     computation: Computation,
-    plain_sources: [Option<u8>; MAX_SOURCES],
-    plain_destination: Option<u8>,
+    plain_sources: [Option<u16>; MAX_SOURCES],
+    plain_destination: Option<u16>,
 }
 
 /// An instruction of one part, or of two that both read before either writes: a dual-issue pair, or the halves of
@@ -32,17 +33,20 @@ pub struct LaneWise {
     parts: Box<[Part]>,
     /// Takes a compare's outcomes, or carries.
     mask_destination: Option<Operand>,
+    /// Whether EXEC takes the outcomes as well.
+    writes_exec: bool,
     /// Moves the first source between lanes.
     movement: Option<Extension>,
-    /// Whether every part is a fused multiply-add of f32.
-    is_multiply_add: bool,
+    /// If every part is a multiply-add of f32, whether they are fused.
+    is_fused: Option<bool>,
 }
 
 /// `a * b + c` in f32, by the numbers of its vector registers.
 #[derive(Clone, Copy)]
 pub struct MultiplyAdd {
-    pub result: u8,
-    pub sources: [u8; 3],
+    pub result: u16,
+    pub sources: [u16; 3],
+    pub is_fused: bool,
 }
 
 /// Room for values on their way through an instruction.
@@ -51,14 +55,17 @@ pub struct MultiplyAdd {
 pub struct Workspace {
     sources: [[Row; 2]; MAX_SOURCES],
     results: [Results; 2],
+    /// The first source, once it has moved between lanes.
+    moved: Bits,
+    pub(super) factors: Factors,
 }
 
 impl LaneWise {
-    pub fn new(decoded: &Decoded, settings: &Settings) -> Result<Self, Cause> {
+    pub fn new(decoded: &Decoded, program: &Program) -> Result<Self, Cause> {
         let inst = &decoded.inst;
-        let mut computations = lower::lower(inst, settings)?;
+        let mut computations = lower::lower(inst, program)?;
         if let Some(partner) = &decoded.partner {
-            computations.extend(lower::lower(partner, settings)?);
+            computations.extend(lower::lower(partner, program)?);
         }
         let movement = dpp::lane_movement(inst)?;
         let part = |computation: Computation| {
@@ -71,9 +78,14 @@ impl LaneWise {
         };
         let mask_slot = inst.op.dst_types().iter().position(|&ty| ty == Type::Mask);
         let mask_destination = mask_slot.map(|slot| inst.dst[slot]);
-        let is_multiply_add =
-            std::iter::once(inst).chain(&decoded.partner).all(|inst| matches!(inst.op, Op::VFmaF32 | Op::VFmacF32));
-        Ok(Self { parts: computations.into_iter().map(part).collect(), mask_destination, movement, is_multiply_add })
+        let is_fused = match inst.op {
+            _ if decoded.partner.is_some_and(|partner| partner.op != inst.op) => None,
+            Op::VFmaF32 | Op::VFmacF32 | Op::VPkFmaF32 => Some(true),
+            Op::VMadF32 | Op::VMacF32 => Some(false),
+            _ => None,
+        };
+        let parts = computations.into_iter().map(part).collect();
+        Ok(Self { parts, mask_destination, writes_exec: inst.op.writes_exec(), movement, is_fused })
     }
 
     pub fn moves_lanes(&self) -> bool {
@@ -83,18 +95,18 @@ impl LaneWise {
     /// Whether it writes all of each enabled lane.
     pub fn replaces_its_destinations(&self) -> bool {
         let mut destinations = self.parts.iter().filter_map(|part| part.computation.destination);
-        !self.moves_lanes() && destinations.all(|destination| destination.field == Field::WHOLE)
+        !self.moves_lanes() && destinations.all(|destination| !destination.keeps_part())
     }
 
     /// Its parts, if they are all multiply-adds without modifiers that can run one after the other.
     pub fn multiply_adds(&self) -> Option<impl Iterator<Item = MultiplyAdd>> {
         let plain = |part: &Part| match part.plain_sources {
             [Some(a), Some(b), Some(c), ..] => {
-                Some(MultiplyAdd { result: part.plain_destination?, sources: [a, b, c] })
+                Some(MultiplyAdd { result: part.plain_destination?, sources: [a, b, c], is_fused: self.is_fused? })
             }
             _ => None,
         };
-        let first = plain(self.parts.first().filter(|_| self.is_multiply_add)?)?;
+        let first = plain(self.parts.first()?)?;
         let second = match self.parts.get(1) {
             Some(part) => Some(plain(part).filter(|second| !second.sources.contains(&first.result))?),
             None => None,
@@ -104,34 +116,43 @@ impl LaneWise {
 
     #[inline]
     pub fn execute(&self, wave: &mut Wave, workspace: &mut Workspace) {
+        let enabled = self.movement.map_or(wave.exec(), |movement| self.move_lanes(movement, wave, workspace));
         let mut mask = 0;
         for half in 0..wave.halves() {
-            mask |= u64::from(execute_half(self, wave, half, workspace)) << (half * ROW_LANES);
+            let shift = half * ROW_LANES;
+            mask |= u64::from(execute_half(self, wave, half, (enabled >> shift) as u32, workspace)) << shift;
         }
         if let Some(destination) = self.mask_destination {
             wave.set_scalar(destination, Type::Mask, mask);
+            if self.writes_exec {
+                wave.set_exec(mask);
+            }
         }
+    }
+
+    /// Gives the lanes that are to be written.
+    fn move_lanes(&self, movement: Extension, wave: &Wave, workspace: &mut Workspace) -> u64 {
+        for half in 0..wave.halves() {
+            fetch(&self.parts[0].computation.sources[0], wave, half, &mut workspace.sources[0]);
+            workspace.moved[half] = workspace.sources[0][0];
+        }
+        dpp::move_lanes(movement, &mut workspace.moved, wave.exec()) & wave.exec()
     }
 }
 
 /// Returns the half's share of the mask result, in which a disabled lane is 0.
 #[multiversion(targets("x86_64+avx2+fma+f16c"))]
-fn execute_half(inst: &LaneWise, wave: &mut Wave, half: usize, workspace: &mut Workspace) -> u32 {
+fn execute_half(inst: &LaneWise, wave: &mut Wave, half: usize, enabled: u32, workspace: &mut Workspace) -> u32 {
     let keeps_denormals = wave.keeps_denormals();
-    let mut enabled = wave.exec_of(half);
     for (part, results) in inst.parts.iter().zip(&mut workspace.results) {
         let mut operands = Operands { sources: [&[]; MAX_SOURCES], results };
         for (slot, (source, spare)) in part.computation.sources.iter().zip(&mut workspace.sources).enumerate() {
             let rows = source.format.rows();
             operands.sources[slot] = match part.plain_sources[slot] {
                 Some(number) if keeps_denormals => &wave.vgprs(half)[number.into()..][..rows],
+                None if slot == 0 && inst.moves_lanes() => &workspace.moved[half..=half],
                 _ => {
                     fetch(source, wave, half, spare);
-                    if let Some(movement) = inst.movement
-                        && slot == 0
-                    {
-                        enabled &= dpp::move_lanes(movement, &mut spare[0], half, wave.exec_of(half));
-                    }
                     &spare[..rows]
                 }
             };

@@ -1,27 +1,35 @@
 //! Turns an instruction's operands and modifiers into sources and destinations for its formula.
 
-use taut_isa::{Extension, Inst, Op, Operand, Part, Type};
+use taut_isa::{Extension, Family, Inst, Op, Operand, Part, Type, UnusedBits};
 
 use super::destination::Destination;
+use super::eight_bit::Float8;
 use super::formula::Formula;
 use super::lane_wise::Computation;
 use super::source::{Format, Source};
-use super::{compare, float, integer};
+use super::{compare, float, flushes_products_of_halves, integer};
+use crate::Cause;
 use crate::action::NO_SEMANTICS;
 use crate::field::Field;
-use crate::{Cause, Settings};
+use crate::program::Program;
 
 /// The bit of `op_sel` that is for the destination.
 const DESTINATION_BIT: usize = 3;
 
-pub fn lower(inst: &Inst, settings: &Settings) -> Result<Vec<Computation>, Cause> {
+pub fn lower(inst: &Inst, program: &Program) -> Result<Vec<Computation>, Cause> {
     let formula = formula(inst)?;
     let computation = |(sources, destination)| Computation { formula, sources, destination };
     Ok(match (inst.op.dst_types()[0], inst.src_type(0)) {
         (_, Type::Mixed) => vec![computation(mixed(inst))],
+        (_, Type::F32x2) => vec![computation(packed_singles(inst, 0)?), computation(packed_singles(inst, 1)?)],
+        (Type::F16x2 | Type::Bf16x2, Type::F32) => [0, 1].map(|slot| computation(narrowed(inst, slot))).into(),
         (Type::F16x2 | Type::B16x2, _) => [false, true].map(|high| computation(packed(inst, high))).into(),
-        (_, Type::F16x2 | Type::Bf16x2) => vec![computation(dot2(inst))],
-        _ => vec![computation(ordinary(inst, settings))],
+        (_, Type::F16x2 | Type::Bf16x2) => vec![computation(dot2(inst, program))],
+        _ if inst.op == Op::VSwapB32 => {
+            let moved = |from, to| (vec![Source::new(from, Type::B32)], Some(Destination::new(to, Type::B32)));
+            [moved(inst.src[0], inst.dst[0]), moved(inst.dst[0], inst.src[0])].map(computation).into()
+        }
+        _ => vec![computation(ordinary(inst, program))],
     })
 }
 
@@ -60,23 +68,47 @@ fn destination(inst: &Inst, ty: Type) -> Destination {
     Destination { clamp: inst.mods.clamp, scale: [1.0, 2.0, 4.0, 0.5][usize::from(inst.mods.omod & 3)], ..plain }
 }
 
-fn ordinary(inst: &Inst, settings: &Settings) -> Wiring {
+fn ordinary(inst: &Inst, program: &Program) -> Wiring {
     let mut sources: Vec<_> = source_slots(inst).map(|slot| ordinary_source(inst, slot)).collect();
     let mut result = destination(inst, inst.op.dst_types()[0]);
     if let Extension::Sdwa(sdwa) = inst.mods.extension {
         (result.field, result.unused) = (Field::of(sdwa.dst), sdwa.unused);
     } else if result.format.is_half() {
         result.field = Field::half(bit(inst.mods.op_sel, DESTINATION_BIT));
+        if zeroes_high_half(inst.op, program.target.family) {
+            result.unused = UnusedBits::Zero;
+        }
+    }
+    match inst.op {
+        Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32 => result.field = Field::byte(inst.mods.op_sel >> 2),
+        // The two bits come in the other order.
+        Op::VCvtF32Fp8 | Op::VCvtF32Bf8 if inst.mods.op_sel != 0 => {
+            sources[0].field = Field::byte(inst.mods.op_sel.reverse_bits() >> 6);
+        }
+        _ => {}
     }
     sources.extend(accumulator(inst, &result));
-    sources.extend(parameter(inst, settings).map(|value| Source::new(Operand::Literal(value), Type::B32)));
+    sources.extend(parameter(inst, program).map(|value| Source::new(Operand::Literal(value), Type::B32)));
     (sources, Some(result).filter(|result| result.format != Format::Mask))
 }
 
+/// Of a 16-bit result. gfx9 keeps the other half only in the instructions that it gave `op_sel`, as LLVM's
+/// `zeroesHigh16BitsOfDest` has it, and RDNA in all.
+fn zeroes_high_half(op: Op, family: Family) -> bool {
+    use Op::*;
+    let has_op_sel = matches!(op, VFmaF16 | VMadF16 | VMacF16 | VMadmkF16 | VMadakF16 | VMadU16 | VDivFixupF16)
+        || matches!(op, VMin3F16 | VMax3F16 | VBitop3B16 | VCvtPkFp8F32 | VCvtPkBf8F32);
+    family == Family::Gfx8 || (family < Family::Gfx10 && !has_op_sel)
+}
+
 /// What a formula must know besides its operands. It arrives as one more source.
-fn parameter(inst: &Inst, settings: &Settings) -> Option<u32> {
+fn parameter(inst: &Inst, program: &Program) -> Option<u32> {
+    let ([fp8, bf8], mods) = (Float8::pair(program.target), &inst.mods);
     match inst.op {
-        Op::VRcpF32 | Op::VRcpIflagF32 | Op::VSRcpF32 => Some(settings.reciprocal_error_ulps as u32),
+        Op::VCvtF32Fp8 | Op::VCvtPkF32Fp8 | Op::VCvtPkFp8F32 | Op::VCvtSrFp8F32 => Some(fp8 as u32),
+        Op::VCvtF32Bf8 | Op::VCvtPkF32Bf8 | Op::VCvtPkBf8F32 | Op::VCvtSrBf8F32 => Some(bf8 as u32),
+        Op::VBitop3B32 | Op::VBitop3B16 => Some((mods.neg | mods.abs << 3 | mods.omod << 6).into()),
+        Op::VRcpF32 | Op::VRcpIflagF32 | Op::VSRcpF32 => Some(program.settings.reciprocal_error_ulps as u32),
         Op::VDot4I32Iu8 => Some(inst.mods.neg.into()),
         Op::VDot4I32I8 | Op::VDot4cI32I8 => Some(0b11),
         op => op.condition().map(|condition| condition as u32),
@@ -86,8 +118,9 @@ fn parameter(inst: &Inst, settings: &Settings) -> Option<u32> {
 fn ordinary_source(inst: &Inst, slot: usize) -> Source {
     let mods = &inst.mods;
     let mut source = Source::new(inst.src[slot], inst.src_type(slot));
-    // In an integer dot product the negation bits tell which factors are signed.
-    if inst.op != Op::VDot4I32Iu8 {
+    // In an integer dot product the negation bits tell which factors are signed, and in a `v_bitop3` they are part
+    // of the truth table.
+    if !matches!(inst.op, Op::VDot4I32Iu8 | Op::VBitop3B32 | Op::VBitop3B16) {
         (source.negate, source.absolute) = (bit(mods.neg, slot), bit(mods.abs, slot));
     }
     if source.format.is_half() {
@@ -108,14 +141,50 @@ fn ordinary_source(inst: &Inst, slot: usize) -> Source {
     source
 }
 
-/// What the low or the high half of a packed operation reads from a source.
-fn packed_source(inst: &Inst, slot: usize, high: bool) -> Source {
+/// Whether the low or the high half of a packed operation reads the high half of a source, and whether it negates it.
+fn selection(inst: &Inst, slot: usize, high: bool) -> (bool, bool) {
     let mods = &inst.mods;
     // The short encodings have no selects.
     let op_sel_hi = if inst.op.class() == taut_isa::Class::Packed { mods.op_sel_hi } else { !0 };
     let (select, negate) = if high { (op_sel_hi, mods.abs) } else { (mods.op_sel, mods.neg) };
-    let source = Source::new(inst.src[slot], inst.src_type(slot));
-    Source { field: Field::half(bit(select, slot)), negate: bit(negate, slot), ..source }
+    (bit(select, slot), bit(negate, slot))
+}
+
+fn packed_source(inst: &Inst, slot: usize, high: bool) -> Source {
+    let (reads_high, negate) = selection(inst, slot, high);
+    Source { field: Field::half(reads_high), negate, ..Source::new(inst.src[slot], inst.src_type(slot)) }
+}
+
+/// One word of an operation on pairs of f32. A move takes each word from a source of its own.
+fn packed_singles(inst: &Inst, word: usize) -> Result<Wiring, Cause> {
+    let is_move = inst.op == Op::VPkMovB32;
+    let ty = if is_move { Type::B32 } else { Type::F32 };
+    let source = |slot| {
+        let (reads_high, negate) = selection(inst, slot, word == 1 && !is_move);
+        Ok(Source { negate, ..Source::new(word_of(inst.src[slot], reads_high)?, ty) })
+    };
+    let sources = source_slots(inst).filter(|&slot| !is_move || slot == word).map(source);
+    let result = Destination { operand: word_of(inst.dst[0], word == 1)?, ..destination(inst, ty) };
+    Ok((sources.collect::<Result<_, Cause>>()?, Some(result)))
+}
+
+fn word_of(pair: Operand, high: bool) -> Result<Operand, Cause> {
+    Ok(match pair {
+        _ if !high => pair,
+        Operand::Vgpr(first) => Operand::Vgpr(first + 1),
+        Operand::Sgpr(first) => Operand::Sgpr(first + 1),
+        Operand::Ttmp(first) => Operand::Ttmp(first + 1),
+        Operand::VccLo => Operand::VccHi,
+        Operand::ExecLo => Operand::ExecHi,
+        Operand::Int(0) => pair,
+        _ => return Err(Cause::Unsupported("the high word of a constant in packed f32")),
+    })
+}
+
+/// One half of a conversion that packs two f32.
+fn narrowed(inst: &Inst, slot: usize) -> Wiring {
+    let result = Destination { field: Field::half(slot == 1), ..destination(inst, inst.op.dst_types()[0]) };
+    (vec![ordinary_source(inst, slot)], Some(result))
 }
 
 fn packed(inst: &Inst, high: bool) -> Wiring {
@@ -125,9 +194,11 @@ fn packed(inst: &Inst, high: bool) -> Wiring {
 }
 
 /// The two low factors, the two high factors, and the sum.
-fn dot2(inst: &Inst) -> Wiring {
+fn dot2(inst: &Inst, program: &Program) -> Wiring {
+    let flushes = flushes_products_of_halves(program.target);
     let result = destination(inst, Type::F32);
-    let factors = [(0, false), (1, false), (0, true), (1, true)].map(|(slot, high)| packed_source(inst, slot, high));
+    let factors = [(0, false), (1, false), (0, true), (1, true)]
+        .map(|(slot, high)| Source { flushes, ..packed_source(inst, slot, high) });
     let sum = accumulator(inst, &result).unwrap_or_else(|| ordinary_source(inst, 2));
     (factors.into_iter().chain([sum]).collect(), Some(result))
 }
@@ -139,11 +210,12 @@ fn mixed(inst: &Inst) -> Wiring {
         let mut source = Source::new(inst.src[slot], if bit(mods.op_sel_hi, slot) { Type::F16 } else { Type::F32 });
         if source.format.is_half() {
             source.field = Field::half(bit(mods.op_sel, slot));
+            source.flushes = matches!(inst.op, Op::VMadMixF32 | Op::VMadMixloF16 | Op::VMadMixhiF16);
         }
         Source { negate: bit(mods.neg, slot), absolute: bit(mods.abs, slot), ..source }
     };
     let mut result = destination(inst, inst.op.dst_types()[0]);
-    if inst.op == Op::VFmaMixhiF16 {
+    if matches!(inst.op, Op::VFmaMixhiF16 | Op::VMadMixhiF16) {
         result.field = Field::half(true);
     }
     (source_slots(inst).map(source).collect(), Some(result))

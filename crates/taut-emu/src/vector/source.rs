@@ -6,7 +6,7 @@ use taut_object::Denormals;
 
 use super::halves::widen;
 use crate::field::Field;
-use crate::wave::{ROW_LANES, Row, Wave};
+use crate::wave::{ROW_LANES, Row, Wave, vgpr_number};
 
 /// What the bits of an operand mean, as far as reading and writing them goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,9 +26,9 @@ impl Format {
     pub fn of(ty: Type) -> Self {
         match ty {
             Type::B16 | Type::I16 | Type::U16 | Type::B16x2 => Self::Bits16,
-            Type::B64 | Type::I64 | Type::U64 => Self::Bits64,
+            Type::B64 | Type::I64 | Type::U64 | Type::F32x2 => Self::Bits64,
             Type::F16 | Type::F16x2 => Self::F16,
-            Type::Bf16x2 => Self::Bf16,
+            Type::Bf16 | Type::Bf16x2 => Self::Bf16,
             Type::F32 | Type::Mixed => Self::F32,
             Type::F64 => Self::F64,
             Type::Mask => Self::Mask,
@@ -99,6 +99,8 @@ pub struct Source {
     pub sign_extend: bool,
     pub absolute: bool,
     pub negate: bool,
+    /// Takes a denormal for zero, whatever the mode.
+    pub flushes: bool,
 }
 
 impl Source {
@@ -106,26 +108,32 @@ impl Source {
     pub fn new(operand: Operand, ty: Type) -> Self {
         let format = Format::of(ty);
         let field = if format.is_half() { Field::half(false) } else { Field::WHOLE };
-        Self { operand, ty, format, field, sign_extend: ty == Type::I16, absolute: false, negate: false }
+        Self {
+            operand,
+            ty,
+            format,
+            field,
+            sign_extend: ty == Type::I16,
+            absolute: false,
+            negate: false,
+            flushes: false,
+        }
     }
 
     /// The register that a formula can read in place, if the mode keeps denormals.
-    pub fn plain_vgpr(&self) -> Option<u8> {
-        let is_plain = self.field == Field::WHOLE && !self.absolute && !self.negate;
-        match self.operand {
-            Operand::Vgpr(number) if is_plain => Some(number),
-            _ => None,
-        }
+    pub fn plain_vgpr(&self) -> Option<u16> {
+        let is_plain = self.field == Field::WHOLE && !self.format.is_half() && !self.absolute && !self.negate;
+        vgpr_number(self.operand).filter(|_| is_plain && !self.flushes).map(|number| number as u16)
     }
 }
 
 /// Fills `rows` with the values that a formula reads. 16-bit ones are widened to 32 bits.
 #[multiversion(targets("x86_64+avx2+fma+f16c"))]
 pub fn fetch(source: &Source, wave: &Wave, half: usize, rows: &mut [Row; 2]) {
-    let &Source { operand, ty, format, field, sign_extend, absolute, negate } = source;
+    let &Source { operand, ty, format, field, sign_extend, absolute, negate, flushes } = source;
     let last = format.rows() - 1;
-    if let Operand::Vgpr(number) = operand {
-        let registers = &wave.vgprs(half)[number.into()..];
+    if let Some(number) = vgpr_number(operand) {
+        let registers = &wave.vgprs(half)[number..];
         rows[0] = registers[0];
         if last == 1 {
             rows[1] = registers[1];
@@ -144,7 +152,7 @@ pub fn fetch(source: &Source, wave: &Wave, half: usize, rows: &mut [Row; 2]) {
         let [cleared, flipped] = [absolute, negate].map(|on| if on { format.sign() } else { 0 });
         rows[last].iter_mut().for_each(|word| *word = *word & !cleared ^ flipped);
     }
-    if !format.denormals(wave).keep_inputs {
+    if flushes || !format.denormals(wave).keep_inputs {
         format.flush(rows);
     }
     match format {

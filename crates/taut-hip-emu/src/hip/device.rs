@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use taut_isa::Target;
+use taut_isa::{Feature, Target, WaveSize};
 
 use super::{Error, Out, Status, put, status};
 use crate::machine::MACHINE;
@@ -37,27 +37,32 @@ fn facts(target: &Target) -> impl Iterator<Item = Fact> {
     // A name ends with the minor version and the stepping, one hexadecimal digit each.
     let (major, rest) = target.name["gfx".len()..].split_at(target.name.len() - "gfx".len() - 2);
     let [major, minor] = [(major, 10), (&rest[..1], 16)].map(|(digits, radix)| c_int::from_str_radix(digits, radix));
+    // On RDNA, HIP counts pairs of compute units.
+    let (lanes, units, resident_threads) = match target.wave_size() {
+        WaveSize::Wave32 => (32, target.compute_units / 2, 2048),
+        WaveSize::Wave64 => (64, target.compute_units, if target.has(Feature::Cdna2) { 2048 } else { 2560 }),
+    };
     let rows = [
-        (296, 74, lds_bytes),                             // sharedMemPerBlock
-        (308, 87, 32),                                    // warpSize
-        (320, 56, threads),                               // maxThreadsPerBlock
-        (324, 26, threads),                               // maxThreadsDim[0]
-        (328, 27, threads),                               // maxThreadsDim[1]
-        (332, 28, threads),                               // maxThreadsDim[2]
-        (336, 29, c_int::MAX),                            // maxGridSize[0]
-        (340, 30, 1 << 16),                               // maxGridSize[1]
-        (344, 31, 1 << 16),                               // maxGridSize[2]
-        (348, 5, 2_000_000),                              // clockRate
-        (360, 23, major.expect("a target's name")),       // major
-        (364, 61, minor.expect("a target's name")),       // minor
-        (388, 63, c_int::from(target.compute_units / 2)), // multiProcessorCount
-        (608, 60, 1_200_000),                             // memoryClockRate
-        (612, 59, 256),                                   // memoryBusWidth
-        (616, 19, 4 << 20),                               // l2CacheSize
-        (624, 57, 2 * threads),                           // maxThreadsPerMultiProcessor
-        (652, 24, 1),                                     // managedMemory
-        (744, 88, 1),                                     // memoryPoolsSupported
-        (1416, 10002, lds_bytes),                         // maxSharedMemoryPerMultiProcessor
+        (296, 74, lds_bytes),                       // sharedMemPerBlock
+        (308, 87, lanes),                           // warpSize
+        (320, 56, threads),                         // maxThreadsPerBlock
+        (324, 26, threads),                         // maxThreadsDim[0]
+        (328, 27, threads),                         // maxThreadsDim[1]
+        (332, 28, threads),                         // maxThreadsDim[2]
+        (336, 29, c_int::MAX),                      // maxGridSize[0]
+        (340, 30, 1 << 16),                         // maxGridSize[1]
+        (344, 31, 1 << 16),                         // maxGridSize[2]
+        (348, 5, 2_000_000),                        // clockRate
+        (360, 23, major.expect("a target's name")), // major
+        (364, 61, minor.expect("a target's name")), // minor
+        (388, 63, units.into()),                    // multiProcessorCount
+        (608, 60, 1_200_000),                       // memoryClockRate
+        (612, 59, 256),                             // memoryBusWidth
+        (616, 19, 4 << 20),                         // l2CacheSize
+        (624, 57, resident_threads),                // maxThreadsPerMultiProcessor
+        (652, 24, 1),                               // managedMemory
+        (744, 88, 1),                               // memoryPoolsSupported
+        (1416, 10002, lds_bytes),                   // maxSharedMemoryPerMultiProcessor
     ];
     rows.into_iter().map(|(offset, attribute, value)| Fact { offset, attribute, value })
 }
@@ -72,7 +77,7 @@ extern "C" fn hipGetDevicePropertiesR0600(out: Out<Properties>, device: c_int) -
     let mut properties = Properties([0; size_of::<Properties>()]);
     let mut set = |offset: usize, bytes: &[u8]| properties.0[offset..][..bytes.len()].copy_from_slice(bytes);
     set(NAME_OFFSET, format!("Emulated {}", target.name).as_bytes());
-    set(ARCH_NAME_OFFSET, target.name.as_bytes());
+    set(ARCH_NAME_OFFSET, MACHINE.gpu.id().to_string().as_bytes());
     set(MEMORY_BYTES_OFFSET, &MEMORY_BYTES.to_le_bytes());
     facts(target).for_each(|fact| set(fact.offset, &fact.value.to_le_bytes()));
     status(|| check_device(device).and_then(|()| put(out, properties)))

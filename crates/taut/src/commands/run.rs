@@ -8,13 +8,13 @@ use std::process::{Command, ExitCode, ExitStatus};
 
 use taut_catalog::master_files;
 use taut_hip_emu::{Options, Session};
-use taut_isa::Target;
+use taut_isa::{Feature, Mode, Target, TargetId};
 
 use super::Outcome;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The GPU to emulate, such as gfx1201
+    /// The GPU to emulate, such as gfx1201 or gfx90a:xnack+
     #[arg(long, value_name = "TARGET")]
     arch: String,
     /// The folder that rocBLAS takes its GEMM kernels from, in place of its own
@@ -42,9 +42,9 @@ pub struct Arguments {
 pub fn run(
     Arguments { arch, library, strict, allow_errata, log, no_execute, program, arguments }: Arguments,
 ) -> Outcome {
-    let target = Target::named(&arch)?;
-    let library = library.map(|folder| checked_library(&folder, target)).transpose()?;
-    let session = Session::new(target, Options { strict, allow_errata, no_execute, log })?;
+    let id = gpu_named(&arch)?;
+    let library = library.map(|folder| checked_library(&folder, id.target)).transpose()?;
+    let session = Session::new(id, Options { strict, allow_errata, no_execute, log })?;
     let mut command = session.command(&program)?;
     if let Some(folder) = library {
         // AMD's builds of rocBLAS would try hipBLASLt's kernels first on some GPUs.
@@ -61,6 +61,19 @@ pub fn run(
         eprintln!("error: {} ended with {status}", program.display());
     }
     Ok(exit_code(status))
+}
+
+/// A real GPU is in one mode or the other. Unless told, this one is as drivers leave it: xnack off, and sramecc on.
+fn gpu_named(name: &str) -> Result<TargetId, Box<dyn Error>> {
+    let TargetId { target, xnack, sramecc } = name.parse()?;
+    let target = Target::named(target.name)?;
+    if target.is_generic() {
+        let members: Vec<_> = target.gpus().map(|gpu| gpu.name).collect();
+        return Err(format!("{} is no GPU; its code runs on {}", target.name, members.join(", ")).into());
+    }
+    let settled = |feature, mode, usual| if mode == Mode::Any && target.has(feature) { usual } else { mode };
+    let (xnack, sramecc) = (settled(Feature::Xnack, xnack, Mode::Off), settled(Feature::Sramecc, sramecc, Mode::On));
+    Ok(TargetId { target, xnack, sramecc })
 }
 
 /// The folder's absolute path, if rocBLAS will find a catalog there. Without one it would abort the program.

@@ -26,6 +26,7 @@ impl Undefined<'_> {
     ) -> Result<(), Violation> {
         let (inst, exec, registers) = (&step.inst, wave.exec(), &self.registers[here.wave]);
         if inst.op.class() == Class::ScalarLoad {
+            registers.require(self.source(inst, 2), u64::MAX, Sink::Store, here)?;
             registers.require(step.footprint.reads.iter().copied(), u64::MAX, Sink::Address, here)?;
             self.load_scalars(wave, step, transfer, here);
             return Ok(());
@@ -33,12 +34,18 @@ impl Undefined<'_> {
         if registers.undefined_lanes(&step.footprint.reads) & exec != 0 {
             let slots: &[usize] = if inst.op.class() == Class::Lds { &[0] } else { &[0, 2, 3] };
             let address = slots.iter().flat_map(|&slot| self.source(inst, slot));
+            let address = address.chain(step.footprint.reads.iter().copied().filter(|&read| read == Register::M0));
             registers.require(address, exec, Sink::Address, here)?;
         } else if self.moves_only_defined(wave, step, transfer, here) {
             self.registers[here.wave].define(&step.footprint.writes, exec);
             return Ok(());
         }
         for half in (0..wave.halves()).filter(|&half| wave.exec_of(half) != 0) {
+            if transfer.to_lds {
+                let (request, store) = access::direct_request(wave, half, inst, transfer);
+                self.lds.define(&request, store.bytes);
+                continue;
+            }
             let requests = access::places(wave, half, inst, transfer, self.dispatch)?;
             for (index, places) in requests.iter().enumerate() {
                 self.move_shadows(wave, step, transfer, Request { half, index, places }, here)?;
@@ -62,7 +69,7 @@ impl Undefined<'_> {
         }
         match inst.op.class() {
             Class::Global => !self.dispatch.is_argument(wave.scalar(inst.src[2], Type::B64)),
-            Class::Buffer => !access::leads_to_scratch(wave, inst),
+            Class::Buffer => !transfer.to_lds && !access::leads_to_scratch(wave, inst),
             Class::Lds => stays_defined(&mut self.lds, wave, inst, transfer),
             _ => false,
         }

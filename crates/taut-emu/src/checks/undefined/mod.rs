@@ -82,7 +82,7 @@ impl<'a> Undefined<'a> {
             }
             Action::LaneWise(lane_wise) => probe.run(registers, wave, &mut |wave| lane_wise.execute(wave, workspace)),
             Action::CrossLane(run) => probe.run(registers, wave, &mut |wave| run(wave, inst)),
-            Action::Matrix(matrix) => probe.run(registers, wave, &mut |wave| matrix.compute(wave)),
+            Action::Matrix(matrix) => probe.run(registers, wave, &mut |wave| matrix.compute(wave, workspace)),
             Action::IndexedMove => {
                 registers.require(tuple(Operand::M0, 1), wave.exec(), Sink::Address, here)?;
                 let [writes, reads] = indexed_operands(wave, inst)?.map(|operand| tuple(operand, 1).collect());

@@ -3,7 +3,7 @@
 //! A bit that comes out differently is undefined. This needs no rule for each instruction, and is exact for all that
 //! only move, mask or select bits. It never calls a bit undefined that is not, given independent inputs.
 
-use taut_isa::{Inst, Operand, Type};
+use taut_isa::{Inst, Op, Operand, Type};
 
 use super::registers::Registers;
 use crate::fault::{Point, Violation};
@@ -128,8 +128,13 @@ impl Probe<'_> {
 
     fn holds_floats(self, register: Register) -> bool {
         let ty = self.inst.op.dst_types()[0];
-        let is_result = || tuple(self.inst.dst[0], if ty == Type::F64 { 2 } else { 1 }).any(|own| own == register);
-        self.inst.op.is_matrix() || (ty.is_float() || ty == Type::F16x2) && is_result()
+        let is_result = || {
+            tuple(self.inst.dst[0], if matches!(ty, Type::F64 | Type::F32x2) { 2 } else { 1 })
+                .any(|own| own == register)
+        };
+        self.inst.op.is_matrix()
+            || self.inst.op.is_mfma()
+            || (ty.is_float() || ty == Type::F16x2 || ty == Type::F32x2 && self.inst.op != Op::VPkMovB32) && is_result()
     }
 }
 

@@ -5,14 +5,15 @@
 //! A and B order their k alike, so that order need not be known. Products are summed in f32, in an order that hardware
 //! need not share.
 
-use half::bf16;
 use multiversion::multiversion;
 use taut_isa::{Family, Inst, Op, Operand, Type, WaveSize};
 
-use super::halves::{narrow, widen};
+use super::element::Element;
+use super::first_register;
 use crate::action::NO_SEMANTICS;
 use crate::field::Field;
 use crate::program::Program;
+use crate::vector::eight_bit::Float8;
 use crate::wave::{Row, Wave, vgpr_number};
 use crate::{Cause, Register};
 
@@ -20,50 +21,7 @@ const SIDE: usize = 16;
 /// The bits of an f32 or an i32 for each element.
 type Square = [[u32; SIDE]; SIDE];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Element {
-    F16,
-    Bf16,
-    F32,
-    Byte { signed: bool },
-    I32,
-}
-
-impl Element {
-    fn bits(self) -> usize {
-        match self {
-            Self::Byte { .. } => 8,
-            Self::F16 | Self::Bf16 => 16,
-            Self::F32 | Self::I32 => 32,
-        }
-    }
-
-    /// Makes an f32 of every kind of element but an i32.
-    #[inline(always)]
-    fn unpack(self, mut row: Row, field: Field) -> Row {
-        field.extract(&mut row, matches!(self, Self::Byte { signed: true }));
-        match self {
-            Self::F16 => widen(&mut row),
-            Self::Bf16 => row.iter_mut().for_each(|word| *word <<= 16),
-            Self::Byte { .. } => row.iter_mut().for_each(|word| *word = (*word as i32 as f32).to_bits()),
-            Self::F32 | Self::I32 => {}
-        }
-        row
-    }
-
-    #[inline(always)]
-    fn pack(self, mut row: Row, field: Field, register: &mut Row) {
-        match self {
-            Self::F16 => narrow(&mut row),
-            Self::Bf16 => row = row.map(|word| bf16::from_f32(f32::from_bits(word)).to_bits().into()),
-            _ => {}
-        }
-        field.deposit(&mut row, register);
-        *register = row;
-    }
-}
-
-pub struct Matrix {
+pub struct Wmma {
     family: Family,
     factors: [(usize, Element); 2],
     sum: Element,
@@ -74,9 +32,10 @@ pub struct Matrix {
     saturates: bool,
 }
 
-impl Matrix {
+impl Wmma {
     pub fn new(inst: &Inst, program: &Program) -> Result<Self, Cause> {
-        use Element::*;
+        use Element::{Bf16, Byte, F16, F32, I32};
+        let [fp8, bf8] = Float8::pair(program.target).map(Element::Float8);
         let (family, mods) = (program.target.family, &inst.mods);
         if family == Family::Gfx12 && program.wave_size() == WaveSize::Wave64 {
             return Err(Cause::Unsupported("wave64 matrix instructions on gfx12"));
@@ -88,37 +47,32 @@ impl Matrix {
             Op::VWmmaF3216x16x16Bf16 => ([Bf16; 2], F32),
             Op::VWmmaF1616x16x16F16 => ([F16; 2], F16),
             Op::VWmmaBf1616x16x16Bf16 => ([Bf16; 2], Bf16),
+            Op::VWmmaF3216x16x16Fp8Fp8 => ([fp8, fp8], F32),
+            Op::VWmmaF3216x16x16Fp8Bf8 => ([fp8, bf8], F32),
+            Op::VWmmaF3216x16x16Bf8Fp8 => ([bf8, fp8], F32),
+            Op::VWmmaF3216x16x16Bf8Bf8 => ([bf8, bf8], F32),
             _ => return Err(NO_SEMANTICS),
         };
         if sum.bits() == 16 && !matches!(inst.src[2], Operand::Vgpr(_) | Operand::Int(0)) {
             return Err(Cause::Unsupported("a constant other than 0 as a 16-bit matrix"));
         }
-        let vgpr = |operand| vgpr_number(operand).ok_or(Cause::Unsupported("a matrix outside the vector registers"));
         Ok(Self {
             family,
-            factors: [(vgpr(inst.src[0])?, a), (vgpr(inst.src[1])?, b)],
+            factors: [(first_register(inst.src[0])?, a), (first_register(inst.src[1])?, b)],
             sum,
             addend: inst.src[2],
-            result: vgpr(inst.dst[0])?,
+            result: first_register(inst.dst[0])?,
             high_half: mods.op_sel & 0b100 != 0,
             saturates: mods.clamp,
         })
     }
 
-    pub fn execute(&self, wave: &mut Wave) -> Result<(), Cause> {
-        if wave.exec() != wave.width_mask(Type::Mask) {
-            return Err(Cause::MatrixLanesOff);
+    /// On gfx11 every group of lanes must hold the same factors.
+    pub fn check_copies(&self, wave: &Wave) -> Result<(), Cause> {
+        if self.family != Family::Gfx11 {
+            return Ok(());
         }
-        if self.family == Family::Gfx11 {
-            self.factors.iter().try_for_each(|&(first, element)| check_copies(wave, first, element))?;
-        }
-        self.compute(wave);
-        Ok(())
-    }
-
-    /// The arithmetic, whatever the state of the lanes.
-    pub fn compute(&self, wave: &mut Wave) {
-        multiply_add(self, wave);
+        self.factors.iter().try_for_each(|&(first, element)| check_copies(wave, first, element))
     }
 
     /// The lines of A or B, by k.
@@ -127,7 +81,7 @@ impl Matrix {
         let groups = if self.family == Family::Gfx11 { 1 } else { 2 };
         let mut square = Square::default();
         for (slot, lines) in square.chunks_exact_mut(groups).enumerate() {
-            let (register, field) = packed_place(slot, element);
+            let (register, field) = element.place(slot);
             let row = element.unpack(wave.vgprs(0)[first + register], field);
             lines.iter_mut().zip(row.as_chunks().0).for_each(|(line, group)| *line = *group);
         }
@@ -140,7 +94,7 @@ impl Matrix {
     fn sum_places(&self, halves: usize) -> impl Iterator<Item = (usize, usize, Field, [usize; 2])> {
         (0..SIDE / 2).map(move |index| match self.family {
             Family::Gfx12 => {
-                let (register, field) = packed_place(index, self.sum);
+                let (register, field) = self.sum.place(index);
                 (0, register, field, [index, index + 8])
             }
             _ => {
@@ -173,14 +127,6 @@ impl Matrix {
     }
 }
 
-/// The register and the field of a lane's element, where elements leave no gaps.
-#[inline(always)]
-fn packed_place(slot: usize, element: Element) -> (usize, Field) {
-    let bit = slot * element.bits();
-    (bit / 32, Field { shift: (bit % 32) as u8, bits: element.bits() as u8 })
-}
-
-/// On gfx11 every group of lanes must hold the same factors.
 fn check_copies(wave: &Wave, first: usize, element: Element) -> Result<(), Cause> {
     for number in first..first + SIDE * element.bits() / 32 {
         let original = &wave.vgprs(0)[number].as_chunks::<SIDE>().0[0];
@@ -196,7 +142,7 @@ fn check_copies(wave: &Wave, first: usize, element: Element) -> Result<(), Cause
 }
 
 #[multiversion(targets("x86_64+avx2+fma+f16c"))]
-fn multiply_add(matrix: &Matrix, wave: &mut Wave) {
+pub fn multiply_add(matrix: &Wmma, wave: &mut Wave) {
     let (a, b) = (matrix.factor(wave, matrix.factors[0]), matrix.factor(wave, matrix.factors[1]));
     let mut sums = matrix.addend(wave);
     if matrix.sum == Element::I32 {

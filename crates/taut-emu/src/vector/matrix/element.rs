@@ -1,0 +1,66 @@
+//! The kinds of number that matrices hold, and how rows of them lie in registers.
+
+use crate::field::Field;
+use crate::vector::eight_bit::Float8;
+use crate::vector::halves::{narrow, narrow_to_bf16, widen};
+use crate::wave::Row;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Element {
+    F16,
+    Bf16,
+    F32,
+    /// An f32 of which only ten bits of fraction count.
+    Xf32,
+    F64,
+    Float8(Float8),
+    Byte {
+        signed: bool,
+    },
+    I32,
+}
+
+impl Element {
+    #[inline(always)]
+    pub fn bits(self) -> usize {
+        match self {
+            Self::Byte { .. } | Self::Float8(_) => 8,
+            Self::F16 | Self::Bf16 => 16,
+            Self::F32 | Self::Xf32 | Self::I32 => 32,
+            Self::F64 => 64,
+        }
+    }
+
+    /// The register and the field of a lane's element, where elements leave no gaps.
+    #[inline(always)]
+    pub fn place(self, slot: usize) -> (usize, Field) {
+        let bit = slot * self.bits();
+        (bit / 32, Field { shift: (bit % 32) as u8, bits: self.bits() as u8 })
+    }
+
+    /// Makes an f32 of every kind of element but an i32 and an f64.
+    #[inline(always)]
+    pub fn unpack(self, mut row: Row, field: Field) -> Row {
+        field.extract(&mut row, matches!(self, Self::Byte { signed: true }));
+        match self {
+            Self::F16 => widen(&mut row),
+            Self::Bf16 => row.iter_mut().for_each(|word| *word <<= 16),
+            Self::Xf32 => row.iter_mut().for_each(|word| *word &= u32::MAX << 13),
+            Self::Float8(format) => row.iter_mut().for_each(|word| *word = format.widen(*word).to_bits()),
+            Self::Byte { .. } => row.iter_mut().for_each(|word| *word = (*word as i32 as f32).to_bits()),
+            Self::F32 | Self::F64 | Self::I32 => {}
+        }
+        row
+    }
+
+    #[inline(always)]
+    pub fn pack(self, mut row: Row, field: Field, register: &mut Row) {
+        match self {
+            Self::F16 => narrow(&mut row),
+            Self::Bf16 => narrow_to_bf16(&mut row),
+            _ => {}
+        }
+        field.deposit(&mut row, register);
+        *register = row;
+    }
+}

@@ -1,0 +1,55 @@
+//! Matrix instructions: D = A × B + C, with the operands spread over the lanes of a wave.
+
+mod element;
+mod mfma;
+mod shape;
+mod wmma;
+
+pub use mfma::Factors;
+
+use taut_isa::{Inst, Operand, Type};
+
+use self::mfma::Mfma;
+use self::wmma::Wmma;
+use super::Workspace;
+use crate::Cause;
+use crate::program::Program;
+use crate::wave::{Wave, vgpr_number};
+
+pub enum Matrix {
+    Wmma(Wmma),
+    Mfma(Mfma),
+}
+
+impl Matrix {
+    pub fn new(inst: &Inst, program: &Program) -> Result<Self, Cause> {
+        if inst.op.is_mfma() {
+            Mfma::new(inst, program.target).map(Self::Mfma)
+        } else {
+            Wmma::new(inst, program).map(Self::Wmma)
+        }
+    }
+
+    pub fn execute(&self, wave: &mut Wave, workspace: &mut Workspace) -> Result<(), Cause> {
+        if wave.exec() != wave.width_mask(Type::Mask) {
+            return Err(Cause::MatrixLanesOff);
+        }
+        if let Self::Wmma(wmma) = self {
+            wmma.check_copies(wave)?;
+        }
+        self.compute(wave, workspace);
+        Ok(())
+    }
+
+    /// The arithmetic, whatever the state of the lanes.
+    pub fn compute(&self, wave: &mut Wave, workspace: &mut Workspace) {
+        match self {
+            Self::Wmma(wmma) => wmma::multiply_add(wmma, wave),
+            Self::Mfma(mfma) => mfma::multiply_add(mfma, wave, &mut workspace.factors),
+        }
+    }
+}
+
+fn first_register(operand: Operand) -> Result<usize, Cause> {
+    vgpr_number(operand).ok_or(Cause::Unsupported("a matrix outside the vector registers"))
+}

@@ -43,14 +43,14 @@ impl NamedKernel {
     }
 
     fn for_linking(&self) -> NewKernel<'_> {
-        let Kernel { ref code, vgprs, sgprs, user_sgprs, lds_bytes, cu_mode } = self.kernel;
+        let Kernel { ref code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode } = self.kernel;
         let names = self.names.iter().map(String::as_str).collect();
         let parameters = self.spec.arguments(self.convention).iter().map(parameter).collect();
         NewKernel {
             names,
             code,
             vgprs,
-            agprs: 0,
+            agprs,
             sgprs,
             user_sgprs,
             lds_bytes,

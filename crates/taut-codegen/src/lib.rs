@@ -6,19 +6,23 @@ mod passes;
 mod spec;
 
 use taut_catalog::Convention;
-use taut_isa::Target;
+use taut_isa::{Feature, Target};
 
 use ir::Builder;
 use kernels::{Inputs, direct, helpers, tiled};
 
+pub use kernels::tiled::has_matrix_instruction;
 pub use spec::{Geometry, KernelSpec, Side, Unit};
 
-/// A finished kernel. It runs in wave32, and starts with the argument buffer's address in `s[0:1]`, all three
-/// workgroup ids enabled, and the thread's x id in `v0`. It uses no scratch memory and keeps denormals.
+/// A finished kernel. It runs in the target's narrowest waves, and starts with the argument buffer's address in
+/// `s[0:1]`, all three workgroup ids enabled, and the thread's x id in `v0`. It uses no scratch memory, keeps denormals,
+/// and is right in either xnack or sramecc mode.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
     pub code: Vec<u32>,
     pub vgprs: u16,
+    /// Accumulation registers.
+    pub agprs: u16,
     pub sgprs: u16,
     /// The count to declare; the workgroup ids follow them.
     pub user_sgprs: u8,
@@ -43,14 +47,16 @@ pub fn generate(spec: &KernelSpec, target: &'static Target) -> Result<Kernel, Un
 
 /// The same, for hosts that pass their arguments in this way.
 pub fn generate_for(spec: &KernelSpec, target: &'static Target, convention: Convention) -> Result<Kernel, Unfit> {
+    if spec.precision().input.is_fp8() && (!target.has(Feature::Fp8) || target.has(Feature::Cdna4)) {
+        return Err(Unfit::Shape("rocBLAS's 8-bit floats are those of gfx942"));
+    }
     let b = Builder::new(target, spec.threads().into());
     let inputs = Inputs::load(&b, spec.arguments(convention));
     match *spec {
         KernelSpec::Tiled(problem, geometry) => {
             let plan = tiled::Plan::new(problem, geometry, target)?;
             tiled::write(&b, &inputs, &plan);
-            let kernel = passes::compile(b, plan.lds_bytes())?;
-            return Ok(Kernel { cu_mode: plan.suits_cu_mode(kernel.vgprs), ..kernel });
+            return passes::compile(b, plan.lds_bytes(), |vgprs| plan.suits_cu_mode(vgprs));
         }
         KernelSpec::Direct(problem) => direct::write(&b, &inputs, problem),
         KernelSpec::Scale { precision, batching, into_workspace } => {
@@ -60,5 +66,5 @@ pub fn generate_for(spec: &KernelSpec, target: &'static Target, convention: Conv
             helpers::reduce(&b, &inputs, precision, batching, width.into())
         }
     }
-    passes::compile(b, 0)
+    passes::compile(b, 0, |_| false)
 }

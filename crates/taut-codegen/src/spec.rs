@@ -65,6 +65,13 @@ impl KernelSpec {
     /// Rows and columns of D that a workgroup of the direct kernel covers at a time, one element per thread.
     pub const DIRECT_TILE: [u16; 2] = [32, 8];
 
+    pub(crate) fn precision(&self) -> Precision {
+        match *self {
+            Self::Tiled(problem, _) | Self::Direct(problem) => problem.precision,
+            Self::Scale { precision, .. } | Self::Reduce { precision, .. } => precision,
+        }
+    }
+
     /// Threads per workgroup.
     pub fn threads(&self) -> u16 {
         match self {
@@ -97,11 +104,11 @@ impl From<&Helper> for KernelSpec {
 /// kernels by names of its own.
 impl fmt::Display for KernelSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (precision, batching) = match *self {
-            Self::Tiled(problem, _) | Self::Direct(problem) => (problem.precision, problem.batching),
-            Self::Scale { precision, batching, .. } | Self::Reduce { precision, batching, .. } => (precision, batching),
-        };
-        write!(f, "Taut_{precision}")?;
+        let (Self::Tiled(ProblemType { batching, .. }, _)
+        | Self::Direct(ProblemType { batching, .. })
+        | Self::Scale { batching, .. }
+        | Self::Reduce { batching, .. }) = *self;
+        write!(f, "Taut_{}", self.precision())?;
         match *self {
             Self::Tiled(problem, geometry) => write!(f, "_{}{}_{geometry}", problem.a.letter(), problem.b.letter())?,
             Self::Direct(problem) => write!(f, "_{}{}_direct", problem.a.letter(), problem.b.letter())?,

@@ -28,7 +28,7 @@ impl<'b> Value<'b> {
         }
         let product = b.sgprs(2);
         b.op(Op::SMulI32, product.word(0), (self, other));
-        b.op(Op::SMulHiU32, product.word(1), (self, other));
+        self.high_product_into(product.word(1), other);
         b.long(product)
     }
 }
@@ -64,7 +64,7 @@ impl<'b> Long<'b> {
         let (result, bits) = (self.b.registers(self.reg.file, 2), power_of_two.ilog2());
         match self.reg.file {
             File::Scalar => self.b.op(Op::SLshlB64, result, (self.reg, bits)),
-            File::Vector => self.b.op(Op::VLshlrevB64, result, (bits, self.reg)),
+            _ => self.b.op(Op::VLshlrevB64, result, (bits, self.reg)),
         }
         self.b.long(result)
     }
@@ -75,7 +75,7 @@ impl<'b> Long<'b> {
     }
 
     pub fn set(self, value: Self) {
-        (0..2).for_each(|index| self.b.copy(self.reg.word(index), value.reg.word(index)));
+        self.b.copy_tuple(self.reg, value.reg);
     }
 
     /// The pointer that is stored at this address.

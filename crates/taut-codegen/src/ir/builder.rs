@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use taut_isa::{Family, Op, Operand, Target};
+use taut_isa::{Family, Op, Operand, Target, WaveSize};
 
 use super::{Arg, File, Instr, Label, Long, Node, Program, Reg, Sources, Tuple, Value};
 
@@ -13,22 +13,60 @@ pub struct Builder {
     pub threads: u32,
     program: RefCell<Program>,
     thread: Reg,
+    /// Scalar registers that hold a constant from the start.
+    constants: RefCell<Vec<(u32, Reg)>>,
 }
 
 impl Builder {
-    pub const LANES: u32 = 32;
     /// A vector register's bank is its number modulo this.
     pub const BANKS: u32 = 4;
 
     pub fn new(target: &'static Target, threads: u32) -> Self {
         let tuples = vec![Tuple { file: File::Vector, len: 1, input_at: Some(0), bank: None }];
         let thread = Reg { tuple: 0, file: File::Vector, offset: 0, len: 1 };
-        Self { target, threads, program: RefCell::new(Program { tuples, ..Program::default() }), thread }
+        let program = RefCell::new(Program { tuples, ..Program::default() });
+        let b = Self { target, threads, program, thread, constants: RefCell::default() };
+        if target.family == Family::Gfx8 {
+            // LDS ends where M0 says, if that is before the end of the workgroup's share.
+            b.op(Op::SMovB32, Arg::Fixed(Operand::M0), [u32::MAX]);
+        }
+        b
     }
 
     pub fn finish(self) -> Program {
         self.emit(Instr::control(Op::SEndpgm, 0));
-        self.program.into_inner()
+        let set = |(bits, reg): (u32, Reg)| (0, Instr::new(Op::SMovB32, reg, [bits]));
+        let mut program = self.program.into_inner();
+        program.insert(&self.constants.into_inner().into_iter().map(set).collect::<Vec<_>>());
+        program
+    }
+
+    /// In a wave.
+    pub fn lanes(&self) -> u32 {
+        lanes(self.target)
+    }
+
+    /// CDNA is GCN too.
+    pub(super) fn is_gcn(&self) -> bool {
+        self.target.family < Family::Gfx10
+    }
+
+    /// A constant that many long instructions read. GCN would copy it for each, so there it stays in a register.
+    pub fn constant(&self, bits: u32) -> Arg {
+        if !self.is_gcn() {
+            return bits.into();
+        }
+        let constants = &mut self.constants.borrow_mut();
+        let known = constants.iter().position(|&(known, _)| known == bits).unwrap_or_else(|| {
+            constants.push((bits, self.sgprs(1)));
+            constants.len() - 1
+        });
+        constants[known].1.into()
+    }
+
+    /// A constant that several instructions read together with VCC, which on GCN leaves room for no other scalar.
+    pub fn constant_beside_mask(&self, bits: u32) -> Arg {
+        if self.is_gcn() { self.value(bits).per_lane().into() } else { bits.into() }
     }
 
     /// The user SGPRs to declare. Only the first two, the argument buffer's address, hold anything.
@@ -62,10 +100,10 @@ impl Builder {
         self.registers(File::Vector, len)
     }
 
-    /// Vector registers that start in a given bank, or in any.
+    /// Vector registers that start in a given bank, or in any. GCN has four cycles to read operands, and no need of it.
     pub fn vgprs_from_bank(&self, len: u32, bank: Option<u8>) -> Reg {
         let reg = self.vgprs(len);
-        self.program.borrow_mut().tuples[reg.tuple as usize].bank = bank;
+        self.program.borrow_mut().tuples[reg.tuple as usize].bank = bank.filter(|_| !self.is_gcn());
         reg
     }
 
@@ -80,11 +118,11 @@ impl Builder {
         zeros
     }
 
-    /// Sets vector registers to zero, two at a time where the target can.
+    /// Sets vector or accumulation registers to zero, two at a time where the target can.
     pub fn clear(&self, reg: Reg) {
         for (index, word) in (0..).zip(reg.chunks(1)) {
             let dual = self.target.has_dual_issue() && index % 2 == 0 && index + 1 < reg.len;
-            self.emit(Instr { dual, ..Instr::new(Op::VMovB32, word, [0]) });
+            self.emit(Instr { dual, ..Instr::new(move_to(reg.file), word, [0]) });
         }
     }
 
@@ -106,7 +144,7 @@ impl Builder {
     }
 
     pub fn emit(&self, instr: Instr) {
-        self.push(Node::Instr(instr));
+        if self.is_gcn() { self.emit_for_gcn(instr) } else { self.push(Node::Instr(instr)) }
     }
 
     pub fn op(&self, op: Op, dst: impl Into<Arg>, src: impl Sources) {
@@ -122,13 +160,46 @@ impl Builder {
 
     /// Moves one word.
     pub fn copy(&self, to: Reg, from: impl Into<Arg>) {
-        self.op(if to.file == File::Scalar { Op::SMovB32 } else { Op::VMovB32 }, to, [from]);
+        match from.into() {
+            from @ Arg::Reg(Reg { file: File::Accumulator, .. }) => self.op(Op::VAccvgprReadB32, to, [from]),
+            from => self.op(move_to(to.file), to, [from]),
+        }
+    }
+
+    pub fn copy_tuple(&self, to: Reg, from: Reg) {
+        to.chunks(1).zip(from.chunks(1)).for_each(|(to, from)| self.copy(to, from));
+    }
+
+    /// The operand itself if it is in vector registers, and otherwise a copy.
+    pub fn in_vector_registers(&self, arg: impl Into<Arg>) -> Reg {
+        match arg.into() {
+            Arg::Reg(reg) if reg.file == File::Vector => reg,
+            Arg::Reg(reg) => {
+                let copy = self.vgprs(reg.len.into());
+                self.copy_tuple(copy, reg);
+                copy
+            }
+            constant => self.vector(Op::VMovB32, [constant]),
+        }
     }
 
     /// A wave's own LDS accesses happen in order, so a workgroup of one wave needs no barrier.
     pub fn barrier(&self) {
-        if self.threads > Self::LANES {
+        if self.threads > self.lanes() {
             self.push(Node::Barrier);
         }
+    }
+}
+
+/// Kernels run in the target's narrowest waves.
+pub fn lanes(target: &Target) -> u32 {
+    if target.wave_size() == WaveSize::Wave64 { 64 } else { 32 }
+}
+
+fn move_to(file: File) -> Op {
+    match file {
+        File::Scalar => Op::SMovB32,
+        File::Vector => Op::VMovB32,
+        File::Accumulator => Op::VAccvgprWriteB32,
     }
 }

@@ -58,6 +58,10 @@ impl Test {
     }
 }
 
+/// A set of a wave's lanes, in scalar registers.
+#[derive(Clone, Copy)]
+pub struct Lanes(Reg);
+
 /// The way out of a [`Builder::repeat`].
 #[derive(Clone, Copy)]
 pub struct Exit(Label);
@@ -136,17 +140,50 @@ impl Builder {
     }
 
     /// A copy of the mask of active lanes.
-    pub fn active_lanes(&self) -> Value<'_> {
-        self.value(Arg::EXEC).variable()
+    pub fn active_lanes(&self) -> Lanes {
+        let lanes = Lanes(self.sgprs(self.lanes() / 32));
+        self.save_active(lanes);
+        lanes
     }
 
-    pub fn activate(&self, lanes: Value<'_>) {
-        self.op(Op::SMovB32, Arg::EXEC, [lanes]);
+    pub fn save_active(&self, to: Lanes) {
+        self.op(self.move_mask(), to.0, [Arg::EXEC]);
+    }
+
+    pub fn activate(&self, lanes: Lanes) {
+        self.op(self.move_mask(), Arg::EXEC, [lanes.0]);
+    }
+
+    fn move_mask(&self) -> Op {
+        if self.lanes() == 64 { Op::SMovB64 } else { Op::SMovB32 }
+    }
+
+    /// Whether any of the sets has a lane.
+    pub fn any(&self, sets: impl Iterator<Item = Lanes>) -> Test {
+        let words = sets.flat_map(|lanes| lanes.0.chunks(1)).map(|word| self.value(word));
+        words.fold(self.value(0), |any, word| any | word).is_not_zero()
     }
 
     /// Switches off the lanes that fail the test, until the next [`Builder::activate`].
     pub fn restrict(&self, test: Test) {
-        self.op(test.relation.ops()[2], Arg::EXEC, (test.x, test.y));
+        let [_, compare, narrow] = test.relation.ops();
+        self.restrict_by([compare, narrow], test.x, test.y);
+    }
+
+    /// [`Builder::restrict`] to the lanes in which two numbers of one or two words differ.
+    pub fn restrict_to_different(&self, x: Reg, y: Reg) {
+        let ops = if x.len == 1 { [Op::VCmpNeU32, Op::VCmpxNeU32] } else { [Op::VCmpNeU64, Op::VCmpxNeU64] };
+        self.restrict_by(ops, x.into(), y.into());
+    }
+
+    /// On GCN a memory access must keep five instructions clear of a `v_cmpx`, and none of the scalar unit.
+    fn restrict_by(&self, [compare, narrow]: [Op; 2], x: Arg, y: Arg) {
+        if self.is_gcn() {
+            self.op(compare, Arg::VCC, (x, y));
+            self.op(Op::SAndB64, Arg::EXEC, (Arg::EXEC, Arg::VCC));
+        } else {
+            self.op(narrow, Arg::EXEC, (x, y));
+        }
     }
 
     /// Runs `body` in the lanes that pass every test. Scalar instructions in it run even if none does.

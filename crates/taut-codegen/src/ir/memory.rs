@@ -9,9 +9,9 @@ use super::{Arg, Builder, File, Instr, Long, Reg, Value};
 pub struct Data {
     pub reg: Reg,
     pub bytes: u32,
-    /// Two bytes in a register's upper half. They can be stored but not loaded: targets differ on what becomes of the
-    /// other half.
-    pub high: bool,
+    /// The bytes of the register that come before it. With any, it can be stored but not loaded: targets differ on what
+    /// becomes of the others.
+    pub skipped_bytes: u32,
 }
 
 impl Data {
@@ -23,13 +23,18 @@ impl Data {
     }
 
     pub fn within(tuple: Reg, start_bytes: u32, bytes: u32) -> Self {
-        assert!(start_bytes.is_multiple_of(bytes.clamp(2, 4)), "{bytes} bytes cannot start at {start_bytes}");
-        Self { reg: tuple.slice(start_bytes / 4, bytes.div_ceil(4)), bytes, high: start_bytes % 4 == 2 }
+        assert!(start_bytes.is_multiple_of(bytes.min(4)), "{bytes} bytes cannot start at {start_bytes}");
+        Self { reg: tuple.slice(start_bytes / 4, bytes.div_ceil(4)), bytes, skipped_bytes: start_bytes % 4 }
+    }
+
+    /// Whether it starts at a register's upper half.
+    pub fn is_high(self) -> bool {
+        self.skipped_bytes == 2
     }
 
     /// Picks from instructions that each move twice as much as the one before.
     fn pick(self, narrowest_bytes: u32, ops: &[Op]) -> Op {
-        assert!(self.bytes.is_power_of_two() && !self.high, "no access moves {self:?}");
+        assert!(self.bytes.is_power_of_two() && self.skipped_bytes == 0, "no access moves {self:?}");
         ops[(self.bytes / narrowest_bytes).ilog2() as usize]
     }
 }
@@ -54,6 +59,17 @@ impl Place {
         Self { space: Space::Lds, base: address.per_lane().reg(), offset_bytes: 0 }
     }
 
+    /// A place in LDS to which up to `reach_bytes` may be added. Each 64 KiB of that takes a register.
+    pub fn lds_reaching(address: Value<'_>, reach_bytes: u32) -> Self {
+        if reach_bytes <= LDS_OFFSET_BYTES {
+            return Self::lds(address);
+        }
+        let (b, address) = (address.b, address.per_lane());
+        let base = b.vgprs(reach_bytes.div_ceil(LDS_OFFSET_BYTES));
+        (0..).zip(base.chunks(1)).for_each(|(nth, word)| b.op(VAddNcU32, word, (nth * LDS_OFFSET_BYTES, address)));
+        Self { space: Space::Lds, base, offset_bytes: 0 }
+    }
+
     /// Device memory, unchecked. A uniform address can only be loaded from, into scalar registers.
     pub fn memory(address: Long<'_>) -> Self {
         Self { space: Space::Memory { scalar_base: None }, base: address.reg, offset_bytes: 0 }
@@ -76,6 +92,28 @@ impl Place {
 
 /// The largest immediate offset that a global access takes on every family.
 const MAX_GLOBAL_OFFSET_BYTES: u32 = 2047;
+/// The reach of an LDS access's immediate offset.
+pub const LDS_OFFSET_BYTES: u32 = 1 << 16;
+
+/// What gfx8 has in place of a global access. It takes a whole address, and no offset.
+fn flat(global: Op) -> Op {
+    match global {
+        GlobalLoadI8 => FlatLoadI8,
+        GlobalLoadU16 => FlatLoadU16,
+        GlobalLoadB32 => FlatLoadB32,
+        GlobalLoadB64 => FlatLoadB64,
+        GlobalLoadB128 => FlatLoadB128,
+        GlobalStoreB8 => FlatStoreB8,
+        GlobalStoreB16 => FlatStoreB16,
+        GlobalStoreB32 => FlatStoreB32,
+        GlobalStoreB64 => FlatStoreB64,
+        GlobalStoreB128 => FlatStoreB128,
+        GlobalAtomicAddU32 => FlatAtomicAddU32,
+        GlobalAtomicCmpswapB32 => FlatAtomicCmpswapB32,
+        GlobalAtomicCmpswapB64 => FlatAtomicCmpswapB64,
+        other => unreachable!("{other:?} has no flat form"),
+    }
+}
 
 impl Builder {
     /// A single byte is sign-extended.
@@ -103,12 +141,17 @@ impl Builder {
     }
 
     pub fn store(&self, from: Data, to: Place) {
-        let op = match (to.space, from.high) {
+        let stores_high_halves = from.is_high() && from.bytes == 2 && DsStoreB16D16Hi.exists_on(self.target);
+        if from.skipped_bytes > 0 && !stores_high_halves {
+            let low = self.value(from.reg) / (1 << (8 * from.skipped_bytes));
+            return self.store(Data::within(low.reg(), 0, from.bytes), to);
+        }
+        let op = match (to.space, stores_high_halves) {
             (Space::Lds, true) => DsStoreB16D16Hi,
             (Space::Lds, false) => from.pick(1, &[DsStoreB8, DsStoreB16, DsStoreB32, DsStoreB64, DsStoreB128]),
             (Space::Memory { .. }, true) => GlobalStoreD16HiB16,
             (Space::Memory { .. }, false) => {
-                from.pick(2, &[GlobalStoreB16, GlobalStoreB32, GlobalStoreB64, GlobalStoreB128])
+                from.pick(1, &[GlobalStoreB8, GlobalStoreB16, GlobalStoreB32, GlobalStoreB64, GlobalStoreB128])
             }
             (Space::Buffer { .. }, _) => unreachable!("buffers are only read"),
         };
@@ -125,6 +168,14 @@ impl Builder {
 
     fn access(&self, op: Op, dst: Arg, place: Place, data: Arg) -> Instr {
         let Place { mut space, mut base, mut offset_bytes } = place;
+        if let (Space::Memory { scalar_base }, false) = (space, op.exists_on(self.target)) {
+            let offset = self.value(offset_bytes);
+            let address = match scalar_base {
+                Some(address) => self.long(address).plus_product(self.value(base), 1),
+                None => self.long(base),
+            };
+            return Instr::new(flat(op), dst, (address.plus_product(offset, 1).reg, data));
+        }
         if let (Space::Memory { scalar_base }, true) = (&mut space, offset_bytes > MAX_GLOBAL_OFFSET_BYTES) {
             let address = scalar_base.as_mut().unwrap_or(&mut base);
             *address = self.long(*address).plus_product(self.value(std::mem::take(&mut offset_bytes)), 1).reg;
@@ -135,7 +186,11 @@ impl Builder {
                 instr.src[2..].copy_from_slice(&[descriptor.into(), scalar_offset.map_or(Arg::NULL, Arg::from)]);
             }
             Space::Memory { scalar_base: Some(address) } => instr.src[2] = address.into(),
-            Space::Memory { scalar_base: None } | Space::Lds => {}
+            Space::Memory { scalar_base: None } => {}
+            Space::Lds => {
+                instr.src[0] = base.word(offset_bytes / LDS_OFFSET_BYTES).into();
+                instr.imm = (offset_bytes % LDS_OFFSET_BYTES).cast_signed();
+            }
         }
         instr
     }

@@ -6,21 +6,24 @@
 mod address;
 mod builder;
 mod control;
+mod gcn;
 mod memory;
 mod value;
 
 use taut_isa::{Inst, Modifiers, Op, Operand};
 
 pub use address::Long;
-pub use builder::Builder;
-pub use control::Test;
-pub use memory::{Data, Place};
+pub use builder::{Builder, lanes};
+pub use control::{Lanes, Test};
+pub use memory::{Data, LDS_OFFSET_BYTES, Place};
 pub use value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum File {
     Scalar,
     Vector,
+    /// CDNA's registers for the sums of matrix instructions. Anything else takes a copy.
+    Accumulator,
 }
 
 /// Consecutive registers of one virtual tuple.
@@ -76,7 +79,7 @@ impl Arg {
 
     /// Whether all lanes see the same value.
     pub fn is_uniform(self) -> bool {
-        !matches!(self, Self::Reg(Reg { file: File::Vector, .. }))
+        !matches!(self, Self::Reg(Reg { file: File::Vector | File::Accumulator, .. }))
     }
 }
 

@@ -79,11 +79,24 @@ impl Value<'_> {
 
     fn apply_into(self, result: Reg, operation: &Operation, other: Arg) {
         match (result.file, &operation.order) {
+            (File::Scalar, _) if operation.scalar == Op::SMulHiU32 => self.high_product_into(result, other),
             (File::Scalar, _) => self.b.op(operation.scalar, result, (self, other)),
-            (File::Vector, Order::Reversed) => self.b.op(operation.vector, result, (other, self)),
-            (File::Vector, Order::Either) if other.is_uniform() => self.b.op(operation.vector, result, (other, self)),
-            (File::Vector, _) => self.b.op(operation.vector, result, (self, other)),
+            (_, Order::Reversed) => self.b.op(operation.vector, result, (other, self)),
+            (_, Order::Either) if other.is_uniform() => self.b.op(operation.vector, result, (other, self)),
+            _ => self.b.op(operation.vector, result, (self, other)),
         }
+    }
+
+    /// The upper word of a uniform product. gfx8 builds it from halves: its vector unit has the instruction, but gives
+    /// nothing where no lane is active.
+    pub(super) fn high_product_into(self, result: Reg, other: Arg) {
+        const HALF: u32 = 1 << 16;
+        if Op::SMulHiU32.exists_on(self.b.target) {
+            return self.b.op(Op::SMulHiU32, result, (self, other));
+        }
+        let [(x_high, x_low), (y_high, y_low)] = [self, self.b.value(other)].map(|word| (word / HALF, word % HALF));
+        let middle = x_high * y_low + x_low * y_low / HALF;
+        self.b.copy(result, x_high * y_high + middle / HALF + (x_low * y_high + middle % HALF) / HALF);
     }
 
     /// The register that holds it.
@@ -96,7 +109,7 @@ impl Value<'_> {
 
     /// The same value in a vector register.
     pub fn per_lane(self) -> Self {
-        if self.is_uniform() { self.b.value(self.b.vector(Op::VMovB32, [self])) } else { self }
+        self.b.value(self.b.in_vector_registers(self))
     }
 
     /// A value on which all lanes agree, in a scalar register.

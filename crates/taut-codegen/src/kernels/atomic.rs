@@ -1,13 +1,13 @@
 //! Adding to memory that other workgroups add to as well.
 //!
-//! Floats use compare-and-swap, as AMD's kernels for these targets do. RDNA2 has no float add, and the one that later
-//! targets have does nothing to fine-grained host memory.
+//! Floats use compare-and-swap, as AMD's kernels for these targets do. Many have no float add, and the one that the
+//! others have does nothing to fine-grained host memory.
 
 use taut_catalog::DataType;
 use taut_isa::Op;
 
 use super::numeric;
-use crate::ir::{Arg, Builder, Data, Place, Reg, Test, Value};
+use crate::ir::{Arg, Builder, Data, Lanes, Place, Reg, Test};
 
 /// One real number to add, in the lanes that pass the tests.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct Addition {
 }
 
 /// `lanes` are active before and after.
-pub fn add(b: &Builder, kind: DataType, additions: &[Addition], lanes: Value<'_>) {
+pub fn add(b: &Builder, kind: DataType, additions: &[Addition], lanes: Lanes) {
     const WORDS_IN_FLIGHT: u32 = 8;
     if kind == DataType::I32 {
         for addition in additions {
@@ -31,20 +31,17 @@ pub fn add(b: &Builder, kind: DataType, additions: &[Addition], lanes: Value<'_>
 }
 
 /// One addition's progress.
-struct Attempt<'b> {
+struct Attempt {
     addition: Addition,
     /// The new value, then the value that memory is believed to hold.
     exchange: Reg,
     /// The lanes that have not succeeded yet.
-    pending: Value<'b>,
+    pending: Lanes,
 }
 
-fn swap_until_added(b: &Builder, kind: DataType, additions: &[Addition], lanes: Value<'_>) {
+fn swap_until_added(b: &Builder, kind: DataType, additions: &[Addition], lanes: Lanes) {
     let words = numeric::words(kind);
-    let (swap, keep_if_different) = match words {
-        1 => (Op::GlobalAtomicCmpswapB32, Op::VCmpxNeU32),
-        _ => (Op::GlobalAtomicCmpswapB64, Op::VCmpxNeU64),
-    };
+    let swap = if words == 1 { Op::GlobalAtomicCmpswapB32 } else { Op::GlobalAtomicCmpswapB64 };
     let believed = |exchange: Reg| exchange.slice(words, words);
     let begin = |&addition| {
         let Addition { to, inside, .. } = addition;
@@ -59,7 +56,7 @@ fn swap_until_added(b: &Builder, kind: DataType, additions: &[Addition], lanes: 
     let attempts: Vec<_> = additions.iter().map(begin).collect();
 
     b.repeat(|_| {
-        let try_swap = |&Attempt { addition, exchange, pending }: &Attempt<'_>| {
+        let try_swap = |&Attempt { addition, exchange, pending }: &Attempt| {
             let found = b.vgprs(words);
             b.activate(pending);
             numeric::add(b, kind, exchange.slice(0, words), believed(exchange), addition.amount);
@@ -69,12 +66,11 @@ fn swap_until_added(b: &Builder, kind: DataType, additions: &[Addition], lanes: 
         let found: Vec<_> = attempts.iter().map(try_swap).collect();
         for (attempt, found) in attempts.iter().zip(found) {
             b.activate(attempt.pending);
-            b.op(keep_if_different, Arg::EXEC, (found, believed(attempt.exchange)));
-            numeric::widen_into(b, believed(attempt.exchange), Data::whole(found), kind);
-            attempt.pending.set(Arg::EXEC);
+            b.restrict_to_different(found, believed(attempt.exchange));
+            b.copy_tuple(believed(attempt.exchange), found);
+            b.save_active(attempt.pending);
         }
-        let pending = attempts.iter().map(|attempt| attempt.pending);
-        pending.reduce(|any, more| any | more).expect("a chunk is not empty").is_not_zero()
+        b.any(attempts.iter().map(|attempt| attempt.pending))
     });
     b.activate(lanes);
 }

@@ -2,11 +2,12 @@
 //!
 //! Its workgroups walk over the tiles of all batches, so neither a leading dimension nor a grid can be too large for it.
 
-use taut_catalog::{Field, ProblemType};
+use taut_catalog::{DataType, Field, ProblemType};
 
+use super::convert::Input;
 use super::inputs::{Factor, Inputs};
 use super::numeric;
-use super::output::Output;
+use super::output::{Output, Sums};
 use super::patch::Patch;
 use crate::KernelSpec;
 use crate::ir::{Builder, Data, Place, Reg, Value};
@@ -30,7 +31,7 @@ pub fn write(b: &Builder, inputs: &Inputs<'_>, problem: ProblemType) {
         let sum = inner_product(b, inputs, problem, [row, column, batch]);
         let patch = Patch::single(b, inputs, [row, column, batch], 1);
         let output = Output::gemm(inputs, problem.precision, problem.batching);
-        output.write(b, &patch, &|_, _| (Data::whole(sum), output.sum));
+        output.write(b, &patch, Sums { kind: output.sum, at: &|_, _| Data::whole(sum) });
         tile.increase(inputs.word(Field::Grid));
         carry_into_batch();
     });
@@ -59,8 +60,11 @@ fn inner_product<'b>(
                 cursor.increase(step);
                 element
             });
-            let [x, y] = loaded.map(|element| numeric::widen(b, element, input));
-            numeric::multiply_add(b, sum_kind, sum, x, y, numeric::conjugation(problem));
+            let [x, y] = [0, 1].map(|side| Input::of(problem.precision, side).widen(b, loaded[side]));
+            match input {
+                DataType::I8x4 => numeric::add_dot_of_bytes(b, sum, x, y),
+                _ => numeric::multiply_add(b, sum_kind, sum, x, y, numeric::conjugation(problem)),
+            }
             left.decrease(1);
             left.is_not_zero()
         });

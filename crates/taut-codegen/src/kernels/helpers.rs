@@ -4,7 +4,7 @@ use taut_catalog::{Batching, Field, Precision};
 
 use super::inputs::{self, Inputs};
 use super::numeric;
-use super::output::{Addend, Output};
+use super::output::{Addend, Output, Sums};
 use super::patch::Patch;
 use crate::ir::{Builder, Data, Place, Value};
 use crate::spec::HELPER_THREADS;
@@ -17,7 +17,7 @@ pub fn scale<'b>(b: &'b Builder, inputs: &Inputs<'b>, precision: Precision, batc
         if into_workspace { inputs.workspace_as_d(sum) } else { inputs.matrix(inputs::D, precision.output, batching) };
     let output = Output { addend: Some(Addend::new(inputs, precision, batching)), ..Output::plain(to, precision) };
     let zero = b.zeros(numeric::words(sum));
-    output.write(b, &patch, &|_, _| (Data::whole(zero), sum));
+    output.write(b, &patch, Sums { kind: sum, at: &|_, _| Data::whole(zero) });
 }
 
 /// Adds up the workspace's slices, always in the same order, and finishes the GEMM.
@@ -47,7 +47,7 @@ pub fn reduce<'b>(b: &'b Builder, inputs: &Inputs<'b>, precision: Precision, bat
         });
     }
     let output = Output::gemm(inputs, precision, batching);
-    output.write(b, &patch, &|row, _| (Data::whole(total.slice(row * words, words)), kind));
+    output.write(b, &patch, Sums { kind, at: &|row, _| Data::whole(total.slice(row * words, words)) });
 }
 
 /// The flat index and the place of a thread's `width` elements. Threads past the last element are switched off.

@@ -2,7 +2,7 @@
 
 use taut_catalog::{Arguments, Batching, DataType, Field};
 
-use super::numeric;
+use super::convert;
 use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
 
 /// The arguments that describe one matrix.
@@ -62,7 +62,7 @@ impl<'b> Inputs<'b> {
 
     /// Alpha or beta, widened as sums are.
     pub fn scalar(&self, field: Field, kind: DataType) -> Reg {
-        numeric::widen(self.b, self.data(field), kind)
+        convert::widen(self.b, self.data(field), kind)
     }
 
     /// Whether alpha or beta is anything but zero, of either sign.
@@ -71,7 +71,7 @@ impl<'b> Inputs<'b> {
         let part_words = kind.real().bytes().div_ceil(4) as usize;
         let magnitude = match kind {
             DataType::I32 => u32::MAX,
-            DataType::F16 => 0x7fff << (16 * u32::from(data.high)),
+            DataType::F16 => 0x7fff << (16 * u32::from(data.is_high())),
             _ => 0x7fff_ffff,
         };
         let mask = |index: usize| if (index + 1).is_multiple_of(part_words) { magnitude } else { u32::MAX };

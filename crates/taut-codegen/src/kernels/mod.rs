@@ -1,6 +1,7 @@
 //! The kernels, and the parts that they share.
 
 mod atomic;
+mod convert;
 pub mod direct;
 pub mod helpers;
 mod inputs;

@@ -1,15 +1,11 @@
-//! Arithmetic on whole numbers of any data type, and conversions to and from the types in which sums are kept.
+//! Arithmetic on whole numbers of any data type.
 //!
 //! A number is a register tuple; a complex one has its real part first.
 
 use taut_catalog::{DataType, ProblemType, Transpose};
-use taut_isa::{Modifiers, Op};
+use taut_isa::{Extension, Family, Op, Part, Sdwa, Target};
 
-use crate::ir::{Arg, Builder, Data, Instr, Reg};
-
-/// `v_perm_b32` selectors that join the low or the high halves of two words. Source 1's goes in the low half.
-pub const LOW_HALVES: u32 = 0x0504_0100;
-pub const HIGH_HALVES: u32 = 0x0706_0302;
+use crate::ir::{Builder, Instr, Reg};
 
 pub fn words(kind: DataType) -> u32 {
     kind.bytes().div_ceil(4)
@@ -21,19 +17,22 @@ pub struct Term {
     sum: u8,
     x: u8,
     y: u8,
-    negated: bool,
+    pub negated: bool,
+    /// How many parts each number has.
+    of: u8,
 }
 
 /// The terms of `x * y`. The first to touch a part of the sum is never negated unless something is conjugated.
 pub fn terms(kind: DataType, [x_conjugated, y_conjugated]: [bool; 2]) -> impl Iterator<Item = Term> + Clone {
-    let term = |sum, x, y, negated| Term { sum, x, y, negated };
+    let of = 1 + u8::from(kind.is_complex());
+    let term = |sum, x, y, negated| Term { sum, x, y, negated, of };
     let all = [
         term(0, 0, 0, false),
         term(1, 0, 1, y_conjugated),
         term(0, 1, 1, x_conjugated == y_conjugated),
         term(1, 1, 0, x_conjugated),
     ];
-    all.into_iter().take(if kind.is_complex() { 4 } else { 1 })
+    all.into_iter().take((of * of).into())
 }
 
 /// Whether A and B are conjugated.
@@ -42,21 +41,78 @@ pub fn conjugation(problem: ProblemType) -> [bool; 2] {
 }
 
 impl Term {
-    fn parts(self, kind: DataType, sum: Reg, x: Reg, y: Reg) -> [Reg; 3] {
-        let len = words(kind.real());
-        [(sum, self.sum), (x, self.x), (y, self.y)].map(|(number, part)| number.slice(u32::from(part) * len, len))
+    /// The parts of the sum and of the factors that it concerns.
+    pub fn parts(self, sum: Reg, x: Reg, y: Reg) -> [Reg; 3] {
+        [(sum, self.sum), (x, self.x), (y, self.y)].map(|(number, part)| {
+            let len = u32::from(number.len / self.of);
+            number.slice(u32::from(part) * len, len)
+        })
     }
 
-    /// The fused multiply-add for this term of a floating-point product.
-    pub fn instr(self, kind: DataType, sum: Reg, x: Reg, y: Reg) -> Instr {
-        let [sum, x, y] = self.parts(kind, sum, x, y);
-        let op = match kind.real() {
-            DataType::F32 if !self.negated => return Instr::new(Op::VFmacF32, sum, (x, y)),
-            DataType::F32 => Op::VFmaF32,
-            _ => Op::VFmaF64,
-        };
-        Instr::new(op, sum, (x, y, sum)).with_mods(|mods| mods.neg = self.negated.into())
+    /// This term, by a multiply-add of the numbers' real type.
+    pub fn instr(self, op: Op, sum: Reg, x: Reg, y: Reg) -> Instr {
+        let [sum, x, y] = self.parts(sum, x, y);
+        match op {
+            _ if !self.negated => accumulation(op, sum, x, y),
+            Op::VFmacF32 => self.negative(Op::VFmaF32, sum, x, y),
+            Op::VMacF32 => self.negative(Op::VMadF32, sum, x, y),
+            _ => self.negative(op, sum, x, y),
+        }
     }
+
+    fn negative(self, op: Op, sum: Reg, x: Reg, y: Reg) -> Instr {
+        accumulation(op, sum, x, y).with_mods(|mods| mods.neg = 1)
+    }
+}
+
+/// `sum += x * y` by any instruction that does so, in place or with three sources.
+pub fn accumulation(op: Op, sum: Reg, x: Reg, y: Reg) -> Instr {
+    const BOTH_SIGNED: u8 = 0b11;
+    let signs = if matches!(op, Op::VDot4I32Iu8 | Op::VWmmaI3216x16x16Iu8) { BOTH_SIGNED } else { 0 };
+    let instr = if op.reads_dst() { Instr::new(op, sum, (x, y)) } else { Instr::new(op, sum, (x, y, sum)) };
+    instr.with_mods(|mods| mods.neg = signs)
+}
+
+/// The fused multiply-add of a floating-point type.
+fn fma(kind: DataType, target: &Target) -> Op {
+    match kind.real() {
+        DataType::F64 => Op::VFmaF64,
+        _ if Op::VFmacF32.exists_on(target) => Op::VFmacF32,
+        _ => Op::VFmaF32,
+    }
+}
+
+/// The multiply-add for a main loop. Its integer factors have 24 bits at most. gfx8 fuses at a quarter of the rate, so
+/// it takes the instruction that AMD's kernels do, which rounds each product and flushes denormals.
+pub fn fastest_fma(kind: DataType, target: &Target) -> Op {
+    match kind.real() {
+        DataType::I32 => Op::VMadI32I24,
+        DataType::F32 if target.family == Family::Gfx8 => Op::VMacF32,
+        _ => fma(kind, target),
+    }
+}
+
+/// The instruction that multiplies two words of this type, element by element, and adds all to a sum.
+pub fn dot(kind: DataType, target: &Target) -> Option<Op> {
+    let forms: &[Op] = match kind {
+        DataType::F16 => &[Op::VDot2accF32F16, Op::VDot2F32F16],
+        DataType::I8 | DataType::I8x4 => &[Op::VDot4cI32I8, Op::VDot4I32I8, Op::VDot4I32Iu8],
+        _ => &[],
+    };
+    forms.iter().copied().find(|op| op.exists_on(target))
+}
+
+/// Adds the dot product of two words of signed bytes. Every target without an instruction for it has SDWA.
+pub fn add_dot_of_bytes(b: &Builder, sum: Reg, x: Reg, y: Reg) {
+    if let Some(op) = dot(DataType::I8, b.target) {
+        return b.emit(accumulation(op, sum, x, y));
+    }
+    let products = [Part::Byte0, Part::Byte1, Part::Byte2, Part::Byte3].map(|byte| {
+        let (product, bytes) = (b.vgprs(1), Sdwa { src: [byte; 2], sign_extend: [true; 2], ..Sdwa::default() });
+        b.emit(Instr::new(Op::VMulI32I24, product, (x, y)).with_mods(|mods| mods.extension = Extension::Sdwa(bytes)));
+        product
+    });
+    products.chunks(2).for_each(|two| b.op(Op::VAdd3U32, sum, (two[0], two[1], sum)));
 }
 
 /// `sum += x * y`. Only `x` may be uniform.
@@ -64,7 +120,7 @@ pub fn multiply_add(b: &Builder, kind: DataType, sum: Reg, x: Reg, y: Reg, conju
     if kind == DataType::I32 {
         return b.value(sum).increase(b.value(x) * y);
     }
-    terms(kind, conjugated).for_each(|term| b.emit(term.instr(kind, sum, x, y)));
+    terms(kind, conjugated).for_each(|term| b.emit(term.instr(fma(kind, b.target), sum, x, y)));
 }
 
 /// `product = x * y`.
@@ -76,10 +132,10 @@ pub fn multiply(b: &Builder, kind: DataType, product: Reg, x: Reg, y: Reg) {
     };
     for term in terms(kind, [false; 2]) {
         if term.x == 0 {
-            let [product, x, y] = term.parts(kind, product, x, y);
+            let [product, x, y] = term.parts(product, x, y);
             b.op(op, product, (x, y));
         } else {
-            b.emit(term.instr(kind, product, x, y));
+            b.emit(term.instr(fma(kind, b.target), product, x, y));
         }
     }
 }
@@ -96,68 +152,10 @@ pub fn add(b: &Builder, kind: DataType, sum: Reg, x: Reg, y: Reg) {
     sum.chunks(len).zip(x.chunks(len)).zip(y.chunks(len)).for_each(|((sum, x), y)| b.op(op, sum, (x, y)));
 }
 
-/// A number in the type of its sums: 16-bit floats become f32, and anything else is returned as it is.
-pub fn widen(b: &Builder, number: Data, kind: DataType) -> Reg {
-    if kind.bytes() != 2 {
-        return number.reg;
-    }
-    let wide = b.vgprs(1);
-    widen_into(b, wide, number, kind);
-    wide
-}
-
-pub fn widen_into(b: &Builder, wide: Reg, number: Data, kind: DataType) {
-    match (kind, number.high) {
-        (DataType::Bf16, false) => b.op(Op::VLshlrevB32, wide, (16, number.reg)),
-        (DataType::Bf16, true) => b.op(Op::VAndB32, wide, (0xffff_0000, number.reg)),
-        (DataType::F16, false) => b.op(Op::VCvtF32F16, wide, [number.reg]),
-        (DataType::F16, true) => b.op(Op::VCvtF32F16, wide, [b.value(number.reg) / (1 << 16)]),
-        _ => wide.chunks(1).zip(number.reg.chunks(1)).for_each(|(to, from)| b.copy(to, from)),
-    }
-}
-
-/// The inverse of [`widen`] for a tuple of numbers, rounding to nearest even and packing the results.
-pub fn narrow(b: &Builder, numbers: Reg, kind: DataType) -> Reg {
-    if kind.bytes() != 2 {
-        return numbers;
-    }
-    let rounded = round_to_16_bits(b, numbers, kind);
-    let packed = b.vgprs(u32::from(numbers.len).div_ceil(2));
-    for (word, pair) in packed.chunks(1).zip(rounded.chunks(2)) {
-        let halves = if kind == DataType::F16 { LOW_HALVES } else { HIGH_HALVES };
-        b.op(Op::VPermB32, word, (pair[pair.len() - 1], pair[0], halves));
-    }
-    packed
-}
-
-/// Leaves each number as an f16 in a word's low half, or a bf16 in its high half. Each stage is done for all before the
-/// next, so that no instruction waits for the one before.
-fn round_to_16_bits(b: &Builder, numbers: Reg, kind: DataType) -> Vec<Reg> {
-    const QUIET_NAN: u32 = 0x7fc0_0000;
-    if kind == DataType::F16 {
-        return numbers.chunks(1).map(|number| b.vector(Op::VCvtF16F32, [number])).collect();
-    }
-    let rounded: Vec<_> = numbers.chunks(1).map(|number| b.vector(Op::VBfeU32, (number, 16, 1))).collect();
-    let pairs = || numbers.chunks(1).zip(rounded.iter().copied());
-    pairs().for_each(|(number, is_odd)| b.op(Op::VAdd3U32, is_odd, (number, is_odd, 0x7fff)));
-    // Rounding could carry a NaN's payload into its sign, or leave it an infinity.
-    for (number, word) in pairs() {
-        b.op(Op::VCmpOF32, Arg::VCC, (number, number));
-        b.op(Op::VCndmaskB32, word, (QUIET_NAN, word, Arg::VCC));
-    }
-    rounded
-}
-
-/// `factor` times each f32, rounded to f16 and packed, in one instruction a number.
-pub fn multiply_to_f16(b: &Builder, factor: Reg, numbers: &[Reg]) -> Reg {
-    /// Adding minus zero leaves every product as it is, even a zero's sign.
-    const NEGATE_ADDEND: u8 = 0b100;
-    let packed = b.vgprs((numbers.len() as u32).div_ceil(2));
-    for (half, op) in [Op::VFmaMixloF16, Op::VFmaMixhiF16].into_iter().enumerate() {
-        for (word, &number) in packed.chunks(1).zip(numbers.iter().skip(half).step_by(2)) {
-            let all_f32 = |mods: &mut Modifiers| (mods.neg, mods.op_sel_hi) = (NEGATE_ADDEND, 0);
-            b.emit(Instr::new(op, word, (factor, number, 0)).with_mods(all_f32));
-        }
-    }
-    packed
+/// Minus a real floating-point number.
+pub fn negative(b: &Builder, number: Reg) -> Reg {
+    let (negative, top) = (b.vgprs(number.len.into()), u32::from(number.len) - 1);
+    (0..top).for_each(|word| b.copy(negative.word(word), number.word(word)));
+    b.op(Op::VXorB32, negative.word(top), (1 << 31, number.word(top)));
+    negative
 }

@@ -2,12 +2,14 @@
 //!
 //! It works through a thread's columns a few at a time, so that loads of C overlap and few registers are needed.
 
-use taut_catalog::{Batching, DataType, Field, Precision};
+use std::ops::Range;
+
+use taut_catalog::{Batching, DataType, Field, Precision, Rounding};
 
 use super::inputs::{self, Inputs, Matrix};
 use super::patch::{Edge, Origin, Patch, Piece, Strip};
-use super::{atomic, numeric};
-use crate::ir::{Builder, Data, Reg, Test};
+use super::{atomic, convert, numeric};
+use crate::ir::{Builder, Data, Reg, Test, Value};
 
 /// What to do with the sums.
 #[derive(Clone, Copy)]
@@ -19,6 +21,8 @@ pub struct Output<'b> {
     pub addend: Option<Addend<'b>>,
     /// Add to what is there, in the presence of other workgroups that do the same.
     pub atomic: bool,
+    /// Round by chance, from this.
+    pub seed: Option<Value<'b>>,
 }
 
 /// Beta C. C may be null or hold NaN if beta is zero, so it is then not read.
@@ -39,8 +43,22 @@ impl<'b> Addend<'b> {
     }
 }
 
-/// Where a thread's sums are: given the index of a row and of a column within its patch, the number and its type.
-pub type Sums<'a> = &'a dyn Fn(u32, u32) -> (Data, DataType);
+/// A thread's sums.
+#[derive(Clone, Copy)]
+pub struct Sums<'a> {
+    pub kind: DataType,
+    /// One of them, given the index of its row and of its column within the patch.
+    pub at: &'a dyn Fn(u32, u32) -> Data,
+}
+
+impl Sums<'_> {
+    /// The sums of each run in some columns. They are fetched as they are asked for.
+    fn runs(self, patch: &Patch<'_>, columns: Range<u32>) -> impl Iterator<Item = impl Iterator<Item = Data>> {
+        let (rows, runs) = (patch.run, patch.run_starts.len() as u32);
+        let run = move |column, index: u32| (0..rows).map(move |row| (self.at)(index * rows + row, column));
+        columns.flat_map(move |column| (0..runs).map(move |index| run(column, index)))
+    }
+}
 
 impl<'b> Output<'b> {
     /// `D = alpha sums + beta C`.
@@ -48,13 +66,14 @@ impl<'b> Output<'b> {
         Self {
             alpha: Some(inputs.scalar(Field::Alpha, precision.scalar)),
             addend: Some(Addend::new(inputs, precision, batching)),
+            seed: (precision.rounding == Rounding::Stochastic).then(|| inputs.word(Field::Seed)),
             ..Self::plain(inputs.matrix(inputs::D, precision.output, batching), precision)
         }
     }
 
     /// `to = sums`.
     pub fn plain(to: Matrix<'b>, precision: Precision) -> Self {
-        Self { to, sum: precision.sum(), alpha: None, addend: None, atomic: false }
+        Self { to, sum: precision.sum(), alpha: None, addend: None, atomic: false, seed: None }
     }
 
     pub fn write(&self, b: &'b Builder, patch: &Patch<'b>, sums: Sums<'_>) {
@@ -80,45 +99,41 @@ impl<'b> Output<'b> {
 
         let column_words = patch.run * patch.run_starts.len() as u32 * numeric::words(self.sum);
         let at_a_time = (WORDS_AT_A_TIME / column_words).clamp(1, MOST_COLUMNS_AT_A_TIME) as usize;
+        let rounds_f32_to_f16 = (sums.kind, self.to.kind) == (DataType::F32, DataType::F16);
+        let fused_alpha = self.alpha.filter(|_| addend.is_none() && rounds_f32_to_f16 && convert::multiplies_to_f16(b));
+        let noise = self.seed.map(|seed| noise_of(b, seed, patch));
         for (first, columns) in (0..).step_by(at_a_time).zip(patch.columns.chunks(at_a_time)) {
             let strip = Strip { b, patch, columns, lanes };
-            let indices = first..first + columns.len() as u32;
-            if let Some(alpha) = self.alpha.filter(|_| addend.is_none() && self.rounds_f32_to_f16(sums)) {
-                let runs = indices.flat_map(|column| scaled_to_f16(b, patch, alpha, sums, column));
-                self.store(&strip, d, &runs.collect::<Vec<_>>());
-                continue;
-            }
-            let runs: Vec<_> = indices.flat_map(|column| self.scaled_runs(b, patch, sums, column)).collect();
+            let scale = |run| match fused_alpha {
+                Some(alpha) => convert::multiply_to_f16(b, alpha, run),
+                None => self.scaled(b, patch.run, run, sums.kind),
+            };
+            let runs: Vec<_> = sums.runs(patch, first..first + columns.len() as u32).map(scale).collect();
             if let Some((addend, c)) = addend {
                 b.when(addend.is_wanted, || self.add_beta_c(&strip, addend, c, &runs));
             }
             if self.atomic {
                 self.add_atomically(&strip, d, &runs);
+            } else if fused_alpha.is_some() {
+                self.store(&strip, d, &runs);
             } else {
-                let rounded: Vec<_> = runs.iter().map(|&run| numeric::narrow(b, run, self.to.kind)).collect();
+                let rounded: Vec<_> = runs.iter().map(|&run| convert::narrow(b, run, self.to.kind, noise)).collect();
                 self.store(&strip, d, &rounded);
             }
         }
     }
 
-    fn rounds_f32_to_f16(&self, sums: Sums<'_>) -> bool {
-        self.to.kind == DataType::F16 && sums(0, 0).1 == DataType::F32
-    }
-
-    fn scaled_runs(&self, b: &Builder, patch: &Patch<'_>, sums: Sums<'_>, column: u32) -> Vec<Reg> {
+    /// Alpha times a run of `rows` sums, in a tuple of its own.
+    fn scaled(&self, b: &Builder, rows: u32, sums: impl Iterator<Item = Data>, kind: DataType) -> Reg {
         let words = numeric::words(self.sum);
-        let run = |index: u32| {
-            let run = b.vgprs(patch.run * words);
-            for (row, number) in (index * patch.run..).zip(run.chunks(words)) {
-                let (sum, kind) = sums(row, column);
-                match self.alpha {
-                    Some(alpha) => numeric::multiply(b, self.sum, number, alpha, numeric::widen(b, sum, kind)),
-                    None => numeric::widen_into(b, number, sum, kind),
-                }
+        let run = b.vgprs(rows * words);
+        for (sum, number) in sums.zip(run.chunks(words)) {
+            match self.alpha {
+                Some(alpha) => numeric::multiply(b, self.sum, number, alpha, convert::widen(b, sum, kind)),
+                None => convert::widen_into(b, number, sum, kind),
             }
-            run
-        };
-        (0..patch.run_starts.len() as u32).map(run).collect()
+        }
+        run
     }
 
     fn add_beta_c(&self, strip: &Strip<'_, 'b>, addend: &Addend<'b>, c: Origin<'b>, runs: &[Reg]) {
@@ -133,7 +148,7 @@ impl<'b> Output<'b> {
             for (piece, of_c) in pieces.iter().zip(loaded) {
                 for at in (0..piece.bytes).step_by(kind.bytes() as usize) {
                     let number = runs[piece.run].slice((piece.start_bytes + at) / kind.bytes() * words, words);
-                    let element = numeric::widen(b, Data::within(of_c, at, kind.bytes()), kind);
+                    let element = convert::widen(b, Data::within(of_c, at, kind.bytes()), kind);
                     numeric::multiply_add(b, self.sum, number, addend.beta, element, [false; 2]);
                 }
             }
@@ -157,10 +172,8 @@ impl<'b> Output<'b> {
     }
 }
 
-fn scaled_to_f16(b: &Builder, patch: &Patch<'_>, alpha: Reg, sums: Sums<'_>, column: u32) -> Vec<Reg> {
-    let run = |index: u32| {
-        let numbers: Vec<_> = (0..patch.run).map(|row| sums(index * patch.run + row, column).0.reg).collect();
-        numeric::multiply_to_f16(b, alpha, &numbers)
-    };
-    (0..patch.run_starts.len() as u32).map(run).collect()
+/// A variable that depends on the seed, and on where the patch is.
+fn noise_of<'b>(b: &'b Builder, seed: Value<'b>, patch: &Patch<'b>) -> Value<'b> {
+    let place = [patch.batch, patch.corner[0] + patch.seat[0], patch.corner[1] + patch.seat[1]];
+    place.into_iter().fold(seed.per_lane(), |noise, word| convert::stir(b, noise, word))
 }

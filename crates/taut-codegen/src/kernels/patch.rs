@@ -5,7 +5,7 @@
 use taut_catalog::{DataType, Field};
 
 use super::inputs::{Inputs, Matrix};
-use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
+use crate::ir::{Builder, Data, Lanes, Long, Place, Reg, Test, Value};
 
 /// The elements of D that one thread writes: some runs of consecutive rows, in each of some columns.
 #[derive(Clone)]
@@ -96,7 +96,7 @@ pub struct Strip<'a, 'b> {
     pub patch: &'a Patch<'b>,
     pub columns: &'a [u32],
     /// The lanes that are active between accesses.
-    pub lanes: Value<'b>,
+    pub lanes: Lanes,
 }
 
 impl<'b> Strip<'_, 'b> {

@@ -13,16 +13,19 @@ mod waits;
 use crate::ir::Builder;
 use crate::{Kernel, Unfit};
 
-pub use registers::vgpr_limit;
+pub use registers::{agpr_limit, vgpr_limit};
+pub use waits::can_back_off_barrier;
 
-pub fn compile(builder: Builder, lds_bytes: u32) -> Result<Kernel, Unfit> {
+/// `suits_cu_mode` is told how many vector registers the kernel has.
+pub fn compile(builder: Builder, lds_bytes: u32, suits_cu_mode: impl FnOnce(u16) -> bool) -> Result<Kernel, Unfit> {
     let (target, threads, user_sgprs) = (builder.target, builder.threads, builder.user_sgprs());
     let mut program = builder.finish();
-    let registers = registers::assign(&program, vgpr_limit(target, threads))?;
+    let registers = registers::assign(&program, target, threads)?;
     waits::insert(&mut program, &registers, target);
     hazards::resolve(&mut program, &registers, target);
     let code = encode::encode(&program, &registers, target)?;
     // The workgroup ids arrive after the user SGPRs, whether or not the kernel reads them.
     let sgprs = registers.sgprs.max(u16::from(user_sgprs) + 3);
-    Ok(Kernel { code, vgprs: registers.vgprs, sgprs, user_sgprs, lds_bytes, cu_mode: false })
+    let (vgprs, agprs) = (registers.vgprs, registers.agprs);
+    Ok(Kernel { code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode: suits_cu_mode(vgprs) })
 }

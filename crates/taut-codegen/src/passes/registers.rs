@@ -9,25 +9,41 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use taut_isa::{Operand, Target};
+use taut_isa::{Family, Feature, Operand, Target};
 
-use super::register_set::{FIRST_SGPR, RegisterSet, Span};
+use super::register_set::{FIRST_AGPR, FIRST_SGPR, RegisterSet, Span};
 use crate::Unfit;
-use crate::ir::{Arg, Builder, File, Node, Program, Reg, Tuple};
+use crate::ir::{Arg, Builder, File, Node, Program, Reg, Tuple, lanes};
 
-const SGPR_LIMIT: u16 = 106;
+/// The registers of one kind that an instruction can name.
+const NAMES: u16 = 256;
 
-/// The most vector registers with which a workgroup of this size still fits the four SIMDs that it runs on.
-pub fn vgpr_limit(target: &Target, threads: u32) -> u16 {
-    let waves_per_simd = threads.div_ceil(4 * Builder::LANES) as u16;
+/// The most of a SIMD's file that each wave can have, if a workgroup of this size is to fit the four that it runs on.
+fn share_of_file(target: &Target, threads: u32) -> u16 {
+    let waves_per_simd = threads.div_ceil(4 * lanes(target)) as u16;
     let granule = target.vgprs_per_simd / 64;
-    (target.vgprs_per_simd / waves_per_simd / granule * granule).min(256)
+    target.vgprs_per_simd / waves_per_simd / granule * granule
+}
+
+pub fn agpr_limit(target: &Target, threads: u32) -> u16 {
+    share_of_file(target, threads).min(NAMES)
+}
+
+/// From CDNA2 on, accumulation registers come out of the same file, and start at a multiple of four.
+pub fn vgpr_limit(target: &Target, threads: u32, agprs: u16) -> u16 {
+    let taken = if target.has(Feature::Cdna2) { agprs.next_multiple_of(4) } else { 0 };
+    share_of_file(target, threads).saturating_sub(taken).min(NAMES)
+}
+
+fn sgpr_limit(target: &Target) -> u16 {
+    if target.family < Family::Gfx10 { 102 } else { 106 }
 }
 
 pub struct Assignment {
     /// Each tuple's first register.
     starts: Vec<u16>,
     pub vgprs: u16,
+    pub agprs: u16,
     pub sgprs: u16,
 }
 
@@ -47,8 +63,11 @@ impl Assignment {
 
     pub fn operand(&self, arg: Arg) -> Operand {
         match arg {
-            Arg::Reg(reg) if reg.file == File::Vector => Operand::Vgpr(self.span_of(reg).start as u8),
-            Arg::Reg(reg) => Operand::Sgpr((self.span_of(reg).start - FIRST_SGPR) as u8),
+            Arg::Reg(reg) => match (reg.file, self.span_of(reg).start) {
+                (File::Vector, start) => Operand::Vgpr(start as u8),
+                (File::Accumulator, start) => Operand::Agpr((start - FIRST_AGPR) as u8),
+                (File::Scalar, start) => Operand::Sgpr((start - FIRST_SGPR) as u8),
+            },
             Arg::Fixed(operand) => operand,
         }
     }
@@ -63,14 +82,19 @@ struct Life {
     last: usize,
 }
 
-pub fn assign(program: &Program, vgpr_limit: u16) -> Result<Assignment, Unfit> {
+pub fn assign(program: &Program, target: &Target, threads: u32) -> Result<Assignment, Unfit> {
     let lives = lives(program);
+    // Accumulation registers hold sums, which are all alive together.
+    let agprs =
+        lives.iter().filter(|life| life.tuple.file == File::Accumulator).map(|life| u16::from(life.tuple.len)).sum();
+    let (vgpr_limit, agpr_limit) = (vgpr_limit(target, threads, agprs), agpr_limit(target, threads));
     let (peak, pressure) = peak_pressure(&lives, program.nodes.len());
     let place = |life: &Life, taken: &RegisterSet| {
         let len = u16::from(life.tuple.len);
         let (resource, from, available, align) = match life.tuple.file {
             File::Vector => ("vector registers", 0, vgpr_limit, len.min(2)),
-            File::Scalar => ("scalar registers", FIRST_SGPR, SGPR_LIMIT, len.next_power_of_two().min(4)),
+            File::Accumulator => ("accumulation registers", FIRST_AGPR, agpr_limit, len.min(2)),
+            File::Scalar => ("scalar registers", FIRST_SGPR, sgpr_limit(target), len.next_power_of_two().min(4)),
         };
         let (lowest, stride) = life.tuple.bank.map_or((from, align), |bank| (bank.into(), Builder::BANKS as u16));
         let input = life.tuple.input_at.map(|at| Span { start: from + u16::from(at), len });
@@ -115,9 +139,12 @@ pub fn assign(program: &Program, vgpr_limit: u16) -> Result<Assignment, Unfit> {
         active.push(Reverse((life.last, span.start, span.len)));
     }
 
-    let end = |scalar| spans.iter().flatten().filter(|s| s.is_scalar() == scalar).map(|s| s.start + s.len).max();
-    let (vgprs, sgprs) = (end(false).unwrap_or(1), end(true).map_or(0, |end| end - FIRST_SGPR));
-    Ok(Assignment { starts: spans.iter().map(|span| span.map_or(0, |span| span.start)).collect(), vgprs, sgprs })
+    let used = |first: u16| {
+        let within = spans.iter().flatten().filter(|span| (first..first + NAMES).contains(&span.start));
+        within.map(|span| span.start + span.len - first).max().unwrap_or(0)
+    };
+    let (vgprs, agprs, sgprs) = (used(0).max(1), used(FIRST_AGPR), used(FIRST_SGPR));
+    Ok(Assignment { starts: spans.iter().map(|span| span.map_or(0, |span| span.start)).collect(), vgprs, agprs, sgprs })
 }
 
 /// The lives of the tuples that are mentioned, in order of birth.

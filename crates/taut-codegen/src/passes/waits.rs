@@ -37,7 +37,7 @@ fn counter_limits(family: Family) -> [usize; 2] {
 }
 
 /// Whether a wave can leave a barrier to handle a fault of an access in flight. Where it cannot, LLVM leaves none.
-fn can_back_off_barrier(target: &Target) -> bool {
+pub fn can_back_off_barrier(target: &Target) -> bool {
     target.family >= Family::Gfx10 || target.has(Feature::Cdna2)
 }
 

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use taut_catalog::{Accumulation, Batching, Helper, Precision, ProblemType, Split, Transpose};
 use taut_check::Case;
-use taut_codegen::{Geometry, KernelSpec, Side, Unit, generate};
+use taut_codegen::{Geometry, KernelSpec, Side, Unit, generate, has_matrix_instruction};
 use taut_emu::{RangeCheck, Settings};
 use taut_isa::Target;
 
@@ -16,8 +16,15 @@ pub fn target(name: &str) -> &'static Target {
 }
 
 /// One target for each instruction set and each set of errata.
-pub fn distinct_targets() -> [&'static Target; 4] {
-    ["gfx1030", "gfx1100", "gfx1151", "gfx1201"].map(target)
+pub fn distinct_targets() -> Vec<&'static Target> {
+    let all = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1151 gfx1201";
+    std::env::var("TAUT_TEST_TARGETS").as_deref().unwrap_or(all).split(' ').map(target).collect()
+}
+
+/// Every precision that the target has kernels for.
+pub fn precisions(target: &'static Target) -> impl Iterator<Item = Precision> {
+    let is_served = move |&precision: &Precision| generate(&KernelSpec::Direct(plain(precision)), target).is_ok();
+    Precision::ALL.into_iter().chain(Precision::extra().filter(is_served))
 }
 
 pub fn geometry(m: u16, n: u16, depth: u16, threads: u16, unit: Unit) -> Geometry {
@@ -25,7 +32,7 @@ pub fn geometry(m: u16, n: u16, depth: u16, threads: u16, unit: Unit) -> Geometr
 }
 
 pub fn best_unit(precision: Precision, target: &Target) -> Unit {
-    if target.has_matrix_unit() && precision.input.bytes() <= 2 { Unit::Matrix } else { Unit::Vector }
+    if has_matrix_instruction(precision, target) { Unit::Matrix } else { Unit::Vector }
 }
 
 pub fn plain(precision: Precision) -> ProblemType {
@@ -37,7 +44,7 @@ pub fn random_case(rng: &mut SmallRng, subject: &Subject) -> Case {
     let (m, n, depth) = match subject.spec {
         KernelSpec::Tiled(_, Geometry { m, n, depth, teams, unit, split, .. }) => {
             // The generator deepens a step until each team has a slice of it.
-            let step = depth.min(32).max(teams * if unit == Unit::Matrix { 16 } else { 4 });
+            let step = depth.min(64).max(teams * if unit == Unit::Matrix { 16 } else { 4 });
             (m, n, step * split.map_or(1, |split| split.ways))
         }
         _ => (KernelSpec::DIRECT_TILE[0], KernelSpec::DIRECT_TILE[1], 4),

@@ -1,4 +1,5 @@
-//! Whole kernels, run on the strict emulator against a reference. `TAUT_TEST_ROUNDS=N` draws N times as many cases.
+//! Whole kernels, run on the strict emulator against a reference. `TAUT_TEST_ROUNDS=N` draws N times as many cases, and
+//! `TAUT_TEST_TARGETS="gfx904 gfx11-generic"` takes other targets.
 
 mod cases;
 mod conflicts;
@@ -6,16 +7,17 @@ mod mutants;
 mod subject;
 
 use rand::rngs::SmallRng;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, SeedableRng};
 use taut_catalog::Transpose::{Plain, Transposed};
-use taut_catalog::{Accumulation, Batching, DataType, Precision, ProblemType, Split};
+use taut_catalog::{Accumulation, DataType, Precision, ProblemType, Split};
 use taut_check::Case;
 use taut_codegen::{Geometry, KernelSpec, Side, Unfit, Unit, generate};
-use taut_isa::Target;
+use taut_isa::{Target, WaveSize};
 
 use cases::{
-    best_unit, distinct_targets, geometry, plain, random_case, random_settings, random_subject, rounds, target,
+    best_unit, distinct_targets, geometry, plain, precisions, random_case, random_settings, random_subject, rounds,
+    target,
 };
 use subject::Subject;
 
@@ -30,11 +32,15 @@ fn check_at_random(subject: &Subject, rng: &mut SmallRng) {
     check(subject, &random_case(rng, subject), rng);
 }
 
-/// Calls `visit` for every problem type on every distinct target.
+/// Calls `visit` for every precision on every distinct target, in a few of its layouts.
 fn everywhere(mut visit: impl FnMut(&mut SmallRng, &'static Target, ProblemType)) {
     for mut rng in rounds() {
         for target in distinct_targets() {
-            ProblemType::all().for_each(|problem| visit(&mut rng, target, problem));
+            for precision in precisions(target) {
+                let layouts = if Precision::ALL.contains(&precision) { 2 } else { 1 };
+                let problems = ProblemType::of(precision).choose_multiple(&mut rng, layouts);
+                problems.into_iter().for_each(|problem| visit(&mut rng, target, problem));
+            }
         }
     }
 }
@@ -52,14 +58,20 @@ fn any_geometry_is_right_or_refused() {
 fn the_largest_tiles_are_right() {
     everywhere(|rng, target, problem| {
         let unit = best_unit(problem.precision, target);
-        let geometry = match problem.precision {
-            _ if problem.batching == Batching::Pointers => return,
-            Precision::Z => geometry(64, 64, 8, 128, unit),
-            Precision::D | Precision::C => geometry(128, 64, 16, 128, unit),
-            Precision::H if unit == Unit::Vector => geometry(256, 128, 16, 128, unit),
-            _ => geometry(128, 128, 32, 128, unit),
-        };
-        check_at_random(&Subject::tiled(target, problem, geometry), rng);
+        let threads = if target.wave_size() == WaveSize::Wave64 { 256 } else { 128 };
+        let tiles = [[256, 256], [256, 128], [128, 128], [128, 64], [64, 64]];
+        let fits = |&geometry: &Geometry| generate(&KernelSpec::Tiled(problem, geometry), target).is_ok();
+        let largest = tiles.map(|[m, n]| geometry(m, n, 64, threads, unit)).into_iter().find(fits).unwrap();
+        let (area, sum_bytes) = (u32::from(largest.m) * u32::from(largest.n), problem.precision.sum().bytes());
+        let least_bytes = if Precision::ALL.contains(&problem.precision) { 512 } else { 256 };
+        assert!(
+            area * sum_bytes / u32::from(threads) >= least_bytes,
+            "only {largest} fits {problem:?} on {}",
+            target.name
+        );
+        if rng.random() {
+            check_at_random(&Subject::tiled(target, problem, largest), rng);
+        }
     });
 }
 
@@ -172,10 +184,10 @@ fn a_kernel_that_cannot_be_says_why() {
 #[test]
 fn absurd_geometries_never_panic() {
     let sizes = [0, 1, 2, 3, 16, 32, 64, 100, 256, 1024, 4096, 32768, u16::MAX];
-    let problems: Vec<_> = ProblemType::all().collect();
+    let problems: Vec<_> = ProblemType::known().collect();
     let mut built = 0;
     for mut rng in rounds() {
-        for _ in 0..20_000 {
+        for _ in 0..30_000 {
             let [m, n, depth, threads, teams, ways] = [(); 6].map(|()| *sizes.choose(&mut rng).unwrap());
             let split = rng.random::<bool>().then_some(Split { ways, accumulation: Accumulation::Slices });
             let unit = *[Unit::Vector, Unit::Matrix].choose(&mut rng).unwrap();
@@ -184,8 +196,9 @@ fn absurd_geometries_never_panic() {
                 *problems.choose(&mut rng).unwrap(),
                 Geometry { m, n, depth, threads, teams, unit, streamed, split },
             );
-            if let Ok(kernel) = generate(&spec, Target::all().choose(&mut rng).unwrap()) {
-                assert!(kernel.vgprs <= 256 && kernel.lds_bytes <= 64 << 10, "{spec}");
+            let target = Target::all().choose(&mut rng).unwrap();
+            if let Ok(kernel) = generate(&spec, target) {
+                assert!(kernel.vgprs <= 256 && kernel.agprs <= 256 && kernel.lds_bytes <= target.lds_bytes, "{spec}");
                 built += 1;
             }
         }

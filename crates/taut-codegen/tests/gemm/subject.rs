@@ -67,7 +67,7 @@ impl Subject {
     fn load(&self, gpu: &Gpu, name: &str) -> Module {
         let helper = self.helper_named(name).map(|spec| (spec, generate(&spec, self.target).unwrap()));
         let (spec, kernel) = helper.as_ref().map_or((&self.spec, &self.kernel), |(spec, kernel)| (spec, kernel));
-        let Kernel { ref code, vgprs, sgprs, user_sgprs, lds_bytes, cu_mode } = *kernel;
+        let Kernel { ref code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode } = *kernel;
         let arguments = spec.arguments(Convention::Current);
         let parameters =
             arguments.iter().map(|one| Parameter { offset: one.offset, bytes: one.bytes, kind: ParameterKind::Value });
@@ -76,7 +76,7 @@ impl Subject {
             names: vec![name],
             code,
             vgprs,
-            agprs: 0,
+            agprs,
             sgprs,
             user_sgprs,
             lds_bytes,

@@ -1,9 +1,12 @@
 //! How the rows of a tile, or its columns, are dealt out to lanes.
 
-use super::math::{Math, MatrixShape};
-use super::power_of_two_factor;
+use taut_catalog::ProblemType;
+
+use super::math::Math;
+use super::matrix::Matrix;
+use super::{power_of_two_factor, runs_along_k};
 use crate::Unfit;
-use crate::ir::Builder;
+use crate::ir::Data;
 
 /// Lanes stand side by side at `positions` places. Each takes `run` consecutive indices, then as many again after all
 /// the others have had theirs, until it has `count`. Runs make for wide LDS reads and, down the rows, wide stores.
@@ -32,14 +35,21 @@ impl Axis {
 /// Divides a tile among a team of threads so that each reads as little from LDS as it can. Gives the axes of M and N.
 ///
 /// No two waves get the same rows of a factor that is `streamed`.
-pub fn divide(tile: [u32; 2], threads: u32, math: Math, streamed: Option<usize>) -> Result<[Axis; 2], Unfit> {
+pub fn divide(
+    problem: ProblemType,
+    tile: [u32; 2],
+    threads: u32,
+    math: Math,
+    streamed: Option<usize>,
+) -> Result<[Axis; 2], Unfit> {
     /// Eight 16-bit results fill the widest store.
     const LONGEST_MATRIX_RUN: u32 = 8;
-    let one_read = math.fragments_per_read();
-    let (workers, side, longest_runs) = match math.matrix_shape() {
-        None => (threads, 1, [one_read; 2]),
-        Some(_) if threads.is_multiple_of(Builder::LANES) => {
-            (threads / Builder::LANES, MatrixShape::SIDE, [LONGEST_MATRIX_RUN, one_read])
+    let one_read = [0, 1].map(|side| math.fragments_per_read(runs_along_k(problem, side)));
+    let one_store = if math.is_mfma() { Data::MAX_BYTES / problem.precision.output.bytes() } else { u32::MAX };
+    let (workers, side, longest_runs) = match math.matrix() {
+        None => (threads, 1, one_read),
+        Some(matrix) if threads.is_multiple_of(matrix.lanes()) => {
+            (threads / matrix.lanes(), Matrix::SIDE, [one_store.clamp(one_read[0], LONGEST_MATRIX_RUN), one_read[1]])
         }
         Some(_) => return Err(Unfit::Shape("matrix instructions need whole waves")),
     };
@@ -53,8 +63,8 @@ pub fn divide(tile: [u32; 2], threads: u32, math: Math, streamed: Option<usize>)
         .filter_map(|along_m| Some([axis(0, along_m)?, axis(1, workers / along_m)?]))
         .filter(|axes| axes.iter().zip(math.square()).all(|(axis, side)| axis.count.is_multiple_of(side)))
         .filter(|axes| streamed.is_none_or(|streamed| axes[1 - streamed].positions == side));
-    let reads = |axis: &Axis| axis.count / axis.run.min(one_read);
+    let reads = |axis: &Axis, side: usize| axis.count / axis.run.min(one_read[side]);
     arrangements
-        .min_by_key(|[m, n]| (m.count + n.count, reads(m) + reads(n), m.count))
+        .min_by_key(|[m, n]| (m.count + n.count, reads(m, 0) + reads(n, 1), m.count))
         .ok_or(Unfit::Shape("its tile does not divide evenly among its threads"))
 }

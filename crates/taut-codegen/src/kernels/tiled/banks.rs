@@ -3,15 +3,29 @@
 //! Paddings are tried from the smallest, on the first such lanes of a read and of a write. The other lanes and accesses
 //! repeat their pattern, shifted.
 
-use taut_isa::Family;
+use taut_isa::{Family, Feature, Target};
 
 use super::layout::{BANK_CELLS, CELL_BYTES, Layout, Padding};
 use super::plan::Plan;
 use super::seat::Seat;
 
-const ALL_BANKS_BYTES: u32 = BANK_CELLS * CELL_BYTES;
-/// gfx11 serves these lanes of a 128-bit read together, and gfx12 the first eight. Code before gfx12 suits both.
-const GFX11_READERS: [u32; 8] = [0, 1, 2, 3, 20, 21, 22, 23];
+const MOST_BANKS: usize = 64;
+
+/// What all the banks hold side by side.
+fn all_banks_bytes(target: &Target) -> u32 {
+    BANK_CELLS * CELL_BYTES * if target.has(Feature::Cdna4) { 2 } else { 1 }
+}
+
+/// Sets of lanes that a 128-bit read serves together, each as the first lane of every four. Measurements are published
+/// for gfx942, gfx950, gfx11 and gfx12. Code for the others suits both kinds of neighbour.
+fn wide_readers(target: &Target) -> &'static [&'static [u32]] {
+    match target.family {
+        _ if target.has(Feature::Cdna4) => &[&[0, 12, 20, 24], &[4, 8, 16, 28]],
+        Family::Gfx8 | Family::Gfx9 | Family::Gfx94 => &[&[0, 4], &[0, 20], &[4, 16]],
+        Family::Gfx10 | Family::Gfx11 => &[&[0, 4], &[0, 20]],
+        Family::Gfx12 => &[&[0, 4]],
+    }
+}
 
 /// The row and k that each of some lanes accesses in one cycle.
 struct Phase {
@@ -21,31 +35,34 @@ struct Phase {
 
 impl Phase {
     /// The lanes that find their banks taken by another address.
-    fn clashes(&self, layout: &Layout) -> usize {
-        let mut holders = [None; ALL_BANKS_BYTES as usize / 4];
+    fn clashes(&self, layout: &Layout, all_banks_bytes: u32) -> usize {
+        let mut holders = [None; MOST_BANKS];
         let clashes = |&&[row, k]: &&[u32; 2]| {
             let unit = layout.offset(row, k) >> self.bytes.ilog2();
-            *holders[(unit & (ALL_BANKS_BYTES / self.bytes - 1)) as usize].get_or_insert(unit) != unit
+            *holders[(unit & (all_banks_bytes / self.bytes - 1)) as usize].get_or_insert(unit) != unit
         };
         self.elements.iter().filter(clashes).count()
     }
 }
 
 pub fn spread(layout: Layout, plan: &Plan, side: usize) -> Layout {
-    let phases = phases(&layout, plan, side);
+    let (phases, all_banks_bytes) = (phases(&layout, plan, side), all_banks_bytes(plan.target));
+    let cells = 0..all_banks_bytes / CELL_BYTES;
+    // A read for an MFMA serves lanes of two planes together, which must start in the same bank.
+    let planes = layout.planes_per_vector().max(if plan.math.is_mfma() && layout.runs_along_k { 2 } else { 1 });
     // With any other number of teams, a team's first k and its slice's could carry into the next group.
-    let groups = [1, layout.planes_per_vector()].into_iter().take(if plan.teams.is_power_of_two() { 2 } else { 1 });
-    let strip_cells = if layout.has_strips() { 0..BANK_CELLS } else { 0..1 };
+    let groups = [1, planes].into_iter().take(if plan.teams.is_power_of_two() && planes > 1 { 2 } else { 1 });
+    let strip_cells = if layout.has_strips() { cells.clone() } else { 0..1 };
     let mut candidates = Vec::new();
     for (group_planes, strip_cells) in groups.flat_map(|planes| strip_cells.clone().map(move |cells| (planes, cells))) {
         let padded = |group_cells| layout.padded(Padding { strip_cells, group_planes, group_cells });
-        candidates.extend((0..BANK_CELLS).map(padded));
+        candidates.extend(cells.clone().map(padded));
     }
     candidates.sort_by_cached_key(Layout::bytes);
 
     let mut best = (usize::MAX, layout);
     for candidate in candidates {
-        let clashes = phases.iter().map(|phase| phase.clashes(&candidate)).sum();
+        let clashes = phases.iter().map(|phase| phase.clashes(&candidate, all_banks_bytes)).sum();
         if clashes == 0 {
             return candidate;
         } else if clashes < best.0 {
@@ -65,13 +82,16 @@ fn phases(layout: &Layout, plan: &Plan, side: usize) -> Vec<Phase> {
         let (along, line) = layout.block_start(lane);
         if layout.runs_along_k { [line, along] } else { [along, line] }
     };
-    let writers = (ALL_BANKS_BYTES / write_bytes).min(layout.blocks());
-    let mut phases = vec![
-        Phase { elements: (0..ALL_BANKS_BYTES / read_bytes).map(read).collect(), bytes: read_bytes },
-        Phase { elements: (0..writers).map(write).collect(), bytes: write_bytes },
-    ];
-    if read_bytes == CELL_BYTES && plan.target.family < Family::Gfx12 {
-        phases.push(Phase { elements: GFX11_READERS.map(read).into(), bytes: read_bytes });
+    let all_banks_bytes = all_banks_bytes(plan.target);
+    let writers = (all_banks_bytes / write_bytes).min(layout.blocks());
+    let mut phases = vec![Phase { elements: (0..writers).map(write).collect(), bytes: write_bytes }];
+    if read_bytes == CELL_BYTES {
+        let lanes = |firsts: &&[u32]| firsts.iter().flat_map(|&first| first..first + 4).map(read).collect();
+        phases.extend(
+            wide_readers(plan.target).iter().map(|firsts| Phase { elements: lanes(firsts), bytes: read_bytes }),
+        );
+    } else {
+        phases.push(Phase { elements: (0..all_banks_bytes / read_bytes).map(read).collect(), bytes: read_bytes });
     }
     phases
 }

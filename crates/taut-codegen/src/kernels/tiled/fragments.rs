@@ -20,18 +20,22 @@ impl<'a> Fragments<'a> {
         Self { plan, side, per_tuple, tuples }
     }
 
-    pub fn get(&self, index: u32) -> Data {
-        let bytes = self.plan.math.fragment_bytes();
-        Data::within(self.tuples[(index / self.per_tuple) as usize], index % self.per_tuple * bytes, bytes)
+    /// What one instruction takes of a fragment. A tuple holds its fragments' first chunks, then their second ones.
+    pub fn get(&self, index: u32, part: u32) -> Data {
+        let (math, chunk_bytes) = (self.plan.math, self.plan.chunk_bytes(self.side));
+        let bytes = math.fragment_bytes() / math.parts();
+        let chunk = part * bytes / chunk_bytes * self.per_tuple + index % self.per_tuple;
+        let tuple = self.tuples[(index / self.per_tuple) as usize];
+        Data::within(tuple, chunk * chunk_bytes + part * bytes % chunk_bytes, bytes)
     }
 
     /// `first` is where the lane's first fragment of the step's first slice lies.
     pub fn read(&self, b: &Builder, tuple: usize, first: Place, slice: u32) {
         let Plan { math, axes, .. } = self.plan;
         let row = axes[self.side].offset(tuple as u32 * self.per_tuple);
-        let read_bytes = self.plan.read_bytes(self.side);
-        for chunk in 0..math.fragment_bytes() / math.chunk_bytes() {
-            let k = slice * self.plan.slice_stride() + chunk * math.chunk_bytes() / math.staged.bytes();
+        let (read_bytes, chunk_bytes) = (self.plan.read_bytes(self.side), self.plan.chunk_bytes(self.side));
+        for chunk in 0..math.fragment_bytes() / chunk_bytes {
+            let k = slice * self.plan.slice_stride() + chunk * chunk_bytes / math.staged.bytes();
             let to = Data::within(self.tuples[tuple], chunk * read_bytes, read_bytes);
             b.load(to, first.plus(self.plan.layout(self.side).offset(row, k)));
         }

@@ -13,6 +13,7 @@ use super::math::Math;
 use super::power_of_two_factor;
 use crate::Unfit;
 use crate::ir::Data;
+use crate::kernels::convert::Input;
 
 /// The widest access, and the unit in which banks conflict.
 pub const CELL_BYTES: u32 = Data::MAX_BYTES;
@@ -47,7 +48,7 @@ pub struct Layout {
     pub depth: u32,
     /// A line of memory is a row. Otherwise it is one k of all rows.
     pub runs_along_k: bool,
-    pub input: DataType,
+    pub input: Input,
     pub staged: DataType,
     pub chunk_bytes: u32,
     pub block: Block,
@@ -65,14 +66,14 @@ impl Layout {
         depth: u32,
         threads: u32,
         runs_along_k: bool,
-        input: DataType,
+        input: Input,
         math: Math,
     ) -> Result<Self, Unfit> {
-        let (rows, chunk_bytes, staged) = (axis.extent(), math.chunk_bytes(), math.staged);
+        let (rows, chunk_bytes, staged) = (axis.extent(), math.chunk_bytes(runs_along_k), math.staged);
         let per_thread = rows * depth / threads;
-        let widest = Data::MAX_BYTES / input.bytes();
+        let widest = Data::MAX_BYTES / input.kind.bytes();
         let block = if runs_along_k {
-            Block { width: fit(per_thread, in_a_word(input), widest.min(power_of_two_factor(depth)))?, lines: 1 }
+            Block { width: fit(per_thread, in_a_word(input.kind), widest.min(power_of_two_factor(depth)))?, lines: 1 }
         } else {
             // A block's rows must not span more strips than there are, nor straddle two of a lane's runs.
             let span_bytes =
@@ -81,7 +82,7 @@ impl Layout {
             let chunk_depth = chunk_bytes / staged.bytes();
             // Rows that share a cell cannot be written a part at a time without leaving banks idle.
             let fewest_lines = if chunk_bytes < CELL_BYTES { chunk_depth } else { in_a_word(staged) };
-            let width = fit(per_thread / fewest_lines, in_a_word(input), widest)?;
+            let width = fit(per_thread / fewest_lines, in_a_word(input.kind), widest)?;
             Block { width, lines: fit(per_thread / width, fewest_lines, chunk_depth)? }
         };
 
@@ -94,6 +95,11 @@ impl Layout {
 
     pub fn padded(self, padding: Padding) -> Self {
         Self { padding, ..self }
+    }
+
+    /// Whether an element takes more room in LDS than in memory.
+    pub fn widens(&self) -> bool {
+        self.staged.bytes() > self.input.kind.bytes()
     }
 
     pub fn has_strips(&self) -> bool {
@@ -184,7 +190,7 @@ impl Layout {
 
     /// The registers that one of a block's vectors is loaded into.
     pub fn vector_words(&self) -> u32 {
-        self.block.width * self.input.bytes() / 4
+        self.block.width * self.input.kind.bytes() / 4
     }
 
     /// The size of each LDS write: as much of a block as is contiguous there.

@@ -53,15 +53,25 @@ impl<'a> Pipeline<'_, 'a, '_> {
     fn fill(&self) {
         let (b, tile) = (self.b, self.tile);
         self.walk.go_to(b.value(0));
-        tile.blocks().for_each(|(stager, block)| tile.stagers[stager].load(block, &self.in_transit[stager][block]));
+        let load_all = || tile.blocks().for_each(|(stager, block)| self.load(stager, block));
+        load_all();
         self.stream_step(0);
         self.walk.go_to(self.loaded);
-        tile.blocks().for_each(|(stager, block)| self.restage(stager, block, 0));
+        let loads_cross_barrier = !tile.plan.barrier_waits_for_loads();
+        for (stager, block) in tile.blocks() {
+            self.write(stager, block, 0);
+            if loads_cross_barrier {
+                self.load(stager, block);
+            }
+        }
         self.stream_step(1);
         b.barrier();
+        if !loads_cross_barrier {
+            load_all();
+        }
         for slice in 0..tile.plan.lead.max(1) {
             for stager in &tile.stagers {
-                self.fragments_of(stager.side, 0, slice).read_all(b, stager.first_fragment(b.value(0)), slice);
+                self.fragments_of(stager.side, 0, slice).read_all(b, stager.first_fragment, slice);
             }
         }
     }
@@ -97,7 +107,8 @@ impl<'a> Pipeline<'_, 'a, '_> {
                 self.loaded.increase(1);
                 self.walk.go_to(self.loaded);
             }
-            Chore::Restage { stager, block } => self.restage(stager, block, 1 - buffer),
+            Chore::Write { stager, block } => self.write(stager, block, 1 - buffer),
+            Chore::Load { stager, block } => self.load(stager, block),
             Chore::Barrier => b.barrier(),
             Chore::AwaitSlice(slice) => {
                 let read_last = self.fragments_of(stagers[stagers.len() - 1].side, buffer, slice);
@@ -105,7 +116,7 @@ impl<'a> Pipeline<'_, 'a, '_> {
             }
             Chore::Read { slice, stager, tuple } => {
                 let (stager, slices) = (&stagers[stager], plan.slices());
-                let first = stager.first_fragment(b.value(0)).plus((buffer + slice / slices) % 2 * plan.buffer_bytes());
+                let first = stager.first_fragment.plus((buffer + slice / slices) % 2 * plan.buffer_bytes());
                 self.fragments_of(stager.side, buffer, slice).read(b, tuple, first, slice % slices);
             }
             Chore::Stream { slice, tuple } => {
@@ -115,10 +126,12 @@ impl<'a> Pipeline<'_, 'a, '_> {
         }
     }
 
-    fn restage(&self, stager: usize, block: usize, buffer: u32) {
-        let (vectors, stager) = (&self.in_transit[stager][block], &self.tile.stagers[stager]);
-        stager.write(block, vectors, buffer * self.tile.plan.buffer_bytes());
-        stager.load(block, vectors);
+    fn load(&self, stager: usize, block: usize) {
+        self.tile.stagers[stager].load(block, &self.in_transit[stager][block]);
+    }
+
+    fn write(&self, stager: usize, block: usize, buffer: u32) {
+        self.tile.stagers[stager].write(block, &self.in_transit[stager][block], buffer * self.tile.plan.buffer_bytes());
     }
 
     fn fragments_of(&self, side: usize, buffer: u32, slice: u32) -> &Fragments<'a> {

@@ -8,6 +8,7 @@ mod fragments;
 mod layout;
 mod main_loop;
 mod math;
+mod matrix;
 mod plan;
 mod products;
 mod resources;
@@ -21,10 +22,10 @@ mod tail;
 mod timetable;
 mod transpose;
 
-use taut_catalog::{Accumulation, Field, Split};
+use taut_catalog::{Accumulation, Field, ProblemType, Split};
 
 use super::inputs::{self, Inputs};
-use super::output::Output;
+use super::output::{self, Output};
 use super::patch::{Edge, Patch};
 use crate::ir::{Builder, Data};
 use seat::Seat;
@@ -34,6 +35,7 @@ use staging::Stager;
 use streaming::Streamer;
 use sums::Sums;
 
+pub use matrix::has_matrix_instruction;
 pub use plan::Plan;
 
 pub fn write<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan) {
@@ -45,7 +47,8 @@ pub fn write<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan) {
         sums.gather_teams(b);
         b.restrict(b.thread().below(plan.team_threads()));
     }
-    output(inputs, plan).write(b, &patch(b, inputs, plan, &share, &sums), &|row, column| sums.get(row, column));
+    let results = output::Sums { kind: plan.math.sum, at: &|row, column| sums.get(b, row, column) };
+    output(inputs, plan).write(b, &patch(b, inputs, plan, &share, &sums), results);
 }
 
 fn multiply<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, share: &Share<'b>, sums: &Sums<'_>) {
@@ -123,6 +126,10 @@ fn patch<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, share: &Share<'b>
             is_ragged: (share.inside[0] % m.run).is_not_zero(),
         },
     }
+}
+
+fn runs_along_k(problem: ProblemType, side: usize) -> bool {
+    [problem.a_runs_along_k(), problem.b_runs_along_k()][side]
 }
 
 fn power_of_two_factor(number: u32) -> u32 {

@@ -7,11 +7,12 @@ use super::axis::{self, Axis};
 use super::banks;
 use super::layout::Layout;
 use super::math::Math;
-use super::power_of_two_factor;
 use super::products::{self, Product};
 use super::streaming::TRANSPOSED_SIDE;
-use crate::ir::Builder;
-use crate::passes::vgpr_limit;
+use super::{power_of_two_factor, runs_along_k};
+use crate::ir::lanes;
+use crate::kernels::convert::Input;
+use crate::passes::{agpr_limit, vgpr_limit};
 use crate::{Geometry, Unfit, Unit};
 
 /// Arrays of two are for A and M, then B and N, and a side is an index into them.
@@ -49,19 +50,32 @@ const EPILOGUE_VGPRS: u32 = 56;
 impl Plan {
     /// The deepest steps that fit, up to the geometry's depth. The host cannot tell how deep they are.
     pub fn new(problem: ProblemType, geometry: Geometry, target: &'static Target) -> Result<Self, Unfit> {
-        check(problem, geometry)?;
-        let mut plan = Self::arrange(problem, geometry, target)?;
-        let vgprs = u32::from(vgpr_limit(target, plan.threads));
-        within("vector registers", plan.sum_words() + EPILOGUE_VGPRS, vgprs)?;
-        plan.set_depth(geometry.depth.into())?;
+        check(problem, geometry, target)?;
+        let mut deepest_slice = u32::from(geometry.depth / geometry.teams);
+        loop {
+            let plan = Self::arrange(problem, geometry, deepest_slice, target)?;
+            let math = plan.math;
+            match Self::with_deepest_steps(plan, geometry.depth.into()) {
+                Err(_) if math.parts() > 1 => deepest_slice = math.slice_depth() / 2,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn with_deepest_steps(mut plan: Self, depth: u32) -> Result<Self, Unfit> {
+        let (target, [sum_vgprs, agprs]) = (plan.target, plan.sum_registers());
+        within("accumulation registers", agprs, agpr_limit(target, plan.threads).into())?;
+        let vgprs = u32::from(vgpr_limit(target, plan.threads, agprs as u16));
+        within("vector registers", sum_vgprs + EPILOGUE_VGPRS, vgprs)?;
+        plan.set_depth(depth)?;
         loop {
             let is_shallowest = plan.depth == plan.shallowest();
-            let math_bytes = plan.slices() * plan.products.len() as u32 * plan.math.instr_bytes();
+            let math_bytes = plan.slices() * plan.products.len() as u32 * plan.math.instr_bytes(target);
             let fit = within("bytes of LDS", plan.lds_bytes(), target.lds_bytes)
                 .and(within("vector registers", plan.loop_vgprs(), vgprs))
                 .and(within("bytes of a streamed row", plan.streamed_step_bytes(), STREAMED_STEP_BYTES));
             // A matrix instruction lasts long enough to hide the reading of a fragment that has just been used.
-            let one_set_will_do = is_shallowest || plan.math.matrix_shape().is_some();
+            let one_set_will_do = is_shallowest || plan.math.matrix().is_some();
             match fit {
                 Ok(()) if is_shallowest || math_bytes <= STEP_MATH_BYTES => return Ok(plan),
                 _ if plan.lead > 1 || plan.lead == 1 && one_set_will_do => plan.lead /= 2,
@@ -72,15 +86,22 @@ impl Plan {
     }
 
     /// Divides the tile among the threads. The plan has no depth yet.
-    fn arrange(problem: ProblemType, geometry: Geometry, target: &'static Target) -> Result<Self, Unfit> {
+    fn arrange(
+        problem: ProblemType,
+        geometry: Geometry,
+        deepest_slice: u32,
+        target: &'static Target,
+    ) -> Result<Self, Unfit> {
         let [m, n, threads, teams] = [geometry.m, geometry.n, geometry.threads, geometry.teams].map(u32::from);
         let streamed = geometry.streamed.map(|side| side as usize);
         let divide = |pairs_up| {
-            let math = Math::choose(problem.precision, geometry.unit, pairs_up, target)?;
-            Ok((math, axis::divide([m, n], threads / teams, math, streamed)?))
+            let math = Math::choose(problem.precision, geometry.unit, pairs_up, target)?.deepened(deepest_slice);
+            Ok((math, axis::divide(problem, [m, n], threads / teams, math, streamed)?))
         };
         let (math, mut axes) = divide(true).or_else(|_: Unfit| divide(false))?;
-        if let Some(side) = streamed.filter(|&side| !runs_along_k(problem, side)) {
+        if streamed.is_some() && Input::of(problem.precision, 0).becomes_bf16() {
+            return Err(Unfit::Shape("its streamed factor would have to be converted"));
+        } else if let Some(side) = streamed.filter(|&side| !runs_along_k(problem, side)) {
             if !Op::GlobalLoadTrB128.exists_on(target) || math.staged.bytes() != 2 {
                 return Err(Unfit::Shape("its streamed factor does not run along K, and no load can transpose it"));
             }
@@ -117,7 +138,7 @@ impl Plan {
         let sets = (lead + 1).next_power_of_two().min(power_of_two_factor(self.slices())).clamp(2, MOST_FRAGMENT_SETS);
         self.lead = lead.min(sets - 1).min(self.slices().div_ceil(2));
         for side in self.staged_sides() {
-            let (input, along_k) = (self.problem.precision.input, self.runs_along_k(side));
+            let (input, along_k) = (Input::of(self.problem.precision, side), self.runs_along_k(side));
             let layout = Layout::new(self.axes[side], self.depth, self.threads, along_k, input, self.math)?;
             self.layouts[side] = Some(banks::spread(layout, self, side));
         }
@@ -168,11 +189,19 @@ impl Plan {
 
     /// The fragments that share a register tuple, because one read from LDS brings them.
     pub fn fragments_per_tuple(&self, side: usize) -> u32 {
-        if self.streamed == Some(side) { 1 } else { self.axes[side].run.min(self.math.fragments_per_read()) }
+        if self.streamed == Some(side) {
+            1
+        } else {
+            self.axes[side].run.min(self.math.fragments_per_read(self.runs_along_k(side)))
+        }
+    }
+
+    pub fn chunk_bytes(&self, side: usize) -> u32 {
+        self.math.chunk_bytes(self.runs_along_k(side))
     }
 
     pub fn read_bytes(&self, side: usize) -> u32 {
-        self.fragments_per_tuple(side) * self.math.chunk_bytes()
+        self.fragments_per_tuple(side) * self.chunk_bytes(side)
     }
 
     /// The slices of a step that one team multiplies.
@@ -190,11 +219,7 @@ impl Plan {
     }
 }
 
-fn runs_along_k(problem: ProblemType, side: usize) -> bool {
-    [problem.a_runs_along_k(), problem.b_runs_along_k()][side]
-}
-
-fn check(problem: ProblemType, geometry: Geometry) -> Result<(), Unfit> {
+fn check(problem: ProblemType, geometry: Geometry, target: &Target) -> Result<(), Unfit> {
     let Geometry { m, n, depth, threads, teams, unit, streamed, split } = geometry;
     let adds_narrow_sums_to_d = |split: Split| {
         split.accumulation == Accumulation::AtomicInD && !Helper::allows(problem.precision, split.accumulation)
@@ -202,10 +227,12 @@ fn check(problem: ProblemType, geometry: Geometry) -> Result<(), Unfit> {
     within("threads", threads.into(), 1024)?;
     if [m, n, depth, threads, teams, split.map_or(1, |split| split.ways)].contains(&0) {
         Err(Unfit::Shape("one of its sizes is zero"))
-    } else if !threads.is_multiple_of(teams) || !u32::from(threads).is_multiple_of(Builder::LANES) {
+    } else if !threads.is_multiple_of(teams) || !u32::from(threads).is_multiple_of(lanes(target)) {
         Err(Unfit::Shape("its threads are not a whole number of waves and of teams"))
     } else if streamed.is_some() && unit != Unit::Matrix {
         Err(Unfit::Shape("only matrix instructions can take a streamed factor"))
+    } else if split.is_some() && problem.precision.output.is_fp8() {
+        Err(Unfit::Shape("8-bit results cannot be split"))
     } else if split.is_some_and(adds_narrow_sums_to_d) {
         Err(Unfit::Shape("16-bit results cannot be added atomically"))
     } else {

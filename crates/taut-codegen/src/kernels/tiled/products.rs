@@ -10,6 +10,8 @@ use crate::kernels::numeric::{self, Term};
 #[derive(Clone, Copy)]
 pub struct Product {
     pub index: [u32; 2],
+    /// Which of the slice's instructions along K it is.
+    pub part: u32,
     pub term: Term,
     /// It issues together with the next.
     pub dual: bool,
@@ -24,12 +26,14 @@ pub fn of_slice(problem: ProblemType, math: Math, [m, n]: [Axis; 2]) -> Vec<Prod
     let square: &[[u32; 2]] = if in_pairs { &[[0, 0], [1, 1], [1, 0], [0, 1]] } else { &[[0, 0]] };
     let steps = math.square().map(|side| side as usize);
     let mut products = Vec::new();
-    for (column, term) in
-        (0..n.count).step_by(steps[1]).flat_map(|column| terms.clone().map(move |term| (column, term)))
+    let passes = (0..math.parts()).flat_map(|part| terms.clone().map(move |term| (part, term)));
+    for (column, (part, term)) in
+        (0..n.count).step_by(steps[1]).flat_map(|column| passes.clone().map(move |pass| (column, pass)))
     {
         for row in (0..m.count).step_by(steps[0]) {
             let product = |&[down, across]: &[u32; 2]| Product {
                 index: [row + down, column + across],
+                part,
                 term,
                 dual: in_pairs && across == 0,
             };

@@ -1,10 +1,12 @@
 //! What a plan takes of a compute unit: LDS, registers and time.
 
+use taut_isa::Family;
+
 use super::layout::Layout;
-use super::math::{Form, MatrixShape};
+use super::math::Form;
 use super::plan::Plan;
-use crate::ir::Data;
-use crate::passes::vgpr_limit;
+use crate::ir::{Data, lanes};
+use crate::passes::{can_back_off_barrier, vgpr_limit};
 
 /// For addresses, and for data on its way from one form to another.
 const SPARE_VGPRS: u32 = 8;
@@ -29,25 +31,35 @@ impl Plan {
     /// every three cycles or more often, and a unit still holds two workgroups.
     pub fn suits_cu_mode(&self, vgprs: u16) -> bool {
         let words = self.axes.iter().map(|axis| axis.count * self.math.fragment_bytes()).sum::<u32>() / 4;
-        let leans_on_lds = self.math.matrix_shape().is_none() && 3 * words >= self.slice_cycles();
+        let leans_on_lds = self.math.matrix().is_none() && 3 * words >= self.slice_cycles();
         // Two workgroups on a unit's two SIMDs have the registers of one four times the size on a pair's four.
-        leans_on_lds
+        self.target.family >= Family::Gfx10
+            && leans_on_lds
             && 2 * self.lds_bytes() <= self.target.lds_bytes
-            && vgprs <= vgpr_limit(self.target, 4 * self.threads)
+            && vgprs <= vgpr_limit(self.target, 4 * self.threads, 0)
     }
 
     /// Roughly how long a slice's math takes.
     pub(super) fn slice_cycles(&self) -> u32 {
-        self.products.iter().filter(|product| !product.dual).count() as u32 * self.math.instr_cycles()
+        self.products.iter().filter(|product| !product.dual).count() as u32 * self.math.instr_cycles(self.target)
     }
 
     pub(super) fn streamed_step_bytes(&self) -> u32 {
         self.streamed.map_or(0, |_| self.depth * self.math.staged.bytes())
     }
 
-    pub(super) fn sum_words(&self) -> u32 {
+    fn sum_words(&self) -> u32 {
         let [m, n] = self.axes;
-        m.count * n.count * self.math.sum.bytes() / 4 * self.math.matrix_shape().map_or(1, |_| MatrixShape::REGISTERS)
+        m.count * n.count * self.math.sum.bytes() / 4 * self.math.matrix().map_or(1, |matrix| matrix.sums)
+    }
+
+    /// The vector registers, and the accumulation registers, that hold sums.
+    pub(super) fn sum_registers(&self) -> [u32; 2] {
+        if self.math.is_mfma() { [0, self.sum_words()] } else { [self.sum_words(), 0] }
+    }
+
+    pub(super) fn barrier_waits_for_loads(&self) -> bool {
+        self.threads > lanes(self.target) && !can_back_off_barrier(self.target)
     }
 
     pub(super) fn loop_vgprs(&self) -> u32 {
@@ -67,6 +79,6 @@ impl Plan {
         let [m, n] = self.axes;
         let holes =
             if matches!(self.math.form, Form::DualFma) { self.fragment_sets(0) * m.count.abs_diff(n.count) } else { 0 };
-        self.sum_words() + holes + of_side(0) + of_side(1) + SPARE_VGPRS
+        self.sum_registers()[0] + holes + of_side(0) + of_side(1) + SPARE_VGPRS
     }
 }

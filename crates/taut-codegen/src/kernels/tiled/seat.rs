@@ -1,9 +1,8 @@
 //! A thread's place in its workgroup's tile.
 
 use super::layout::Index;
-use super::math::MatrixShape;
+use super::matrix::Matrix;
 use super::plan::Plan;
-use crate::ir::Builder;
 
 /// It is cheap to work out, so it is not kept in registers through the main loop.
 pub struct Seat<T> {
@@ -22,20 +21,21 @@ impl<T: Index> Seat<T> {
             _ => (thread / plan.team_threads(), thread % plan.team_threads()),
         };
         let first_k = team * math.slice_depth();
-        let Some(shape) = math.matrix_shape() else {
+        let Some(matrix) = math.matrix() else {
             let reads = [member % m.positions * m.run, member / m.positions * n.run];
             return Self { reads, first_k, holds: reads };
         };
 
-        const SIDE: u32 = MatrixShape::SIDE;
-        let (wave, half, lane) = (member / Builder::LANES, member / SIDE % 2, member % SIDE);
+        const SIDE: u32 = Matrix::SIDE;
+        let (lanes, shape) = (matrix.lanes(), matrix.shape);
+        let (wave, group, lane) = (member / lanes, member / SIDE % (lanes / SIDE), member % SIDE);
         let waves_along_m = m.positions / SIDE;
         let (wave_m, wave_n) = (wave % waves_along_m * SIDE, wave / waves_along_m * SIDE);
         let row = (wave_m + lane) * m.run;
         Self {
             reads: [row, (wave_n + lane) * n.run],
-            first_k: first_k + half % shape.k_shares * (SIDE / shape.k_shares),
-            holds: [row, (wave_n + half * shape.columns_per_half) * n.run],
+            first_k: first_k + group % shape.k_shares * (math.slice_depth() / shape.k_shares),
+            holds: [row, (wave_n + group * shape.columns_per_group) * n.run],
         }
     }
 }

@@ -6,13 +6,13 @@ use taut_isa::Family;
 
 use super::plan::Plan;
 use super::share::Share;
-use crate::ir::{Builder, Long, Place, Reg, Value};
+use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
 use crate::kernels::inputs::{Factor, Inputs};
 
 /// The descriptor's size: above any offset within a tile, and below [`OUT_OF_RANGE`].
 const RANGE_BYTES: u32 = 0xffff_0000;
 /// An offset that loads zeros.
-pub const OUT_OF_RANGE: u32 = 0xffff_f000;
+const OUT_OF_RANGE: u32 = 0xffff_f000;
 
 /// A descriptor's last word: any valid format, and a range check in bytes.
 fn descriptor_flags(family: Family) -> u32 {
@@ -28,6 +28,8 @@ fn descriptor_flags(family: Family) -> u32 {
 pub struct Source<'b> {
     b: &'b Builder,
     runs_along_k: bool,
+    /// Loads go through the descriptor, and not just from its base.
+    is_checked: bool,
     element_bytes: u32,
     pub line_bytes: Value<'b>,
     /// The tile's rows that are inside the matrix: at least one.
@@ -48,7 +50,9 @@ impl<'b> Source<'b> {
             let (descriptor, element_bytes, rows) = (b.sgprs(4), matrix.kind.bytes(), share.inside[side]);
             b.copy(descriptor.word(3), descriptor_flags(b.target.family));
             let line_bytes = matrix.ld * element_bytes;
-            Self { b, runs_along_k, element_bytes, line_bytes, rows, corner, descriptor, walked_bytes }
+            // By one account, RDNA1 drops the low two bits of the address of a buffer load of whole words.
+            let is_checked = element_bytes >= 4 || !b.target.errata.rdna1;
+            Self { b, runs_along_k, is_checked, element_bytes, line_bytes, rows, corner, descriptor, walked_bytes }
         })
     }
 
@@ -80,12 +84,20 @@ impl<'b> Source<'b> {
         self.b.long(self.descriptor.slice(0, 2))
     }
 
+    /// Whether the walk leaves the base where it is, and has loads add a scalar offset.
+    fn walks_by_offset(&self) -> bool {
+        self.runs_along_k && self.is_checked
+    }
+
     /// A place in the step that the [`Walk`] is at.
     pub fn in_step(&self, offset: Value<'b>) -> Place {
+        if !self.is_checked {
+            return self.in_step_unchecked(offset);
+        }
         Place::buffer(self.descriptor, offset, self.runs_along_k.then_some(self.walked_bytes))
     }
 
-    /// [`Source::in_step`] for an instruction that takes no descriptor, in a factor that does not run along K.
+    /// [`Source::in_step`] for an instruction that takes no descriptor, in a factor whose base the walk moves.
     pub fn in_step_unchecked(&self, offset: Value<'b>) -> Place {
         Place::memory_from(self.base(), offset)
     }
@@ -97,9 +109,19 @@ impl<'b> Source<'b> {
         self.b.copy(self.descriptor.word(2), RANGE_BYTES);
     }
 
-    /// A place in the step that was sought. The offset may be [`OUT_OF_RANGE`].
+    /// A place in the step that was sought.
     pub fn sought(&self, offset: Value<'b>) -> Place {
-        Place::buffer(self.descriptor, offset, None)
+        if self.is_checked { Place::buffer(self.descriptor, offset, None) } else { self.in_step_unchecked(offset) }
+    }
+
+    /// Loads a vector of the step that was sought, or gives zeros in the lanes that fail the test.
+    pub fn load_or_clear(&self, vector: Reg, offset: Value<'b>, is_inside: Test) {
+        let (b, to) = (self.b, Data::whole(vector));
+        if self.is_checked {
+            return b.load(to, self.sought(b.select(is_inside, offset, OUT_OF_RANGE)));
+        }
+        b.clear(vector);
+        b.masked(&[is_inside], || b.load(to, self.sought(offset)));
     }
 }
 
@@ -116,18 +138,16 @@ pub struct Walk<'b> {
 impl<'b> Walk<'b> {
     pub fn new(sources: [Source<'b>; 2], depth: u32, steps: Value<'b>, tile_row: Value<'b>) -> Self {
         let step_bytes = sources.map(|source| {
-            if source.runs_along_k {
+            if source.walks_by_offset() {
                 source.base().set(source.corner);
-                source.b.value(source.element_bytes * depth)
-            } else {
-                source.line_bytes * depth
             }
+            if source.runs_along_k { source.b.value(source.element_bytes * depth) } else { source.line_bytes * depth }
         });
         let first_step = stagger(sources, depth, steps, tile_row);
         Self { sources, step_bytes, steps, last_step: steps - 1, first_step }
     }
 
-    /// Goes to the `nth` step. Past the last the descriptors are empty, and loads through them touch no memory.
+    /// Goes to the `nth` step. Past the last it stays there, and loads through the descriptors touch no memory.
     pub fn go_to(&self, nth: Value<'b>) {
         let mut step = nth.min(self.last_step);
         if let Some(first_step) = self.first_step {
@@ -135,10 +155,10 @@ impl<'b> Walk<'b> {
             step = step.min(step - self.steps);
         }
         let with_steps = || self.sources.iter().zip(self.step_bytes);
-        if let Some((source, step_bytes)) = with_steps().find(|(source, _)| source.runs_along_k) {
+        if let Some((source, step_bytes)) = with_steps().find(|(source, _)| source.walks_by_offset()) {
             source.b.value(source.walked_bytes).set_to_product(step, step_bytes);
         }
-        for (source, step_bytes) in with_steps().filter(|(source, _)| !source.runs_along_k) {
+        for (source, step_bytes) in with_steps().filter(|(source, _)| !source.walks_by_offset()) {
             source.base().set_to_sum(source.corner, step.widening_mul(step_bytes));
         }
         let sizes = self.sources.map(|source| source.descriptor.word(2));
@@ -146,14 +166,15 @@ impl<'b> Walk<'b> {
     }
 }
 
-/// Rows that lie a multiple of 2 KiB apart meet in a few of RDNA2's memory channels, so each row of tiles starts on a
-/// channel of its own. AMD's tuning shows the need: at such sizes it staggers nearly always on gfx1030, and seldom later.
+/// Rows that lie a multiple of 2 KiB apart meet in a few memory channels, so each row of tiles starts on a channel of its
+/// own. AMD's tuning shows where there is a need: at such sizes it seldom staggers on CDNA3, or after RDNA2.
 fn stagger<'b>(sources: [Source<'b>; 2], depth: u32, steps: Value<'b>, tile_row: Value<'b>) -> Option<Value<'b>> {
     const CLASHING_BYTES: u32 = 2048;
     const CHANNELS: u32 = 16;
     const CHANNEL_BYTES: u32 = 256;
     let b = sources[0].b;
-    let source = sources.iter().find(|source| source.runs_along_k && b.target.family == Family::Gfx10)?;
+    let has_need = matches!(b.target.family, Family::Gfx8 | Family::Gfx9 | Family::Gfx10);
+    let source = sources.iter().find(|source| source.runs_along_k && has_need)?;
     let wanted = tile_row % CHANNELS * CHANNEL_BYTES.div_ceil(depth * source.element_bytes);
     let within_steps = wanted & ((b.value(1) << steps.ilog2()) - 1);
     Some(b.select((source.line_bytes % CLASHING_BYTES).is_not_zero(), 0, within_steps))

@@ -7,7 +7,7 @@
 use super::layout::Layout;
 use super::plan::Plan;
 use super::seat::Seat;
-use super::source::{OUT_OF_RANGE, Source};
+use super::source::Source;
 use super::transpose;
 use crate::ir::{Builder, Data, Place, Reg, Test, Value};
 use crate::kernels::numeric;
@@ -27,8 +27,12 @@ pub struct Stager<'a, 'b> {
     pub layout: &'a Layout,
     pub source: Source<'b>,
     lds_start_bytes: u32,
+    /// Where the tile ends in the second buffer.
+    lds_end_bytes: u32,
     /// The lane's first fragment, from the start of the tile in LDS.
     fragment_address: Value<'b>,
+    /// Where that lies in the first buffer.
+    pub first_fragment: Place,
     routes: Vec<Route<'b>>,
 }
 
@@ -36,7 +40,11 @@ impl<'a, 'b> Stager<'a, 'b> {
     pub fn new(b: &'b Builder, plan: &'a Plan, side: usize, source: Source<'b>, seat: &Seat<Value<'b>>) -> Self {
         let (layout, lds_start_bytes) = (plan.layout(side), plan.tile_start_bytes(side));
         let fragment_address = layout.offset(seat.reads[side], seat.first_k).per_lane();
-        let mut stager = Self { b, side, layout, source, lds_start_bytes, fragment_address, routes: Vec::new() };
+        let lds_end_bytes = plan.buffer_bytes() + lds_start_bytes + layout.bytes();
+        let first_fragment = Place::lds_reaching(fragment_address, lds_end_bytes).plus(lds_start_bytes);
+        let routes = Vec::new();
+        let mut stager =
+            Self { b, side, layout, source, lds_start_bytes, lds_end_bytes, fragment_address, first_fragment, routes };
         stager.find_routes();
         stager
     }
@@ -46,8 +54,12 @@ impl<'a, 'b> Stager<'a, 'b> {
     }
 
     /// Where the lane's first fragment lies, in the first buffer, from `k` on.
-    pub fn first_fragment(&self, k: Value<'b>) -> Place {
-        Place::lds(self.fragment_address + self.layout.offset(self.b.value(0), k)).plus(self.lds_start_bytes)
+    pub fn fragment_from(&self, k: Value<'b>) -> Place {
+        self.in_lds(self.fragment_address + self.layout.offset(self.b.value(0), k))
+    }
+
+    fn in_lds(&self, offset: Value<'b>) -> Place {
+        Place::lds_reaching(offset, self.lds_end_bytes).plus(self.lds_start_bytes)
     }
 
     /// The number of threads that have an `nth` block, if not all do.
@@ -101,7 +113,7 @@ impl<'a, 'b> Stager<'a, 'b> {
     }
 
     fn lds_place(&self, along: Value<'b>, line: Value<'b>) -> Place {
-        Place::lds(self.layout.offset_in_line(along, line)).plus(self.lds_start_bytes)
+        self.in_lds(self.layout.offset_in_line(along, line))
     }
 
     /// Registers for the vectors of each block.
@@ -138,8 +150,7 @@ impl<'a, 'b> Stager<'a, 'b> {
         let (along, first_line) = self.block_start(block as u32);
         let lines = b.select(along.below(length.round_down(self.layout.block.width)), lines, 0);
         for (line, (&vector, &offset)) in (0..).zip(vectors.iter().zip(&self.routes[block].offsets)) {
-            let offset = b.select((first_line + line).below(lines), offset, OUT_OF_RANGE);
-            b.load(Data::whole(vector), self.source.sought(offset));
+            self.source.load_or_clear(vector, offset, (first_line + line).below(lines));
         }
     }
 
@@ -151,18 +162,15 @@ impl<'a, 'b> Stager<'a, 'b> {
     /// Fills in the ends of lines in the first buffer, an element at a time.
     pub fn mend_line_ends(&self, depth: Value<'b>) {
         let (b, layout, (length, lines)) = (self.b, self.layout, self.inside(depth));
-        let (width, input) = (layout.block.width, layout.input);
+        let (width, input) = (layout.block.width, layout.input.kind);
         let along = length.round_down(width) + b.thread() % width;
         let first_line = b.value(0).variable();
         b.repeat(|_| {
             let line = first_line + b.thread() / width;
             b.masked(&[along.below(length), line.below(lines)], || {
-                let mut element = Data::within(b.vgprs(numeric::words(input)), 0, input.bytes());
+                let element = Data::within(b.vgprs(numeric::words(input)), 0, input.bytes());
                 b.load(element, self.source.sought(self.source.offset(along, line)));
-                if layout.staged != input {
-                    element = Data::whole(numeric::widen(b, element, input));
-                }
-                b.store(element, self.lds_place(along, line));
+                b.store(transpose::staged_element(b, layout, element), self.lds_place(along, line));
             });
             first_line.increase(self.b.threads / width);
             first_line.below(lines)

@@ -1,33 +1,38 @@
 //! A thread's accumulators.
 
-use taut_catalog::DataType;
+use std::cell::Cell;
 
 use super::fragments::Fragments;
-use super::math::MatrixShape;
 use super::plan::Plan;
 use super::products::Product;
-use crate::ir::{Builder, Data, Instr, Place, Reg};
+use crate::ir::{Builder, Data, File, LDS_OFFSET_BYTES, Place, Reg};
 use crate::kernels::numeric;
 
-/// The vector unit has a tuple for each run of each column; the matrix unit one for each 16 x 16 square.
+/// The vector unit has a tuple for each run of each column. The matrix unit has one for each 16 x 16 square, with all
+/// the real parts before the imaginary ones.
 pub struct Sums<'a> {
     plan: &'a Plan,
     rows_per_tuple: u32,
     /// What one row of one column takes up in a tuple.
     entry_bytes: u32,
     tuples: Vec<Reg>,
+    /// Minus the part of B that the current term of the current column takes. Few matrix instructions can negate.
+    negated: Cell<Option<Reg>>,
 }
 
 impl<'a> Sums<'a> {
     pub fn zeros(b: &Builder, plan: &'a Plan) -> Self {
-        let ([m, n], bytes) = (plan.axes, plan.math.sum.bytes());
-        let (rows_per_tuple, entry_bytes) =
-            plan.math.matrix_shape().map_or((m.run, bytes), |_| (1, MatrixShape::REGISTERS * bytes));
+        let ([m, n], math) = (plan.axes, plan.math);
+        let (rows_per_tuple, entries) = math.matrix().map_or((m.run, 1), |matrix| (1, matrix.sums));
+        let entry_bytes = entries * math.sum.bytes();
         let words = rows_per_tuple * entry_bytes / 4;
-        let tuple = |index| b.vgprs_from_bank(words, plan.math.sum_bank(index * rows_per_tuple / m.count, words));
+        let tuple = |index: u32| match math.is_mfma() {
+            true => b.registers(File::Accumulator, words),
+            false => b.vgprs_from_bank(words, math.sum_bank(index * rows_per_tuple / m.count, words)),
+        };
         let tuples: Vec<_> = (0..m.count * n.count / rows_per_tuple).map(tuple).collect();
         tuples.iter().for_each(|&tuple| b.clear(tuple));
-        Self { plan, rows_per_tuple, entry_bytes, tuples }
+        Self { plan, rows_per_tuple, entry_bytes, tuples, negated: Cell::default() }
     }
 
     fn entry(&self, [row, column]: [u32; 2]) -> Data {
@@ -36,59 +41,71 @@ impl<'a> Sums<'a> {
         Data::within(tuple, index % self.rows_per_tuple * self.entry_bytes, self.entry_bytes)
     }
 
-    pub fn accumulate(&self, b: &Builder, product: &Product, [of_a, of_b]: [&Fragments<'_>; 2]) {
-        let Product { index, term, dual } = *product;
-        let instr = self.plan.math.instr(term, self.entry(index).reg, of_a.get(index[0]), of_b.get(index[1]));
-        b.emit(Instr { dual, ..instr });
+    pub fn accumulate(&self, b: &Builder, product: &Product, fragments: [&Fragments<'_>; 2]) {
+        let (Product { index, part, term, dual }, math) = (*product, self.plan.math);
+        let (sum, factors) = (self.entry(index).reg, [0, 1].map(|side| fragments[side].get(index[side], part)));
+        if math.matrix().is_none() {
+            return math.accumulate(b, term, dual, sum, factors);
+        }
+        let [sum, of_a, of_b] = term.parts(sum, factors[0].reg, factors[1].reg);
+        if index[0] == 0 {
+            self.negated.set(term.negated.then(|| numeric::negative(b, of_b)));
+        }
+        math.accumulate(b, term, dual, sum, [of_a, self.negated.get().unwrap_or(of_b)].map(Data::whole));
     }
 
     /// How far each column that the thread holds is from its first.
     pub fn column_offsets(&self) -> Vec<u32> {
         let n = self.plan.axes[1];
-        let (registers, step) = self
-            .plan
-            .math
-            .matrix_shape()
-            .map_or((1, 0), |shape| (MatrixShape::REGISTERS, shape.columns_per_register * n.run));
-        (0..n.count * registers).map(|index| n.offset(index / registers) + index % registers * step).collect()
+        let (sums, step) =
+            self.plan.math.matrix().map_or((1, 0), |matrix| (matrix.sums, matrix.shape.columns_per_sum * n.run));
+        (0..n.count * sums).map(|index| n.offset(index / sums) + index % sums * step).collect()
     }
 
-    /// One sum. Columns count as in [`Sums::column_offsets`].
-    pub fn get(&self, row: u32, column: u32) -> (Data, DataType) {
-        let sum = match self.plan.math.matrix_shape() {
-            None => self.entry([row, column]),
-            Some(_) => Data::whole(
-                self.entry([row, column / MatrixShape::REGISTERS]).reg.word(column % MatrixShape::REGISTERS),
-            ),
-        };
-        (sum, self.plan.math.sum)
+    /// One sum, in vector registers. Columns count as in [`Sums::column_offsets`].
+    pub fn get(&self, b: &Builder, row: u32, column: u32) -> Data {
+        let math = self.plan.math;
+        let Some(matrix) = math.matrix() else { return self.entry([row, column]) };
+        let (square, words) = (self.entry([row, column / matrix.sums]).reg, numeric::words(math.sum.real()));
+        let mut parts = square.chunks(matrix.sums * words).map(|part| part.slice(column % matrix.sums * words, words));
+        if !math.is_mfma() {
+            return Data::whole(parts.next().expect("a number has a real part"));
+        }
+        let sum = b.vgprs(numeric::words(math.sum));
+        sum.chunks(words).zip(parts).for_each(|(to, from)| b.copy_tuple(to, from));
+        Data::whole(sum)
     }
 
     /// Adds the other teams' sums to the first team's, through LDS and in a fixed order.
     pub fn gather_teams(&self, b: &Builder) {
-        let Plan { threads, teams, math, .. } = *self.plan;
-        let (team_threads, slot_bytes) = (self.plan.team_threads(), threads * Data::MAX_BYTES);
+        let slot_bytes = self.plan.threads * Data::MAX_BYTES;
         let own = Place::lds(b.thread() * Data::MAX_BYTES);
-        let first_teams = Place::lds(b.thread() % team_threads * Data::MAX_BYTES);
+        let first_teams = Place::lds(b.thread() % self.plan.team_threads() * Data::MAX_BYTES);
         let in_pieces = |tuple: &Reg| tuple.chunks(tuple.bytes().min(Data::MAX_BYTES) / 4);
         let pieces: Vec<_> = self.tuples.iter().flat_map(in_pieces).collect();
-        for round in pieces.chunks((self.plan.lds_bytes() / slot_bytes) as usize) {
+        for round in pieces.chunks((self.plan.lds_bytes().min(LDS_OFFSET_BYTES) / slot_bytes) as usize) {
             let slots = || (0..).map(|slot| slot * slot_bytes).zip(round.iter().copied());
             b.barrier();
-            slots().for_each(|(slot, piece)| b.store(Data::whole(piece), own.plus(slot)));
+            slots().for_each(|(slot, piece)| b.store(Data::whole(b.in_vector_registers(piece)), own.plus(slot)));
             b.barrier();
-            for (slot, piece) in slots() {
-                const READS_IN_FLIGHT: usize = 4;
-                let read = |&team: &u32| {
-                    let theirs = b.vgprs(piece.len.into());
-                    b.load(Data::whole(theirs), first_teams.plus(slot + team * team_threads * Data::MAX_BYTES));
-                    theirs
-                };
-                for others in (1..teams).collect::<Vec<_>>().chunks(READS_IN_FLIGHT) {
-                    let parts: Vec<_> = others.iter().map(read).collect();
-                    parts.into_iter().for_each(|part| numeric::add(b, math.sum, piece, piece, part));
-                }
-            }
+            slots().for_each(|(slot, piece)| self.add_other_teams(b, piece, first_teams.plus(slot)));
+        }
+    }
+
+    fn add_other_teams(&self, b: &Builder, piece: Reg, first_teams: Place) {
+        const READS_IN_FLIGHT: usize = 4;
+        let total = b.in_vector_registers(piece);
+        let read = |&team: &u32| {
+            let theirs = b.vgprs(piece.len.into());
+            b.load(Data::whole(theirs), first_teams.plus(team * self.plan.team_threads() * Data::MAX_BYTES));
+            theirs
+        };
+        for others in (1..self.plan.teams).collect::<Vec<_>>().chunks(READS_IN_FLIGHT) {
+            let parts: Vec<_> = others.iter().map(read).collect();
+            parts.into_iter().for_each(|part| numeric::add(b, self.plan.math.sum, total, total, part));
+        }
+        if total != piece {
+            b.copy_tuple(piece, total);
         }
     }
 }

@@ -51,7 +51,7 @@ fn multiply<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, depth: Value<'b>) {
     let k = b.value(0).variable();
     b.repeat(|_| {
         let fragments = [0, 1].map(|side| Fragments::new(b, plan, side));
-        tile.stagers.iter().for_each(|stager| fragments[stager.side].read_all(b, stager.first_fragment(k), 0));
+        tile.stagers.iter().for_each(|stager| fragments[stager.side].read_all(b, stager.fragment_from(k), 0));
         plan.products.iter().for_each(|product| tile.sums.accumulate(b, product, fragments.each_ref()));
         k.increase(plan.slice_stride());
         k.below(depth)

@@ -7,8 +7,13 @@ use super::plan::Plan;
 pub enum Chore {
     /// Moves the walk on.
     Advance,
-    /// Writes one of a stager's blocks to the other buffer, and loads its successor.
-    Restage {
+    /// Writes one of a stager's blocks to the other buffer.
+    Write {
+        stager: usize,
+        block: usize,
+    },
+    /// Loads the successor of a block that has been written.
+    Load {
         stager: usize,
         block: usize,
     },
@@ -45,8 +50,13 @@ pub fn of_step(tile: &Tile<'_, '_>) -> Vec<(usize, Chore)> {
     let first_read = reads.iter().map(|read| read.0).min().unwrap_or(0);
     let barrier = start(slices - ahead) + first_read.max(if slices == 1 { per_slice / 2 } else { 0 });
     let blocks: Vec<_> = tile.blocks().collect();
+    // Where a barrier waits for loads, they start just after one and are wanted as late as can be before the next.
+    let loads_cross_barrier = !plan.barrier_waits_for_loads();
+    let first_write = if loads_cross_barrier { barrier / 4 } else { barrier / 2 };
     let restage = |(order, &(stager, block)): (usize, _)| {
-        (barrier / 4 + order * barrier / (2 * blocks.len()), Chore::Restage { stager, block })
+        let time = first_write + order * barrier / (2 * blocks.len());
+        let load = loads_cross_barrier.then_some((time, Chore::Load { stager, block }));
+        [(time, Chore::Write { stager, block })].into_iter().chain(load)
     };
     let read_next = |slice: u32| {
         let earliest = if slice + ahead >= slices { barrier } else { 0 };
@@ -60,11 +70,14 @@ pub fn of_step(tile: &Tile<'_, '_>) -> Vec<(usize, Chore)> {
         chores.extend((0..slices).map(|slice| (start(slice), Chore::AwaitSlice(slice))));
     }
     chores.extend((0..slices - ahead).flat_map(read_next));
-    chores.extend(blocks.iter().enumerate().map(restage));
+    chores.extend(blocks.iter().enumerate().flat_map(restage));
     for (tuple, used) in plan.streamed.into_iter().flat_map(|side| last_uses(plan, side)).enumerate() {
         chores.extend((0..slices).map(|slice| (start(slice) + used, Chore::Stream { slice, tuple })));
     }
     chores.push((barrier, Chore::Barrier));
+    if !loads_cross_barrier {
+        chores.extend(blocks.iter().map(|&(stager, block)| (barrier, Chore::Load { stager, block })));
+    }
     chores.extend((slices - ahead..slices).flat_map(read_next));
     chores.sort_by_key(|&(time, _)| time);
     chores

@@ -1,16 +1,32 @@
 //! Rearranging a loaded block into the pieces that are written to LDS.
 
-use taut_isa::Op;
-
 use super::layout::Layout;
 use crate::ir::{Builder, Data, Place, Reg};
-use crate::kernels::numeric::{self, HIGH_HALVES, LOW_HALVES};
+use crate::kernels::convert::{HIGH_HALVES, LOW_HALVES, permute};
 
 /// `v_perm_b32` selectors that interleave the two low bytes, or the two high bytes, of two words.
 const INTERLEAVE_BYTES: [u32; 2] = [0x0501_0400, 0x0703_0602];
 
 /// Writes a block, given its vectors as loaded and the place of its first element.
 pub fn write_block(b: &Builder, layout: &Layout, vectors: &[Reg], to: Place) {
+    if layout.input.becomes_bf16() && !layout.widens() {
+        write_staged(b, layout, &vectors.iter().map(|&vector| layout.input.to_bf16(b, vector)).collect::<Vec<_>>(), to);
+    } else {
+        write_staged(b, layout, vectors, to);
+    }
+}
+
+/// One element, loaded alone, as LDS holds it.
+pub fn staged_element(b: &Builder, layout: &Layout, element: Data) -> Data {
+    match (layout.widens(), layout.input.becomes_bf16()) {
+        (true, _) => Data::whole(layout.input.widen(b, element)),
+        (false, true) => Data::within(layout.input.widen(b, element), 2, 2),
+        (false, false) => element,
+    }
+}
+
+/// The vectors are in the staged type, unless that is wider: they are then widened a piece at a time.
+fn write_staged(b: &Builder, layout: &Layout, vectors: &[Reg], to: Place) {
     let (piece_bytes, element_bytes) = (layout.write_bytes(), layout.staged.bytes());
     let place = |along: u32| to.plus(layout.offset_in_line(along, 0));
     if let [vector] = *vectors {
@@ -33,18 +49,18 @@ pub fn write_block(b: &Builder, layout: &Layout, vectors: &[Reg], to: Place) {
 
 /// One write's worth of a vector, from element `first` on, in the staged type.
 fn staged_piece(b: &Builder, layout: &Layout, vector: Reg, first: u32) -> Data {
-    let (bytes, piece_bytes) = (layout.input.bytes(), layout.write_bytes());
-    if layout.staged == layout.input {
+    let (bytes, piece_bytes) = (layout.input.kind.bytes(), layout.write_bytes());
+    if !layout.widens() {
         return Data::within(vector, first * bytes, piece_bytes);
     }
     let piece = b.vgprs(piece_bytes / 4);
     for (index, word) in (first..).zip(piece.chunks(1)) {
-        numeric::widen_into(b, word, Data::within(vector, index * bytes, bytes), layout.input);
+        layout.input.widen_into(b, word, Data::within(vector, index * bytes, bytes));
     }
     Data::whole(piece)
 }
 
-/// Vectors of 8- or 16-bit elements, one for each k, read the other way: a row at a time, in rising order.
+/// Vectors of elements of up to 32 bits, one for each k, read the other way: a row at a time, in rising order.
 struct Rows<'a> {
     b: &'a Builder,
     vectors: &'a [Reg],
@@ -56,10 +72,15 @@ struct Rows<'a> {
 impl Rows<'_> {
     /// Sets `to` to the `word`th word of a row's consecutive k.
     fn gather(&mut self, to: Reg, row: u32, word: u32) {
-        if self.element_bytes == 1 && row.is_multiple_of(2) && word == 0 {
+        if self.element_bytes == 4 {
+            return self.b.copy(to, self.vectors[word as usize].word(row));
+        } else if self.element_bytes == 1 && row.is_multiple_of(2) && word == 0 {
             let selector = INTERLEAVE_BYTES[(row / 2 % 2) as usize];
-            let pair =
-                |two: &[Reg]| self.b.vector(Op::VPermB32, (two[1].word(row / 4), two[0].word(row / 4), selector));
+            let pair = |two: &[Reg]| {
+                let pair = self.b.vgprs(1);
+                permute(self.b, pair, [two[0], two[1]].map(|vector| vector.word(row / 4)), selector);
+                pair
+            };
             self.pairs = self.vectors.chunks(2).map(pair).collect();
         }
         let source = |index: u32| {
@@ -70,6 +91,6 @@ impl Rows<'_> {
             }
         };
         let halves = if row.is_multiple_of(2) { LOW_HALVES } else { HIGH_HALVES };
-        self.b.op(Op::VPermB32, to, (source(2 * word + 1), source(2 * word), halves));
+        permute(self.b, to, [source(2 * word), source(2 * word + 1)], halves);
     }
 }

@@ -157,7 +157,7 @@ fn rdna1_never_branches_over_0x3f_words() {
         let test = b.value(1).is_not_zero();
         b.when(test, || b.op(Op::SNop, Arg::NONE, ()));
         b.when(test, || (0..0x3f).for_each(|_| b.emit(Instr::control(Op::SNop, 0))));
-        let code = compile(b, 0).unwrap().code;
+        let code = compile(b, 0, |_| false).unwrap().code;
         [code[1], code[4]].map(|branch| branch & 0xffff)
     };
     assert_eq!(distances("gfx1030"), [1, 0x3f]);

@@ -15,7 +15,7 @@ fn check(target: &str, write: impl Fn(&Builder), expected: Expect) {
     let target = Target::named(target).unwrap();
     let b = Builder::new(target, 64);
     write(&b);
-    let code = compile(b, 0).unwrap().code;
+    let code = compile(b, 0, |_| false).unwrap().code;
     let (mut rest, mut text) = (&code[..], String::new());
     while !rest.is_empty() {
         let decoded = taut_isa::decode(rest, target).unwrap();
@@ -48,7 +48,7 @@ fn a_large_workgroup_has_fewer_registers() {
         let b = Builder::new(Target::named("gfx1030").unwrap(), threads);
         let words: Vec<_> = (0..200).map(|_| b.zeros(1)).collect();
         words.into_iter().for_each(|word| write_lds(&b, word));
-        compile(b, 0).map(|kernel| kernel.vgprs)
+        compile(b, 0, |_| false).map(|kernel| kernel.vgprs)
     };
     assert_eq!(attempt(512), Ok(201));
     assert_eq!(attempt(1024), Err(Unfit::Resource { resource: "vector registers", needed: 201, available: 128 }));

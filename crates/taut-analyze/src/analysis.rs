@@ -102,7 +102,7 @@ fn describe(device: &Device) -> DeviceReport {
 fn map_problems(problems: &[Problem]) -> Vec<Problem> {
     let mut kinds = BTreeMap::<_, Vec<_>>::new();
     for problem in problems {
-        let Shard { precision, a, b } = Shard::of(problem.call.problem);
+        let Shard { precision, a, b, .. } = Shard::of(problem.call.problem);
         kinds.entry((precision.input.bytes(), a, b)).or_default().push(problem);
     }
     let mut kinds: Vec<_> = kinds.into_values().collect();

@@ -1,12 +1,12 @@
 //! A `.dat` file: solutions, and the tree that picks one. Variants and fields carry the host's own names.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::select::{Exact, Feature, Tree};
-use crate::{Dimension, Predicate, Shard, Solution, SolutionIndex};
+use crate::{Dimension, Predicate, Release, Rounding, Shard, Solution, SolutionIndex};
 
 /// A problem's m, n, batch count and k, in the order of [`Dimension`].
 pub type Sizes = [u32; 4];
@@ -22,10 +22,8 @@ impl Catalog {
     /// The catalog that leads the host to `shards`, each of which it then loads on first use.
     pub fn master(architecture: &str, shards: impl IntoIterator<Item = Shard>) -> Self {
         let mut rows = BTreeMap::<String, Vec<Row>>::new();
-        for shard in shards {
-            let predicate = Predicate::all(Predicate::precision(shard.precision));
-            let library = Node::Placeholder { value: shard.placeholder(architecture) };
-            rows.entry(shard.operation()).or_default().push(Row { predicate, library });
+        for shard in in_tensiles_order(shards) {
+            rows.entry(shard.operation()).or_default().push(shard.row(shard.placeholder(architecture)));
         }
         let map = rows.into_iter().map(|(operation, rows)| (operation, Node::Problem { rows })).collect();
         Self { solutions: Vec::new(), library: Node::ProblemMap { property: Property::OperationIdentifier, map } }
@@ -33,6 +31,37 @@ impl Catalog {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         rmp_serde::to_vec_named(self).expect("MessagePack has a form for every part of a catalog")
+    }
+}
+
+/// Of the shards that take a call, the host tries those for particular GPUs first, then those for a particular metric,
+/// then those for the alternate f16. Only xf32 goes before all that, as AMD's f32 solutions refuse it until a retry.
+fn in_tensiles_order(shards: impl IntoIterator<Item = Shard>) -> Vec<Shard> {
+    let mut shards = Vec::from_iter(shards);
+    shards.sort_by_key(|&shard| {
+        let rounding = shard.precision.rounding;
+        (rounding != Rounding::Xf32, shard.niche, Reverse(rounding), shard)
+    });
+    shards
+}
+
+impl Shard {
+    /// Whether a release can read the row that leads to it.
+    pub fn is_known_to(self, release: Release) -> bool {
+        self.niche.hardware().into_iter().chain([self.guard()]).all(|predicate| release.knows(&predicate))
+    }
+
+    fn row(self, placeholder: String) -> Row {
+        let mut library = Node::Placeholder { value: placeholder };
+        if let Some(predicate) = self.niche.hardware() {
+            library = Node::Hardware { rows: vec![Row { predicate, library }] };
+        }
+        Row { predicate: self.guard(), library }
+    }
+
+    fn guard(self) -> Predicate {
+        let modes = Predicate::rounding(self.precision).into_iter().chain(self.niche.metric.predicate());
+        Predicate::all(Predicate::precision(self.precision).into_iter().chain(modes))
     }
 }
 
@@ -67,14 +96,14 @@ pub enum Node {
         #[serde(deserialize_with = "in_host_order")]
         table: Vec<Entry>,
     },
-    /// The first tree that says yes and yields a solution. It cannot be written back.
-    #[serde(skip_serializing, rename_all = "camelCase")]
+    /// The first tree that says yes and yields a solution.
+    #[serde(rename_all = "camelCase")]
     DecisionTree {
         features: Vec<Feature>,
         trees: Vec<Tree>,
         null_value: Option<Box<Node>>,
     },
-    /// The solution whose tiles fit best. It cannot be written back either.
+    /// The solution whose tiles fit best. It cannot be written back.
     #[serde(skip_serializing)]
     GranularitySelection {
         indices: Vec<SolutionIndex>,
@@ -194,7 +223,7 @@ fn settle(table: &mut Vec<Entry>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ProblemType;
+    use crate::{Metric, Niche, Precision, ProblemType};
 
     fn index(position: u16) -> SolutionIndex {
         SolutionIndex::new(0, ProblemType::all().next().unwrap(), position)
@@ -217,6 +246,28 @@ mod tests {
         assert_eq!(entries(Distance::Euclidean, &rows), settled);
         rows.reverse();
         assert_eq!(entries(Distance::Euclidean, &rows), settled);
+    }
+
+    #[test]
+    fn the_most_particular_shard_is_tried_first() {
+        let plain = Shard::of(ProblemType::of(Precision::HHS).next().unwrap());
+        let rounded = |precision: Precision, rounding| Shard { precision: precision.with(rounding), ..plain };
+        let within =
+            |is_apu, multiprocessors, metric| Shard { niche: Niche { is_apu, multiprocessors, metric }, ..plain };
+        let order = [
+            rounded(Precision::S, Rounding::Xf32),
+            within(Some(true), None, Metric::DeviceEfficiency),
+            within(Some(false), Some(80), Metric::DeviceEfficiency),
+            within(Some(false), None, Metric::DeviceEfficiency),
+            within(None, Some(110), Metric::DeviceEfficiency),
+            within(None, Some(104), Metric::ExperimentalGrid),
+            within(None, Some(104), Metric::DeviceEfficiency),
+            within(None, None, Metric::CUEfficiency),
+            rounded(Precision::HHS, Rounding::Bf16Nearest),
+            rounded(Precision::HHS, Rounding::Bf16Truncated),
+            plain,
+        ];
+        assert_eq!(in_tensiles_order(order.into_iter().rev()), order);
     }
 
     #[test]

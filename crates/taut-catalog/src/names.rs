@@ -1,6 +1,6 @@
 //! What the host calls files, operations and types.
 
-use crate::{DataType, Precision, ProblemType, Rounding, Transpose};
+use crate::{DataType, Niche, Precision, ProblemType, Transpose};
 
 /// The catalog that the host opens first.
 pub fn master_file(architecture: &str) -> String {
@@ -20,18 +20,19 @@ pub fn helpers_file(architecture: &str) -> String {
     format!("Kernels.so-000-{architecture}.hsaco")
 }
 
-/// The part of a library that the host loads on first use: one set of types and a layout, however it is batched
-/// or rounded.
+/// The part of a library that the host loads on first use: one precision, layout and niche, batched either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shard {
     pub precision: Precision,
     pub a: Transpose,
     pub b: Transpose,
+    pub niche: Niche,
 }
 
 impl Shard {
+    /// The one for any GPU and any caller.
     pub fn of(ProblemType { precision, a, b, .. }: ProblemType) -> Self {
-        Self { precision: precision.with(Rounding::Usual), a, b }
+        Self { precision, a, b, niche: Niche::default() }
     }
 
     pub fn catalog_file(self, architecture: &str) -> String {
@@ -47,9 +48,9 @@ impl Shard {
         format!("TensileLibrary_{}_{architecture}", self.label())
     }
 
-    /// The types of input, output and scalar, then the layout, as in `HHS_TN`.
+    /// The types of input, output and scalar, then the layout and any niche, as in `HHS_TN_CU104`.
     pub fn label(self) -> String {
-        format!("{}_{}{}", self.precision, self.a.letter(), self.b.letter())
+        format!("{}_{}{}{}", self.precision, self.a.letter(), self.b.letter(), self.niche)
     }
 
     /// The layout, in the host's notation for tensor contractions.
@@ -92,7 +93,7 @@ mod tests {
 
     #[test]
     fn an_operation_names_the_indices_fastest_first() {
-        let operation = |a, b| Shard { precision: Precision::C, a, b }.operation();
+        let operation = |a, b| Shard { precision: Precision::C, a, b, niche: Niche::default() }.operation();
         assert_eq!(operation(Transpose::Plain, Transpose::Plain), "Contraction_l_Ailk_Bljk_Cijk_Dijk");
         assert_eq!(operation(Transpose::Conjugated, Transpose::Transposed), "Contraction_l_AlikC_Bjlk_Cijk_Dijk");
     }
@@ -100,6 +101,6 @@ mod tests {
     #[test]
     fn shards_have_distinct_files_where_letter_case_is_ignored() {
         let file = |problem| Shard::of(problem).catalog_file("gfx1100").to_lowercase();
-        assert_eq!(ProblemType::all().map(file).collect::<BTreeSet<_>>().len(), 50);
+        assert_eq!(ProblemType::known().map(file).collect::<BTreeSet<_>>().len(), ProblemType::known().count() / 2);
     }
 }

@@ -108,7 +108,7 @@ pub enum Predicate {
         value: u32,
     },
 
-    // The rest are met only in catalogs that Tensile wrote.
+    // The rest come from logic, or are met only in catalogs that Tensile wrote.
     #[serde(rename = "FalsePred")]
     False,
     SizeInRange {
@@ -215,6 +215,7 @@ pub enum Predicate {
 pub struct SizeRange {
     #[serde(default)]
     pub min: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub max: Option<u64>,
 }
 
@@ -300,7 +301,7 @@ impl Predicate {
 
     /// What tells a call with this rounding from one without. A solution with the usual rounding also serves those
     /// who merely allow another, but not those who ask for chance.
-    pub fn rounding(precision: Precision) -> Vec<Self> {
+    pub(crate) fn rounding(precision: Precision) -> Vec<Self> {
         match precision.rounding {
             Rounding::Usual if precision.output.is_fp8() => vec![Self::StochasticRounding { value: false }],
             Rounding::Usual => Vec::new(),

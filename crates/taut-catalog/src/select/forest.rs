@@ -1,38 +1,42 @@
 //! Decision trees, each of which says whether its solution suits a problem. The host works in `f32` here.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Call, Node};
 
-/// What a branch leads to, in place of another branch's position.
-const NO: i32 = -1;
-const YES: i32 = -2;
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Tree {
-    tree: Vec<Branch>,
+    /// The root comes first.
+    #[serde(rename = "tree")]
+    pub branches: Vec<Branch>,
     pub value: Node,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-struct Branch {
+/// Compares one of the features with a threshold, and leads to the position of another branch or to an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Branch {
     #[serde(rename = "featureIdx")]
-    feature: usize,
-    threshold: f32,
+    pub feature: u32,
+    pub threshold: f32,
     #[serde(rename = "nextIdxLTE")]
-    at_most: i32,
+    pub at_most: i32,
     #[serde(rename = "nextIdxGT")]
-    above: i32,
+    pub above: i32,
+}
+
+impl Branch {
+    pub const NO: i32 = -1;
+    pub const YES: i32 = -2;
 }
 
 /// A number that trees compare. A granularity is the share of its last round that some work fills.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(tag = "type")]
 pub enum Feature {
-    FreeSizeA,
-    FreeSizeB,
-    BatchSize,
-    BoundSize,
+    FreeSizeA { index: u8 },
+    FreeSizeB { index: u8 },
+    BatchSize { index: u8 },
+    BoundSize { index: u8 },
     Tile0Granularity { value: f32 },
     Tile1Granularity { value: f32 },
     CUGranularity { value: Scales },
@@ -41,13 +45,13 @@ pub enum Feature {
 }
 
 /// The reciprocals of a tile's sides and of the multiprocessors, and the waves that one tile gives each SIMD.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Scales {
-    mt0: f32,
-    mt1: f32,
-    cus: f32,
+    pub mt0: f32,
+    pub mt1: f32,
+    pub cus: f32,
     #[serde(default)]
-    ws: f32,
+    pub ws: f32,
 }
 
 /// The values of the trees that say yes, in order. `None` if a tree is broken.
@@ -60,11 +64,12 @@ pub fn willing<'a>(trees: &'a [Tree], features: &[Feature], call: &Call) -> Opti
 impl Tree {
     fn says_yes(&self, values: &[f32]) -> Option<bool> {
         let mut position = 0;
-        for _ in &self.tree {
-            let branch = self.tree.get(position)?;
-            match if *values.get(branch.feature)? <= branch.threshold { branch.at_most } else { branch.above } {
-                NO => return Some(false),
-                YES => return Some(true),
+        for _ in &self.branches {
+            let branch = self.branches.get(position)?;
+            match if *values.get(branch.feature as usize)? <= branch.threshold { branch.at_most } else { branch.above }
+            {
+                Branch::NO => return Some(false),
+                Branch::YES => return Some(true),
                 next => position = next.try_into().ok()?,
             }
         }
@@ -78,10 +83,10 @@ impl Feature {
         let granularity = |rounds: f32| rounds / rounds.ceil();
         let rounds = |scales: Scales| (m * scales.mt0).ceil() * (n * scales.mt1).ceil() * scales.cus;
         match self {
-            Self::FreeSizeA => m,
-            Self::FreeSizeB => n,
-            Self::BatchSize => batch,
-            Self::BoundSize => k,
+            Self::FreeSizeA { .. } => m,
+            Self::FreeSizeB { .. } => n,
+            Self::BatchSize { .. } => batch,
+            Self::BoundSize { .. } => k,
             Self::Tile0Granularity { value } => granularity(m * value),
             Self::Tile1Granularity { value } => granularity(n * value),
             Self::CUGranularity { value } => granularity(rounds(value)),

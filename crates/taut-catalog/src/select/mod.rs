@@ -2,6 +2,7 @@
 
 mod forest;
 mod granularity;
+mod grid;
 mod table;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 
 use crate::{Call, Catalog, Distance, Node, Predicate, Shard, Solution, SolutionIndex};
 
-pub use forest::{Feature, Tree};
+pub use forest::{Branch, Feature, Scales, Tree};
 pub use granularity::{Depth, Exact};
 
 /// Of shards that name shards. Libraries in use have one level.

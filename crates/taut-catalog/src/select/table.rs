@@ -3,7 +3,7 @@
 //! From where the problem would sort, the host scans up and then down. It gives up each scan early, on a test of the
 //! first coordinate alone, so the entry that it ends with is not always the nearest and fastest.
 
-use super::{Found, SelectError};
+use super::{Found, SelectError, grid};
 use crate::{Call, Dimension, Distance, Entry, Property};
 
 /// `solve` gives what an entry yields.
@@ -20,6 +20,9 @@ pub fn nearest<E>(
         Distance::Euclidean => |a, b| (a - b) * (a - b),
         Distance::Manhattan => |a, b| (a - b).abs(),
         Distance::Ratio => |a, b| (a / b).ln().abs(),
+        Distance::GridBased if key.len() == 3 && table.iter().all(|entry| entry.key.len() == 3) => {
+            return grid::enclosing(table, [key[0], key[1], key[2]], solve);
+        }
         Distance::JensenShannon | Distance::Random | Distance::GridBased => {
             return Err(SelectError::Distance(distance));
         }

@@ -1,0 +1,39 @@
+//! The search of a table whose keys form a grid over m, n and k.
+//!
+//! The host takes the cell with the least m, and then the least n, that is not below the problem's, and the nearest k
+//! within it. If no entry there yields a solution it moves on to later cells, and at last goes back through the table.
+
+use super::Found;
+use crate::Entry;
+
+/// Every key has three sizes. `solve` gives what an entry yields.
+pub fn enclosing<E>(table: &[Entry], problem: [u64; 3], mut solve: impl FnMut(&Entry) -> Found<E>) -> Found<E> {
+    let (mut start, mut end) = (0, 0);
+    while end < table.len() {
+        let (skipped, column) = least_run(&table[end..], 0, problem[0]);
+        let (passed, cell) = least_run(column, 1, problem[1]);
+        start = end + skipped + passed;
+        end = start + cell.len();
+        let mut nearest_first: Vec<_> = cell.iter().collect();
+        nearest_first.sort_by(|a, b| distance(problem[2], a).total_cmp(&distance(problem[2], b)));
+        if let Some(found) = nearest_first.into_iter().find_map(|entry| solve(entry).transpose()) {
+            return found.map(Some);
+        }
+    }
+    table[..start].iter().rev().find_map(|entry| solve(entry).transpose()).transpose()
+}
+
+/// The entries with the least size along `axis` that reaches `wanted`, or else the greatest, and where they start.
+fn least_run(entries: &[Entry], axis: usize, wanted: u64) -> (usize, &[Entry]) {
+    let size = |entry: &Entry| u64::from(entry.key[axis]);
+    let wanted = wanted.min(entries.last().map_or(0, size));
+    let start = entries.partition_point(|entry| size(entry) < wanted);
+    let rest = &entries[start..];
+    (start, &rest[..rest.partition_point(|entry| size(entry) == size(&rest[0]))])
+}
+
+/// The host adds a term for m and n, which is the same throughout a cell.
+fn distance(k: u64, entry: &Entry) -> f64 {
+    let (k, tuned) = (k as f64, f64::from(entry.key[2]));
+    (tuned - k).abs() / (tuned + 8.0 * k)
+}

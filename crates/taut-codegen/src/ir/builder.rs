@@ -143,6 +143,13 @@ impl Builder {
         self.program.borrow_mut().nodes.push(node);
     }
 
+    /// What `write` would have appended, for the caller to push later.
+    pub fn record(&self, write: impl FnOnce()) -> Vec<Node> {
+        let start = self.program.borrow().nodes.len();
+        write();
+        self.program.borrow_mut().nodes.split_off(start)
+    }
+
     pub fn emit(&self, instr: Instr) {
         if self.is_gcn() { self.emit_for_gcn(instr) } else { self.push(Node::Instr(instr)) }
     }

@@ -3,11 +3,13 @@
 //! While step t is multiplied out of one LDS buffer, step t + 1 goes from registers into the other, and step t + 2 is
 //! loaded into the registers that this frees. Fragments are read a slice or more ahead, across steps too, so the step's
 //! one barrier comes before its last slices. The loop holds two steps, which makes every LDS address a constant offset.
+//! With a single buffer, the writes stand between two barriers, after the step's last reads.
 //! A streamed factor has registers for two whole steps, and each fragment is replaced as soon as it has been used.
 //!
 //! The last two steps load through an empty descriptor, so they need no code of their own.
 
 use super::Tile;
+use super::backlog::Backlog;
 use super::fragments::Fragments;
 use super::source::Walk;
 use super::timetable::{self, Chore};
@@ -85,19 +87,26 @@ impl<'a> Pipeline<'_, 'a, '_> {
 
     fn step(&self, buffer: u32, chores: &[(usize, Chore)]) {
         let plan = self.tile.plan;
-        let mut chores = chores.iter().peekable();
+        let (mut chores, mut backlog) = (chores.iter().peekable(), Backlog::new(self.b, plan));
+        let mut take_due = |backlog: &mut Backlog<'_>, time| {
+            while let Some(&(_, chore)) = chores.next_if(|&&(due, _)| due <= time) {
+                backlog.add(time, || self.perform(chore, buffer));
+            }
+        };
         let (mut time, mut inside_pair) = (0, false);
         for slice in 0..plan.slices() {
             let fragments = [0, 1].map(|side| self.fragments_of(side, buffer, slice));
             for product in &plan.products {
-                while let Some(&(_, chore)) = chores.next_if(|&&(due, _)| due <= time && !inside_pair) {
-                    self.perform(chore, buffer);
+                if !inside_pair {
+                    take_due(&mut backlog, time);
+                    backlog.advance_to(time);
                 }
                 self.tile.sums.accumulate(self.b, product, fragments);
                 (time, inside_pair) = (time + 1, product.dual);
             }
+            take_due(&mut backlog, time);
+            backlog.finish();
         }
-        chores.for_each(|&(_, chore)| self.perform(chore, buffer));
     }
 
     fn perform(&self, chore: Chore, buffer: u32) {
@@ -116,7 +125,7 @@ impl<'a> Pipeline<'_, 'a, '_> {
             }
             Chore::Read { slice, stager, tuple } => {
                 let (stager, slices) = (&stagers[stager], plan.slices());
-                let first = stager.first_fragment.plus((buffer + slice / slices) % 2 * plan.buffer_bytes());
+                let first = stager.first_fragment.plus(plan.buffer_start_bytes(buffer + slice / slices));
                 self.fragments_of(stager.side, buffer, slice).read(b, tuple, first, slice % slices);
             }
             Chore::Stream { slice, tuple } => {
@@ -131,7 +140,11 @@ impl<'a> Pipeline<'_, 'a, '_> {
     }
 
     fn write(&self, stager: usize, block: usize, buffer: u32) {
-        self.tile.stagers[stager].write(block, &self.in_transit[stager][block], buffer * self.tile.plan.buffer_bytes());
+        self.tile.stagers[stager].write(
+            block,
+            &self.in_transit[stager][block],
+            self.tile.plan.buffer_start_bytes(buffer),
+        );
     }
 
     fn fragments_of(&self, side: usize, buffer: u32, slice: u32) -> &Fragments<'a> {

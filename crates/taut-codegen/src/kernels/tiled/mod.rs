@@ -3,6 +3,7 @@
 //! One generator serves every data type, layout and target. They differ only in the [`Plan`].
 
 mod axis;
+mod backlog;
 mod banks;
 mod fragments;
 mod layout;

@@ -25,8 +25,10 @@ pub struct Plan {
     pub teams: u32,
     pub math: Math,
     pub axes: [Axis; 2],
-    /// The length of K in each of the two LDS buffers: a step.
+    /// The length of K in an LDS buffer: a step.
     pub depth: u32,
+    /// Steps take turns in two buffers, or share one at the cost of a second barrier.
+    pub buffers: u32,
     /// The side that goes past LDS, and has no layout.
     pub streamed: Option<usize>,
     pub layouts: [Option<Layout>; 2],
@@ -119,6 +121,7 @@ impl Plan {
             math,
             axes,
             depth,
+            buffers: 2,
             streamed,
             layouts,
             lead,
@@ -142,11 +145,12 @@ impl Plan {
             let layout = Layout::new(self.axes[side], self.depth, self.threads, along_k, input, self.math)?;
             self.layouts[side] = Some(banks::spread(layout, self, side));
         }
+        self.buffers = if self.is_short_of_lds() { 1 } else { 2 };
         if self.streamed.is_some() {
             // As deep as the LDS that the main loop has anyway will hold.
             let (staged_rows, rows) =
                 (self.staged_layouts().map(|layout| layout.rows).sum::<u32>(), self.axes.map(Axis::extent));
-            let shallower = (rows[0] + rows[1]).div_ceil(2 * staged_rows).next_power_of_two();
+            let shallower = (rows[0] + rows[1]).div_ceil(self.buffers * staged_rows).next_power_of_two();
             let mut tail = Self { streamed: None, staged_tail: None, ..self.clone() };
             tail.set_depth(self.depth.div_ceil(shallower))?;
             self.staged_tail = Some(Box::new(tail));

@@ -6,7 +6,7 @@ use super::layout::Layout;
 use super::math::Form;
 use super::plan::Plan;
 use crate::ir::{Data, lanes};
-use crate::passes::{can_back_off_barrier, vgpr_limit};
+use crate::passes::{agpr_limit, can_back_off_barrier, vgpr_limit};
 
 /// For addresses, and for data on its way from one form to another.
 const SPARE_VGPRS: u32 = 8;
@@ -21,10 +21,31 @@ impl Plan {
         self.tile_start_bytes(2)
     }
 
-    /// Two buffers, which a staged tail reuses, and then teams to add up their sums.
+    /// Where the buffer of the `nth` step starts.
+    pub fn buffer_start_bytes(&self, nth: u32) -> u32 {
+        nth % self.buffers * self.buffer_bytes()
+    }
+
+    /// Whether two buffers would leave a compute unit fewer than two waves to a SIMD, or than its registers allow. RDNA
+    /// has twice the LDS for each wave.
+    pub(super) fn is_short_of_lds(&self) -> bool {
+        const SIMDS: u32 = 4;
+        let ([_, agprs], waves) = (self.sum_registers(), self.threads / lanes(self.target));
+        let for_two_waves = 2 * SIMDS * lanes(self.target);
+        let has_room_for_two = agprs <= agpr_limit(self.target, for_two_waves).into()
+            && self.loop_vgprs() <= vgpr_limit(self.target, for_two_waves, agprs as u16).into();
+        let workgroups = (SIMDS * if has_room_for_two { 2 } else { 1 } / waves).max(1);
+        self.target.family < Family::Gfx10 && 2 * self.buffer_bytes() * workgroups > self.target.lds_bytes
+    }
+
+    /// The buffers, which a staged tail reuses, and then teams to add up their sums.
     pub fn lds_bytes(&self) -> u32 {
         let tail = self.staged_tail.as_ref().map_or(0, |tail| tail.buffer_bytes());
-        (2 * self.buffer_bytes()).max(tail).max(if self.teams > 1 { self.threads * Data::MAX_BYTES } else { 0 })
+        (self.buffers * self.buffer_bytes()).max(tail).max(if self.teams > 1 {
+            self.threads * Data::MAX_BYTES
+        } else {
+            0
+        })
     }
 
     /// Within one compute unit LDS is faster than across a pair. That pays where the vector unit reads a word from LDS
@@ -73,7 +94,10 @@ impl Plan {
             // Each vector has an offset in memory.
             let blocks = layout.blocks().div_ceil(self.threads);
             let lds_addresses = layout.lines_between_blocks(self.threads).map_or(blocks, |_| blocks.min(2));
-            self.fragment_sets(side) * slice + blocks * layout.block.lines * (layout.vector_words() + 1) + lds_addresses
+            let converted =
+                if layout.input.becomes_bf16() { layout.block.lines * layout.vector_words() + 4 } else { 0 };
+            let in_transit = blocks * layout.block.lines * (layout.vector_words() + 1);
+            self.fragment_sets(side) * slice + in_transit + converted + lds_addresses
         };
         // Factors that keep to their own banks leave holes if they are not equally long.
         let [m, n] = self.axes;

@@ -27,7 +27,7 @@ pub struct Stager<'a, 'b> {
     pub layout: &'a Layout,
     pub source: Source<'b>,
     lds_start_bytes: u32,
-    /// Where the tile ends in the second buffer.
+    /// Where the tile ends in the last buffer.
     lds_end_bytes: u32,
     /// The lane's first fragment, from the start of the tile in LDS.
     fragment_address: Value<'b>,
@@ -40,7 +40,7 @@ impl<'a, 'b> Stager<'a, 'b> {
     pub fn new(b: &'b Builder, plan: &'a Plan, side: usize, source: Source<'b>, seat: &Seat<Value<'b>>) -> Self {
         let (layout, lds_start_bytes) = (plan.layout(side), plan.tile_start_bytes(side));
         let fragment_address = layout.offset(seat.reads[side], seat.first_k).per_lane();
-        let lds_end_bytes = plan.buffer_bytes() + lds_start_bytes + layout.bytes();
+        let lds_end_bytes = plan.buffer_start_bytes(1) + lds_start_bytes + layout.bytes();
         let first_fragment = Place::lds_reaching(fragment_address, lds_end_bytes).plus(lds_start_bytes);
         let routes = Vec::new();
         let mut stager =

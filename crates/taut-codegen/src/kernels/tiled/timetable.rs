@@ -1,5 +1,7 @@
 //! When, among a step's math instructions, everything else is done.
 
+use std::ops::Range;
+
 use super::Tile;
 use super::plan::Plan;
 
@@ -7,7 +9,7 @@ use super::plan::Plan;
 pub enum Chore {
     /// Moves the walk on.
     Advance,
-    /// Writes one of a stager's blocks to the other buffer.
+    /// Writes one of a stager's blocks to the next step's buffer.
     Write {
         stager: usize,
         block: usize,
@@ -50,11 +52,12 @@ pub fn of_step(tile: &Tile<'_, '_>) -> Vec<(usize, Chore)> {
     let first_read = reads.iter().map(|read| read.0).min().unwrap_or(0);
     let barrier = start(slices - ahead) + first_read.max(if slices == 1 { per_slice / 2 } else { 0 });
     let blocks: Vec<_> = tile.blocks().collect();
-    // Where a barrier waits for loads, they start just after one and are wanted as late as can be before the next.
+    let last_read =
+        (slices > ahead).then(|| start(slices - ahead - 1) + reads.iter().map(|read| read.0).max().unwrap_or(0));
+    let writes = time_to_write(plan, last_read.unwrap_or(0), barrier);
     let loads_cross_barrier = !plan.barrier_waits_for_loads();
-    let first_write = if loads_cross_barrier { barrier / 4 } else { barrier / 2 };
     let restage = |(order, &(stager, block)): (usize, _)| {
-        let time = first_write + order * barrier / (2 * blocks.len());
+        let time = writes.start + order * writes.len() / blocks.len();
         let load = loads_cross_barrier.then_some((time, Chore::Load { stager, block }));
         [(time, Chore::Write { stager, block })].into_iter().chain(load)
     };
@@ -65,11 +68,12 @@ pub fn of_step(tile: &Tile<'_, '_>) -> Vec<(usize, Chore)> {
         })
     };
 
-    let mut chores = vec![(0, Chore::Advance)];
-    if plan.lead > 0 {
-        chores.extend((0..slices).map(|slice| (start(slice), Chore::AwaitSlice(slice))));
-    }
+    let awaits = (0..slices).filter(|_| plan.lead > 0).map(|slice| (start(slice), Chore::AwaitSlice(slice)));
+    let mut chores: Vec<_> = awaits.chain([(0, Chore::Advance)]).collect();
     chores.extend((0..slices - ahead).flat_map(read_next));
+    if plan.buffers == 1 {
+        chores.push((writes.start, Chore::Barrier));
+    }
     chores.extend(blocks.iter().enumerate().flat_map(restage));
     for (tuple, used) in plan.streamed.into_iter().flat_map(|side| last_uses(plan, side)).enumerate() {
         chores.extend((0..slices).map(|slice| (start(slice) + used, Chore::Stream { slice, tuple })));
@@ -81,6 +85,20 @@ pub fn of_step(tile: &Tile<'_, '_>) -> Vec<(usize, Chore)> {
     chores.extend((slices - ahead..slices).flat_map(read_next));
     chores.sort_by_key(|&(time, _)| time);
     chores
+}
+
+/// When the next step is written to LDS, given when this one's last read from it is and when the barrier.
+fn time_to_write(plan: &Plan, last_read: usize, barrier: usize) -> Range<usize> {
+    if plan.buffers == 1 {
+        // The last read has time to arrive, and so has the last write.
+        let margin = (barrier - last_read) / 4;
+        last_read + margin..barrier - margin
+    } else if plan.barrier_waits_for_loads() {
+        // Loads start just after a barrier, so they are wanted as late as can be before the next.
+        barrier / 2..barrier
+    } else {
+        barrier / 4..barrier / 4 + barrier / 2
+    }
 }
 
 /// For each tuple of a factor's fragments, the number of a slice's math instructions after which it is free.

@@ -2,6 +2,15 @@
 
 use crate::Register;
 
+/// Two instructions with too few wait states between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("too few wait states follow the trigger: {found} of {needed}")]
+pub struct Hazard {
+    pub rule: &'static str,
+    pub needed: u8,
+    pub found: u8,
+}
+
 /// A hardware fault that the kernel does not work around, or a liberty that hardware is only believed to allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Erratum {
@@ -17,6 +26,22 @@ pub enum Erratum {
     PermuteAfterCompare,
     #[error("{register} was rewritten after a vector instruction read its pair, and is read with no wait on {counter}")]
     SgprRewrite { register: Register, counter: &'static str },
+    #[error("{0} is overwritten while a vector memory or LDS instruction may still read it")]
+    MemoryOperandOverwrite(Register),
+    #[error("a vector instruction overwrites {0} while a scalar load may still read it")]
+    ScalarLoadOperandOverwrite(Register),
+    #[error("a vector instruction overwrites EXEC while another unit may still read it")]
+    ExecOverwrite,
+    #[error("a branch lies between accesses to LDS and to device memory, with no wait on vscnt")]
+    AccessAcrossBranch,
+    #[error("a branch by 0x3f words goes astray on this target")]
+    BranchOffset,
+    #[error("this target ignores the offset of a flat access")]
+    FlatOffset,
+    #[error("setting the prefetch distance can hang this target")]
+    InstructionPrefetch,
+    #[error("{0}")]
+    Hazard(Hazard),
     /// LLVM emits these for RDNA2 and later. They work only in the alignment mode that the driver sets.
     #[error("{bytes} bytes at LDS address {address} are misaligned")]
     LdsMisaligned { address: u32, bytes: usize },
@@ -35,6 +60,14 @@ impl Erratum {
             Self::MatrixOperandUse(_) => "matrix-operand-use",
             Self::PermuteAfterCompare => "permute-after-compare",
             Self::SgprRewrite { .. } => "sgpr-rewrite",
+            Self::MemoryOperandOverwrite(_) => "memory-operand-overwrite",
+            Self::ScalarLoadOperandOverwrite(_) => "scalar-load-operand-overwrite",
+            Self::ExecOverwrite => "exec-overwrite",
+            Self::AccessAcrossBranch => "access-across-branch",
+            Self::BranchOffset => "branch-offset",
+            Self::FlatOffset => "flat-offset",
+            Self::InstructionPrefetch => "instruction-prefetch",
+            Self::Hazard(hazard) => hazard.rule,
             Self::LdsMisaligned { .. } => "lds-alignment",
             Self::BarrierMissed { .. } => "barrier-missed",
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::{Erratum, Register};
+use crate::{Erratum, Hazard, Register};
 
 /// A launch that could not start or finish. If several workgroups fail, it is that of the first in grid order.
 #[derive(Debug)]
@@ -77,6 +77,8 @@ pub enum Cause {
     StepLimit(u64),
     #[error("{register} is used before a wait covers its load")]
     MissingWait { register: Register },
+    #[error("{0}")]
+    Hazard(Hazard),
     #[error("another wave uses LDS address {address} with no barrier between, and one of the two writes it")]
     LdsRace { address: u32 },
     #[error("this access is not waited for before the barrier, and races with another wave's to LDS address {address}")]
@@ -131,6 +133,7 @@ impl Cause {
             Self::BarrierNotSignalled => "barrier",
             Self::StepLimit(_) => "step-limit",
             Self::MissingWait { .. } => "wait",
+            Self::Hazard(hazard) => hazard.rule,
             Self::LdsRace { .. } | Self::LdsRaceAcrossBarrier { .. } => "lds-race",
             Self::Undefined { unset: Unset::Argument { .. }, .. } => "undeclared-argument",
             Self::Undefined { .. } => "undefined-value",

@@ -30,7 +30,7 @@ mod wave;
 mod workgroup;
 
 pub use dispatch::Launch;
-pub use erratum::Erratum;
+pub use erratum::{Erratum, Hazard};
 pub use fault::{Cause, Fault, Sink, Site, Unset};
 pub use footprint::Register;
 pub use gpu::{Gpu, Report};

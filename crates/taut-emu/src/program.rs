@@ -11,6 +11,7 @@ use taut_isa::{Decoded, Family, Feature, Inst, Target, TargetId, WaveSize};
 use taut_object::Segment;
 
 use crate::action::Action;
+use crate::checks::Verdicts;
 use crate::footprint::Footprint;
 use crate::indexing::Indexing;
 use crate::stretch::Stretch;
@@ -38,7 +39,10 @@ pub type Block = Arc<[Step]>;
 
 /// The blocks of one kernel by address, shared by all its launches.
 #[derive(Default)]
-pub struct DecodedBlocks(Mutex<HashMap<u64, Block>>);
+pub struct DecodedBlocks {
+    by_address: Mutex<HashMap<u64, Block>>,
+    pub verdicts: Verdicts,
+}
 
 /// One thread's copy of the blocks that it has used, which spares it a lock at every branch.
 #[derive(Default)]
@@ -47,7 +51,7 @@ pub struct BlockCache(HashMap<u64, Block>);
 impl BlockCache {
     pub fn block_at(&mut self, program: &Program, address: u64) -> Result<&Block, Cause> {
         get_or_make(&mut self.0, address, || {
-            let mut shared = program.blocks.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut shared = program.blocks.by_address.lock().unwrap_or_else(PoisonError::into_inner);
             get_or_make(&mut shared, address, || program.decode_block(address)).cloned()
         })
     }

@@ -19,6 +19,10 @@ impl RegisterSet {
         *word = *word & !(1 << bit) | u64::from(is_member) << bit;
     }
 
+    pub fn meets(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).any(|(ours, theirs)| ours & theirs != 0)
+    }
+
     /// Whether `holds` is true of every register in both sets.
     #[inline(always)]
     pub fn all_shared(&self, other: &Self, mut holds: impl FnMut(Register) -> bool) -> bool {

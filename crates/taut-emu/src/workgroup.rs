@@ -86,6 +86,7 @@ impl Workgroup<'_> {
             }
             let block = blocks.block_at(program, pc).map_err(|cause| (pc, cause.into()))?;
             member.instructions += block.len() as u64;
+            self.checks.as_mut().map_or(Ok(()), |checks| checks.enter(block))?;
             self.run_block(member, block)?;
         }
         Ok(())

@@ -1,10 +1,11 @@
-//! The hardware faults of gfx11 and gfx12 that a wave32 kernel must work around. Triggers and cures are those of LLVM's
+//! The hardware faults of RDNA that a wave32 kernel must work around. Triggers and cures are those of LLVM's
 //! `GCNHazardRecognizer`, followed along the path that the wave takes.
 
 use std::ops::RangeInclusive;
 
 use taut_isa::{Class, Family, Inst, Op, WaveSize};
 
+use super::rdna1::Rdna1;
 use super::sgpr_rewrite::SgprRewrite;
 use super::tally::Tally;
 use crate::action::Action;
@@ -47,6 +48,7 @@ pub struct Errata {
     /// The last vector instruction, `v_nop` apart, if it was a `v_cmpx`.
     compare: Option<Point>,
     sgprs: SgprRewrite,
+    rdna1: Rdna1,
 }
 
 impl Errata {
@@ -59,6 +61,7 @@ impl Errata {
             matrix: None,
             compare: None,
             sgprs: SgprRewrite::default(),
+            rdna1: Rdna1::default(),
         }
     }
 
@@ -66,6 +69,9 @@ impl Errata {
     pub fn observe(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         if self.target.sgpr_pair_rewrite {
             self.sgprs.observe(step, here, tally)?;
+        }
+        if self.target.rdna1 {
+            self.rdna1.observe(step, here, tally)?;
         }
         let inst = &step.inst;
         match inst.op.class() {
@@ -86,6 +92,7 @@ impl Errata {
     /// Passes over vector instructions that trigger nothing and read no SGPR, unless one could be a victim.
     pub fn pass_stretch(&mut self) -> bool {
         (self.matrix, self.compare) = (None, None);
+        self.rdna1.pass_vector();
         self.fresh.is_empty()
     }
 
@@ -143,7 +150,8 @@ impl Errata {
             tally.note(Erratum::PermuteAfterCompare, self.compare)?;
         }
         if op != Op::VNop {
-            self.compare = (op.writes_exec() && self.family >= Family::Gfx11).then_some(here);
+            let applies = self.family >= Family::Gfx11 || self.target.rdna1;
+            self.compare = (op.writes_exec() && applies).then_some(here);
         }
         Ok(())
     }

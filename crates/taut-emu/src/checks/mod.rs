@@ -6,13 +6,16 @@
 mod errata;
 mod lds_bounds;
 mod races;
+mod rdna1;
 mod sgpr_rewrite;
 mod tally;
 mod undefined;
+mod wait_states;
 mod waits;
 
 pub use errata::{check_descriptor, is_transcendental, may_trigger_erratum};
 pub use tally::Tally;
+pub use wait_states::Verdicts;
 
 use multiversion::multiversion;
 use taut_isa::{Class, Family};
@@ -20,6 +23,7 @@ use taut_isa::{Class, Family};
 use self::errata::Errata;
 use self::races::{Access, Races};
 use self::undefined::Undefined;
+use self::wait_states::WaitStates;
 use self::waits::Waits;
 use crate::access::{LdsRequest, Transfer, lds_offsets, lds_reach};
 use crate::action::Action;
@@ -37,6 +41,7 @@ pub struct Checks<'a> {
     /// The wave whose turn it is.
     turn: usize,
     ordering: Option<Ordering>,
+    wait_states: Option<WaitStates<'a>>,
     /// For each wave, if asked for.
     errata: Vec<Errata>,
     undefined: Option<Undefined<'a>>,
@@ -68,6 +73,7 @@ impl<'a> Checks<'a> {
         (settings.checks || settings.undefined_values || wants_errata).then(|| Self {
             turn: 0,
             ordering,
+            wait_states: WaitStates::new(program, waves).filter(|_| settings.checks),
             errata,
             undefined,
             tally: Tally::new(settings.errata),
@@ -77,6 +83,12 @@ impl<'a> Checks<'a> {
     pub fn begin_turn(&mut self, wave: usize) -> Result<(), Blame> {
         self.turn = wave;
         self.ordering.as_mut().map_or(Ok(()), |ordering| ordering.races.begin_turn(wave))
+    }
+
+    /// The wave is about to run this block.
+    #[inline]
+    pub fn enter(&mut self, block: &[Step]) -> Result<(), Blame> {
+        self.wait_states.as_mut().map_or(Ok(()), |states| states.enter(self.turn, block, &mut self.tally))
     }
 
     /// The wave and the workspace serve for trial runs, and the wave is left as it was.

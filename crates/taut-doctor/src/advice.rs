@@ -102,8 +102,15 @@ impl Case<'_> {
             Cause::LibpathWrongLevel => by_setting(&format!("Point {host} at the folder with its catalog for {gpu}."))
                 .leaving("GPUs of another kind, if the folder is one target's own."),
             Cause::LibpathWrongLibrary => by_setting(&format!("Let {host} find its own folder.")),
-            Cause::XnackMismatch => by_setting("Switch the GPU to the mode that the code was built for.")
-                .leaving("Programs that need the present mode. If the mode will not switch, get a build made for it."),
+            Cause::XnackMismatch => {
+                let otherwise = if self.is_built() {
+                    "`taut fix` builds GEMM kernels that suit both modes, and other calls need a build made for it"
+                } else {
+                    "get a build made for it"
+                };
+                by_setting("Switch the GPU to the mode that the code was built for.")
+                    .leaving(format!("Programs that need the present mode. If the mode will not switch, {otherwise}."))
+            }
             Cause::IgpuSelected => {
                 by_setting("Show the app only the card. GPUs count from 0, so if it still fails try the next.")
                     .leaving(format!("{gpu} stays unused."))
@@ -142,7 +149,8 @@ impl Case<'_> {
     }
 
     fn is_built(&self) -> bool {
-        self.host == Kind::Rocblas && self.clue.arch.as_deref().is_none_or(|arch| Target::named(arch).is_ok())
+        let is_served_gpu = |arch| Target::named(arch).is_ok_and(|target| !target.is_generic());
+        self.host == Kind::Rocblas && self.clue.arch.as_deref().is_none_or(is_served_gpu)
     }
 
     /// Whether the library has code for a related GPU, or might have.
@@ -177,10 +185,10 @@ impl Case<'_> {
                 .leaving(format!("Everything, if none of the folder's kernels can run on {gpu}."));
         }
         let name = host.to_string().to_lowercase();
-        let cannot = if *host == Kind::Rocblas { format!("for {gpu}") } else { format!("for {host}") };
+        let cannot = if *host == Kind::Rocblas { format!("for {gpu}") } else { format!("for {host} yet") };
         let fix = format!(
             "Get a build of the app that ships {name}/library for {gpu}, or copy that folder from the same release of \
-             ROCm to beside the {host} library. Taut cannot build kernels {cannot} yet."
+             ROCm to beside the {host} library. Taut cannot build kernels {cannot}."
         );
         Remedy::new(fix, None)
     }

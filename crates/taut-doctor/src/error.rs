@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use taut_isa::Target;
 use taut_library::retarget;
 
 use crate::MAX_TEXT_BYTES;
@@ -25,6 +26,8 @@ pub enum Error {
     NoGpu,
     #[error(transparent)]
     UnknownTarget(#[from] taut_isa::UnknownTarget),
+    #[error("{} is no GPU, and rocBLAS looks for files by the GPU's own name; give one of {}", .0.name, members(.0))]
+    Generic(&'static Target),
     /// The code cannot be made to suit the GPU. Nothing was changed.
     #[error("{0}")]
     Refused(String),
@@ -73,4 +76,8 @@ fn hint(cause: &io::Error) -> &'static str {
         io::ErrorKind::ReadOnlyFilesystem => "; `taut build` can put kernels in a folder of your own",
         _ => "",
     }
+}
+
+fn members(generic: &Target) -> String {
+    generic.gpus().map(|gpu| gpu.name).collect::<Vec<_>>().join(", ")
 }

@@ -66,6 +66,9 @@ impl Repair {
         for opened in installs.iter().map(|install| Opened::new(install, &installs)) {
             for name in &targets {
                 let target = Target::find(processor_of(name))?;
+                if target.is_generic() {
+                    return Err(Error::Generic(target));
+                }
                 repair.plan_kernels(&opened, name, target, progress);
                 repair.plan_hosts(&opened, name, target);
             }
@@ -75,7 +78,9 @@ impl Repair {
 
     fn plan_kernels(&mut self, opened: &Opened, name: &String, target: &'static Target, progress: &dyn Progress) {
         let clues = opened.kernel_clues(std::slice::from_ref(name), progress);
-        let Some(cause) = clues.iter().map(|clue| clue.cause).find(|cause| cause.is_lack_of_code()) else { return };
+        // Taut's kernels suit both xnack modes.
+        let is_curable = |cause: &Cause| cause.is_lack_of_code() || *cause == Cause::XnackMismatch;
+        let Some(cause) = clues.iter().map(|clue| clue.cause).find(is_curable) else { return };
         let others = opened.targets().iter().filter(|other| opened.has(other) && cause != Cause::FallbackOnly);
         let mut sources = relatives(target, others.map(String::as_str));
         let release = opened.release().or_else(|| release_of_catalogs(opened));
@@ -134,7 +139,7 @@ fn release_of_catalogs(opened: &Opened) -> Option<Release> {
 /// Why Taut cannot build these kernels, if it cannot.
 fn build_obstacle(kind: Kind, target: &Target, release: Option<Release>) -> Option<String> {
     match (kind, release) {
-        (Kind::Rocblas, _) if !target.is_served() => Some(format!("Taut cannot build kernels for {} yet", target.name)),
+        (Kind::Rocblas, _) if !target.is_served() => Some(format!("Taut cannot build kernels for {}", target.name)),
         (Kind::Rocblas, Some(release)) if !release.is_supported() => {
             Some(format!("Taut cannot build kernels for ROCm {release}"))
         }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Mutex;
 
-use taut_doctor::{Repair, Repaired, undo};
+use taut_doctor::{Repair, Repaired, diagnose_files, undo};
 use taut_library::Progress;
 
 use crate::mock::{Mock, Tree, plant, tree};
@@ -94,11 +94,31 @@ fn a_missing_folder_is_made_and_a_host_without_a_relative_is_owned_up_to() {
 
 #[test]
 fn a_gpu_that_taut_cannot_serve_changes_nothing() {
-    let mock = Mock::with_gpus(&[90008]);
+    let mock = Mock::with_gpus(&[90401]);
     let app = mock.app("app");
     let (before, repaired) = (tree(&app), fix(&mock, &app, &()));
-    assert!(repaired.impossible[0].contains("cannot build kernels for gfx908"), "{repaired}");
+    assert!(repaired.impossible[0].contains("cannot build kernels for gfx941"), "{repaired}");
     assert!(tree(&app) == before);
+}
+
+#[test]
+fn a_generic_target_is_no_gpu_to_repair_for() {
+    let mock = Mock::with_gpus(&[]);
+    let error = Repair::plan(&mock.machine(), Some(&mock.app("app")), Some(vec!["gfx12-generic".into()]), &());
+    assert!(error.unwrap_err().to_string().ends_with("gfx1200, gfx1201"));
+}
+
+#[test]
+fn kernels_for_the_other_xnack_mode_give_way_to_ones_for_both() {
+    let mock = Mock::with_gpus(&[]);
+    let (app, arch) = (mock.app("app"), || Some(vec!["gfx906:xnack+".into()]));
+    mock.write("app/rocblas/library/TensileLibrary_lazy_gfx906.dat", b"");
+    mock.write("app/rocblas/library/Kernels.so-000-gfx906-xnack-.hsaco", b"");
+    let before = diagnose_files(&mock.machine(), Some(&app), arch(), &()).unwrap();
+    assert!(verdict(&before).contains("xnack-mismatch"), "{before}");
+    let repaired = Repair::plan(&mock.machine(), Some(&app), arch(), &()).unwrap().apply(&mock.machine(), &()).unwrap();
+    assert_eq!(verdict(&repaired.remaining), "gfx906 host-library-lacks-arch", "{repaired}");
+    assert!(!app.join("rocblas/library/Kernels.so-000-gfx906-xnack-.hsaco").exists());
 }
 
 #[cfg(unix)]

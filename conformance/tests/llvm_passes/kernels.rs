@@ -7,7 +7,7 @@ use taut_codegen::{Geometry, KernelSpec, Unit, generate};
 use taut_conformance::{Line, Listing, Passes, built_in_code, sample};
 use taut_isa::{Decoded, Family, Inst, Op, Target};
 
-use crate::{Change, changes, targets, text};
+use crate::{Change, GCN, RDNA, RDNA1, changes, targets, text};
 
 struct Kernel {
     name: String,
@@ -87,7 +87,7 @@ fn describe(change: &Change, listing: &Listing, target: &Target) -> String {
 #[test]
 fn llvm_adds_nothing_to_our_kernels() {
     let mut found = Vec::new();
-    for (turn, target) in targets().into_iter().enumerate() {
+    for (turn, target) in targets(&[&GCN[..], &RDNA1, &RDNA].concat()).into_iter().enumerate() {
         let Some(passes) = Passes::find(target) else { return };
         for batch in chosen_kernels(target, turn).chunks(32) {
             let listings: Vec<_> = batch.iter().map(|kernel| without_preheaders(&kernel.listing)).collect();
@@ -124,7 +124,7 @@ fn without_waits(listing: &Listing, counter: &str, target: &Target) -> Listing {
 /// A few return elsewhere, as the generator sometimes waits early to save several waits later.
 #[test]
 fn llvm_puts_back_most_deleted_waits_as_they_were() {
-    for target in targets() {
+    for target in targets(&[&GCN[..], &RDNA1, &RDNA].concat()) {
         let Some(passes) = Passes::find(target) else { return };
         // The first has LDS, and the second divides by way of a reciprocal.
         let specs = [atomic(Precision::S), KernelSpec::Direct(plain(Precision::S))];

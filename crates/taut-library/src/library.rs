@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::names::file_name;
+use crate::words::shown;
 use crate::{Folder, Kind, Layout, architectures_in};
 
 /// The folder holds nothing to work on.
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
-    #[error("cannot read {}: {source}", folder.display())]
+    #[error("cannot read {}: {source}", shown(folder))]
     Folder { folder: PathBuf, source: io::Error },
-    #[error("{} is not a kernel library: no TensileLibrary file or folder in it is named for a GPU", .0.display())]
+    #[error("{} is not a kernel library: no TensileLibrary file or folder in it is named for a GPU", shown(.0))]
     NoLibrary(PathBuf),
-    #[error("{} has nothing for {wanted}, only for {}", folder.display(), present.join(", "))]
+    #[error("{} has nothing for {wanted}, only for {}", shown(folder), present.join(", "))]
     NoTarget { folder: PathBuf, wanted: String, present: Vec<String> },
 }
 

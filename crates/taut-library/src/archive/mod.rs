@@ -23,14 +23,15 @@ use sink::Sink;
 pub use wheel::Wheel;
 
 use crate::host::{HostLibrary, kind_by_name};
+use crate::words::shown;
 use crate::{Fault, Finding, printable};
 
 /// Why an archive cannot be unpacked at all.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot read {}: {}", file.display(), printable(cause))]
+    #[error("cannot read {}: {}", shown(file), printable(cause))]
     Unreadable { file: PathBuf, cause: String },
-    #[error("cannot unpack {} in {}: {cause}; TMPDIR names another place", file.display(), std::env::temp_dir().display())]
+    #[error("cannot unpack {} in {}: {cause}; TMPDIR names another place", shown(file), shown(&std::env::temp_dir()))]
     NoRoom { file: PathBuf, cause: io::Error },
 }
 

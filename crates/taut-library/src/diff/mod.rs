@@ -33,7 +33,7 @@ use crate::{Library, OpenError, Progress, printable};
 pub enum Error {
     #[error("cannot compare {}: {}", shown(file), printable(cause))]
     Unreadable { file: PathBuf, cause: String },
-    #[error("{} is {}, and {} is {}; give two of a kind", a.0.display(), a.1, b.0.display(), b.1)]
+    #[error("{} is {}, and {} is {}; give two of a kind", shown(&a.0), a.1, shown(&b.0), b.1)]
     Unlike { a: (PathBuf, &'static str), b: (PathBuf, &'static str) },
     #[error(transparent)]
     Open(#[from] OpenError),

@@ -62,7 +62,7 @@ fn lines(Difference { level, file, subject, change, lines }: &Difference, is_fir
     if *level <= Level::File {
         return vec![joined(&[&file.to_string_lossy(), subject, change])];
     }
-    let heading = is_first_of_file.then(|| format!("in {}", file.display()));
+    let heading = is_first_of_file.then(|| format!("in {}", shown(file)));
     let details = lines.iter().map(|line| format!("    {line}"));
     heading.into_iter().chain([format!("  {}", joined(&[change, subject]))]).chain(details).collect()
 }

@@ -29,6 +29,7 @@ use search::Archives;
 pub(crate) use search::PLACEHOLDER;
 pub use summary::{HostSummary, KpackSummary};
 
+use crate::words::shown;
 use crate::{Fault, Finding, printable, read_file};
 
 /// Code that HIP compiles as it loads it, for any GPU.
@@ -37,13 +38,13 @@ const SPIRV: &str = "amdgcnspirv";
 /// Why a host library or a kpack cannot be read or rewritten.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot read {}: {}", file.display(), printable(cause))]
+    #[error("cannot read {}: {}", shown(file), printable(cause))]
     Unreadable { file: PathBuf, cause: String },
-    #[error("cannot write {}: {cause}", file.display())]
+    #[error("cannot write {}: {cause}", shown(file))]
     Unwritable { file: PathBuf, cause: io::Error },
-    #[error("cannot rewrite {}: {}", file.display(), printable(cause))]
+    #[error("cannot rewrite {}: {}", shown(file), printable(cause))]
     Unfit { file: PathBuf, cause: String },
-    #[error("{} has no code for {wanted}; it has {}", file.display(), listed(present))]
+    #[error("{} has no code for {wanted}; it has {}", shown(file), listed(present))]
     NoTarget { file: PathBuf, wanted: String, present: Vec<TargetCode> },
 }
 

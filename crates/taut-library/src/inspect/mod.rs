@@ -30,11 +30,15 @@ pub enum Error {
     Archive(#[from] archive::Error),
     #[error("cannot read {}: {}", shown(file), printable(cause))]
     Unreadable { file: PathBuf, cause: String },
-    #[error("{} is a catalog, and holds no code; name its folder", .0.display())]
+    #[error("{} is a catalog, and holds no code; name its folder", shown(.0))]
     NoCode(PathBuf),
-    #[error("{} has no code for {}", file.display(), targets.join(", "))]
+    #[error("{} has no code for {}", shown(file), printable(&targets.join(", ")))]
     NoTarget { file: PathBuf, targets: Vec<String> },
-    #[error("{} has no kernel `{name}`; inspect a catalog or a code object for the names in it", path.display())]
+    #[error(
+        "{} has no kernel `{}`; inspect a catalog or a code object for the names in it",
+        shown(path),
+        printable(name)
+    )]
     NoKernel { path: PathBuf, name: String },
 }
 

@@ -19,6 +19,7 @@ use output::Output;
 pub use tarball::tarball;
 pub use wheel::{Platform, Version, WheelOptions, wheels};
 
+use crate::words::shown;
 use crate::{Finding, Kind, Layout, OpenError, OutputError, Progress, host, printable};
 
 /// Why nothing was packed.
@@ -30,9 +31,9 @@ pub enum Error {
     Host(#[from] host::Error),
     #[error(transparent)]
     Output(#[from] OutputError),
-    #[error("cannot pack {}: {}; `taut verify` lists every fault", printable(&.0.file.to_string_lossy()), printable(&.0.cause))]
+    #[error("cannot pack {}: {}; `taut verify` lists every fault", shown(&.0.file), printable(&.0.cause))]
     Damaged(Finding),
-    #[error("cannot pack {}: its name is not plain text that every system allows", printable(&.0.to_string_lossy()))]
+    #[error("cannot pack {}: its name is not plain text that every system allows", shown(.0))]
     BadName(PathBuf),
     #[error("{} and {} collide: {}", printable(first), printable(second), printable(why))]
     Collision { first: String, second: String, why: String },
@@ -42,11 +43,11 @@ pub enum Error {
         printable(name)
     )]
     Shared { first: String, second: String, name: String },
-    #[error("{} has no GPU code of its own to pack", .0.display())]
+    #[error("{} has no GPU code of its own to pack", shown(.0))]
     NoCode(PathBuf),
-    #[error("{} is there already, and differs; add --force to replace it", .0.display())]
+    #[error("{} is there already, and differs; add --force to replace it", shown(.0))]
     InTheWay(PathBuf),
-    #[error("the copy of {} would replace the library that it is made from; name another folder", .0.display())]
+    #[error("the copy of {} would replace the library that it is made from; name another folder", shown(.0))]
     OverItsSource(PathBuf),
     #[error("interrupted")]
     Interrupted,

@@ -9,6 +9,7 @@ use crate::archive::Names;
 use crate::catalog::zlib_twin;
 use crate::names::file_name;
 use crate::output::MANIFEST;
+use crate::words::shown;
 use crate::{Bytes, Fault, Finding, Folder, Layout, Library, OutputError, Reached, Role, read_file, stays_inside};
 
 pub(super) struct Slice<'a> {
@@ -37,7 +38,7 @@ pub(super) fn left_out(libraries: &[Library], slices: &[Slice], wanted: Option<&
     let packed: BTreeSet<_> = slices.iter().flat_map(|slice| &slice.files).map(|file| &file.path).collect();
     let all = libraries.iter().flat_map(|library| library.files().iter().map(|file| library.root().join(file)));
     let others: Vec<_> = all.filter(|path| !packed.contains(path) && file_name(path) != MANIFEST).collect();
-    let example = others.first().filter(|_| wanted.is_none())?.display();
+    let example = shown(others.first().filter(|_| wanted.is_none())?);
     Some(format!("files that no target reaches are left out: {} in all, such as {example}", others.len()))
 }
 

@@ -46,7 +46,7 @@ pub enum Error {
     NothingFor { arch: String, by_type: bool },
     #[error("--host names {host}, but the library is for {library}")]
     OtherHost { host: Kind, library: Kind },
-    #[error("{} holds the input, which would be lost; name another folder", .0.display())]
+    #[error("{} holds the input, which would be lost; name another folder", shown(.0))]
     Overlap(PathBuf),
     #[error("cannot make a temporary folder: {0}")]
     NoScratch(io::Error),

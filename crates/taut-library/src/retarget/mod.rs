@@ -31,7 +31,7 @@ pub enum Error {
     Refused(#[from] Refusal),
     #[error("{}: {}; `taut verify` lists all that is wrong", shown(&.0.file), printable(&.0.cause))]
     Damaged(Finding),
-    #[error("{} has no code for {target} in its fat binary {unit}", host.display())]
+    #[error("{} has no code for {target} in its fat binary {unit}", shown(host))]
     HostLacks { host: PathBuf, target: &'static str, unit: usize },
     #[error(transparent)]
     Open(#[from] OpenError),
@@ -39,7 +39,7 @@ pub enum Error {
     Host(#[from] host::Error),
     #[error(transparent)]
     Output(#[from] OutputError),
-    #[error("{} holds the input, which would be lost; name another folder, or let `taut fix` add the GPU to it", .0.display())]
+    #[error("{} holds the input, which would be lost; name another folder, or let `taut fix` add the GPU to it", shown(.0))]
     Overlap(PathBuf),
     #[error("interrupted")]
     Interrupted,

@@ -9,6 +9,7 @@ use super::report::Verified;
 use super::{Options, Report, Verification, verify};
 use crate::archive::{self, Unpacked};
 use crate::host::{HostFormat, HostLibrary, KpackFile};
+use crate::words::shown;
 use crate::{Fault, Finding, Kind, Library, OpenError, Progress};
 
 /// There is nothing to judge.
@@ -18,11 +19,11 @@ pub enum Error {
     Open(#[from] OpenError),
     #[error(transparent)]
     Archive(#[from] archive::Error),
-    #[error("cannot read {}: {source}", path.display())]
+    #[error("cannot read {}: {source}", shown(path))]
     NoHost { path: PathBuf, source: io::Error },
-    #[error("{} is not a folder, an archive, a host library or a kpack; name the folder that holds it", .0.display())]
+    #[error("{} is not a folder, an archive, a host library or a kpack; name the folder that holds it", shown(.0))]
     Unknown(PathBuf),
-    #[error("{} holds no kernel library, host library or kpack", .0.display())]
+    #[error("{} holds no kernel library, host library or kpack", shown(.0))]
     Empty(PathBuf),
 }
 

@@ -3,6 +3,7 @@
 mod analyze;
 mod build;
 mod check;
+mod derived;
 mod diff;
 mod doctor;
 mod fix;

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use taut_library::prune::{Options, prune};
-use taut_library::{Destination, Library};
 
 use super::Outcome;
-use crate::progress::{Bar, HeldSignals};
-use crate::{print, targets};
+use super::derived::Output;
+use crate::targets;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,25 +23,13 @@ pub struct Arguments {
     /// Also write a copy of this host library, without the code for other GPUs
     #[arg(long, value_name = "FILE")]
     host: Option<PathBuf>,
-    /// The folder to write
-    #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
-    /// Write into a folder that holds other files, and replace those of the same name
-    #[arg(long)]
-    force: bool,
-    /// Print the report as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    output: Output,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let targets = targets::parse_names(&arguments.arch)?;
-    let library = Library::open(&arguments.folder)?;
-    let destination = Destination::new(&arguments.output, library.layout(), arguments.force)?;
     let options = Options { targets: targets.as_deref(), types: &arguments.types, host: arguments.host.as_deref() };
-    let signals = HeldSignals::hold()?;
-    let report = prune(&library, &options, &destination, &Bar::new("Pruning", Some(&signals)));
-    signals.deliver()?;
-    print::report(&report?, arguments.json)?;
+    arguments.output.derive(&arguments.folder, "Pruning", |library, to, bar| prune(library, &options, to, bar))?;
     Ok(ExitCode::SUCCESS)
 }

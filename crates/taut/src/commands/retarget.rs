@@ -6,11 +6,10 @@ use std::process::ExitCode;
 
 use taut_isa::{Target, TargetId};
 use taut_library::retarget::{Options, retarget};
-use taut_library::{Destination, Library};
 
 use super::Outcome;
-use crate::progress::{Bar, HeldSignals};
-use crate::{print, targets};
+use super::derived::Output;
+use crate::targets;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,15 +25,8 @@ pub struct Arguments {
     /// Also write a copy of this host library that has code for B, which trsm, axpy and the like need
     #[arg(long, value_name = "FILE")]
     host: Option<PathBuf>,
-    /// The folder to write
-    #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
-    /// Write into a folder that holds other files, and replace those of the same name
-    #[arg(long)]
-    force: bool,
-    /// Print the report as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    output: Output,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -42,14 +34,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     if from == to {
         return Err(format!("--from and --to both name {}; `taut prune` copies one GPU's files", to.name).into());
     }
-    let library = Library::open(&arguments.folder)?;
-    let destination = Destination::new(&arguments.output, library.layout(), arguments.force)?;
     let options = Options { from, to, host: arguments.host.as_deref() };
-    let signals = HeldSignals::hold()?;
-    let report = retarget(&library, &options, &destination, &Bar::new("Retargeting", Some(&signals)));
-    signals.deliver()?;
-    let report = report?;
-    print::report(&report, arguments.json)?;
+    let report = arguments.output.derive(&arguments.folder, "Retargeting", |library, destination, bar| {
+        retarget(library, &options, destination, bar)
+    })?;
     Ok(if report.objections.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -1,0 +1,43 @@
+//! What the commands share that write a new library from an existing one.
+
+use std::error::Error;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use taut_library::{Destination, Library};
+
+use crate::print;
+use crate::progress::{Bar, HeldSignals};
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// The folder to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Write into a folder that holds other files, and replace those of the same name
+    #[arg(long)]
+    force: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Output {
+    /// Runs `write` on the library in `folder`, and prints its report. A signal waits until `write` has cleaned up.
+    pub fn derive<Report: Display + Serialize, Failure: Error + 'static>(
+        &self,
+        folder: &Path,
+        activity: &'static str,
+        write: impl FnOnce(&Library, &Destination, &Bar) -> Result<Report, Failure>,
+    ) -> Result<Report, Box<dyn Error>> {
+        let library = Library::open(folder)?;
+        let destination = Destination::new(&self.output, library.layout(), self.force)?;
+        let signals = HeldSignals::hold()?;
+        let report = write(&library, &destination, &Bar::new(activity, Some(&signals)));
+        signals.deliver()?;
+        let report = report?;
+        print::report(&report, self.json)?;
+        Ok(report)
+    }
+}

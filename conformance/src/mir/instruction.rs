@@ -4,12 +4,12 @@
 //! both. So it is LLVM that says what kind an instruction is and which registers it uses. What is added here, which of
 //! them it writes and which it implies, must pass LLVM's verifier.
 
-use taut_isa::{Class, Decoded, Inst, Op, Operand, Type};
+use taut_isa::{Class, Decoded, Family, Inst, Op, Operand, Type};
 
 use super::listing::is_guard;
 
 /// `shown` is what follows `<MCInst ` in the assembler's output for `decoded`.
-pub fn print(decoded: &Decoded, shown: &str) -> String {
+pub fn print(decoded: &Decoded, shown: &str, family: Family) -> String {
     let op = decoded.inst.op;
     let opcode = shown.split([' ', '\n', '>']).nth(1).unwrap();
     let mut operands: Vec<_> = shown.split("<MCOperand ").skip(1).map(operand).collect();
@@ -17,31 +17,49 @@ pub fn print(decoded: &Decoded, shown: &str) -> String {
         operands = vec![format!("%bb.{}", decoded.inst.imm)];
     }
     // A load into half a register ends with that register as an input, which the assembler leaves out or leaves zero.
-    if op.reads_dst() && matches!(op.class(), Class::Buffer | Class::Global) {
-        operands.truncate(operands.len() - usize::from(op.class() == Class::Global));
+    if op.reads_dst() && matches!(op.class(), Class::Buffer | Class::Global | Class::Flat) {
+        operands.truncate(operands.len() - usize::from(op.class() != Class::Buffer));
         operands.push(operands[0].clone());
     }
-    let (results, implied) = results_and_implied(decoded, opcode.contains("_e32"));
+    let (results, implied) = results_and_implied(decoded, is_short(opcode), family);
     operands[..results].iter_mut().for_each(|result| result.insert_str(0, "def "));
     operands.extend(implied.into_iter().map(String::from));
-    format!("{} {}", opcode_for_passes(op, opcode), operands.join(", "))
+    // gfx803 has only flat instructions for device memory, and LLVM counts them by the memory that it is told of.
+    let memory = match (op.class(), family, decoded.inst.dst[0]) {
+        (Class::Flat, Family::Gfx8, _) if op.is_atomic() => " :: (load store (s32), addrspace 1)",
+        (Class::Flat, Family::Gfx8, Operand::None) => " :: (store (s32), addrspace 1)",
+        (Class::Flat, Family::Gfx8, _) => " :: (load (s32), addrspace 1)",
+        _ => "",
+    };
+    format!("{} {}{memory}", opcode_for_passes(&decoded.inst, opcode, family), operands.join(", "))
+}
+
+/// Whether the encoding implies VCC. A compare's SDWA form names its result from gfx9 on.
+fn is_short(opcode: &str) -> bool {
+    ["_e32", "_dpp", "_sdwa"].iter().any(|form| opcode.contains(form)) && !opcode.contains("_e64")
 }
 
 /// The passes expect the opcode that all families share. For most arithmetic and for scalar loads that follows no rule,
 /// but there they look only at flags that the family's own opcode has too.
-fn opcode_for_passes(op: Op, encoded: &str) -> String {
-    let shared = without_family(encoded);
+fn opcode_for_passes(inst: &Inst, encoded: &str, family: Family) -> String {
+    use Op::*;
+    let (op, shared) = (inst.op, without_family(encoded));
+    let long = || format!("{}_e64", shared.trim_end_matches("_e64"));
     match (op, op.class()) {
-        (Op::VPermlane16B32 | Op::VPermlanex16B32, _) => format!("{}_e64", shared.trim_end_matches("_e64")),
-        (Op::VNop, _) => shared.into(),
-        _ if op.writes_exec() => shared.replace("_e", "_nosdst_e"),
+        (VPermlane16B32 | VPermlanex16B32 | VAccvgprReadB32 | VAccvgprWriteB32, _) => long(),
+        (VDivFmasF32 | VDivFmasF64 | VFmaF64 | VCvtSrFp8F32 | VCvtSrBf8F32, _) if family < Family::Gfx10 => long(),
+        (VNop | VFmacF64 | VPermlane16SwapB32 | VPermlane32SwapB32, _) => shared.into(),
+        (VReadlaneB32 | VWritelaneB32 | VReadfirstlaneB32, _) if family <= Family::Gfx10 => shared.into(),
+        _ if op.is_mfma() && encoded.ends_with("_vcd") => format!("{shared}_vgprcd_e64"),
+        _ if op.is_mfma() => long(),
+        _ if op.writes_exec() && family >= Family::Gfx10 => shared.replace("_e", "_nosdst_e"),
         (_, Class::ScalarAlu | Class::ScalarLoad | Class::VectorAlu | Class::Packed) => encoded.into(),
         _ => shared.into(),
     }
 }
 
 fn without_family(name: &str) -> &str {
-    name.rsplit_once("_gfx").map_or(name, |(shared, _)| shared)
+    name.rsplit_once("_gfx").map_or(name.trim_end_matches("_vi"), |(shared, _)| shared)
 }
 
 /// Reads `Reg:VGPR2_VGPR3>` or `Imm:4>`.
@@ -53,26 +71,41 @@ fn operand(shown: &str) -> String {
     }
 }
 
-/// How many of the listed operands are results, and the operands that are not listed. The passes ignore MODE, M0 and
-/// SCC, so these go to a whole class if any of it needs them.
-fn results_and_implied(decoded: &Decoded, is_short: bool) -> (usize, Vec<&'static str>) {
-    let op = decoded.inst.op;
-    let mut implied = match op.class() {
-        Class::ScalarAlu => vec!["implicit $scc", "implicit-def $scc"],
-        Class::ScalarControl if matches!(op, Op::SCbranchVccz | Op::SCbranchVccnz) => vec!["implicit $vcc"],
-        Class::ScalarControl if op.is_branch() => vec!["implicit $scc", "implicit $exec"],
-        Class::ScalarControl | Class::ScalarLoad => vec![],
-        Class::VectorAlu | Class::Packed => vec!["implicit $exec", "implicit $mode"],
-        Class::Lds => vec!["implicit $exec", "implicit $m0"],
-        Class::Buffer | Class::Global | Class::Flat | Class::Scratch => vec!["implicit $exec", "implicit $flat_scr"],
+/// The registers that an instruction uses without naming them, besides a lane mask. The passes ignore MODE and SCC, so
+/// these go to a whole class if any of it needs them.
+fn implied_registers(inst: &Inst) -> Vec<&'static str> {
+    let name = inst.op.mnemonic(Family::Gfx10);
+    let of_class: &[_] = match inst.op.class() {
+        Class::ScalarAlu => &["implicit $scc", "implicit-def $scc"],
+        Class::ScalarControl | Class::ScalarLoad => &[],
+        Class::VectorAlu | Class::Packed => &["implicit $exec", "implicit $mode"],
+        Class::Lds => &["implicit $exec", "implicit $m0"],
+        Class::Buffer | Class::Global | Class::Flat | Class::Scratch => &["implicit $exec", "implicit $flat_scr"],
     };
-    let mut results = 0;
+    let own: &[_] = match inst.op {
+        Op::SCbranchVccz | Op::SCbranchVccnz | Op::VDivFmasF32 | Op::VDivFmasF64 => &["implicit $vcc"],
+        Op::SCbranchExecz | Op::SCbranchExecnz => &["implicit $exec"],
+        Op::SCbranchScc0 | Op::SCbranchScc1 => &["implicit $scc"],
+        Op::SSetregB32 | Op::SSetregImm32B32 | Op::SGetregB32 => &["implicit $mode", "implicit-def $mode"],
+        Op::SSendmsg => &["implicit $exec", "implicit $m0"],
+        _ if name.contains("saveexec") => &["implicit $exec", "implicit-def $exec"],
+        _ if name.starts_with("buffer_load") && inst.dst[0] == Operand::None => &["implicit $m0"],
+        _ => &[],
+    };
+    [of_class, own].concat()
+}
+
+/// How many of the listed operands are results, and the operands that are not listed.
+fn results_and_implied(decoded: &Decoded, is_short: bool, family: Family) -> (usize, Vec<&'static str>) {
+    let mut implied = implied_registers(&decoded.inst);
+    let mut results = usize::from(matches!(decoded.inst.op, Op::VPermlane16SwapB32 | Op::VPermlane32SwapB32));
     for inst in std::iter::once(&decoded.inst).chain(&decoded.partner) {
         implied.extend((is_short && inst.op.src_types().contains(&Type::Mask)).then_some("implicit $vcc"));
+        implied.extend(inst.op.writes_exec().then_some("implicit-def $exec"));
         for (result, ty) in inst.dst.into_iter().zip(inst.op.dst_types()) {
             match result {
                 Operand::None => {}
-                _ if inst.op.writes_exec() => implied.push("implicit-def $exec"),
+                _ if inst.op.writes_exec() && family >= Family::Gfx10 => {}
                 _ if is_short && ty == Type::Mask => implied.push("implicit-def $vcc"),
                 _ => results += 1,
             }
@@ -90,8 +123,13 @@ pub fn parse_guard(line: &str) -> Option<Inst> {
         (copy.dst[0], copy.src[0]) = (register, register);
         return Some(copy);
     }
-    let (opcode, operands) =
-        line.split_once(' ').filter(|_| line.starts_with("S_WAIT") || line.starts_with("V_NOP"))?;
+    if line == "$sgpr_null = S_MOV_B32 0" {
+        let mut discard = Inst::new(Op::SMovB32);
+        (discard.dst[0], discard.src[0]) = (Operand::Null, Operand::Int(0));
+        return Some(discard);
+    }
+    let is_known = ["S_WAIT", "S_NOP", "V_NOP"].iter().any(|start| line.starts_with(start));
+    let (opcode, operands) = line.split_once(' ').filter(|_| is_known)?;
     let name = opcode.trim_end_matches("_e32").replace('_', "");
     let op = Op::all().filter(|&op| is_guard(op)).find(|op| format!("{op:?}").eq_ignore_ascii_case(&name));
     let mut guard = Inst::new(op.unwrap_or_else(|| panic!("LLVM inserted an unknown wait: {line}")));

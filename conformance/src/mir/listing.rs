@@ -9,7 +9,7 @@ use taut_isa::{Decoded, Family, Inst, Op, Target, decode};
 pub enum Line {
     /// The start of the block with this number.
     Block(i32),
-    /// An instruction that is there only to keep others apart: a wait, or a vector instruction that changes nothing.
+    /// An instruction that is there only to keep others apart: a wait, or an instruction that changes nothing.
     Guard(Inst),
     /// Any other instruction. A branch's `imm` is the number of a block.
     Work(Decoded),
@@ -81,5 +81,5 @@ impl Line {
 }
 
 pub(super) fn is_guard(op: Op) -> bool {
-    op == Op::VNop || op.mnemonic(Family::Gfx12).starts_with("s_wait")
+    matches!(op, Op::SNop | Op::VNop) || op.mnemonic(Family::Gfx12).starts_with("s_wait")
 }

@@ -17,7 +17,7 @@ use crate::{llvm_tool, output_of};
 /// In the order of LLVM's own pipeline. The last does nothing before gfx12.
 const PASSES: &str = "si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wait-sgpr-hazards";
 
-/// `llc`, set up for one target in wave32.
+/// `llc`, set up for one target in its narrowest wave.
 pub struct Passes<'a> {
     assembler: PathBuf,
     compiler: PathBuf,
@@ -53,7 +53,7 @@ impl<'a> Passes<'a> {
             writeln!(functions, "---\nname: k{number}\nmachineFunctionInfo: {{ isEntryFunction: true }}\nbody: |")
                 .unwrap();
             for (line, text) in kernel.0.iter().zip(texts) {
-                let print = |decoded| instruction::print(&decoded, shown[text.as_str()]);
+                let print = |decoded| instruction::print(&decoded, shown[text.as_str()], self.target.family);
                 let printed = match *line {
                     Line::Block(_) => text.clone(),
                     Line::Guard(inst) => print(Decoded { inst, partner: None, words: 1 }),
@@ -70,7 +70,9 @@ impl<'a> Passes<'a> {
         fs::write(&file, input).unwrap();
         let mut command = Command::new(program);
         command.args(options).args(["-o", "-", "-mcpu", self.target.name]).arg(file.path());
-        output_of(command.args((self.target.family >= Family::Gfx11).then_some("-mattr=+real-true16")))
+        // Without this feature LLVM drains every counter ahead of a barrier, which AMD's own kernels do not.
+        let feature = if self.target.family >= Family::Gfx11 { "+real-true16" } else { "+back-off-barrier" };
+        output_of(command.args(["-mattr", feature]))
     }
 }
 

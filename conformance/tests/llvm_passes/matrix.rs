@@ -38,7 +38,9 @@ fn sequences(first: Op, target: &Target) -> Vec<String> {
     let mut seconds = Vec::new();
     for number in [RESULT, ADDEND] {
         seconds.extend(match sum_register(number, target) {
-            Operand::Agpr(_) => vec![format!("v_accvgpr_read_b32 v4, a{number}"), format!("v_accvgpr_write_b32 a{number}, 0")],
+            Operand::Agpr(_) => {
+                vec![format!("v_accvgpr_read_b32 v4, a{number}"), format!("v_accvgpr_write_b32 a{number}, 0")]
+            }
             _ => vec![
                 format!("v_mov_b32 v4, v{number}"),
                 format!("v_mov_b32 v{number}, 0"),

@@ -77,6 +77,8 @@ pub enum Cause {
     StepLimit(u64),
     #[error("{register} is used before a wait covers its load")]
     MissingWait { register: Register },
+    #[error("LDS address {address} is used before a wait covers the load that writes it")]
+    MissingLdsWait { address: u32 },
     #[error("{0}")]
     Hazard(Hazard),
     #[error("another wave uses LDS address {address} with no barrier between, and one of the two writes it")]
@@ -132,7 +134,7 @@ impl Cause {
             Self::MatrixLanesOff | Self::MatrixCopiesDiffer { .. } => "matrix-lanes",
             Self::BarrierNotSignalled => "barrier",
             Self::StepLimit(_) => "step-limit",
-            Self::MissingWait { .. } => "wait",
+            Self::MissingWait { .. } | Self::MissingLdsWait { .. } => "wait",
             Self::Hazard(hazard) => hazard.rule,
             Self::LdsRace { .. } | Self::LdsRaceAcrossBarrier { .. } => "lds-race",
             Self::Undefined { unset: Unset::Argument { .. }, .. } => "undeclared-argument",
@@ -144,7 +146,7 @@ impl Cause {
     /// What the other instruction of a fault is to this one.
     fn role_of_origin(&self) -> &'static str {
         match self {
-            Self::MissingWait { .. } => "the load",
+            Self::MissingWait { .. } | Self::MissingLdsWait { .. } => "the load",
             Self::LdsRace { .. } | Self::LdsRaceAcrossBarrier { .. } => "the other access",
             Self::Undefined { .. } => "its first reader",
             _ => "the trigger",

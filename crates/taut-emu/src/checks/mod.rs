@@ -5,6 +5,7 @@
 
 mod errata;
 mod lds_bounds;
+mod ordering;
 mod races;
 mod rdna1;
 mod sgpr_rewrite;
@@ -17,16 +18,10 @@ pub use errata::{check_descriptor, is_transcendental, may_trigger_erratum};
 pub use tally::Tally;
 pub use wait_states::Verdicts;
 
-use multiversion::multiversion;
-use taut_isa::{Class, Family};
-
 use self::errata::Errata;
-use self::races::{Access, Races};
+use self::ordering::Ordering;
 use self::undefined::Undefined;
 use self::wait_states::WaitStates;
-use self::waits::Waits;
-use crate::access::{LdsRequest, Transfer, lds_offsets, lds_reach};
-use crate::action::Action;
 use crate::dispatch::Dispatch;
 use crate::fault::{Point, Violation};
 use crate::program::Step;
@@ -40,6 +35,7 @@ use crate::{ErrataMode, Erratum};
 pub struct Checks<'a> {
     /// The wave whose turn it is.
     turn: usize,
+    /// These two are what [`Settings::checks`](crate::Settings::checks) turns on.
     ordering: Option<Ordering>,
     wait_states: Option<WaitStates<'a>>,
     /// For each wave, if asked for.
@@ -48,26 +44,13 @@ pub struct Checks<'a> {
     pub tally: Tally,
 }
 
-/// What [`Settings::checks`](crate::Settings::checks) turns on.
-struct Ordering {
-    waits: Vec<Waits>,
-    races: Races,
-    lds_bytes: usize,
-    family: Family,
-}
-
 impl<'a> Checks<'a> {
     /// `None` if the settings ask for no check.
     pub fn new(dispatch: &'a Dispatch<'a>, waves: &[Wave]) -> Option<Self> {
         let (program, lds_bytes, settings) = (&dispatch.program, dispatch.lds_bytes, dispatch.program.settings);
         let undefined = settings.undefined_values.then(|| Undefined::new(dispatch, waves));
         let waves = waves.len();
-        let ordering = settings.checks.then(|| Ordering {
-            waits: vec![Waits::new(program.target.family); waves],
-            races: Races::new(waves, lds_bytes),
-            lds_bytes,
-            family: program.target.family,
-        });
+        let ordering = settings.checks.then(|| Ordering::new(program.target.family, waves, lds_bytes));
         let wants_errata = settings.errata != ErrataMode::Ignored;
         let errata = if wants_errata { vec![Errata::new(program); waves] } else { Vec::new() };
         (settings.checks || settings.undefined_values || wants_errata).then(|| Self {
@@ -116,7 +99,7 @@ impl<'a> Checks<'a> {
     }
 
     pub fn signal_barrier(&mut self) {
-        self.ordering.iter_mut().for_each(|ordering| ordering.races.signal_barrier());
+        self.ordering.iter_mut().for_each(|ordering| ordering.signal_barrier(self.turn));
     }
 
     /// All waves that have not ended are at a barrier. `missing` is where one ended instead.
@@ -124,40 +107,4 @@ impl<'a> Checks<'a> {
         self.ordering.iter_mut().for_each(|ordering| ordering.races.release_barrier());
         missing.map_or(Ok(()), |end| self.tally.note(Erratum::BarrierMissed { ended_wave: end.wave }, Some(end)))
     }
-}
-
-impl Ordering {
-    #[inline]
-    fn follow_lds(&mut self, wave: &Wave, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
-        match step.action {
-            Action::Nothing => self.races.retire(self.waits[here.wave].lds_retired()),
-            Action::Access(transfer) if step.inst.op.class() == Class::Lds => {
-                return lds_access(self, wave, step, transfer, here, tally);
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-}
-
-#[multiversion(targets("x86_64+avx2+fma+f16c"))]
-fn lds_access(
-    ordering: &mut Ordering,
-    wave: &Wave,
-    step: &Step,
-    transfer: Transfer,
-    point: Point,
-    tally: &mut Tally,
-) -> Result<(), Violation> {
-    let number = ordering.waits[point.wave].lds_issued();
-    let reach = lds_reach(wave, &step.inst, ordering.family, ordering.lds_bytes);
-    let (offset, second_offset) = lds_offsets(&step.inst, transfer);
-    for offset in std::iter::once(offset).chain(second_offset) {
-        for half in (0..wave.halves()).filter(|&half| wave.exec_of(half) != 0) {
-            let request = LdsRequest::new(wave, half, &step.inst, offset);
-            let extent = lds_bounds::check(&request, transfer.bytes.into(), reach, tally)?;
-            ordering.races.record(Access { request, transfer, extent, number, point })?;
-        }
-    }
-    Ok(())
 }

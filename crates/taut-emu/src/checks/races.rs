@@ -17,7 +17,7 @@ use crate::wave::enabled_lanes;
 use crate::workgroup::Blame;
 
 /// The counter's limit: an older operation has finished, or this one could not have issued.
-const MAX_IN_FLIGHT: u64 = 64;
+pub const MAX_IN_FLIGHT: u64 = 64;
 /// Bounds the memory that a long loop without a barrier takes.
 const MAX_SET_ASIDE: usize = 4096;
 
@@ -28,7 +28,7 @@ pub struct Access {
     pub transfer: Transfer,
     /// From its first byte to its last.
     pub extent: Range<u32>,
-    /// Its instruction's number among the wave's LDS operations.
+    /// Its instruction's number among the wave's LDS operations, or for a direct load among its loads.
     pub number: u64,
     pub point: Point,
 }
@@ -48,6 +48,15 @@ impl Access {
 
     fn addresses(&self) -> impl Iterator<Item = u32> {
         enabled_lanes(self.request.exec).map(|lane| self.request.addresses[lane])
+    }
+
+    #[inline(always)]
+    pub fn first_shared_address(&self, other: &Self) -> Option<u32> {
+        if self.extent.start >= other.extent.end || other.extent.start >= self.extent.end {
+            return None;
+        }
+        let mut bytes = other.addresses().flat_map(|start| start..start + u32::from(other.transfer.bytes));
+        bytes.find(|address| self.extent.contains(address) && self.covers(*address))
     }
 
     fn covers(&self, address: u32) -> bool {
@@ -115,12 +124,21 @@ impl Races {
         Ok(())
     }
 
+    /// For an access whose end the caller keeps track of.
+    #[inline(always)]
+    pub fn check(&mut self, access: &Access) -> Result<(), Violation> {
+        if self.waves.len() == 1 {
+            return Ok(());
+        }
+        self.admit(access).map_err(|address| self.violation(access, address, Cause::LdsRace { address }))
+    }
+
     #[inline(always)]
     pub fn record(&mut self, access: Access) -> Result<(), Violation> {
         if self.waves.len() == 1 {
             return Ok(());
         }
-        self.admit(&access).map_err(|address| self.violation(&access, address, Cause::LdsRace { address }))?;
+        self.check(&access)?;
         self.retire(access.number.saturating_sub(MAX_IN_FLIGHT));
         let history = &mut self.waves[self.turn];
         history.carried.iter_mut().for_each(|carried| carried.push(access.clone()));
@@ -136,9 +154,13 @@ impl Races {
         }
     }
 
-    pub fn signal_barrier(&mut self) {
+    /// `unfinished` are those of the wave's accesses that went to [`Self::check`], and are still in flight.
+    pub fn signal_barrier(&mut self, unfinished: &VecDeque<Access>) {
+        if self.waves.len() == 1 {
+            return;
+        }
         let history = &mut self.waves[self.turn];
-        history.carried = Some(history.in_flight.iter().cloned().collect());
+        history.carried = Some(history.in_flight.iter().chain(unfinished).cloned().collect());
     }
 
     pub fn release_barrier(&mut self) {

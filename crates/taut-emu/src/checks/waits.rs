@@ -53,6 +53,14 @@ impl Waits {
         Self { family, issued: [0; QUEUES], retired: [0; QUEUES], pending, marked: RegisterSet::default() }
     }
 
+    pub fn loads_issued(&self) -> u64 {
+        self.issued[Queue::Load as usize]
+    }
+
+    pub fn loads_retired(&self) -> u64 {
+        self.retired[Queue::Load as usize]
+    }
+
     /// The number of the latest LDS operation.
     pub fn lds_issued(&self) -> u64 {
         self.issued[Queue::Lds as usize]

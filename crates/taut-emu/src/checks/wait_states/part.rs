@@ -96,11 +96,6 @@ pub fn is_wide_store(inst: &Inst) -> bool {
     is_memory(inst) && matches!(inst.op.src_types()[1], Type::B96 | Type::B128) && !has_scalar_offset
 }
 
-pub fn loads_to_lds(inst: &Inst) -> bool {
-    let is_load = inst.op.dst_types()[0] != Type::None && !inst.op.is_atomic();
-    is_memory(inst) && is_load && inst.dst[0] == Operand::None
-}
-
 pub fn is_dpp(inst: &Inst) -> bool {
     matches!(inst.mods.extension, Extension::Dpp(_))
 }

@@ -6,6 +6,7 @@ use self::States::{Fixed, UpTo};
 use super::matrix::{self, LONGEST, is_double, passes};
 use super::part::Part::{self, *};
 use super::part::*;
+use crate::access::loads_to_lds;
 
 #[derive(Clone, Copy)]
 pub enum Level {

@@ -1,0 +1,113 @@
+//! Follows what is in flight: registers that wait for a load, and bytes of LDS that waves share or that a load writes.
+
+use std::collections::VecDeque;
+
+use multiversion::multiversion;
+use taut_isa::{Class, Family};
+
+use super::lds_bounds;
+use super::races::{Access, MAX_IN_FLIGHT, Races};
+use super::tally::Tally;
+use super::waits::Waits;
+use crate::Cause;
+use crate::access::{LdsRequest, Transfer, direct_request, lds_offsets, lds_reach};
+use crate::action::Action;
+use crate::fault::{Point, Violation};
+use crate::program::Step;
+use crate::wave::Wave;
+
+pub struct Ordering {
+    /// For each wave.
+    pub waits: Vec<Waits>,
+    /// For each wave, what its direct loads may not yet have stored in LDS. These are numbered among its loads.
+    arriving: Vec<VecDeque<Access>>,
+    pub races: Races,
+    lds_bytes: usize,
+    family: Family,
+}
+
+impl Ordering {
+    pub fn new(family: Family, waves: usize, lds_bytes: usize) -> Self {
+        let (waits, arriving) = (vec![Waits::new(family); waves], vec![VecDeque::new(); waves]);
+        Self { waits, arriving, races: Races::new(waves, lds_bytes), lds_bytes, family }
+    }
+
+    /// The wave's [`Waits`] must have seen the step.
+    #[inline]
+    pub fn follow_lds(&mut self, wave: &Wave, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
+        match step.action {
+            Action::Nothing => {
+                self.races.retire(self.waits[here.wave].lds_retired());
+                self.retire_loads(here.wave, self.waits[here.wave].loads_retired());
+                Ok(())
+            }
+            Action::Access(transfer) if transfer.to_lds => self.direct_load(wave, step, transfer, here, tally),
+            Action::Access(transfer) if step.inst.op.class() == Class::Lds => {
+                lds_access(self, wave, step, transfer, here, tally)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn signal_barrier(&mut self, wave: usize) {
+        self.races.signal_barrier(&self.arriving[wave]);
+    }
+
+    fn retire_loads(&mut self, wave: usize, number: u64) {
+        while self.arriving[wave].pop_front_if(|access| access.number <= number).is_some() {}
+    }
+
+    fn direct_load(
+        &mut self,
+        wave: &Wave,
+        step: &Step,
+        transfer: Transfer,
+        point: Point,
+        tally: &mut Tally,
+    ) -> Result<(), Violation> {
+        let number = self.waits[point.wave].loads_issued();
+        self.retire_loads(point.wave, number.saturating_sub(MAX_IN_FLIGHT));
+        for half in (0..wave.halves()).filter(|&half| wave.exec_of(half) != 0) {
+            let (request, transfer) = direct_request(wave, half, &step.inst, transfer);
+            let extent = lds_bounds::check(&request, transfer.bytes.into(), self.lds_bytes, tally)?;
+            let access = Access { request, transfer, extent, number, point };
+            self.races.check(&access)?;
+            self.arriving[point.wave].push_back(access);
+        }
+        Ok(())
+    }
+
+    /// LDS instructions are in order with each other, but not with the wave's direct loads.
+    #[inline(always)]
+    fn require_arrived(&self, access: &Access) -> Result<(), Violation> {
+        let mut arriving = self.arriving[access.point.wave].iter();
+        match arriving.find_map(|load| Some((load.first_shared_address(access)?, load.point))) {
+            Some((address, load)) => Err(Violation::new(Cause::MissingLdsWait { address }, Some(load))),
+            None => Ok(()),
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+fma+f16c"))]
+fn lds_access(
+    ordering: &mut Ordering,
+    wave: &Wave,
+    step: &Step,
+    transfer: Transfer,
+    point: Point,
+    tally: &mut Tally,
+) -> Result<(), Violation> {
+    let number = ordering.waits[point.wave].lds_issued();
+    let reach = lds_reach(wave, &step.inst, ordering.family, ordering.lds_bytes);
+    let (offset, second_offset) = lds_offsets(&step.inst, transfer);
+    for offset in std::iter::once(offset).chain(second_offset) {
+        for half in (0..wave.halves()).filter(|&half| wave.exec_of(half) != 0) {
+            let request = LdsRequest::new(wave, half, &step.inst, offset);
+            let extent = lds_bounds::check(&request, transfer.bytes.into(), reach, tally)?;
+            let access = Access { request, transfer, extent, number, point };
+            ordering.require_arrived(&access)?;
+            ordering.races.record(access)?;
+        }
+    }
+    Ok(())
+}

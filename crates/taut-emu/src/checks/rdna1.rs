@@ -115,9 +115,6 @@ impl Rdna1 {
     fn access(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         self.by_vector_memory.add(step.footprint.reads.iter().copied().chain([Register::EXEC]), here);
         self.exec_reader = Some(here);
-        if step.inst.op.class() == Class::Flat {
-            return Ok(());
-        }
         let is_lds = step.inst.op.class() == Class::Lds;
         match self.last_access.replace(LastAccess { is_lds, point: here, has_branched: false }) {
             Some(last) if last.has_branched && last.is_lds != is_lds => {

@@ -11,3 +11,4 @@ mod table;
 mod timing;
 mod undefined;
 mod vector;
+mod wait_states;

@@ -33,5 +33,5 @@ fn first_overwrite(clause: &[Step]) -> Option<Finding> {
         follows_load && read.meets(&written)
     })?;
     let reader = clause.iter().find(|step| step.footprint.reads.iter().any(|&register| written.contains(register)))?;
-    Some(Finding { hazard: HAZARD, level: Level::Fault, first: reader.address, second: second.address })
+    Some(Finding { hazard: HAZARD, level: Level::Erratum, first: reader.address, second: second.address })
 }

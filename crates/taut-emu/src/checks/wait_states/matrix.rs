@@ -58,7 +58,7 @@ pub fn passes(inst: &Inst, target: &Target) -> u8 {
     }
 }
 
-/// Until arithmetic may read the result, or anything overwrite it.
+/// Until arithmetic may read the result.
 pub fn result(&Pair { first, target, .. }: &Pair) -> u8 {
     let (passes, is_cdna4) = (passes(first, target), target.has(Feature::Cdna4));
     match pipe(first, target) {
@@ -69,6 +69,11 @@ pub fn result(&Pair { first, target, .. }: &Pair) -> u8 {
         Pipe::Double16x16 if is_cdna4 => 19,
         Pipe::Double16x16 => 11,
     }
+}
+
+/// Until anything may overwrite the result.
+pub fn result_overwrite(pair: &Pair) -> u8 {
+    if pipe(pair.first, pair.target) == Pipe::Double16x16 { 11 } else { result(pair) }
 }
 
 /// Until a memory or LDS instruction may read the result.

@@ -141,7 +141,8 @@ const CDNA1_ONLY: &[Rule] = &[
         Role(|inst| is_alu(inst) && !writes_agpr(inst), VectorResult),
         Role(feeds_matrix_core, VectorSource),
         Fixed(2),
-    ),
+    )
+    .erratum(),
     rule("exec-to-matrix", SCALAR_WRITE, Role(feeds_matrix_core, EXEC), Fixed(4)),
     rule("matrix-result-read", MATRIX_WRITE, MATRIX_FACTOR, Fixed(4)),
     rule("matrix-result-read", MATRIX_WRITE, AGPR_READ, UpTo(LONGEST, |pair| passes(pair.first, pair.target) + 2)),
@@ -177,12 +178,17 @@ const CDNA2: &[Rule] = &[
     rule("dot-result", DOT_WRITE, Role(is_dot, Factor), Fixed(3)),
     rule("dot-result", DOT_WRITE, Role(is_alu_or_access, VectorSource), UpTo(3, unless_repeated)),
     rule("dot-result", DOT_WRITE, Role(is_alu_or_access, VectorResult), UpTo(3, unless_repeated)),
-    rule("vgpr-to-matrix", VECTOR_WRITE, Role(is_matrix, VectorSource), Fixed(2)),
+    rule("vgpr-to-matrix", VECTOR_WRITE, Role(is_matrix, VectorSource), Fixed(2)).erratum(),
     rule("exec-to-matrix", SCALAR_WRITE, Role(is_matrix, EXEC), Fixed(4)),
     rule("matrix-result-read", MATRIX_WRITE, Role(is_alu, VectorSource), UpTo(LONGEST, matrix::result)),
     rule("matrix-result-read", MATRIX_WRITE, MATRIX_FACTOR, UpTo(LONGEST, matrix::result)),
     rule("matrix-result-read", MATRIX_WRITE, ACCESS_READ, UpTo(LONGEST, matrix::result_for_memory)),
-    rule("matrix-result-write", MATRIX_WRITE, Role(is_alu_or_access, VectorResult), UpTo(LONGEST, matrix::result)),
+    rule(
+        "matrix-result-write",
+        MATRIX_WRITE,
+        Role(is_alu_or_access, VectorResult),
+        UpTo(LONGEST, matrix::result_overwrite),
+    ),
     rule("matrix-result-as-addend", MATRIX_WRITE, MATRIX_ADDEND, UpTo(LONGEST, matrix::result_as_addend)),
     rule("matrix-addend-overwrite", MATRIX_ADDEND, Role(is_alu_or_access, VectorResult), UpTo(LONGEST, matrix::addend)),
     rule(
@@ -202,7 +208,7 @@ const CDNA2_ONLY: &[Rule] = &[rule(
 )];
 
 const CDNA3: &[Rule] = &[
-    rule("sgpr-to-alu", SCALAR_WRITE, Role(is_vector, ScalarSource), Fixed(2)),
+    rule("sgpr-to-alu", SCALAR_WRITE, Role(is_vector, ScalarSource), Fixed(2)).erratum(),
     rule("vgpr-to-lane", VECTOR_WRITE, Role(reads_lane, VectorSource), Fixed(1)),
     rule("exec-to-lane", SCALAR_WRITE, Role(|inst| reads_lane(inst) || selects_lane(inst), EXEC), Fixed(4)),
     rule(

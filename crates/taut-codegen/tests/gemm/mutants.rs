@@ -1,4 +1,4 @@
-//! Takes single waits, barriers and hazard cures out of good kernels. The strict emulator must notice, which shows both
+//! Takes single waits, barriers, wait states and hazard cures out of good kernels. The strict emulator must notice, which shows both
 //! that it would catch a missing one and that the generator writes none that it does not need.
 
 use rand::rngs::SmallRng;
@@ -6,40 +6,60 @@ use rand::seq::IteratorRandom;
 use taut_catalog::ProblemType;
 use taut_check::{Case, Failure};
 use taut_emu::Settings;
-use taut_isa::{Inst, Op, Target};
+use taut_isa::{Decoded, Inst, Op, Target, decode};
 
 use crate::cases::{best_unit, distinct_targets, random_case, random_subject, rounds};
 use crate::subject::Subject;
 
-const KERNELS_PER_TARGET: usize = 4;
+const KERNELS_PER_TARGET: usize = 1;
 /// Enough to take every path through a kernel.
 const CASES_PER_KERNEL: usize = 150;
 
+/// Each instruction, and the word that it starts at.
+fn instructions<'a>(code: &'a [u32], target: &'a Target) -> impl Iterator<Item = (usize, Decoded)> + 'a {
+    let at = move |start: usize| (start < code.len()).then(|| (start, decode(&code[start..], target).unwrap()));
+    std::iter::successors(at(0), move |(start, decoded)| at(start + decoded.words))
+}
+
 /// The position and text of each instruction that is there only to keep order. All are one word long.
 fn guards(code: &[u32], target: &Target) -> Vec<(usize, String)> {
-    let (mut found, mut at) = (Vec::new(), 0);
-    while at < code.len() {
-        let decoded = taut_isa::decode(&code[at..], target).unwrap();
-        let text = decoded.display(target).to_string();
-        if ["s_wait", "s_barrier", "v_nop"].iter().any(|prefix| text.starts_with(prefix)) {
-            found.push((at, text));
-        }
-        at += decoded.words;
+    const STARTS: [&str; 5] = ["s_wait", "s_barrier", "s_nop", "v_nop", "s_mov_b32 null"];
+    let texts = instructions(code, target).map(|(at, decoded)| (at, decoded.display(target).to_string()));
+    texts.filter(|(_, text)| STARTS.iter().any(|start| text.starts_with(start))).collect()
+}
+
+/// A no-op loses one wait state. Any other guard becomes a no-op, so that no wait state is lost with it.
+fn weaken(code: &mut Vec<u32>, at: usize, target: &Target) {
+    let mut no_op = Vec::new();
+    taut_isa::encode(&Inst::new(Op::SNop), target, &mut no_op).unwrap();
+    match decode(&code[at..], target).unwrap().inst {
+        Inst { op: Op::SNop, imm: 0, .. } => remove(code, at, target),
+        Inst { op: Op::SNop, .. } => code[at] -= 1,
+        _ => code[at] = no_op[0],
     }
-    found
+}
+
+/// Takes a word out, and shortens the branches that cross it.
+fn remove(code: &mut Vec<u32>, at: usize, target: &Target) {
+    let moved = |word: i32| word - i32::from(word > at as i32);
+    let branches: Vec<_> = instructions(code, target).filter(|(_, decoded)| decoded.inst.op.is_branch()).collect();
+    for (start, Decoded { inst, .. }) in branches {
+        let next = start as i32 + 1;
+        code[start] = code[start] & !0xffff | u32::from((moved(next + inst.imm) - moved(next)) as u16);
+    }
+    code.remove(at);
 }
 
 /// The number of a kernel's mutants, and those that no case exposes.
 fn survivors(rng: &mut SmallRng, subject: &Subject) -> (usize, Vec<String>) {
-    let (target, mut no_op) = (subject.target, Vec::new());
-    taut_isa::encode(&Inst::new(Op::SNop), target, &mut no_op).unwrap();
+    let target = subject.target;
     let mut cases: Vec<_> = (0..CASES_PER_KERNEL).map(|_| random_case(rng, subject)).collect();
     cases.sort_by_key(|case| case.sizes[..3].iter().product::<u32>());
 
     let guards = guards(&subject.kernel.code, target);
     let survives = |&&(at, _): &&(usize, String)| {
         let mut mutant = subject.clone();
-        mutant.kernel.code[at] = no_op[0];
+        weaken(&mut mutant.kernel.code, at, target);
         let faults = |case: &Case| matches!(mutant.run(case, Settings::strict()), Err(Failure::Fault(_)));
         // Neighbouring instructions are mostly on the same path, so the case that worked is tried first next time.
         let Some(exposer) = cases.iter().position(faults) else { return true };

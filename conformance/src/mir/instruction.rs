@@ -4,7 +4,7 @@
 //! both. So it is LLVM that says what kind an instruction is and which registers it uses. What is added here, which of
 //! them it writes and which it implies, must pass LLVM's verifier.
 
-use taut_isa::{Class, Decoded, Family, Inst, Op, Operand, Type};
+use taut_isa::{Class, Decoded, Extension, Family, Inst, Op, Operand, Type, UnusedBits};
 
 use super::listing::is_guard;
 
@@ -21,9 +21,16 @@ pub fn print(decoded: &Decoded, shown: &str, family: Family) -> String {
         operands.truncate(operands.len() - usize::from(op.class() != Class::Buffer));
         operands.push(operands[0].clone());
     }
+    // The assembler gives every buffer instruction a flag for swizzling, which atomics lack.
+    if op.is_atomic() && op.class() == Class::Buffer {
+        operands.pop();
+    }
+    let is_sdwa_merge =
+        matches!(decoded.inst.mods.extension, Extension::Sdwa(sdwa) if sdwa.unused == UnusedBits::Preserve);
+    let kept = is_sdwa_merge.then(|| format!("implicit {}(tied-def 0)", operands[0]));
     let (results, implied) = results_and_implied(decoded, is_short(opcode), family);
     operands[..results].iter_mut().for_each(|result| result.insert_str(0, "def "));
-    operands.extend(implied.into_iter().map(String::from));
+    operands.extend(implied.into_iter().map(String::from).chain(kept));
     // gfx803 has only flat instructions for device memory, and LLVM counts them by the memory that it is told of.
     let memory = match (op.class(), family, decoded.inst.dst[0]) {
         (Class::Flat, Family::Gfx8, _) if op.is_atomic() => " :: (load store (s32), addrspace 1)",
@@ -31,25 +38,26 @@ pub fn print(decoded: &Decoded, shown: &str, family: Family) -> String {
         (Class::Flat, Family::Gfx8, _) => " :: (load (s32), addrspace 1)",
         _ => "",
     };
-    format!("{} {}{memory}", opcode_for_passes(&decoded.inst, opcode, family), operands.join(", "))
+    format!("{} {}{memory}", opcode_for_passes(op, opcode, family), operands.join(", "))
 }
 
-/// Whether the encoding implies VCC. A compare's SDWA form names its result from gfx9 on.
+/// Whether the encoding implies VCC.
 fn is_short(opcode: &str) -> bool {
     ["_e32", "_dpp", "_sdwa"].iter().any(|form| opcode.contains(form)) && !opcode.contains("_e64")
 }
 
 /// The passes expect the opcode that all families share. For most arithmetic and for scalar loads that follows no rule,
 /// but there they look only at flags that the family's own opcode has too.
-fn opcode_for_passes(inst: &Inst, encoded: &str, family: Family) -> String {
+fn opcode_for_passes(op: Op, encoded: &str, family: Family) -> String {
     use Op::*;
-    let (op, shared) = (inst.op, without_family(encoded));
+    let shared = without_family(encoded);
     let long = || format!("{}_e64", shared.trim_end_matches("_e64"));
     match (op, op.class()) {
         (VPermlane16B32 | VPermlanex16B32 | VAccvgprReadB32 | VAccvgprWriteB32, _) => long(),
         (VDivFmasF32 | VDivFmasF64 | VFmaF64 | VCvtSrFp8F32 | VCvtSrBf8F32, _) if family < Family::Gfx10 => long(),
         (VNop | VFmacF64 | VPermlane16SwapB32 | VPermlane32SwapB32, _) => shared.into(),
         (VReadlaneB32 | VWritelaneB32 | VReadfirstlaneB32, _) if family <= Family::Gfx10 => shared.into(),
+        _ if shared.ends_with("_sdwa") => shared.into(),
         _ if op.is_mfma() && encoded.ends_with("_vcd") => format!("{shared}_vgprcd_e64"),
         _ if op.is_mfma() => long(),
         _ if op.writes_exec() && family >= Family::Gfx10 => shared.replace("_e", "_nosdst_e"),

@@ -183,6 +183,8 @@ fn unusable_input_is_named_and_nothing_is_written() {
     refuses("gfx1030", "gfx1039", out, "unknown target `gfx1039`");
     refuses("gfx1030", "gfx1031,gfx1032", out, "--to takes one GPU");
     refuses("gfx1030", "gfx1030", out, "both name gfx1030");
+    let (_, text) = retarget(&scratch.path().join("\x1b[2J"), "gfx1030", "gfx1031", out);
+    assert!(text.contains(r"\u{1b}[2J"), "{text}");
     let code = source.path().join("TensileLibrary_SS_gfx1030.co");
     fs::write(&code, &fs::read(&code).unwrap()[..900]).unwrap();
     refuses("gfx1030", "gfx1031", out, "TensileLibrary_SS_gfx1030.co: it is cut short");

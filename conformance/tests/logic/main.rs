@@ -105,6 +105,7 @@ const SMALL: Solution = Solution {
     conditions: Vec::new(),
     is_persistent: false,
     asserts_more: false,
+    special: None,
 };
 const SGEMM: ProblemType =
     ProblemType { precision: Precision::S, a: Transpose::Plain, b: Transpose::Plain, batching: Batching::Strided };

@@ -1,5 +1,7 @@
 //! Why a build failed. It has then changed nothing.
 
+use std::path::PathBuf;
+
 use taut_codegen::{KernelSpec, Unfit};
 
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +17,11 @@ pub enum Error {
     NoSuchLogic { from: String, found: String },
     #[error("none of the logic for {target} can be built: {reason}")]
     NothingToBuild { target: &'static str, reason: String },
+    #[error(
+        "{}: {cause}. --strict allows no substitution or omission, and {target} has {count}; a build without it lists them",
+        .file.display()
+    )]
+    Shortfall { file: PathBuf, cause: String, count: usize, target: &'static str },
     #[error("the logic has over 32,768 distinct solutions for one problem type of {0}")]
     TooManySolutions(String),
     #[error("cannot build {spec} for {target}, or anything near it: {cause}")]

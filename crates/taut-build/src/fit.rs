@@ -3,8 +3,8 @@
 //! The host sees the tile and the thread count, so those change last: first the depth, the teams and the unit are
 //! tried.
 
-use taut_catalog::{Accumulation, Convention, DataType, Helper, Precision, ProblemType, Split};
-use taut_codegen::{Geometry, Kernel, KernelSpec, Unit, generate_for};
+use taut_catalog::{Accumulation, Convention, Helper, Precision, ProblemType, Split};
+use taut_codegen::{Geometry, Kernel, KernelSpec, Unit, generate_for, has_matrix_instruction};
 use taut_isa::Target;
 
 use crate::Error;
@@ -18,11 +18,6 @@ pub(crate) struct Fitted {
     pub kernel: Kernel,
     /// Why `geometry` is not the one asked for, if it is not.
     pub reason: Option<String>,
-}
-
-/// Whether the target's matrix unit, if any, multiplies this precision.
-pub(crate) fn has_matrix_instruction(precision: Precision, target: &Target) -> bool {
-    target.has_matrix_unit() && matches!(precision.input, DataType::F16 | DataType::Bf16 | DataType::I8)
 }
 
 pub(crate) fn nearest(
@@ -51,6 +46,9 @@ fn available(
     convention: Convention,
 ) -> (Geometry, Option<&'static str>) {
     let mut reason = None;
+    if geometry.split.take_if(|_| precision.output.is_fp8()).is_some() {
+        reason = Some("Taut does not split K for 8-bit results");
+    }
     if let Some(split) = geometry.split.filter(|split| !Helper::allows(precision, split.accumulation)) {
         geometry.split = Some(Split { accumulation: Accumulation::Slices, ..split });
         reason = Some("16-bit results are summed in workspace slices, not atomically");

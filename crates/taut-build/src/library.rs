@@ -24,7 +24,10 @@ impl Plan {
         progress.begin(plans.iter().map(|plan| plan.shards().len() + 1).sum());
         let staging = destination.stage(&plans.iter().map(|plan| plan.target.name).collect::<Vec<_>>())?;
         let targets = plans.into_iter().map(|plan| write(plan, &staging, progress));
-        let targets = targets.collect::<Result<_, _>>()?;
+        let targets: Vec<_> = targets.collect::<Result<_, _>>()?;
+        if self.settings.strict {
+            targets.iter().try_for_each(TargetReport::require_no_shortfall)?;
+        }
         let (files, bytes) = staging.totals();
         let replaced_library = staging.commit()?;
         let rocm = self.settings.release;

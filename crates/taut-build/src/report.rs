@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 use taut_catalog::Release;
+use taut_library::printable;
+
+use crate::Error;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -37,10 +40,25 @@ pub struct TargetReport {
     pub kernels: usize,
     pub substitutions: Vec<Substitution>,
     pub omissions: Vec<Omission>,
-    /// Solutions of the logic that ask for a persistent or Stream-K grid, and get a workgroup per tile.
+    /// Solutions of the logic that ask for a persistent grid, and get a workgroup per tile.
     pub persistent_solutions: usize,
-    /// Solutions of the logic that assert more than sizes, and get kernels that need no such thing.
+    /// Solutions of the logic that assert something of alpha, beta or C, and get kernels that need no such thing.
     pub relaxed_solutions: usize,
+    /// Solutions of the logic that assert strides which no call of rocBLAS has, and get no kernel.
+    pub unreachable_solutions: usize,
+}
+
+impl TargetReport {
+    /// What a strict build makes of it: an error if any logic got less than it asked for.
+    pub(crate) fn require_no_shortfall(&self) -> Result<(), Error> {
+        let omitted = self.omissions.iter().map(|one| (&one.file, format!("it has {}", one.feature)));
+        let substituted = self.substitutions.iter().filter_map(|Substitution { asked, built, reason, file }| {
+            Some((file.as_ref()?, format!("{} would become {built}, as {reason}", printable(asked))))
+        });
+        let mut all = omitted.chain(substituted);
+        let Some((file, cause)) = all.next() else { return Ok(()) };
+        Err(Error::Shortfall { file: file.clone(), cause, count: 1 + all.count(), target: self.arch })
+    }
 }
 
 /// A kernel that was built in place of one that could not be.
@@ -49,6 +67,9 @@ pub struct Substitution {
     pub asked: String,
     pub built: String,
     pub reason: String,
+    /// The first logic file that asks for it, unless the recipe does.
+    #[serde(serialize_with = "as_text_or_null")]
+    pub file: Option<PathBuf>,
 }
 
 /// A logic file that was left out.
@@ -56,11 +77,15 @@ pub struct Substitution {
 pub struct Omission {
     #[serde(serialize_with = "as_text")]
     pub file: PathBuf,
-    /// What it has that Taut cannot build.
+    /// What it has that is of no use to this host or GPU.
     pub feature: &'static str,
 }
 
 /// JSON has no form for a path that is not Unicode.
 fn as_text<S: Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
+}
+
+fn as_text_or_null<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    path.as_ref().map(|path| path.to_string_lossy()).serialize(serializer)
 }

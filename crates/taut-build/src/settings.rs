@@ -15,6 +15,8 @@ pub struct Settings {
     pub from: Option<String>,
     /// Of the rocBLAS that will load the library.
     pub release: Release,
+    /// Fail if a logic file would be left out, or a solution would get another kernel than it asks for.
+    pub strict: bool,
 }
 
 impl Settings {

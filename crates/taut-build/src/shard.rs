@@ -1,17 +1,15 @@
 //! One shard's catalog and kernels.
 //!
-//! For each problem type the host tries the tuned tables, then the recipe's, and last the direct kernel, which
-//! takes any problem. A row whose solution refuses the problem passes it on to the next.
+//! For each problem type the host tries the tuned tables and trees, then the recipe's, and last the direct kernel, which
+//! takes any problem. A row whose solution refuses the problem passes it on to the next, and the last to the next shard.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use taut_catalog::{Catalog, Distance, Node, Predicate, Row, Shard, SolutionIndex};
-use taut_codegen::{Geometry, Unit};
-use taut_logic::Tuning;
+use taut_catalog::{Catalog, Distance, Node, Predicate, Row, Shard, SolutionIndex, Tree};
+use taut_logic::{Region, Tuning};
 
 use crate::code::NamedKernel;
-use crate::plan::TargetPlan;
+use crate::plan::{Part, TargetPlan};
 use crate::recipe::Table;
 use crate::solutions::Solutions;
 use crate::{Error, Substitution};
@@ -24,16 +22,17 @@ pub(crate) struct Built {
 
 pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
     let (mut rows, mut listed, mut kernels, mut substitutions) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for problem in plan.problem_types().filter(|&problem| Shard::of(problem) == shard) {
+    for (problem, part) in plan.parts_of(shard) {
         // Solutions are numbered as they are added, so those that do not depend on the logic come first.
         let mut solutions = Solutions::new(problem, plan.target, plan.release.convention());
-        let untuned = untuned_rows(plan.recipe.iter().find(|table| table.scope.contains(problem)), &mut solutions)?;
-        let tunings: Vec<_> = plan.tunings.iter().copied().filter(|tuning| tuning.problem == problem).collect();
-        let choices = [tuned_rows(&tunings, &mut solutions)?, untuned].concat();
+        solutions.first_position = part.first_position;
+        let untuned = if part.has_direct { untuned_rows(part.recipe.as_ref(), &mut solutions)? } else { Vec::new() };
+        let mut choices = tuned_rows(part, &mut solutions)?;
+        choices.extend(untuned);
         rows.push(Row { predicate: Predicate::strided(problem.batching), library: Node::Problem { rows: choices } });
         listed.append(&mut solutions.listed);
         kernels.append(&mut solutions.kernels);
-        substitutions.append(&mut solutions.substitutions);
+        substitutions.extend(solutions.substitutions.into_values());
     }
     Ok(Built { catalog: Catalog { solutions: listed, library: Node::Problem { rows } }, kernels, substitutions })
 }
@@ -45,48 +44,42 @@ pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
 fn untuned_rows(table: Option<&Table>, solutions: &mut Solutions) -> Result<Vec<Row>, Error> {
     let direct = solutions.add_direct()?;
     let geometries = table.iter().flat_map(|table| &table.geometries);
-    let tiled: Vec<_> = geometries.map(|&geometry| solutions.add(geometry, &[])).collect::<Result<_, _>>()?;
+    let tiled: Vec<_> = geometries.map(|&geometry| solutions.add(geometry)).collect::<Result<_, _>>()?;
     let suited = table.map(|table| table.tree.node(&tiled));
     let every = tiled.into_iter().chain([direct]).map(|index| Node::Single { index });
     Ok(suited.into_iter().chain(every).map(Row::always).collect())
 }
 
-/// One table for all the files that share a multiprocessor count and a distance. Tables for a particular count come
-/// first, and within a count exact sizes come before the nearest.
-fn tuned_rows(tunings: &[&Tuning], solutions: &mut Solutions) -> Result<Vec<Row>, Error> {
+/// In Tensile's order: the regions that have trees, then exact sizes, then the nearest. The files that share a distance
+/// make one table.
+fn tuned_rows(part: &Part, solutions: &mut Solutions) -> Result<Vec<Row>, Error> {
     // Added in sorted order, so that the numbers do not depend on the order of the files.
-    let used: BTreeSet<_> = tunings.iter().flat_map(|tuning| used_solutions(tuning)).collect();
-    let add = |solution| Ok((solution, solutions.add(geometry_of(solution), &solution.conditions)?));
-    let indices: BTreeMap<_, SolutionIndex> = used.into_iter().map(add).collect::<Result<_, Error>>()?;
+    let add = |(&solution, &file)| Ok((solution, solutions.add_tuned(solution, file)?));
+    let indices: BTreeMap<_, SolutionIndex> = part.solutions.iter().map(add).collect::<Result<_, Error>>()?;
 
-    let mut tables = BTreeMap::<(Reverse<Option<u32>>, Distance), Vec<_>>::new();
-    for tuning in tunings.iter().filter(|tuning| !tuning.table.is_empty()) {
-        let by_position: Vec<_> = tuning.solutions.iter().map(|solution| indices.get(solution)).collect();
-        let rows = tuning.table.iter().filter_map(|row| Some((row.sizes, *by_position[row.solution]?, row.speed)));
-        tables.entry((Reverse(tuning.multiprocessors), tuning.distance)).or_default().extend(rows);
+    let (mut forests, mut tables) = (Vec::new(), BTreeMap::<Distance, Vec<_>>::new());
+    for Tuning { solutions, distance, table, regions, .. } in &part.tunings {
+        let by_position: Vec<_> = solutions.iter().map(|solution| indices.get(solution).copied()).collect();
+        if regions.is_empty() {
+            let rows = table.iter().filter_map(|row| Some((row.sizes, by_position[row.solution]?, row.speed)));
+            tables.entry(*distance).or_default().extend(rows);
+        } else {
+            forests.push(regions.iter().map(|region| forest_row(region, &by_position)).collect::<Vec<_>>());
+        }
     }
-    let row = |((Reverse(count), distance), rows)| Row::always(for_multiprocessors(count, Node::table(distance, rows)));
-    Ok(tables.into_iter().map(row).collect())
+    forests.sort_by_cached_key(|rows| rows.iter().map(|row| row.predicate.clone()).collect::<Vec<_>>());
+    let tables = tables.into_iter().map(|(distance, rows)| Row::always(Node::table(distance, rows)));
+    Ok(forests.into_iter().flatten().chain(tables).collect())
 }
 
-fn used_solutions(tuning: &Tuning) -> impl Iterator<Item = &taut_logic::Solution> {
-    let mut used = vec![false; tuning.solutions.len()];
-    for row in &tuning.table {
-        used[row.solution] = true;
-    }
-    tuning.solutions.iter().zip(used).filter_map(|(solution, used)| used.then_some(solution))
-}
-
-fn for_multiprocessors(count: Option<u32>, library: Node) -> Node {
-    let Some(value) = count else { return library };
-    let predicate = Predicate::Gpu { value: Box::new(Predicate::CuCount { value }) };
-    Node::Hardware { rows: vec![Row { predicate, library }] }
-}
-
-fn geometry_of(solution: &taut_logic::Solution) -> Geometry {
-    let &taut_logic::Solution { tile: [m, n], depth, threads, teams, split, .. } = solution;
-    let unit = if solution.uses_matrix_unit { Unit::Matrix } else { Unit::Vector };
-    Geometry { m, n, depth, threads, teams, unit, streamed: None, split }
+fn forest_row(Region { bounds, features, trees, fallback }: &Region, indices: &[Option<SolutionIndex>]) -> Row {
+    let single = |position: Option<usize>| Node::Single {
+        index: position.and_then(|position| indices[position]).unwrap_or(SolutionIndex::NONE),
+    };
+    let tree = |(branches, position): &(Vec<_>, _)| Tree { branches: branches.clone(), value: single(Some(*position)) };
+    let (features, null_value) = (features.clone(), Some(Box::new(single(*fallback))));
+    let library = Node::DecisionTree { features, trees: trees.iter().map(tree).collect(), null_value };
+    Row { predicate: Predicate::all(bounds.iter().cloned()), library }
 }
 
 #[cfg(test)]

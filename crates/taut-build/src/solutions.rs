@@ -2,10 +2,14 @@
 //! distinct set of conditions, together with the kernel's own limits.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use taut_catalog::{Convention, Dimension, Launch, Predicate, ProblemType, Shard, Solution, SolutionIndex};
-use taut_codegen::{Geometry, KernelSpec};
+use taut_catalog::{
+    Accumulation, Convention, Dimension, Launch, Precision, Predicate, ProblemType, Shard, Solution, SolutionIndex,
+};
+use taut_codegen::{Geometry, KernelSpec, Unit};
 use taut_isa::Target;
+use taut_logic::Special;
 
 use crate::code::NamedKernel;
 use crate::{Error, Substitution, fit};
@@ -19,12 +23,15 @@ pub(crate) struct Solutions {
     problem: ProblemType,
     target: &'static Target,
     convention: Convention,
-    /// What was built for each geometry that was asked for.
-    fitted: BTreeMap<Geometry, Geometry>,
+    /// That of the first solution listed. Other shards have those before it.
+    pub first_position: usize,
+    /// What was built for each geometry that was asked for, and why if that differs.
+    fitted: BTreeMap<Geometry, (Geometry, Option<String>)>,
     indices: BTreeMap<(Geometry, Vec<Predicate>), SolutionIndex>,
     pub listed: Vec<Solution>,
     pub kernels: Vec<NamedKernel>,
-    pub substitutions: Vec<Substitution>,
+    /// By the name of what was asked for.
+    pub substitutions: BTreeMap<String, Substitution>,
 }
 
 impl Solutions {
@@ -34,11 +41,12 @@ impl Solutions {
             problem,
             target,
             convention,
+            first_position: 0,
             fitted,
             indices,
             listed: Vec::new(),
             kernels: Vec::new(),
-            substitutions: Vec::new(),
+            substitutions: BTreeMap::new(),
         }
     }
 
@@ -49,40 +57,78 @@ impl Solutions {
         self.list(spec, Launch { tile, depth: 1, threads, split: None, persistent_groups: DIRECT_GROUPS }, Vec::new())
     }
 
-    /// Adds a tiled kernel of this geometry, or of the nearest that can be built, for use where `conditions` hold.
-    pub fn add(&mut self, asked: Geometry, conditions: &[Predicate]) -> Result<SolutionIndex, Error> {
-        let geometry = self.kernel_for(asked)?;
-        let key = (geometry, conditions.to_vec());
+    /// Adds a tiled kernel of the recipe's, or the nearest that can be built.
+    pub fn add(&mut self, asked: Geometry) -> Result<SolutionIndex, Error> {
+        let (geometry, reason) = self.kernel_for(asked)?;
+        // The other precisions borrow their geometries, which only say roughly what is wanted.
+        if let Some(reason) = reason.filter(|_| Precision::ALL.contains(&self.problem.precision)) {
+            self.report(self.name(asked), geometry, reason, None);
+        }
+        self.list_tiled(geometry, Vec::new())
+    }
+
+    /// Adds the kernel that is nearest to a solution in `file`, for use where that solution's conditions hold.
+    pub fn add_tuned(&mut self, solution: &taut_logic::Solution, file: &Path) -> Result<SolutionIndex, Error> {
+        let &taut_logic::Solution { tile: [m, n], depth, threads, teams, split, .. } = solution;
+        let unit = if solution.uses_matrix_unit { Unit::Matrix } else { Unit::Vector };
+        let asked = Geometry { m, n, depth, threads, teams, unit, streamed: None, split };
+        let (geometry, reason) = self.kernel_for(asked)?;
+        let shortfall = match &solution.special {
+            Some(Special::CustomKernel(name)) => Some((name.clone(), "it is a hand-written custom kernel".into())),
+            Some(Special::StreamK) => Some((self.name(asked) + "_streamk", "Taut has no Stream-K kernels".into())),
+            None => reason.map(|reason| (self.name(asked), reason)),
+        };
+        if let Some((asked, reason)) = shortfall {
+            self.report(asked, geometry, reason, Some(file));
+        }
+        // A caller who forbids atomics passes AMD's solution by, and so must pass by one that stands in for it.
+        let is_atomic =
+            |geometry: Geometry| geometry.split.is_some_and(|split| split.accumulation != Accumulation::Slices);
+        let as_amds =
+            (is_atomic(asked) && !is_atomic(geometry)).then_some(Predicate::DeterministicMode { value: false });
+        self.list_tiled(geometry, solution.conditions.iter().cloned().chain(as_amds).collect())
+    }
+
+    fn name(&self, geometry: Geometry) -> String {
+        KernelSpec::Tiled(self.problem, geometry).to_string()
+    }
+
+    fn report(&mut self, asked: String, built: Geometry, reason: String, file: Option<&Path>) {
+        let new = Substitution { asked: asked.clone(), built: self.name(built), reason, file: None };
+        let known = self.substitutions.entry(asked).or_insert(new);
+        known.file = known.file.take().or(file.map(Path::to_owned));
+    }
+
+    fn list_tiled(&mut self, geometry: Geometry, conditions: Vec<Predicate>) -> Result<SolutionIndex, Error> {
+        let key = (geometry, conditions);
         if let Some(&index) = self.indices.get(&key) {
             return Ok(index);
         }
         let Geometry { m, n, depth, threads, split, .. } = geometry;
         let launch = Launch { tile: [m, n], depth, threads, split, persistent_groups: 0 };
-        let conditions = [conditions, &limits(self.problem, geometry, self.target)].concat();
+        let conditions = [&key.1[..], &limits(self.problem, geometry, self.target)].concat();
         let index = self.list(KernelSpec::Tiled(self.problem, geometry), launch, conditions)?;
         self.indices.insert(key, index);
         Ok(index)
     }
 
-    fn kernel_for(&mut self, asked: Geometry) -> Result<Geometry, Error> {
-        if let Some(&geometry) = self.fitted.get(&asked) {
-            return Ok(geometry);
+    fn kernel_for(&mut self, asked: Geometry) -> Result<(Geometry, Option<String>), Error> {
+        if let Some(known) = self.fitted.get(&asked) {
+            return Ok(known.clone());
         }
         let fit::Fitted { geometry, kernel, reason } = fit::nearest(self.problem, asked, self.target, self.convention)?;
         let spec = KernelSpec::Tiled(self.problem, geometry);
-        if self.fitted.insert(geometry, geometry).is_none() {
+        if self.fitted.insert(geometry, (geometry, None)).is_none() {
             self.kernels.push(NamedKernel { spec, convention: self.convention, names: vec![spec.to_string()], kernel });
         }
-        if let Some(reason) = reason {
-            self.fitted.insert(asked, geometry);
-            let asked = KernelSpec::Tiled(self.problem, asked).to_string();
-            self.substitutions.push(Substitution { asked, built: spec.to_string(), reason });
-        }
-        Ok(geometry)
+        self.fitted.insert(asked, (geometry, reason.clone()));
+        Ok((geometry, reason))
     }
 
     fn list(&mut self, spec: KernelSpec, launch: Launch, conditions: Vec<Predicate>) -> Result<SolutionIndex, Error> {
-        let position = u16::try_from(self.listed.len()).ok().filter(|&position| position < SolutionIndex::POSITIONS);
+        let position = u16::try_from(self.first_position + self.listed.len())
+            .ok()
+            .filter(|&position| position < SolutionIndex::POSITIONS);
         let position = position.ok_or_else(|| Error::TooManySolutions(Shard::of(self.problem).label()))?;
         let index = SolutionIndex::new(self.target.elf_machine, self.problem, position);
         self.listed.push(Solution::new(spec.to_string(), index, self.problem, launch, conditions));

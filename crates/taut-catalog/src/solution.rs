@@ -15,7 +15,7 @@ pub struct SolutionIndex(pub(crate) i32);
 
 impl SolutionIndex {
     /// What a node holds in place of a solution.
-    pub(crate) const NONE: Self = Self(-1);
+    pub const NONE: Self = Self(-1);
 
     /// How many solutions one problem type can have.
     pub const POSITIONS: u16 = 1 << 15;

@@ -1,7 +1,7 @@
 //! Why logic could not be read.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -13,4 +13,10 @@ pub enum Error {
     Malformed { path: PathBuf, line: usize, cause: String },
     #[error("there are no logic files (*.yaml, *.yml) in {path} or below it")]
     NoFiles { path: PathBuf },
+}
+
+impl Error {
+    pub(crate) fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Unreadable { path: path.into(), cause }
+    }
 }

@@ -3,13 +3,13 @@
 //! A file cut at the end of a line is often still YAML. So every part that must be there is required, and the words
 //! that close a file must be whole and known.
 
-use taut_catalog::Distance;
+use taut_catalog::{Distance, Niche};
 
-use crate::problem::{self, ALTERNATE_F16, Problem};
+use crate::mentions::Mentions;
+use crate::problem::{self, Alternate, Problem};
 use crate::solution::Keys;
-use crate::table::Table;
 use crate::yaml::{Fault, Kind, Reader, Result};
-use crate::{Logic, Tuning, Unsupported};
+use crate::{Logic, Measurement, Region, Tuning, Unsupported, forest, table, words};
 
 /// The list form's items, by the keys that the mapping form gives them.
 const LIST_ITEMS: [&str; 14] = [
@@ -39,27 +39,46 @@ const NOT_LOGIC: &str =
 struct Parts {
     code_name: Option<String>,
     architecture: Option<String>,
-    multiprocessors: Option<u32>,
+    niche: Niche,
+    alternate: Alternate,
     problem: Option<Problem>,
     solutions: Option<Vec<Keys>>,
-    table: Option<Table>,
+    mentions: Mentions,
+    has_trees: bool,
+    table: Option<Vec<Measurement>>,
     distance: Option<Distance>,
+    regions: Option<Vec<Region>>,
     unsupported: Option<Unsupported>,
 }
 
 pub(crate) fn parse(text: &str) -> Result<Logic> {
     let mut parts = Parts::default();
-    Reader::document(text, |reader| match reader.kind()? {
-        Kind::List => parts.read_list(reader),
-        Kind::Mapping => parts.read_mapping(reader, text),
-        Kind::Scalar => Err(reader.fault(NOT_LOGIC)),
-        Kind::Empty => Err(reader.fault("the file is empty")),
-    })
-    .map_err(|fault| fault.with_hint(text))?;
+    parts.read(text).map_err(|fault| fault.with_hint(text))?;
     parts.finish(text.len())
 }
 
+/// The architecture, if the whole lines of a file's start name a particular one.
+pub(crate) fn peek_architecture(start: &str) -> Option<String> {
+    let mut parts = Parts::default();
+    // It ends in a fault, unless the file is tiny.
+    _ = parts.read(&start[..start.rfind('\n')?]);
+    parts.architecture.filter(|name| is_particular(name))
+}
+
+fn is_particular(architecture: &str) -> bool {
+    !FALLBACK_NAMES.contains(&architecture)
+}
+
 impl Parts {
+    fn read(&mut self, text: &str) -> Result<()> {
+        Reader::document(text, |reader| match reader.kind()? {
+            Kind::List => self.read_list(reader),
+            Kind::Mapping => self.read_mapping(reader, text),
+            Kind::Scalar => Err(reader.fault(NOT_LOGIC)),
+            Kind::Empty => Err(reader.fault("the file is empty")),
+        })
+    }
+
     fn read_list(&mut self, reader: &mut Reader) -> Result<()> {
         let mut count = 0;
         reader.list(|reader| {
@@ -100,14 +119,15 @@ impl Parts {
             "ArchitectureName" | "Architecture" => reader.once(key, &mut self.architecture, name),
             "CUCount" => {
                 let count = |word: Option<&str>| word.map(str::parse).transpose().ok();
-                reader.word(key, "a whole number or null", count).map(|count| self.multiprocessors = count)
+                reader.word(key, "a whole number or null", count).map(|count| self.niche.multiprocessors = count)
             }
             "ProblemType" => reader.once(key, &mut self.problem, problem::read),
-            "Solutions" => reader.once(key, &mut self.solutions, read_solutions),
+            "Solutions" => reader.once(key, &mut self.solutions, |reader| reader.collect(Keys::read)),
+            "Library" => reader.once(key, &mut self.regions, |reader| forest::read(reader, &mut self.mentions)),
             // Other problems than ours have other indices.
             "indexOrder" | "table" if matches!(self.problem, Some(Err(_))) => reader.skip(),
             "indexOrder" => read_index_order(reader),
-            "table" => reader.once(key, &mut self.table, Table::read),
+            "table" => reader.once(key, &mut self.table, |reader| table::read(reader, &mut self.mentions)),
             "TileSelection" if reader.kind()? == Kind::Mapping => reader.skip(),
             "RangeLogic" | "TileSelection" => reader.list_or_null(key, Reader::skip),
             _ => self.read_option(reader, key),
@@ -116,64 +136,55 @@ impl Parts {
 
     /// Reads a word that says how the table is to be used.
     fn read_option(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
-        let refusal = |feature| Some(Some(Unsupported(feature)));
-        let unsupported = match key {
-            "distance" => {
-                let (distance, unsupported) = reader.word(key, "Euclidean or Equality", |word| match word {
-                    None | Some("Euclidean") => Some((Distance::Euclidean, None)),
-                    Some("Equality") => Some((Distance::Equality, None)),
-                    Some("GridBased" | "JSD" | "Manhattan" | "Random" | "Ratio") => {
-                        Some((Distance::Euclidean, Some(Unsupported("a distance other than Euclidean or Equality"))))
-                    }
-                    Some(_) => None,
-                })?;
-                self.distance = Some(distance);
-                unsupported
-            }
-            "PerfMetric" => reader.word(key, "a metric such as DeviceEfficiency", |word| match word {
-                None | Some("DeviceEfficiency") => Some(None),
-                Some("CUEfficiency") => refusal("tables for CU efficiency, which the host ignores by default"),
-                Some(word) if word.starts_with("Experimental") => refusal("experimental selection"),
-                Some(_) => None,
-            })?,
-            "LibraryType" => reader.word(key, "Matching or DecisionTree", |word| match word? {
-                "Matching" => Some(None),
-                "DecisionTree" => refusal("decision trees"),
-                "MLPClassification" => refusal("experimental selection"),
-                _ => None,
-            })?,
-            "Fp16AltImpl" | "Fp16AltImplRound" => {
-                reader.word(key, "its own name, true, false or null", |word| match word {
-                    None | Some("false" | "False") => Some(None),
-                    Some(word) => (word == key || word.eq_ignore_ascii_case("true")).then_some(Some(ALTERNATE_F16)),
-                })?
-            }
-            "IsAPU" => {
-                reader.word(key, "any value", |word| Some(word.map(|_| Unsupported("rows that test for an APU"))))?
-            }
-            _ => reader.skip().map(|()| None)?,
+        let switch = |reader: &mut Reader| {
+            reader.word(key, "its own name, true, false or null", |word| match word {
+                None | Some("false" | "False" | "0") => Some(false),
+                Some(word) => [key, "true", "True", "1"].contains(&word).then_some(true),
+            })
         };
-        self.unsupported = self.unsupported.or(unsupported);
+        match key {
+            "distance" => self.distance = Some(reader.word(key, words::DISTANCES, words::distance)?),
+            "PerfMetric" => match reader.word(key, words::METRICS, words::metric)? {
+                Ok(metric) => self.niche.metric = metric,
+                Err(feature) => self.unsupported = Some(feature),
+            },
+            "LibraryType" => self.has_trees = reader.word(key, "Matching or DecisionTree", words::has_trees)?,
+            "Fp16AltImpl" => self.alternate.is_on = switch(reader)?,
+            "Fp16AltImplRound" => self.alternate.rounds = switch(reader)?,
+            "IsAPU" => self.niche.is_apu = reader.word(key, "0, 1 or null", words::is_apu)?,
+            _ => reader.skip()?,
+        }
         Ok(())
     }
 
     fn finish(self, end: usize) -> Result<Logic> {
         let missing = |key| Fault::new(end, format!("the file has no {key}, so it may be cut short"));
         let architecture = self.architecture.ok_or_else(|| missing("ArchitectureName"))?;
-        let problem = self.problem.ok_or_else(|| missing("ProblemType"))?;
+        let stated = self.problem.ok_or_else(|| missing("ProblemType"))?;
         let solutions = self.solutions.ok_or_else(|| missing("Solutions"))?;
-        let table = self.table.map(|table| table.finish(solutions.len())).transpose()?;
-        let tuning = match self.unsupported.map_or(problem, Err) {
+        self.mentions.check(solutions.len())?;
+        let problems = stated.and_then(|stated| Ok((stated, self.alternate.apply(stated)?)));
+        let tuning = match self.unsupported.map_or(problems, Err) {
             Err(feature) => Err(feature),
-            Ok(problem) => Ok(Tuning {
-                problem,
-                multiprocessors: self.multiprocessors,
-                distance: self.distance.unwrap_or(Distance::Euclidean),
-                solutions: solutions.into_iter().map(|keys| keys.finish(problem)).collect::<Result<_>>()?,
-                table: table.ok_or_else(|| missing("table"))?,
-            }),
+            Ok((stated, problem)) => {
+                let (table, regions) = match (self.has_trees, self.table, self.regions) {
+                    (false, Some(table), None) => (table, Vec::new()),
+                    (true, None, Some(regions)) => (Vec::new(), regions),
+                    (false, None, None) => return Err(missing("table")),
+                    (true, None, None) => return Err(missing("Library")),
+                    _ => {
+                        return Err(Fault::new(
+                            end,
+                            "a Library of regions goes with `LibraryType: DecisionTree`, and no other",
+                        ));
+                    }
+                };
+                let solutions = solutions.into_iter().map(|keys| keys.finish(stated)).collect::<Result<_>>()?;
+                let distance = self.distance.unwrap_or(Distance::Euclidean);
+                Ok(Tuning { problem, niche: self.niche, solutions, distance, table, regions })
+            }
         };
-        let architecture = Some(architecture).filter(|name| !FALLBACK_NAMES.contains(&name.as_str()));
+        let architecture = Some(architecture).filter(|name| is_particular(name));
         Ok(Logic { architecture, code_name: self.code_name.unwrap_or_default(), tuning })
     }
 }
@@ -191,12 +202,6 @@ fn read_version(reader: &mut Reader) -> Result<()> {
         })?;
     }
     if found { Ok(()) } else { Err(Fault::new(0, NOT_LOGIC)) }
-}
-
-fn read_solutions(reader: &mut Reader) -> Result<Vec<Keys>> {
-    let mut solutions = Vec::new();
-    reader.list(|reader| Keys::read(reader).map(|keys| solutions.push(keys)))?;
-    Ok(solutions)
 }
 
 fn read_index_order(reader: &mut Reader) -> Result<()> {

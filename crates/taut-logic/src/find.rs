@@ -12,7 +12,7 @@ pub fn find(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for input in inputs {
         let known = files.len();
-        if fs::metadata(input).map_err(unreadable(input))?.is_dir() {
+        if fs::metadata(input).map_err(Error::unreadable(input))?.is_dir() {
             search(input, &mut files)?;
         } else {
             files.push(input.clone());
@@ -31,11 +31,11 @@ pub fn find(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 fn search(root: &Path, files: &mut Vec<PathBuf>) -> Result<(), Error> {
     let (mut pending, mut seen) = (vec![root.to_owned()], HashSet::new());
     while let Some(folder) = pending.pop() {
-        if !seen.insert(folder.canonicalize().map_err(unreadable(&folder))?) {
+        if !seen.insert(folder.canonicalize().map_err(Error::unreadable(&folder))?) {
             continue;
         }
-        for entry in fs::read_dir(&folder).map_err(unreadable(&folder))? {
-            let entry = entry.map_err(unreadable(&folder))?;
+        for entry in fs::read_dir(&folder).map_err(Error::unreadable(&folder))? {
+            let entry = entry.map_err(Error::unreadable(&folder))?;
             match entry.path() {
                 _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
                 path if path.is_dir() => pending.push(path),
@@ -49,8 +49,4 @@ fn search(root: &Path, files: &mut Vec<PathBuf>) -> Result<(), Error> {
 
 fn is_yaml(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
-}
-
-fn unreadable(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
-    move |cause| Error::Unreadable { path: path.into(), cause }
 }

@@ -5,9 +5,12 @@
 mod error;
 mod file;
 mod find;
+mod forest;
+mod mentions;
 mod problem;
 mod solution;
 mod table;
+mod words;
 mod yaml;
 
 use std::fs::File;
@@ -16,12 +19,15 @@ use std::path::Path;
 
 pub use error::Error;
 pub use find::find;
-pub use solution::Solution;
+pub use forest::Region;
+pub use solution::{Solution, Special};
 pub use table::Measurement;
-use taut_catalog::{Distance, ProblemType};
+use taut_catalog::{Distance, Niche, ProblemType};
 
 /// Far above AMD's largest file.
 const MAX_FILE_BYTES: u64 = 256 << 20;
+/// AMD's files name their architecture well within this.
+const HEAD_BYTES: u64 = 1024;
 
 /// One logic file.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +39,7 @@ pub struct Logic {
     pub tuning: Result<Tuning, Unsupported>,
 }
 
-/// What sound logic asks for that Taut cannot build yet, such as "decision trees".
+/// What sound logic asks for that no rocBLAS would use, such as "a tensor contraction that is no GEMM".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unsupported(pub &'static str);
 
@@ -41,26 +47,59 @@ pub struct Unsupported(pub &'static str);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tuning {
     pub problem: ProblemType,
-    /// If given, it applies only where HIP counts this many multiprocessors.
-    pub multiprocessors: Option<u32>,
-    pub distance: Distance,
+    pub niche: Niche,
     pub solutions: Vec<Solution>,
+    pub distance: Distance,
     /// Each refers to one of `solutions`.
     pub table: Vec<Measurement>,
+    /// In the order to try them. A file has these or a table.
+    pub regions: Vec<Region>,
+}
+
+impl Tuning {
+    /// The solutions that its table or its trees name, each once.
+    pub fn used_solutions(&self) -> impl Iterator<Item = &Solution> {
+        let mut is_used = vec![false; self.solutions.len()];
+        let in_trees =
+            self.regions.iter().flat_map(|region| region.trees.iter().map(|tree| tree.1).chain(region.fallback));
+        self.table.iter().map(|row| row.solution).chain(in_trees).for_each(|position| is_used[position] = true);
+        self.solutions.iter().zip(is_used).filter_map(|(solution, is_used)| is_used.then_some(solution))
+    }
+}
+
+/// What was made of a file.
+#[derive(Debug)]
+pub enum Reading {
+    Whole(Logic),
+    /// Its first lines name this architecture, which is not wanted.
+    ForAnother(String),
 }
 
 impl Logic {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let unreadable = |cause| Error::Unreadable { path: path.into(), cause };
+        let (file, head) = read_head(path)?;
+        Self::read_rest(path, file, head)
+    }
+
+    /// A packager gives the logic of every GPU, nearly a gigabyte, to build for a few.
+    pub fn read_if(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Reading, Error> {
+        let (file, head) = read_head(path)?;
+        match file::peek_architecture(&encoding_rs::UTF_8.decode(&head).0) {
+            Some(architecture) if !is_wanted(&architecture) => Ok(Reading::ForAnother(architecture)),
+            _ => Self::read_rest(path, file, head).map(Reading::Whole),
+        }
+    }
+
+    fn read_rest(path: &Path, file: File, mut bytes: Vec<u8>) -> Result<Self, Error> {
         let too_large = || Error::TooLarge { path: path.into(), limit_mib: MAX_FILE_BYTES >> 20 };
-        let file = File::open(path).map_err(unreadable)?;
-        let stated_bytes = file.metadata().map_err(unreadable)?.len();
+        let stated_bytes = file.metadata().map_err(Error::unreadable(path))?.len();
         if stated_bytes > MAX_FILE_BYTES {
             return Err(too_large());
         }
         // A pipe states no length, so the limit applies to the reading too.
-        let mut bytes = Vec::with_capacity(stated_bytes as usize);
-        if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > MAX_FILE_BYTES {
+        bytes.reserve_exact(stated_bytes as usize);
+        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(Error::unreadable(path))?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(too_large());
         }
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
@@ -69,4 +108,10 @@ impl Logic {
             Error::Malformed { path: path.into(), line, cause }
         })
     }
+}
+
+fn read_head(path: &Path) -> Result<(File, Vec<u8>), Error> {
+    let (mut file, mut head) = (File::open(path).map_err(Error::unreadable(path))?, Vec::new());
+    file.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(Error::unreadable(path))?;
+    Ok((file, head))
 }

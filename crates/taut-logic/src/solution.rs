@@ -1,9 +1,9 @@
 //! One solution's mapping, cut down to its geometry and the conditions that steer the host's choice.
 
-use taut_catalog::{Accumulation, Dimension, Predicate, ProblemType, Split};
+use taut_catalog::{Accumulation, DataType, Dimension, Predicate, ProblemType, Split};
 
 use crate::problem::{self, Problem};
-use crate::yaml::{Fault, Kind, Reader, Result};
+use crate::yaml::{Fault, Kind, Reader, Result, quoted};
 
 /// Above every tile side and depth in AMD's logic.
 const MAX_EXTENT: u16 = 1024;
@@ -27,10 +27,27 @@ pub struct Solution {
     pub split: Option<Split>,
     /// The sizes for which AMD's catalog offers it.
     pub conditions: Vec<Predicate>,
-    /// Whether it asks for a persistent or Stream-K grid, in place of a workgroup per tile.
+    /// Whether it has a few workgroups walk over all the tiles, in place of a workgroup per tile.
     pub is_persistent: bool,
-    /// Whether it also asserts something other than sizes, such as the value of beta.
+    /// Whether it also asserts something that a catalog must not select on, such as the value of beta.
     pub asserts_more: bool,
+    pub special: Option<Special>,
+}
+
+/// What a solution needs that no geometry can say.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Special {
+    /// The hand-written kernel of this name.
+    CustomKernel(String),
+    /// Workgroups that share the steps of all tiles evenly.
+    StreamK,
+}
+
+impl Solution {
+    /// Whether any call of rocBLAS has its strides. Tensor contractions ask for others, such as a `ldc` of 0.
+    pub fn is_reachable(&self) -> bool {
+        !self.conditions.contains(&Predicate::False)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +73,7 @@ pub(crate) struct Keys {
     conditions: Vec<Predicate>,
     is_persistent: bool,
     asserts_more: bool,
+    special: Option<Special>,
 }
 
 impl Keys {
@@ -94,7 +112,15 @@ impl Keys {
             "GlobalSplitUAlgorithm" => reader.once(key, &mut self.algorithm, |reader| read_buffers(reader, key)),
             "_GlobalAccumulation" => reader.once(key, &mut self.workspace, |reader| read_buffers(reader, key)),
             "MinKForGSU" => reader.once(key, &mut self.least_k_per_way, |reader| reader.integer(key, 0..=u32::MAX)),
-            "PersistentKernel" | "StreamK" => is_set(reader).map(|set| self.is_persistent |= set),
+            // Unlike elsewhere -1 is not "off" here: it leaves the size of the grid to the host.
+            "PersistentKernel" => {
+                let is_on = |word: Option<&str>| Some(!matches!(word, None | Some("0" | "false" | "False")));
+                reader.word(key, "a number", is_on).map(|is_on| self.is_persistent = is_on)
+            }
+            "StreamK" => {
+                is_set(reader).map(|set| self.special = self.special.take().or(set.then_some(Special::StreamK)))
+            }
+            "CustomKernelName" => self.read_custom_kernel(reader, key),
             "ProblemType" => reader.once(key, &mut self.problem, |reader| match reader.kind()? {
                 Kind::Mapping => problem::read(reader).map(Some),
                 _ => reader.word(key, "a mapping or `derive`", |word| (word == Some("derive")).then_some(None)),
@@ -104,11 +130,17 @@ impl Keys {
         }
     }
 
+    fn read_custom_kernel(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
+        let name = reader.word(key, "a name", |name| Some(name.filter(|name| !name.is_empty()).map(String::from)))?;
+        self.special = name.map(Special::CustomKernel).or(self.special.take());
+        Ok(())
+    }
+
     fn read_assertion(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
         use Predicate::*;
         let multiple = |index, value| if value > 1 { SizeMultiple { index, value } } else { True };
         let mut one_size = |index| {
-            self.conditions.push(multiple(index, reader.integer(key, 1..=u32::MAX.into())?));
+            self.require(multiple(index, reader.integer(key, 1..=u32::MAX.into())?));
             Ok(())
         };
         match &key["Assert".len()..] {
@@ -119,68 +151,99 @@ impl Keys {
             "SizeEqual" => self.read_sizes(reader, key, |index, value| SizeEqual { index, value }),
             "SizeLessThan" => self.read_sizes(reader, key, |index, value| SizeLessThan { index, value }),
             "SizeGreaterThan" => self.read_sizes(reader, key, |index, value| SizeGreaterThan { index, value }),
-            // A matrix's first stride is 1 in every call of rocBLAS.
-            "StrideAEqual" | "StrideBEqual" | "StrideCEqual" | "StrideDEqual" => reader
-                .mapping(|reader, index| reader.scalar().map(|to| self.asserts_more |= (index, &*to) != ("0", "1"))),
+            "StrideAEqual" => self.read_strides(reader, key, |index, value| StrideAEqual { index, value }),
+            "StrideBEqual" => self.read_strides(reader, key, |index, value| StrideBEqual { index, value }),
+            "StrideCEqual" => self.read_strides(reader, key, |index, value| StrideCEqual { index, value }),
+            "StrideDEqual" => self.read_strides(reader, key, |index, value| StrideDEqual { index, value }),
             // Tensile makes no predicate of this one.
             "MinApproxSize" => reader.skip(),
-            _ => is_set(reader).map(|set| self.asserts_more |= set),
+            "AlphaValue" | "BetaValue" | "CEqualsD" | "AIGreaterThanEqual" | "AILessThanEqual" => {
+                is_set(reader).map(|set| self.asserts_more |= set)
+            }
+            _ if is_set(reader)? => Err(reader.fault(format!("Taut does not know the assertion {}", quoted(key)))),
+            _ => Ok(()),
         }
     }
 
-    /// Reads a mapping from a size's index to a number, where -1 asserts nothing.
     fn read_sizes(&mut self, reader: &mut Reader, key: &str, test: fn(Dimension, u64) -> Predicate) -> Result<()> {
-        reader.mapping(|reader, index| {
-            let dimension = index.parse().ok().and_then(|index: usize| Dimension::ALL.get(index));
-            let dimension = *dimension.ok_or_else(|| reader.misread(key, "keyed by 0, 1, 2 or 3", index))?;
+        self.read_by_index(reader, key, Dimension::ALL.len(), |index, value| test(Dimension::ALL[index], value))
+    }
+
+    /// In every call of rocBLAS a matrix's first stride is 1, and its second at least that.
+    fn read_strides(&mut self, reader: &mut Reader, key: &str, test: fn(usize, u64) -> Predicate) -> Result<()> {
+        self.read_by_index(reader, key, 3, |index, value| match (index, value) {
+            (0, 1) => Predicate::True,
+            (0, _) | (1, 0) => Predicate::False,
+            _ => test(index, value),
+        })
+    }
+
+    /// Reads a mapping from an index below `count` to a number, where -1 asserts nothing.
+    fn read_by_index(
+        &mut self,
+        reader: &mut Reader,
+        key: &str,
+        count: usize,
+        test: impl Fn(usize, u64) -> Predicate,
+    ) -> Result<()> {
+        reader.mapping(|reader, text| {
+            let index = text.parse().ok().filter(|&index| index < count);
+            let index = index.ok_or_else(|| reader.misread(key, format_args!("keyed by 0 to {}", count - 1), text))?;
             let value = reader.integer(key, -1..=i64::from(u32::MAX))?;
-            self.conditions.extend(u64::try_from(value).map(|value| test(dimension, value)));
+            self.require(u64::try_from(value).map_or(Predicate::True, |value| test(index, value)));
             Ok(())
         })
+    }
+
+    fn require(&mut self, condition: Predicate) {
+        if condition != Predicate::True {
+            self.conditions.push(condition);
+        }
     }
 
     pub(crate) fn finish(mut self, problem: ProblemType) -> Result<Solution> {
         if self.problem.flatten().is_some_and(|own| own != Ok(problem)) {
             return Err(Fault::new(self.start, "this solution's ProblemType is not the file's"));
         }
-        let (split, workgroup) = (self.split(problem), self.workgroup.unwrap_or_default());
+        let (accumulation, ways) = (self.accumulation(problem), self.ways.unwrap_or(1));
         // AMD's kernels need one whole load's worth of rows or columns. Ours do not, but the choice depends on it.
         let sides = [(Dimension::M, !problem.a_runs_along_k()), (Dimension::N, !problem.b_runs_along_k())];
         for ((dimension, loads_along_it), width) in sides.into_iter().zip(self.load_widths) {
-            let width = width.filter(|&width| loads_along_it && width > 1);
+            let width = width.filter(|&width| loads_along_it && width > 1 && problem.precision.input != DataType::I8x4);
             self.conditions.extend(width.map(|width| Predicate::at_least(dimension, width.into())));
         }
-        if let Some(split) = split.filter(|split| split.accumulation != Accumulation::AtomicInD) {
+        if accumulation != Accumulation::AtomicInD {
             let per_way = self.least_k_per_way.unwrap_or(LEAST_K_PER_WAY);
-            self.conditions.push(Predicate::at_least(Dimension::K, u64::from(per_way) * u64::from(split.ways)));
+            self.require(Predicate::at_least(Dimension::K, u64::from(per_way) * u64::from(ways)));
         }
-        self.conditions.retain(|condition| *condition != Predicate::True);
         self.conditions.sort();
+        self.conditions.shrink_to_fit();
+        let workgroup = self.workgroup.unwrap_or_default();
         Ok(Solution {
             tile: self.tile.map(Option::unwrap_or_default),
             depth: self.depth.unwrap_or_default(),
             threads: workgroup.iter().product(),
             teams: workgroup[2],
             uses_matrix_unit: self.uses_matrix_unit,
-            split,
+            split: (ways > 1).then_some(Split { ways, accumulation }),
             conditions: self.conditions,
             is_persistent: self.is_persistent,
             asserts_more: self.asserts_more,
+            special: self.special,
         })
     }
 
     /// A stated `_GlobalAccumulation` wins over the algorithm, in AMD's catalogs too: navi21's SGEMM says
     /// `MultipleBuffer` and null, and is atomic.
-    fn split(&self, problem: ProblemType) -> Option<Split> {
+    fn accumulation(&self, problem: ProblemType) -> Accumulation {
         let converts = problem.precision.scalar != problem.precision.output;
         let implied = Some(self.algorithm.flatten().unwrap_or(Buffers::Single));
-        let accumulation = match self.workspace.unwrap_or(implied.filter(|&kind| kind == Buffers::Multiple || converts))
-        {
+        let implied = implied.filter(|&kind| self.ways > Some(1) && (kind == Buffers::Multiple || converts));
+        match self.workspace.unwrap_or(implied) {
             None => Accumulation::AtomicInD,
             Some(Buffers::Single) => Accumulation::AtomicInWorkspace,
             Some(Buffers::Multiple) => Accumulation::Slices,
-        };
-        self.ways.filter(|&ways| ways > 1).map(|ways| Split { ways, accumulation })
+        }
     }
 }
 

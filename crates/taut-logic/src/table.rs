@@ -2,7 +2,8 @@
 
 use taut_catalog::Sizes;
 
-use crate::yaml::{Fault, Reader, Result};
+use crate::mentions::Mentions;
+use crate::yaml::{Reader, Result};
 
 /// Four leading dimensions may follow the sizes. Catalogs ignore them.
 const MAX_KEY_LENGTH: usize = 8;
@@ -19,40 +20,14 @@ pub struct Measurement {
     pub speed: f64,
 }
 
-/// A table as written. The solutions that it names may come later in the file.
-#[derive(Default)]
-pub(crate) struct Table {
-    rows: Vec<Measurement>,
-    /// The highest solution named, and where.
-    highest: Option<(usize, usize)>,
+pub(crate) fn read(reader: &mut Reader, mentions: &mut Mentions) -> Result<Vec<Measurement>> {
+    let mut rows = Vec::new();
+    reader.list_or_null("the table", |reader| read_row(reader, mentions).map(|row| rows.push(row)))?;
+    rows.shrink_to_fit();
+    Ok(rows)
 }
 
-impl Table {
-    pub(crate) fn read(reader: &mut Reader) -> Result<Self> {
-        let mut table = Self::default();
-        reader.list_or_null("the table", |reader| {
-            let row = read_row(reader)?;
-            if table.highest.is_none_or(|(solution, _)| row.solution > solution) {
-                table.highest = Some((row.solution, reader.offset()));
-            }
-            table.rows.push(row);
-            Ok(())
-        })?;
-        Ok(table)
-    }
-
-    pub(crate) fn finish(self, solutions: usize) -> Result<Vec<Measurement>> {
-        match self.highest {
-            Some((solution, offset)) if solution >= solutions => Err(Fault::new(
-                offset,
-                format!("this row names solution {solution}, but there are {solutions}, from 0"),
-            )),
-            _ => Ok(self.rows),
-        }
-    }
-}
-
-fn read_row(reader: &mut Reader) -> Result<Measurement> {
+fn read_row(reader: &mut Reader, mentions: &mut Mentions) -> Result<Measurement> {
     let mut row = Measurement::default();
     read_pair(reader, "a row, [sizes, [solution, speed]],", |reader, is_first| {
         if is_first {
@@ -60,7 +35,7 @@ fn read_row(reader: &mut Reader) -> Result<Measurement> {
         }
         read_pair(reader, "[solution, speed]", |reader, is_first| {
             if is_first {
-                reader.integer("a row's solution", 0..=i32::MAX as usize).map(|solution| row.solution = solution)
+                mentions.read(reader, "a row's solution").map(|solution| row.solution = solution)
             } else {
                 reader.float("a row's speed").map(|speed| row.speed = speed)
             }

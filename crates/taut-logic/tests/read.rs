@@ -2,11 +2,15 @@
 
 use std::fs;
 
-use taut_catalog::{Accumulation, Batching, Dimension, Distance, Precision, Predicate, ProblemType, Split, Transpose};
-use taut_logic::{Error, Logic, Measurement, Solution, Tuning, Unsupported};
+use taut_catalog::{
+    Accumulation, Batching, Branch, Dimension, Distance, Feature, Metric, Niche, Precision, Predicate, ProblemType,
+    Scales, SizeRange, Split, Transpose,
+};
+use taut_logic::{Error, Logic, Measurement, Reading, Region, Solution, Special, Tuning, Unsupported};
 
 const LIST: &str = include_str!("list.yaml");
 const MAPPING: &str = include_str!("mapping.yaml");
+const TREES: &str = include_str!("trees.yaml");
 
 /// The logic, or the fault as `line: cause`.
 fn read(bytes: impl AsRef<[u8]>) -> Result<Logic, String> {
@@ -39,11 +43,13 @@ fn both_forms_give_the_same_values() {
         conditions: vec![Predicate::at_least(Dimension::M, 8)],
         is_persistent: false,
         asserts_more: false,
+        special: None,
     };
     let split = Some(Split { ways: 4, accumulation: Accumulation::Slices });
     let even_k = Predicate::SizeMultiple { index: Dimension::K, value: 2 };
     let conditions = vec![Predicate::at_least(Dimension::K, 1024), even_k];
-    let deep = Solution { tile: [32, 16], depth: 32, teams: 2, uses_matrix_unit: false, split, conditions, ..large };
+    let deep =
+        Solution { tile: [32, 16], depth: 32, teams: 2, uses_matrix_unit: false, split, conditions, ..large.clone() };
     let rows = [([4096, 2048, 1, 1024], 0, 61.5), ([2048, 2048, 1, 1024], 1, 58.0), ([64, 32, 1, 8192], 2, 0.92)];
     let mut table =
         rows.map(|(sizes, solution, speed)| Measurement { sizes, leading_dimensions: None, solution, speed });
@@ -51,10 +57,11 @@ fn both_forms_give_the_same_values() {
     let (a, b) = (Transpose::Plain, Transpose::Plain);
     let tuning = Ok(Tuning {
         problem: ProblemType { precision: Precision::HHS, a, b, batching: Batching::Strided },
-        multiprocessors: None,
+        niche: Niche::default(),
         distance: Distance::Euclidean,
         solutions: vec![large.clone(), large, deep],
         table: table.into(),
+        regions: Vec::new(),
     });
     let expected = Ok(Logic { architecture: Some("gfx1100".into()), code_name: "sample".into(), tuning });
     assert_eq!(read(LIST), expected);
@@ -77,7 +84,7 @@ fn the_way_a_file_was_saved_makes_no_difference() {
 
 #[test]
 fn a_file_cut_anywhere_is_refused_at_one_of_its_lines() {
-    for text in [LIST, MAPPING] {
+    for text in [LIST, MAPPING, TREES] {
         for length in 0..text.trim_end().len() {
             let fault = read(&text[..length]).expect_err(&text[..length]);
             let line: usize = fault.split(':').next().unwrap().parse().unwrap();
@@ -104,7 +111,7 @@ fn a_fault_has_its_line_and_cause() {
         ("[8, 8, 2]", "[8, 8]", "37: WorkGroup must have 3 numbers, and has 2"),
         ("    MacroTile1: 16\n", "", "30: this solution has no MacroTile1"),
         ("  - AssertSumm", "    AssertSumm", "31: DepthU is given twice"),
-        ("[2, 9.2e-01]", "[3, 9.2e-01]", "44: this row names solution 3, but there are 3, from 0"),
+        ("[2, 9.2e-01]", "[3, 9.2e-01]", "44: this line names solution 3, but there are 3, from 0"),
         ("61.5", ".nan", "40: a row's speed must be a number, not \".nan\""),
         ("- null\n", "", "44: the file is cut short: it ends before its RangeLogic"),
         (
@@ -136,24 +143,128 @@ fn other_kinds_of_file_are_named() {
 }
 
 #[test]
-fn what_cannot_be_built_is_named() {
-    let feature = |logic: Result<Logic, String>| logic.unwrap().tuning.unwrap_err();
-    assert_eq!(feature(edited("  DataType: 4", "  DataType: 10")), Unsupported("FP8"));
-    assert_eq!(feature(read(MAPPING.replace("Matching", "DecisionTree"))), Unsupported("decision trees"));
+fn an_unknown_feature_is_an_error_that_names_it() {
+    let faults = [
+        (
+            LIST,
+            "  DataType: 4",
+            "  DataType: 14",
+            "7: DataType must be one of Tensile's data types, 0 to 13, not \"14\"",
+        ),
+        (LIST, "  TransposeA", "  F32XdlMathOp: 7\n  TransposeA", "F32XdlMathOp must be 0 for f32 or 9 for xf32"),
+        (LIST, "  TransposeA", "  OperationType: FFT\n  TransposeA", "GEMM or TensorContraction, not \"FFT\""),
+        (LIST, "PrefetchGlobalRead", "AssertFullMoon", "19: Taut does not know the assertion \"AssertFullMoon\""),
+        (MAPPING, "Euclidean", "Cosine", "3: distance must be Euclidean, "),
+        (MAPPING, "Matching", "MLPClassification", "Matching or DecisionTree, not \"MLPClassification\""),
+        (TREES, "ExperimentalDTree", "ExperimentalMLP", "not \"ExperimentalMLP\""),
+        (TREES, "FreeSizeA", "Humidity", "6: Taut knows no feature of type \"Humidity\""),
+        (TREES, "SizeEqual", "SizePrime", "13: Taut knows no bound of type \"SizePrime\""),
+    ];
+    for (text, from, to, cause) in faults {
+        let fault = read(text.replacen(from, to, 1)).unwrap_err();
+        assert!(fault.contains(cause), "{fault}");
+    }
+    assert_eq!(edited("PrefetchGlobalRead", "PrefetchTomorrow"), read(LIST));
+}
+
+/// The precision's name and the layout, from these keys of a problem type.
+fn problem(keys: &str) -> Result<String, Unsupported> {
+    let keys = format!("{keys}, TransposeA: 0, TransposeB: 0");
+    let logic = read(TREES.replace("DataType: 1, TransposeA: false, TransposeB: false", &keys)).unwrap();
+    logic
+        .tuning
+        .map(|Tuning { problem, .. }| format!("{} {}{}", problem.precision, problem.a.letter(), problem.b.letter()))
+}
+
+#[test]
+fn every_kind_of_problem_type_is_told_apart() {
+    let half = "DataType: h, HighPrecisionAccumulate: true";
+    let contraction = "DataType: 0, OperationType: TensorContraction, IndexAssignmentsB: [3, 1, 2], IndexAssignmentsA:";
+    let kinds = [
+        ("DataType: 5, DestDataType: 6".into(), "4xi8II NN"),
+        ("DataType: 0, F32XdlMathOp: 9".into(), "SSS_xf32 NN"),
+        ("DataType: 13, DestDataType: 4, ComputeDataType: 0".into(), "B8F8HS NN"),
+        ("DataType: 10, ComputeDataType: 0, StochasticRounding: true".into(), "F8F8S_sr NN"),
+        (format!("{half}, Fp16AltImpl: true"), "HHS_alt NN"),
+        (format!("{half}, Fp16AltImpl: true, Fp16AltImplRound: true"), "HHS_altrnz NN"),
+        (format!("{half}, Fp16AltImplRound: true"), "HHS NN"),
+        (format!("{contraction} [3, 0, 2], UseInitialStridesCD: true"), "SSS TN"),
+    ];
+    for (keys, name) in kinds {
+        assert_eq!(problem(&keys).as_deref(), Ok(name));
+    }
     assert_eq!(
-        feature(edited("gfx1100", "{Architecture: gfx942, IsAPU: 0}")),
-        Unsupported("rows that test for an APU")
+        problem(&format!("{contraction} [0, 4, 3, 2]")),
+        Err(Unsupported("a tensor contraction that is no GEMM"))
     );
+    assert_eq!(problem("DataType: 1, Fp16AltImpl: 1"), Err(Unsupported("a problem type that rocBLAS never asks for")));
 }
 
 #[test]
 fn the_header_and_the_closing_words_qualify_the_table() {
     assert_eq!(edited("gfx1100", "fallback").unwrap().architecture, None);
-    assert_eq!(tuning("gfx1100", "{Architecture: gfx1100, CUCount: 42}").multiprocessors, Some(42));
+    let niche = Niche { is_apu: Some(false), multiprocessors: Some(80), metric: Metric::DeviceEfficiency };
+    assert_eq!(tuning("gfx1100", "{Architecture: gfx942, CUCount: 80, IsAPU: 0}").niche, niche);
+    let closed = tuning("- null\n", "- null\n- null\n- CUEfficiency\n- Fp16AltImpl\n- Equality\n- Fp16AltImplRound\n");
     assert_eq!(
-        tuning("- null\n", "- null\n- null\n- DeviceEfficiency\n- null\n- Equality\n").distance,
-        Distance::Equality
+        (closed.niche.metric, closed.distance, &*closed.problem.precision.to_string()),
+        (Metric::CUEfficiency, Distance::Equality, "HHS_altrnz")
     );
+}
+
+#[test]
+fn decision_trees_are_read_whole() {
+    let region = Region {
+        bounds: vec![
+            Predicate::SizeInRange { index: Dimension::K, value: SizeRange { min: 16, max: Some(2048) } },
+            Predicate::SizeEqual { index: Dimension::Batch, value: 1 },
+        ],
+        features: vec![
+            Feature::FreeSizeA { index: 0 },
+            Feature::WavesPerSIMD { value: Scales { mt0: 1.0 / 64.0, mt1: 1.0 / 32.0, cus: 0.125, ws: 1.0 } },
+        ],
+        trees: vec![(
+            vec![
+                Branch { feature: 0, threshold: 100.5, at_most: Branch::NO, above: 1 },
+                Branch { feature: 1, threshold: 2.0, at_most: Branch::NO, above: Branch::YES },
+            ],
+            0,
+        )],
+        fallback: Some(1),
+    };
+    assert_eq!(read(TREES).unwrap().tuning.unwrap().regions, [region]);
+}
+
+#[test]
+fn a_tree_that_would_hang_or_crash_the_host_is_refused() {
+    let faults = [
+        ("nextIdxGT: -2", "nextIdxGT: 0", "15: branch 1 of this tree leads backwards or out of it"),
+        ("nextIdxGT: 1", "nextIdxGT: 2", "15: branch 0 of this tree leads backwards or out of it"),
+        ("featureIdx: 1", "featureIdx: 2", "4: a tree compares feature 2, which this region lacks"),
+        ("fallback: 1", "fallback: 2", "4: this line names solution 2, but there are 2, from 0"),
+        ("cus: 0.125, ", "", "7: this feature has no cus"),
+    ];
+    for (from, to, fault) in faults {
+        assert_eq!(read(TREES.replacen(from, to, 1)), Err(fault.into()));
+    }
+}
+
+#[test]
+fn what_a_geometry_cannot_say_is_noted() {
+    let first = |to| tuning("PrefetchGlobalRead: 1", to).solutions.remove(0);
+    assert_eq!(first("CustomKernelName: By_hand").special, Some(Special::CustomKernel("By_hand".into())));
+    assert_eq!([first("CustomKernelName: ''").special, first("StreamK: 2").special], [None, Some(Special::StreamK)]);
+    assert_eq!(["PersistentKernel: -1", "PersistentKernel: 0"].map(|to| first(to).is_persistent), [true, false]);
+    let strides = ["AssertStrideCEqual: {1: 0}", "AssertStrideCEqual: {0: 2}", "AssertStrideCEqual: {1: 64}"];
+    assert_eq!(strides.map(|to| first(to).is_reachable()), [false, false, true]);
+}
+
+#[test]
+fn a_file_for_another_gpu_is_read_no_further_than_its_header() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, LIST.replace("DepthU: 32", "DepthU: many")).unwrap();
+    assert!(matches!(Logic::read_if(file.path(), |_| false), Ok(Reading::ForAnother(name)) if name == "gfx1100"));
+    assert!(Logic::read_if(file.path(), |name| name == "gfx1100").is_err());
 }
 
 #[test]

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use indicatif::DecimalBytes;
 use taut_build::{Report, TargetReport};
-use taut_catalog::Release;
+use taut_catalog::{ProblemType, Release};
 use taut_isa::{Family, Target};
-use taut_library::counted;
+use taut_library::{counted, printable};
 
 use crate::shell;
 
@@ -23,6 +23,19 @@ warning: this library adds GEMM only. A librocblas built without this GPU still 
 trsm and the rest), and with them some single-column GEMMs, which it hands to gemv. `taut fix` can add those.";
 
 pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    let Report { folder, targets, .. } = report;
+    write_contents(out, report)?;
+    writeln!(out, "\nTo use it:")?;
+    write_setting(out, "ROCBLAS_TENSILE_LIBPATH", folder)?;
+    // There AMD's rocBLAS tries hipBLASLt first, and would seldom reach this library.
+    if targets.iter().any(|one| Target::named(one.arch).is_ok_and(|target| target.family == Family::Gfx12)) {
+        write_setting(out, "ROCBLAS_USE_HIPBLASLT", Path::new("0"))?;
+    }
+    writeln!(out, "\n{GEMM_ONLY}")
+}
+
+/// What was built, without the advice on how to use it.
+pub fn write_contents(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let Report { folder, rocm: release, files, bytes, targets, .. } = report;
     let verb = if report.replaced_library { "Rebuilt" } else { "Built" };
     writeln!(
@@ -40,18 +53,10 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     }
     if report.untried {
         let [new, middle, old] = Release::TESTED;
-        writeln!(
-            out,
-            "ROCm {release} is untried: by its source it should load this, but Taut is tested only with {old}, {middle} and {new}."
-        )?;
+        let tested = format!("Taut is tested only with {old}, {middle} and {new}");
+        writeln!(out, "ROCm {release} is untried: by its source it should load this, but {tested}.")?;
     }
-    writeln!(out, "\nTo use it:")?;
-    write_setting(out, "ROCBLAS_TENSILE_LIBPATH", folder)?;
-    // There AMD's rocBLAS tries hipBLASLt first, and would seldom reach this library.
-    if targets.iter().any(|one| Target::named(one.arch).is_ok_and(|target| target.family == Family::Gfx12)) {
-        write_setting(out, "ROCBLAS_USE_HIPBLASLT", Path::new("0"))?;
-    }
-    writeln!(out, "\n{GEMM_ONLY}")
+    Ok(())
 }
 
 fn sources(target: &TargetReport) -> String {
@@ -64,55 +69,54 @@ fn sources(target: &TargetReport) -> String {
 }
 
 fn notes(target: &TargetReport) -> Vec<String> {
-    let TargetReport { arch, uncovered_types, persistent_solutions, relaxed_solutions, .. } = *target;
+    let TargetReport { arch, uncovered_types, .. } = *target;
     let mut notes = Vec::new();
     if let (None, [first, ..]) = (&target.logic_for, &target.other_logic[..]) {
         notes.push(format!("none of the tuned logic is for {arch}; --from {first} would build that target's for it"));
     }
     let substitutions =
         target.substitutions.iter().map(|one| (&*one.reason, format!("{} for {}", one.built, one.asked)));
-    notes.extend(grouped("kernel", "substituted, as", substitutions));
+    notes.extend(grouped("kernel", ["substituted", "as"], substitutions));
     let omissions = target.omissions.iter().map(|one| (one.feature, one.file.display().to_string()));
-    notes.extend(grouped("logic file", "left out, as Taut cannot build", omissions));
-    if persistent_solutions > 0 {
-        notes.push(format!(
-            "a workgroup per tile replaces the persistent or Stream-K grid of {}",
-            counted(persistent_solutions, "solution")
-        ));
-    }
-    if relaxed_solutions > 0 {
-        notes.push(format!(
-            "assertions on more than sizes, which our kernels do not need, are dropped from {}",
-            counted(relaxed_solutions, "solution")
-        ));
-    }
+    notes.extend(grouped("logic file", ["left out", "for"], omissions));
+    let eased = [
+        ("a workgroup per tile replaces the persistent grid of", target.persistent_solutions),
+        ("assertions on alpha, beta or C, which our kernels do not need, are dropped from", target.relaxed_solutions),
+        ("no kernel is built for strides that rocBLAS never passes, asserted by", target.unreachable_solutions),
+    ];
+    let eased = eased.into_iter().filter(|&(_, count)| count > 0);
+    notes.extend(eased.map(|(what, count)| format!("{what} {}", counted(count, "solution"))));
     if uncovered_types > 0 {
         notes.push(format!(
             "warning: {uncovered_types} of the {} problem types are not covered, and rocBLAS will fail on them; add \
              AMD's `hip` logic folder to have the built-in recipe serve them",
-            uncovered_types + target.tuned_types
+            ProblemType::all().count()
         ));
     }
     notes
 }
 
-/// A line for each reason, commonest first, with its count and first example.
-fn grouped<'a>(noun: &str, what: &str, items: impl Iterator<Item = (&'a str, String)>) -> Vec<String> {
+/// A line for each reason, commonest first, with its count and first example. Several come under their total.
+fn grouped<'a>(noun: &str, [verb, link]: [&str; 2], items: impl Iterator<Item = (&'a str, String)>) -> Vec<String> {
     let mut groups = BTreeMap::new();
     for (reason, example) in items {
         groups.entry(reason).or_insert((0, example)).0 += 1;
     }
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|&(_, (count, _))| Reverse(count));
-    let line = |(reason, (count, example)): &(_, (_, _))| {
-        format!("{} {what} {reason} (first: {example})", counted(*count, noun))
-    };
-    let mut lines: Vec<_> = groups.iter().take(MAX_GROUPS).map(line).collect();
-    if groups.len() > MAX_GROUPS {
-        let rest: usize = groups[MAX_GROUPS..].iter().map(|(_, (count, _))| count).sum();
-        lines.push(format!("and {rest} more, which --json lists"));
+    let total = |groups: &[(_, (usize, _))]| groups.iter().map(|(_, (count, _))| count).sum();
+    let head = format!("{} {verb}", counted(total(&groups), noun));
+    let why = |(reason, (_, example)): &(_, (_, String))| format!("{link} {reason} (first: {})", printable(example));
+    match &groups[..] {
+        [] => Vec::new(),
+        [only] => vec![format!("{head}, {}", why(only))],
+        several => {
+            let (shown, rest) = several.split_at(several.len().min(MAX_GROUPS));
+            let lines = shown.iter().map(|group @ (_, (count, _))| format!("  {count} {}", why(group)));
+            let rest = (!rest.is_empty()).then(|| format!("  and {} more, which --json lists", total(rest)));
+            [head + ":"].into_iter().chain(lines).chain(rest).collect()
+        }
     }
-    lines
 }
 
 /// A line to paste into the system's usual shell.

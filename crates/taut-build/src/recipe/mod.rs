@@ -93,7 +93,7 @@ pub fn specimen(
     target: &'static Target,
 ) -> Result<(Solution, Vec<u8>), Error> {
     let mut solutions = Solutions::new(problem, target, Convention::Current);
-    solutions.add(geometry, &[])?;
+    solutions.add(geometry)?;
     let helpers = helper_kernels(&solutions.kernels[0].helpers(), target, Convention::Current)?;
     solutions.kernels.extend(helpers);
     Ok((solutions.listed.remove(0), link(target, &solutions.kernels)?))

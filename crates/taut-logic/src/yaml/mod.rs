@@ -14,6 +14,7 @@ mod tests;
 mod values;
 
 pub(crate) use reader::{Kind, Reader};
+pub(crate) use values::quoted;
 
 /// What is wrong, and at which byte of the text. It is boxed to keep every `Result` small.
 #[derive(Debug)]

@@ -9,11 +9,15 @@ use super::{Fault, Kind, Reader, Result};
 /// The most characters of a file's text that a message repeats.
 const MAX_QUOTED_CHARS: usize = 40;
 
+/// A file's text, fit for a message.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("{:?}", text.chars().take(MAX_QUOTED_CHARS).collect::<String>())
+}
+
 impl Reader<'_> {
     /// A fault in `what`, a value just read as `text`.
     pub fn misread(&self, what: &str, expected: impl Display, text: &str) -> Fault {
-        let text: String = text.chars().take(MAX_QUOTED_CHARS).collect();
-        self.fault(format!("{what} must be {expected}, not {text:?}"))
+        self.fault(format!("{what} must be {expected}, not {}", quoted(text)))
     }
 
     /// A fault in `what`, a mapping just read from `start` on, that has no `key`.
@@ -61,6 +65,14 @@ impl Reader<'_> {
             Kind::List => self.list(item),
             _ => self.word(what, "a list or null", |word| word.is_none().then_some(())),
         }
+    }
+
+    /// Reads a list with `item`.
+    pub fn collect<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        self.list(|reader| item(reader).map(|read| items.push(read)))?;
+        items.shrink_to_fit();
+        Ok(items)
     }
 
     /// Reads a list of `N` to `most` nodes with `item`, and returns the first `N`.

@@ -41,6 +41,9 @@ pub struct Arguments {
     /// Write into a folder that holds other files, and replace any of the same name
     #[arg(long)]
     force: bool,
+    /// Fail if a solution would get another kernel than it asks for, or a logic file would be left out
+    #[arg(long)]
+    strict: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -83,7 +86,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
 
     let targets = targets.into_iter().map(Into::into).collect();
-    let settings = Settings { logic: arguments.logic, targets, from: arguments.from, release: arguments.rocm };
+    let settings = Settings {
+        logic: arguments.logic,
+        targets,
+        from: arguments.from,
+        release: arguments.rocm,
+        strict: arguments.strict,
+    };
     let plan = Plan::new(settings, &Bar::new("Reading logic", None))?;
     let signals = HeldSignals::hold()?;
     let report = plan.write(&destination, &Bar::new("Building kernels", Some(&signals)));

@@ -1,6 +1,10 @@
 //! What gets built, and what the report says of it.
 
+use std::collections::BTreeSet;
+use std::process::Command;
+
 use serde_json::json;
+use taut_catalog::Catalog;
 
 use crate::{LOGIC, Sandbox, names_in};
 
@@ -74,6 +78,7 @@ fn from_builds_for_a_sibling_and_reports_each_substitution() {
         "asked": "Taut_HHS_NN_128x64x16_t128_mma",
         "built": "Taut_HHS_NN_128x64x16_t128",
         "reason": "the target has no matrix instruction for the type",
+        "file": "logic.yaml",
     }]);
     assert_eq!(sandbox.targets("logic.yaml --from Sample --arch gfx1031 -o out")[0]["substitutions"], substitution);
     assert!(sandbox.build("logic.yaml --from gfx1100 --arch gfx1031 -o out").contains("1 kernel substituted"));
@@ -90,12 +95,59 @@ fn a_tile_that_cannot_fit_gets_the_nearest_that_does() {
 }
 
 #[test]
-fn logic_that_cannot_be_built_is_reported() {
+fn logic_that_the_gpu_or_the_release_has_no_use_for_is_left_out() {
     let sandbox = Sandbox::new();
     sandbox.write("fp8.yaml", &LOGIC.replace("  DataType: 4", "  DataType: 10"));
     let summary = sandbox.build("logic.yaml fp8.yaml --arch gfx1100 -o out");
-    assert!(summary.contains("1 logic file left out, as Taut cannot build FP8 (first: fp8.yaml)"), "{summary}");
-    sandbox.assert_refused("fp8.yaml --arch gfx1100 -o other", "fp8.yaml has FP8");
+    assert!(summary.contains("1 logic file left out, for a type that this GPU cannot multiply (first: fp8.yaml)"));
+    sandbox.assert_refused("fp8.yaml --arch gfx1100 -o other", "fp8.yaml has a type that this GPU cannot multiply");
+    sandbox.assert_refused("logic.yaml fp8.yaml --arch gfx1100 -o other --strict", "fp8.yaml: it has a type");
+
+    sandbox.write("apu.yaml", &LOGIC.replace("gfx1100", "{Architecture: gfx1100, IsAPU: 1}"));
+    let omissions = |release| {
+        sandbox.targets(&format!("logic.yaml apu.yaml --arch gfx1100 --rocm {release} -o out"))[0]["omissions"].take()
+    };
+    assert_eq!((&omissions("5.5")[0]["file"], omissions("7.2")), (&json!("apu.yaml"), json!([])));
+}
+
+#[test]
+fn a_custom_kernel_gets_ours_and_a_line_or_fails_a_strict_build() {
+    let sandbox = Sandbox::new();
+    sandbox.write("custom.yaml", &LOGIC.replace("PrefetchGlobalRead: 1", "CustomKernelName: By_hand"));
+    let line = "1 kernel substituted, as it is a hand-written custom kernel (first: Taut_HHS_NN_128x64x16_t128_mma for By_hand)";
+    let summary = sandbox.build("custom.yaml --arch gfx1100 -o out");
+    assert!(summary.contains(line), "{summary}");
+    sandbox.assert_refused("custom.yaml --arch gfx1100 -o out --strict", "custom.yaml: By_hand would become Taut_HHS");
+    sandbox.assert_refused("logic.yaml --from gfx1100 --arch gfx1030 -o out --strict", "no matrix instruction");
+}
+
+#[test]
+fn scheduling_and_persistence_are_ours_to_choose_even_in_a_strict_build() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logic.yaml", &LOGIC.replace("PrefetchGlobalRead: 1", "PersistentKernel: 2"));
+    let summary = sandbox.build("logic.yaml --arch gfx1100 -o out --strict");
+    assert!(summary.contains("replaces the persistent grid of 1 solution"), "{summary}");
+}
+
+#[test]
+fn each_niche_and_rounding_has_a_shard_and_indices_of_its_own() {
+    let sandbox = Sandbox::new();
+    let plain = LOGIC.replace("gfx1100", "gfx90a");
+    sandbox.write("set/plain.yaml", &plain);
+    sandbox.write("set/small.yaml", &LOGIC.replace("gfx1100", "{Architecture: gfx90a, CUCount: 104}"));
+    sandbox.write("set/alt.yaml", &format!("{plain}- null\n- DeviceEfficiency\n- Fp16AltImpl\n"));
+    sandbox.write("set/trees.yaml", include_str!("../../../taut-logic/tests/trees.yaml"));
+    sandbox.build("set --arch gfx90a -o out");
+    let mut indices = Vec::new();
+    for shard in ["HHS_NN", "HHS_NN_CU104", "HHS_alt_NN", "DDD_NN", "DDD_NN_ExperimentalDTree_CU104"] {
+        let bytes = std::fs::read(sandbox.path(&format!("out/TensileLibrary_{shard}_gfx90a.dat"))).unwrap();
+        indices.extend(Catalog::from_bytes(&bytes).unwrap().solutions.iter().map(|solution| solution.index));
+    }
+    assert_eq!((indices.len(), BTreeSet::from_iter(indices).len()), (10, 10));
+    for command in ["verify", "check"] {
+        let output = Command::new(env!("CARGO_BIN_EXE_taut")).arg(command).arg(sandbox.path("out")).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    }
 }
 
 #[cfg(unix)]
@@ -106,7 +158,7 @@ fn the_settings_can_be_pasted_into_a_shell() {
         sandbox.build(&format!("logic.yaml --from gfx1100 --arch gfx1201 -o {}", shlex::try_quote(name).unwrap()));
     let mut script: Vec<_> = summary.lines().filter(|line| line.starts_with("  export ")).collect();
     script.push(r#"printf %s "$ROCBLAS_USE_HIPBLASLT $ROCBLAS_TENSILE_LIBPATH""#);
-    let printed = std::process::Command::new("sh").args(["-c", &script.join("\n")]).output().unwrap().stdout;
+    let printed = Command::new("sh").args(["-c", &script.join("\n")]).output().unwrap().stdout;
     assert_eq!(
         String::from_utf8(printed).unwrap(),
         format!("0 {}", sandbox.path(name).canonicalize().unwrap().display())

@@ -1,0 +1,120 @@
+//! Which logic serves which target.
+
+mod extras;
+mod target;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use taut_isa::Target;
+use taut_logic::{Logic, Reading};
+
+pub(crate) use target::{Part, TargetPlan};
+
+use crate::{Error, Omission, Progress, Settings, advance};
+
+/// The logic for a build, read and checked.
+pub struct Plan {
+    pub(crate) settings: Settings,
+    /// The tuned logic that some target may take.
+    files: Vec<(PathBuf, Logic)>,
+    /// Of all the tuned logic that was given.
+    architectures: BTreeSet<String>,
+    has_fallback: bool,
+    targets: Vec<&'static Target>,
+    /// The architecture whose logic every target takes, in place of its own.
+    from: Option<String>,
+}
+
+impl Plan {
+    /// Reads the logic, and checks that it gives every target something.
+    pub fn new(settings: Settings, progress: &dyn Progress) -> Result<Self, Error> {
+        let mut targets: Vec<_> = settings.targets.iter().map(|id| id.target).collect();
+        targets.sort_by_key(|target| target.name);
+        targets.dedup();
+        let (files, architectures) = (Vec::new(), BTreeSet::new());
+        let mut plan = Self { settings, files, architectures, has_fallback: false, targets, from: None };
+        plan.read_logic(progress)?;
+        plan.from = plan.settings.from.as_deref().map(|name| plan.architecture_named(name)).transpose()?;
+        plan.check_coverage()?;
+        Ok(plan)
+    }
+
+    /// In order of name.
+    pub(crate) fn target_plans(&self) -> Vec<TargetPlan<'_>> {
+        self.targets.par_iter().map(|target| self.for_target(target)).collect()
+    }
+
+    /// Of several bad files, the first in order of path is reported, whichever thread meets it.
+    fn read_logic(&mut self, progress: &dyn Progress) -> Result<(), Error> {
+        let paths = taut_logic::find(&self.settings.logic)?;
+        progress.begin(paths.len());
+        let from = self.settings.from.as_deref().map(bare_name);
+        let is_wanted = |architecture: &str| match &from {
+            // A code name may come anywhere in a file.
+            Some(name) => name == architecture || Target::find(name).is_err(),
+            None => self.targets.iter().any(|target| target.name == architecture),
+        };
+        let read = |path: PathBuf| {
+            let reading = Logic::read_if(&path, is_wanted)?;
+            advance(progress).map(|()| (path, reading))
+        };
+        for file in paths.into_par_iter().map(read).collect::<Vec<_>>() {
+            match file? {
+                (_, Reading::ForAnother(architecture)) => self.architectures.extend([architecture]),
+                (_, Reading::Whole(Logic { architecture: None, .. })) => self.has_fallback = true,
+                (path, Reading::Whole(logic)) => {
+                    self.architectures.extend(logic.architecture.clone());
+                    self.files.push((path, logic));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn architecture_named(&self, name: &str) -> Result<String, Error> {
+        let bare = bare_name(name);
+        let by_code_name = self.files.iter().filter(|(_, logic)| logic.code_name == bare);
+        let by_code_name = by_code_name.filter_map(|(_, logic)| logic.architecture.as_ref()).min();
+        self.architectures.get(&bare).or(by_code_name).cloned().ok_or_else(|| {
+            let found = Vec::from_iter(self.architectures.iter().cloned()).join(", ");
+            Error::NoSuchLogic {
+                from: name.into(),
+                found: if found.is_empty() { "no particular GPU".into() } else { found },
+            }
+        })
+    }
+
+    /// The fallback logic is for every target. Without it, some target must have logic, and that must yield something.
+    fn check_coverage(&self) -> Result<(), Error> {
+        if self.has_fallback || self.architectures.is_empty() {
+            return Ok(());
+        }
+        let plans = self.target_plans();
+        if plans.iter().all(|plan| plan.report.logic_for.is_none()) {
+            let asked = self.targets.iter().map(|target| target.name).collect();
+            return Err(Error::LogicForOthers { found: self.architectures.iter().cloned().collect(), asked });
+        }
+        plans.iter().find(|plan| plan.shards().is_empty()).map_or(Ok(()), |plan| {
+            let omission = plan.report.omissions.first();
+            let reason = omission.map(|Omission { file, feature }| format!("{} has {feature}", file.display()));
+            let reason = reason.unwrap_or_else(|| "its tables are empty, or no call of rocBLAS reaches them".into());
+            Err(Error::NothingToBuild { target: plan.target.name, reason })
+        })
+    }
+
+    fn for_target(&self, target: &'static Target) -> TargetPlan<'_> {
+        let source = self.from.as_deref().unwrap_or(target.name);
+        let files = self.files.iter().filter(|(_, logic)| logic.architecture.as_deref() == Some(source));
+        let (own, other_logic): (Vec<_>, _) = self.architectures.iter().cloned().partition(|name| name == source);
+        let mut plan = TargetPlan::new(target, self.settings.release, files, own.is_empty() || self.has_fallback);
+        (plan.report.logic_for, plan.report.other_logic) = (own.into_iter().next(), other_logic);
+        plan
+    }
+}
+
+/// Without any features, and in lower case.
+fn bare_name(name: &str) -> String {
+    name.split(':').next().unwrap_or(name).trim().to_lowercase()
+}

@@ -1,0 +1,116 @@
+//! One target's shards, and what goes into each. No kernel is built yet.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use taut_catalog::{Niche, ProblemType, Release, Shard};
+use taut_isa::Target;
+use taut_logic::{Logic, Solution, Tuning};
+
+use super::extras;
+use crate::recipe::Table;
+use crate::{Omission, TargetReport};
+
+/// What one target's library is made of.
+pub(crate) struct TargetPlan<'a> {
+    pub target: &'static Target,
+    pub release: Release,
+    parts: BTreeMap<(ProblemType, Niche), Part<'a>>,
+    /// The part of the report that is known before any kernel is built.
+    pub report: TargetReport,
+}
+
+/// What serves one problem type in one niche, in the order that the host tries it.
+#[derive(Default)]
+pub(crate) struct Part<'a> {
+    pub tunings: Vec<&'a Tuning>,
+    /// The distinct solutions that those can lead to, each with the first file that has it.
+    pub solutions: BTreeMap<&'a Solution, &'a Path>,
+    pub recipe: Option<Table>,
+    pub has_direct: bool,
+    /// Where its solutions start among those of its problem type.
+    pub first_position: usize,
+}
+
+impl<'a> TargetPlan<'a> {
+    pub fn new(
+        target: &'static Target,
+        release: Release,
+        files: impl Iterator<Item = &'a (PathBuf, Logic)>,
+        has_recipe: bool,
+    ) -> Self {
+        let report = TargetReport { arch: target.name, ..TargetReport::default() };
+        let mut plan = Self { target, release, parts: BTreeMap::new(), report };
+        for (file, logic) in files {
+            match logic.tuning.as_ref().map_err(|feature| feature.0).and_then(|tuning| plan.admit(tuning)) {
+                Ok(tuning) => plan.add_tuning(file, tuning),
+                Err(feature) => plan.report.omissions.push(Omission { file: file.clone(), feature }),
+            }
+        }
+        plan.add_untuned(has_recipe);
+        plan.number_parts();
+        plan
+    }
+
+    pub fn shards(&self) -> BTreeSet<Shard> {
+        self.parts.keys().map(|&(problem, niche)| Shard { niche, ..Shard::of(problem) }).collect()
+    }
+
+    pub fn parts_of(&self, shard: Shard) -> impl Iterator<Item = (ProblemType, &Part<'a>)> {
+        let problems = ProblemType::of(shard.precision).filter(move |one| (one.a, one.b) == (shard.a, shard.b));
+        problems.filter_map(move |problem| Some((problem, self.parts.get(&(problem, shard.niche))?)))
+    }
+
+    fn admit(&self, tuning: &'a Tuning) -> Result<&'a Tuning, &'static str> {
+        if !(Shard { niche: tuning.niche, ..Shard::of(tuning.problem) }).is_known_to(self.release) {
+            return Err("a type, mode or metric that this release of rocBLAS does not know");
+        }
+        extras::can_build(tuning.problem, self.target).then_some(tuning).ok_or("a type that this GPU cannot multiply")
+    }
+
+    fn add_tuning(&mut self, file: &'a Path, tuning: &'a Tuning) {
+        let count = |has: fn(&Solution) -> bool| tuning.solutions.iter().filter(|solution| has(solution)).count();
+        self.report.logic_files += 1;
+        self.report.logic_solutions += tuning.solutions.len();
+        self.report.persistent_solutions += count(|solution| solution.is_persistent);
+        self.report.relaxed_solutions += count(|solution| solution.asserts_more);
+        self.report.unreachable_solutions += count(|solution| !solution.is_reachable());
+
+        let mut reachable = tuning.used_solutions().filter(|solution| solution.is_reachable()).peekable();
+        if reachable.peek().is_some() {
+            let part = self.parts.entry((tuning.problem, tuning.niche)).or_default();
+            part.tunings.push(tuning);
+            reachable.for_each(|solution| _ = part.solutions.entry(solution).or_insert(file));
+        }
+    }
+
+    /// Gives each problem type that is served at all a last resort, on every GPU and for every caller.
+    fn add_untuned(&mut self, has_recipe: bool) {
+        let tuned: BTreeSet<_> = self.parts.keys().map(|&(problem, _)| problem).collect();
+        let mut served: BTreeSet<_> = tuned.iter().copied().filter(|&problem| !extras::is_optional(problem)).collect();
+        let mut tables = Vec::new();
+        if has_recipe {
+            served.extend(ProblemType::all().chain(extras::built_in(self.target, self.release)));
+            tables = Table::all(self.target);
+            self.report.recipe_types = served.len();
+        }
+        for &problem in &served {
+            let part = self.parts.entry((problem, Niche::default())).or_default();
+            part.recipe = tables.iter().find(|table| table.scope.contains(extras::kindred(problem))).cloned();
+            part.has_direct = true;
+        }
+        self.report.tuned_types = tuned.len();
+        self.report.uncovered_types = ProblemType::all().filter(|problem| !served.contains(problem)).count();
+    }
+
+    /// The default niche sorts last and is numbered first, so that the recipe's numbers do not depend on the logic.
+    fn number_parts(&mut self) {
+        let mut taken = BTreeMap::<ProblemType, usize>::new();
+        for ((problem, _), part) in self.parts.iter_mut().rev() {
+            let taken = taken.entry(*problem).or_default();
+            part.first_position = *taken;
+            let in_recipe = part.recipe.as_ref().map_or(0, |table| table.geometries.len());
+            *taken += usize::from(part.has_direct) + in_recipe + part.solutions.len();
+        }
+    }
+}

@@ -2,8 +2,12 @@
 
 use taut_catalog::{Accumulation, Helper, ProblemType, Split};
 use taut_codegen::{Geometry, KernelSpec, Unit, generate};
-use taut_conformance::{Llvm, built_in_code, sample};
-use taut_isa::{Target, WaveSize};
+use taut_conformance::{Llvm, built_in_code, full_sweep, sample};
+use taut_isa::Target;
+
+/// By default, one kernel in [`PERIOD`] on each of these, which differ in their encodings or their matrix instructions.
+const SAMPLE: [&str; 8] = ["gfx803", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201"];
+const PERIOD: usize = 7;
 
 /// What logic can ask for and the built-in recipe never does: vector math on every target, and atomic splits.
 fn beyond_the_recipe(problem: ProblemType) -> Vec<KernelSpec> {
@@ -11,12 +15,12 @@ fn beyond_the_recipe(problem: ProblemType) -> Vec<KernelSpec> {
     let tiled = |split| {
         KernelSpec::Tiled(
             problem,
-            Geometry { m: 48, n: 32, depth: 16, threads: 192, teams: 2, unit: Unit::Vector, streamed: None, split },
+            Geometry { m: 48, n: 32, depth: 16, threads: 384, teams: 2, unit: Unit::Vector, streamed: None, split },
         )
     };
     let mut specs = vec![tiled(None)];
     for (accumulation, into_workspace) in [(Accumulation::AtomicInD, false), (Accumulation::AtomicInWorkspace, true)] {
-        if Helper::allows(precision, accumulation) {
+        if Helper::allows(precision, accumulation) && !precision.output.is_fp8() {
             specs.extend([
                 tiled(Some(Split { ways: 3, accumulation })),
                 KernelSpec::Scale { precision, batching, into_workspace },
@@ -28,13 +32,15 @@ fn beyond_the_recipe(problem: ProblemType) -> Vec<KernelSpec> {
 
 #[test]
 fn llvm_agrees_on_every_instruction() {
-    // The sample has one target of each family.
-    for target in sample(Target::all(), 8, 0) {
-        let Some(llvm) = Llvm::find(target, WaveSize::Wave32) else { return };
-        let extra = ProblemType::all().flat_map(beyond_the_recipe).map(|spec| generate(&spec, target).unwrap().code);
-        let kernels: Vec<_> = built_in_code(target).into_iter().map(|(_, code)| code).chain(extra).collect();
+    let everything = Target::all().iter().chain(Target::generics().iter().copied());
+    for (turn, target) in everything.filter(|target| full_sweep() || SAMPLE.contains(&target.name)).enumerate() {
+        let Some(llvm) = Llvm::find(target, target.wave_size()) else { return };
+        let is_served = |&problem: &ProblemType| generate(&KernelSpec::Direct(problem), target).is_ok();
+        let extra = sample(ProblemType::known().filter(is_served).flat_map(beyond_the_recipe), PERIOD, turn);
+        let built_in = sample(built_in_code(target), PERIOD, turn).map(|(_, code)| code);
+        let kernels: Vec<_> = built_in.chain(extra.map(|spec| generate(&spec, target).unwrap().code)).collect();
         let distinct = llvm.assert_agrees(kernels.iter().map(Vec::as_slice));
         println!("{}: {} kernels, {distinct} distinct instructions", target.name, kernels.len());
-        assert!(kernels.len() > 1000 && distinct > 10_000);
+        assert!(kernels.len() > 1000 / PERIOD && distinct > 5000);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use taut_catalog::{Argument, Convention, Helper};
 use taut_codegen::{Geometry, Kernel, KernelSpec, generate_for};
 use taut_isa::Target;
-use taut_object::{NewKernel, Parameter, ParameterKind};
+use taut_object::{Header, NewKernel, Parameter, ParameterKind};
 
 use crate::Error;
 
@@ -68,6 +68,10 @@ fn parameter(argument: Argument) -> Parameter {
 
 pub(crate) fn link(target: &Target, kernels: &[NamedKernel]) -> Result<Vec<u8>, Error> {
     Ok(taut_object::write(target, &kernels.iter().map(NamedKernel::for_linking).collect::<Vec<_>>())?)
+}
+
+pub(crate) fn link_as(header: Header, kernels: &[NamedKernel]) -> Result<Vec<u8>, Error> {
+    Ok(taut_object::write_as(header, &kernels.iter().map(NamedKernel::for_linking).collect::<Vec<_>>())?)
 }
 
 /// One kernel for each distinct job among `helpers`, under all the names that the job has.

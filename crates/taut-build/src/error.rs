@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use taut_catalog::Release;
 use taut_codegen::{KernelSpec, Unfit};
 
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +27,12 @@ pub enum Error {
     TooManySolutions(String),
     #[error("cannot build {spec} for {target}, or anything near it: {cause}")]
     NoKernel { spec: KernelSpec, target: &'static str, cause: Unfit },
+    #[error("ROCm {release} cannot load {what}")]
+    TooOld { release: Release, what: String },
+    #[error(
+        "rocBLAS of ROCm {release} cannot tell {target} from other GPUs in one catalog; add --separate-architectures"
+    )]
+    CannotMerge { release: Release, target: &'static str },
     #[error(transparent)]
     Object(#[from] taut_object::Error),
     #[error(transparent)]

@@ -6,7 +6,9 @@
 
 mod code;
 mod error;
+mod files;
 mod fit;
+mod format;
 mod library;
 mod plan;
 pub mod recipe;
@@ -16,6 +18,7 @@ mod shard;
 mod solutions;
 
 pub use error::Error;
+pub use format::{Catalogs, Format};
 pub use plan::Plan;
 pub use report::{Omission, Report, Substitution, TargetReport};
 pub use settings::Settings;

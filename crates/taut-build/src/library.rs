@@ -1,71 +1,157 @@
-//! One target's files: its shards, the helper kernels that they need, and the master catalog.
+//! Writes a plan's files: for each target its shards, the helper kernels that they need, and the master catalog.
+//!
+//! A lazy library's shards are written as they are built, so only a few are in memory at a time.
 
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use taut_catalog::{Catalog, Convention, Helper, Shard, helpers_file, master_file};
+use taut_catalog::{Catalog, Convention, Helper, Node, Release, Row, Shard, Solution};
 use taut_library::Staging;
 
+use crate::code::{self, NamedKernel};
+use crate::files::{Files, Paths};
+use crate::format::on_gpus_of;
 use crate::plan::TargetPlan;
-use crate::{Destination, Error, Plan, Progress, Report, Substitution, TargetReport, advance, code, shard};
-
-/// What is remembered of a shard once its files are written.
-struct Written {
-    solutions: usize,
-    kernels: usize,
-    helpers: Vec<Helper>,
-    substitutions: Vec<Substitution>,
-}
+use crate::shard::{self, Built};
+use crate::{Catalogs, Destination, Error, Plan, Progress, Report, TargetReport, advance};
 
 impl Plan {
+    /// The files that [`Plan::write`] will make, relative to the destination.
+    pub fn files(&self, destination: &Destination) -> Result<BTreeSet<String>, Error> {
+        self.settings.check_format()?;
+        let plans = self.target_plans();
+        Ok(plans.iter().flat_map(|plan| self.files_of(plan, destination).all(&plan.shards())).collect())
+    }
+
     /// Builds the library and puts it in place. On an error the destination is as it was.
     pub fn write(&self, destination: &Destination, progress: &dyn Progress) -> Result<Report, Error> {
+        self.write_and(destination, progress, |_| Ok(()))
+    }
+
+    /// The same, with whatever `finish` adds once the library's own files are written.
+    pub fn write_and(
+        &self,
+        destination: &Destination,
+        progress: &dyn Progress,
+        finish: impl FnOnce(&Staging) -> Result<(), taut_library::OutputError>,
+    ) -> Result<Report, Error> {
+        self.settings.check_format()?;
         let plans = self.target_plans();
         progress.begin(plans.iter().map(|plan| plan.shards().len() + 1).sum());
-        let staging = destination.stage(&plans.iter().map(|plan| plan.target.name).collect::<Vec<_>>())?;
-        let targets = plans.into_iter().map(|plan| write(plan, &staging, progress));
-        let targets: Vec<_> = targets.collect::<Result<_, _>>()?;
+        let gpus = plans.iter().flat_map(|plan| self.files_of(plan, destination).gpus());
+        let staging = destination.stage(&gpus.collect::<Vec<_>>())?;
+        let (mut targets, mut merged) = (Vec::new(), Vec::new());
+        for plan in plans {
+            let writer = Writer { files: self.files_of(&plan, destination), staging: &staging, progress };
+            let (report, master) = writer.target(plan)?;
+            targets.push(report);
+            match self.settings.format.catalogs {
+                Catalogs::Merged => merged.push((writer, master)),
+                Catalogs::Lazy | Catalogs::Separate => writer.master(&master)?,
+            }
+        }
         if self.settings.strict {
             targets.iter().try_for_each(TargetReport::require_no_shortfall)?;
         }
+        write_merged(merged)?;
         let (files, bytes) = staging.totals();
+        finish(&staging)?;
         let replaced_library = staging.commit()?;
         let rocm = self.settings.release;
-        let untried = !taut_catalog::Release::TESTED.contains(&rocm);
-        Ok(Report { folder: destination.folder().into(), rocm, untried, replaced_library, files, bytes, targets })
+        let untried = !Release::TESTED.contains(&rocm);
+        Ok(Report { folder: destination.library(), rocm, untried, replaced_library, files, bytes, targets })
+    }
+
+    fn files_of<'a>(&'a self, plan: &TargetPlan, destination: &'a Destination) -> Files<'a> {
+        Files { settings: &self.settings, destination, target: plan.target }
     }
 }
 
-fn write(plan: TargetPlan, staging: &Staging, progress: &dyn Progress) -> Result<TargetReport, Error> {
-    let (target, shards) = (plan.target, plan.shards());
-    let write = |&shard| write_shard(&plan, shard, staging).and_then(|written| advance(progress).map(|()| written));
-    let written: Vec<Written> = shards.par_iter().map(write).collect::<Result<_, _>>()?;
-
-    let helpers: BTreeSet<_> = written.iter().flat_map(|shard| &shard.helpers).collect();
-    let helpers = code::helper_kernels(helpers, target, plan.release.convention())?;
-    staging.write_for(target.name, &helpers_file(target.name), &code::link(target, &helpers)?)?;
-    staging.write_for(target.name, &master_file(target.name), &Catalog::master(target.name, shards).to_bytes())?;
-    advance(progress)?;
-
-    Ok(TargetReport {
-        solutions: written.iter().map(|shard| shard.solutions).sum(),
-        kernels: written.iter().map(|shard| shard.kernels).sum::<usize>() + helpers.len(),
-        substitutions: written.into_iter().flat_map(|shard| shard.substitutions).collect(),
-        ..plan.report
-    })
+/// Joins the targets' masters under a row for each, with generic targets last. A lone one needs no row.
+fn write_merged(mut masters: Vec<(Writer, Catalog)>) -> Result<(), Error> {
+    let writer = match &masters[..] {
+        [] => return Ok(()),
+        [(writer, master)] => return writer.master(master),
+        [(writer, _), ..] => *writer,
+    };
+    masters.sort_by_key(|(writer, _)| writer.files.target.is_generic());
+    let (mut solutions, mut rows) = (Vec::new(), Vec::new());
+    for (Writer { files, .. }, master) in masters {
+        solutions.extend(master.solutions);
+        rows.push(Row { predicate: on_gpus_of(files.target), library: master.library });
+    }
+    writer.master(&Catalog { solutions, library: Node::Hardware { rows } })
 }
 
-fn write_shard(plan: &TargetPlan, shard: Shard, staging: &Staging) -> Result<Written, Error> {
-    let (target, mut built) = (plan.target, shard::build(plan, shard)?);
-    if plan.release.convention() == Convention::Early {
-        built.catalog.solutions.iter_mut().for_each(taut_catalog::Solution::make_early);
+/// What is left of a shard once its own files, if it has any, are written.
+struct Remainder {
+    shard: Shard,
+    solutions: usize,
+    kernels: usize,
+    helpers: Vec<Helper>,
+    /// Of a lazy shard, its catalog is only a placeholder, and its kernels are gone.
+    built: Built,
+}
+
+#[derive(Clone, Copy)]
+struct Writer<'a> {
+    files: Files<'a>,
+    staging: &'a Staging<'a>,
+    progress: &'a dyn Progress,
+}
+
+impl Writer<'_> {
+    /// Writes all but the master, which it returns.
+    fn target(self, plan: TargetPlan) -> Result<(TargetReport, Catalog), Error> {
+        let shards: Vec<_> =
+            plan.shards().par_iter().map(|&shard| self.shard(&plan, shard)).collect::<Result<_, _>>()?;
+        let helpers: BTreeSet<_> = shards.iter().flat_map(|shard| &shard.helpers).collect();
+        let helpers = code::helper_kernels(helpers, plan.target, plan.release.convention())?;
+        for (id, paths) in self.files.helpers() {
+            self.put(paths, &self.files.settings.bare_code(id, &helpers)?)?;
+        }
+
+        let mut report = TargetReport { kernels: helpers.len(), ..plan.report };
+        let (mut catalogs, mut kernels) = (Vec::new(), Vec::new());
+        for Remainder { shard, built, solutions, kernels: count, .. } in shards {
+            report.solutions += solutions;
+            report.kernels += count;
+            report.substitutions.extend(built.substitutions);
+            catalogs.push((shard, built.catalog));
+            kernels.extend(built.kernels);
+        }
+        if self.files.settings.format.catalogs != Catalogs::Lazy {
+            // Shards for different niches can hold the same kernel.
+            let mut seen = BTreeSet::new();
+            kernels.retain(|kernel| seen.insert(kernel.spec));
+            self.put(self.files.whole_code(), &self.files.settings.code(plan.target, &kernels)?)?;
+        }
+        advance(self.progress)?;
+        Ok((report, Catalog::master(catalogs)))
     }
-    staging.write_for(target.name, &shard.catalog_file(target.name), &built.catalog.to_bytes())?;
-    staging.write_for(target.name, &shard.code_file(target.name), &code::link(target, &built.kernels)?)?;
-    Ok(Written {
-        solutions: built.catalog.solutions.len(),
-        kernels: built.kernels.len(),
-        helpers: built.kernels.iter().flat_map(code::NamedKernel::helpers).collect(),
-        substitutions: built.substitutions,
-    })
+
+    fn shard(self, plan: &TargetPlan, shard: Shard) -> Result<Remainder, Error> {
+        let (settings, mut built) = (self.files.settings, shard::build(plan, shard)?);
+        if plan.release.convention() == Convention::Early {
+            built.catalog.solutions.iter_mut().for_each(Solution::make_early);
+        }
+        let (solutions, kernels) = (built.catalog.solutions.len(), built.kernels.len());
+        let helpers = built.kernels.iter().flat_map(NamedKernel::helpers).collect();
+        if settings.format.catalogs == Catalogs::Lazy {
+            self.put(self.files.shard_catalog(shard), &settings.format.shard_catalog(&built.catalog))?;
+            self.put(self.files.shard_code(shard), &settings.code(plan.target, &std::mem::take(&mut built.kernels))?)?;
+            let library = Node::Placeholder { value: self.files.placeholder(shard) };
+            built.catalog = Catalog { solutions: Vec::new(), library };
+        }
+        advance(self.progress)?;
+        Ok(Remainder { shard, solutions, kernels, helpers, built })
+    }
+
+    fn master(self, catalog: &Catalog) -> Result<(), Error> {
+        self.put(self.files.master(), &self.files.settings.format.master(catalog))
+    }
+
+    fn put(self, paths: Paths, bytes: &[u8]) -> Result<(), Error> {
+        Ok(paths.iter().try_for_each(|path| self.staging.write(path, bytes))?)
+    }
 }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use taut_catalog::Release;
 use taut_isa::{Target, TargetId};
 
+use crate::Format;
+
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// Logic files and folders. With none, every target gets the built-in recipe.
@@ -17,6 +19,7 @@ pub struct Settings {
     pub release: Release,
     /// Fail if a logic file would be left out, or a solution would get another kernel than it asks for.
     pub strict: bool,
+    pub format: Format,
 }
 
 impl Settings {

@@ -19,30 +19,21 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// The catalog that leads the host to `shards`, each of which it then loads on first use.
-    pub fn master(architecture: &str, shards: impl IntoIterator<Item = Shard>) -> Self {
-        let mut rows = BTreeMap::<String, Vec<Row>>::new();
-        for shard in in_tensiles_order(shards) {
-            rows.entry(shard.operation()).or_default().push(shard.row(shard.placeholder(architecture)));
+    /// The catalog that leads the host to each shard's own, which may be just a placeholder.
+    pub fn master(mut shards: Vec<(Shard, Self)>) -> Self {
+        shards.sort_by_key(|&(shard, _)| shard.rank());
+        let (mut solutions, mut rows) = (Vec::new(), BTreeMap::<String, Vec<Row>>::new());
+        for (shard, Self { solutions: own, library }) in shards {
+            solutions.extend(own);
+            rows.entry(shard.operation()).or_default().push(shard.row(library));
         }
         let map = rows.into_iter().map(|(operation, rows)| (operation, Node::Problem { rows })).collect();
-        Self { solutions: Vec::new(), library: Node::ProblemMap { property: Property::OperationIdentifier, map } }
+        Self { solutions, library: Node::ProblemMap { property: Property::OperationIdentifier, map } }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
         rmp_serde::to_vec_named(self).expect("MessagePack has a form for every part of a catalog")
     }
-}
-
-/// Of the shards that take a call, the host tries those for particular GPUs first, then those for a particular metric,
-/// then those for the alternate f16. Only xf32 goes before all that, as AMD's f32 solutions refuse it until a retry.
-fn in_tensiles_order(shards: impl IntoIterator<Item = Shard>) -> Vec<Shard> {
-    let mut shards = Vec::from_iter(shards);
-    shards.sort_by_key(|&shard| {
-        let rounding = shard.precision.rounding;
-        (rounding != Rounding::Xf32, shard.niche, Reverse(rounding), shard)
-    });
-    shards
 }
 
 impl Shard {
@@ -51,8 +42,15 @@ impl Shard {
         self.niche.hardware().into_iter().chain([self.guard()]).all(|predicate| release.knows(&predicate))
     }
 
-    fn row(self, placeholder: String) -> Row {
-        let mut library = Node::Placeholder { value: placeholder };
+    /// Of the shards that take a call, the host tries those for particular GPUs first, then those for a particular
+    /// metric, then those for the alternate f16. Only xf32 goes before all that, as AMD's f32 solutions refuse it until
+    /// a retry.
+    fn rank(self) -> impl Ord {
+        let rounding = self.precision.rounding;
+        (rounding != Rounding::Xf32, self.niche, Reverse(rounding), self)
+    }
+
+    fn row(self, mut library: Node) -> Row {
         if let Some(predicate) = self.niche.hardware() {
             library = Node::Hardware { rows: vec![Row { predicate, library }] };
         }

@@ -24,7 +24,7 @@ pub use call::{Call, Matrix};
 pub use catalog::{Catalog, Distance, Entry, Node, Property, Row, Sizes};
 pub use helper::{Helper, HelperRole};
 pub use invocation::{Invocation, Unlaunchable};
-pub use names::{SHARED_MASTER_FILE, Shard, helpers_file, master_file, master_files};
+pub use names::{SHARED_MASTER_FILE, Shard, helpers_file, master_file, master_files, whole_code_file};
 pub use niche::{Metric, Niche};
 pub use number::Number;
 pub use predicate::{Dimension, LoadExtents, Predicate, Real, ScalarValue, SizeRange};

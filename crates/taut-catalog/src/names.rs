@@ -1,6 +1,6 @@
 //! What the host calls files, operations and types.
 
-use crate::{DataType, Niche, Precision, ProblemType, Transpose};
+use crate::{DataType, Metric, Niche, Precision, ProblemType, Rounding, Transpose};
 
 /// The catalog that the host opens first.
 pub fn master_file(architecture: &str) -> String {
@@ -18,6 +18,11 @@ pub fn master_files(architecture: &str) -> [String; 3] {
 /// The code object that the host loads at its start, and so the place for helper kernels.
 pub fn helpers_file(architecture: &str) -> String {
     format!("Kernels.so-000-{architecture}.hsaco")
+}
+
+/// The code object of a library that is not lazy. The host loads every file that matches `*ARCH*co`.
+pub fn whole_code_file(architecture: &str) -> String {
+    format!("TensileLibrary_{architecture}.co")
 }
 
 /// The part of a library that the host loads on first use: one precision, layout and niche, batched either way.
@@ -39,13 +44,26 @@ impl Shard {
         self.placeholder(architecture) + ".dat"
     }
 
-    pub fn code_file(self, architecture: &str) -> String {
-        self.placeholder(architecture) + ".co"
+    /// `rocblas_initialize` loads ahead only what is named `TensileLibrary_*_ARCH`.
+    pub fn placeholder(self, architecture: &str) -> String {
+        format!("TensileLibrary_{}_{architecture}", self.label())
     }
 
-    /// `rocblas_initialize` loads ahead only what is named `TensileLibrary_*_ARCH`.
-    pub(crate) fn placeholder(self, architecture: &str) -> String {
-        format!("TensileLibrary_{}_{architecture}", self.label())
+    /// As Tensile names it. Where Tensile has one shard for several of ours, B's type or the rounding is added.
+    pub fn tensile_placeholder(self, architecture: &str) -> String {
+        let Precision { input, input_b, output, rounding, .. } = self.precision;
+        let types = [input.letter(), if input_b == input { "" } else { input_b.letter() }, output.letter()].concat();
+        let wider = if self.precision.accumulates_wider() { "_HPA" } else { "" };
+        let rounding = match rounding {
+            Rounding::Usual => "",
+            Rounding::Xf32 => "_XF32",
+            Rounding::Bf16Truncated => "_Fp16Alt",
+            Rounding::Bf16Nearest => "_Fp16AltRnz_Fp16Alt",
+            Rounding::Stochastic => "_SR",
+        };
+        let metric = Niche { metric: self.niche.metric, ..Niche::default() };
+        let hardware = Niche { metric: Metric::default(), ..self.niche };
+        format!("TensileLibrary_Type_{types}{wider}{rounding}{metric}_{}{hardware}_{architecture}", self.operation())
     }
 
     /// The types of input, output and scalar, then the layout and any niche, as in `HHS_TN_CU104`.
@@ -100,7 +118,10 @@ mod tests {
 
     #[test]
     fn shards_have_distinct_files_where_letter_case_is_ignored() {
-        let file = |problem| Shard::of(problem).catalog_file("gfx1100").to_lowercase();
-        assert_eq!(ProblemType::known().map(file).collect::<BTreeSet<_>>().len(), ProblemType::known().count() / 2);
+        let shards: BTreeSet<_> = ProblemType::known().map(Shard::of).collect();
+        for name in [Shard::placeholder, Shard::tensile_placeholder] {
+            let names: BTreeSet<_> = shards.iter().map(|&shard| name(shard, "gfx942").to_lowercase()).collect();
+            assert_eq!(names.len(), shards.len());
+        }
     }
 }

@@ -77,6 +77,10 @@ impl Release {
         4..=if self < Self::new(6, 2) { 5 } else { 6 }
     }
 
+    pub fn usual_code_object_version(self) -> u8 {
+        if self.convention() == Convention::Early { 4 } else { 5 }
+    }
+
     /// Whether its rocBLAS can ask for int8 packed in fours.
     pub fn packs_int8(self) -> bool {
         self.major < 6

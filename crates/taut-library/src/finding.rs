@@ -76,6 +76,8 @@ pub enum Fault {
     HostLacksTarget,
     BadHost,
     BadRecord,
+    /// A file is not what its build's manifest says.
+    NotAsBuilt,
     /// A warning: the host finds the files only by default, or only in a later release.
     Hidden,
     /// A warning: the library was made without some of the host's problem types.
@@ -121,6 +123,9 @@ impl Fault {
                 "would refuse such a master, and crash with SIGSEGV and no message on such a shard"
             }
             Self::StaleTwin => "would read the plain file up to ROCm 7.2, and the compressed one after it",
+            Self::NotAsBuilt => {
+                "would be installed with other files than were built for it; remove the library and build it again"
+            }
             Self::Cycle => "would load the files over and over until it crashed",
             Self::OutsideName => "would load a file that is no part of the library",
             Self::MissingCode | Self::BadCode | Self::WrongTarget | Self::MissingKernel | Self::BadLaunch => {

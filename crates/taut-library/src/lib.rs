@@ -16,6 +16,7 @@ pub mod inspect;
 mod kind;
 mod library;
 pub mod listing;
+pub mod manifest;
 mod names;
 mod output;
 pub mod pack;

@@ -22,6 +22,9 @@ pub(crate) const ALIGNMENT_BYTES: u64 = 4096;
 /// How much of a plain bundle HIP looks at for its table of entries.
 const TABLE_LIMIT_BYTES: u64 = 4096;
 
+/// Of the empty entry that opens a bundle, on Windows too.
+const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
+
 /// One code object out of a container.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code<'a> {
@@ -149,6 +152,17 @@ impl<'a> Bundle<'a> {
     /// Compares a compressed bundle with its recorded hash. HIP does not, and would run the damaged code.
     pub fn check_hash(&self) -> Result<(), Error> {
         self.header.as_ref().map_or(Ok(()), |header| header.check_hash(&self.bytes))
+    }
+
+    /// A compressed bundle of one code object, in the form that the most releases read.
+    pub fn compress(id: TargetId, code: &[u8]) -> Result<Vec<u8>, Error> {
+        let host = Entry { id: HOST_ID.into(), start: 0, end: 0 };
+        let empty = Self {
+            header: Some(compressed::Header::PORTABLE),
+            bytes: Cow::Borrowed(&[]),
+            table: Table { entries: vec![host] },
+        };
+        empty.with_codes(&[Code { target: id.to_string(), bytes: code.into() }])
     }
 
     /// The same bundle holding other code, packed the same way so that the runtime which read this one reads that too.

@@ -6,6 +6,11 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 
 use serde::Serialize;
 
+/// With standard error closed, a warning is lost.
+pub fn warn(warning: impl Display) {
+    let _ = writeln!(io::stderr(), "warning: {warning}");
+}
+
 /// A reader that has gone, as `head` does, is no error.
 pub fn report(report: &(impl Serialize + Display), json: bool) -> Result<(), Box<dyn Error>> {
     let mut out = BufWriter::new(io::stdout().lock());

@@ -10,39 +10,40 @@ pub enum Error {
     Unknown(#[from] UnknownTarget),
     #[error("--arch names no target; give one such as gfx1201, or `all` or `native`")]
     Empty,
-    #[error("{target} has no `{feature}` mode; write it as plain {target}")]
-    Feature { target: &'static str, feature: String },
     #[error("`native` found no AMD GPU; name the target instead, as in --arch gfx1201")]
     NoGpu,
 }
 
-/// Names may be joined by `,`, `;`, `_` or spaces, and may repeat.
-pub fn parse_list(list: &str) -> Result<Vec<&'static Target>, Error> {
-    let mut targets = Vec::new();
+/// The targets to build, each in the modes that it names. They may be joined by `,`, `;`, `_` or spaces, and may repeat.
+pub fn parse_list(list: &str) -> Result<Vec<TargetId>, Error> {
+    let ids = parse_ids(list)?;
+    let retired = ids.iter().find(|id| !id.target.is_served()).map(|id| UnknownTarget::NotServed(id.target.name));
+    retired.map_or(Ok(ids), |refusal| Err(refusal.into()))
+}
+
+/// The same, whether or not Taut has kernels for them.
+pub fn parse_ids(list: &str) -> Result<Vec<TargetId>, Error> {
+    let mut ids = Vec::new();
     for word in words(&list.to_ascii_lowercase()) {
         match word {
-            "all" => targets.extend(Target::all()),
-            "native" => targets.extend(served(&gpus()?)?),
-            _ => targets.push(with_features(word)?),
+            "all" => ids.extend(Target::all().iter().map(TargetId::from)),
+            "native" => ids.extend(served(&gpus()?)?.into_iter().map(TargetId::from)),
+            _ => ids.push(word.parse()?),
         }
     }
-    if targets.is_empty() { Err(Error::Empty) } else { Ok(targets) }
+    if ids.is_empty() { Err(Error::Empty) } else { Ok(ids) }
 }
 
-/// The targets that some `--arch` options pick out of a library. `None` is all that it has, as `all` means here.
+/// A library has files for each member of a generic target, so that is what its name stands for there.
+pub fn devices(id: TargetId) -> impl Iterator<Item = TargetId> {
+    id.target.gpus().map(move |target| TargetId { target, ..id })
+}
+
+/// The GPUs that some `--arch` options pick out of a library. `None` is all that it has, as `all` means here.
 pub fn parse_filter(lists: &[String]) -> Result<Option<Vec<&'static Target>>, Error> {
-    let named = (!lists.is_empty()).then(|| parse_list(&lists.join(","))).transpose()?;
+    let ids = (!lists.is_empty()).then(|| parse_list(&lists.join(","))).transpose()?;
+    let named = ids.map(|ids| ids.into_iter().flat_map(devices).map(|id| id.target).collect::<Vec<_>>());
     Ok(named.filter(|list| !Target::all().iter().all(|target| list.contains(&target))))
-}
-
-/// No Radeon that Taut knows has xnack or sramecc, so asking for them to be off asks for nothing.
-fn with_features(word: &str) -> Result<&'static Target, Error> {
-    let mut parts = word.split(':');
-    let target = Target::named(parts.next().unwrap_or(word))?;
-    match parts.find(|feature| !matches!(*feature, "xnack-" | "sramecc-")) {
-        Some(feature) => Err(Error::Feature { target: target.name, feature: feature.into() }),
-        None => Ok(target),
-    }
 }
 
 /// The same for commands that only read files, and so take any GPU, in any mode that it has: `gfx90a:xnack-`.
@@ -53,7 +54,7 @@ pub fn parse_names(lists: &[String]) -> Result<Option<Vec<String>>, Error> {
         match (word, word.parse::<TargetId>()) {
             ("all", _) => is_all = true,
             ("native", _) => names.extend(gpus()?),
-            (_, Ok(id)) => names.push(id.to_string()),
+            (_, Ok(id)) => names.extend(devices(id).map(|device| device.to_string())),
             _ if is_architecture(word) => names.push(word.into()),
             (_, Err(unknown)) => return Err(unknown.into()),
         }
@@ -86,15 +87,17 @@ fn gpus() -> Result<Vec<String>, Error> {
 mod tests {
     use super::*;
 
-    fn names(targets: Result<Vec<&'static Target>, Error>) -> String {
-        targets
-            .map_or_else(|error| error.to_string(), |all| all.iter().map(|one| one.name).collect::<Vec<_>>().join(" "))
+    fn names(targets: Result<Vec<impl Into<TargetId>>, Error>) -> String {
+        targets.map_or_else(
+            |error| error.to_string(),
+            |all| all.into_iter().map(|one| one.into().to_string()).collect::<Vec<_>>().join(" "),
+        )
     }
 
     #[test]
     fn a_list_takes_any_separator_case_and_idle_feature() {
-        let list = "GFX1030,gfx1100;gfx1151_gfx1201:sramecc-:xnack-, gfx1031;";
-        assert_eq!(names(parse_list(list)), "gfx1030 gfx1100 gfx1151 gfx1201 gfx1031");
+        let list = "GFX1030,gfx1100;gfx1151_gfx1201:sramecc-:xnack-, gfx1031;gfx90a:xnack+_gfx11-generic";
+        assert_eq!(names(parse_list(list)), "gfx1030 gfx1100 gfx1151 gfx1201 gfx1031 gfx90a:xnack+ gfx11-generic");
         assert_eq!(parse_list("All").unwrap().len(), Target::all().len());
         assert_eq!(names(parse_list("gfx1100:xnack+")), "gfx1100 has no `xnack+` mode; write it as plain gfx1100");
         assert!(matches!(parse_list(" ,"), Err(Error::Empty)));
@@ -104,6 +107,7 @@ mod tests {
     fn names_for_reading_files_keep_their_modes_and_may_be_of_any_gpu() {
         let names = |list: &str| parse_names(&[list.into()]).map(|all| all.map(|all| all.join(" ")));
         assert_eq!(names("gfx1399;GFX90A:xnack-_gfx803,gfx803").unwrap().unwrap(), "gfx803 gfx90a:xnack- gfx1399");
+        assert_eq!(names("gfx9-4-generic:xnack-").unwrap().unwrap(), "gfx942:xnack- gfx950:xnack-");
         assert_eq!(names("gfx1030,all").unwrap(), None);
         assert!(["radeon", "gfx1100:xnack+", ","].into_iter().all(|list| names(list).is_err()));
     }
@@ -111,7 +115,7 @@ mod tests {
     #[test]
     fn native_passes_over_an_unserved_gpu_unless_it_is_alone() {
         let with_gpus = |gpus: &[&str]| names(served(&Vec::from_iter(gpus.iter().map(|&gpu| gpu.into()))));
-        assert_eq!(with_gpus(&["gfx1151", "gfx90c", "gfx1201"]), "gfx1151 gfx1201");
-        assert!(with_gpus(&["gfx90a"]).starts_with("Taut reads files for gfx90a, but"));
+        assert_eq!(with_gpus(&["gfx1151", "gfx700", "gfx1201"]), "gfx1151 gfx1201");
+        assert!(with_gpus(&["gfx941"]).starts_with("Taut reads files for gfx941, but"));
     }
 }

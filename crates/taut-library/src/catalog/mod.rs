@@ -5,6 +5,7 @@ mod file;
 mod guards;
 mod leads;
 mod value;
+mod yaml;
 
 use std::borrow::Cow;
 use std::io;

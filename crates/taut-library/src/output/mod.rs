@@ -3,6 +3,7 @@
 mod contents;
 mod staging;
 
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
@@ -10,6 +11,8 @@ use contents::Contents;
 pub(crate) use contents::MANIFEST;
 use serde::Serialize;
 pub use staging::Staging;
+
+use crate::manifest::LIBRARY;
 
 /// Why the output cannot be written. The folder is then as it was.
 #[derive(Debug, thiserror::Error)]
@@ -44,15 +47,33 @@ pub struct Destination {
     folder: PathBuf,
     layout: Layout,
     force: bool,
+    /// The subfolder that holds the library, if the folder itself does not.
+    within: Option<&'static str>,
 }
 
 impl Destination {
     /// Accepts a folder that is absent, empty or Taut's earlier output. With `force` it may hold other files too, and
     /// those that share a name with one of the library's are replaced.
     pub fn new(path: &Path, layout: Layout, force: bool) -> Result<Self, OutputError> {
-        let destination = Self { folder: resolve(path)?, layout, force };
+        let destination = Self { folder: resolve(path)?, layout, force, within: None };
         destination.contents()?;
         Ok(destination)
+    }
+
+    /// Tensile's output folder, which has the library in a subfolder, and may hold anything else.
+    pub fn for_tensile(path: &Path, layout: Layout) -> Result<Self, OutputError> {
+        Ok(Self { within: Some(LIBRARY), ..Self::new(path, layout, true)? })
+    }
+
+    /// The folder to show the host.
+    pub fn library(&self) -> PathBuf {
+        self.folder.iter().chain(self.within.map(OsStr::new)).collect()
+    }
+
+    /// Where one of a GPU's files goes, relative to the folder.
+    pub fn path_for(&self, arch: &str, file: &str) -> String {
+        let own = (self.layout == Layout::PerArch).then_some(arch);
+        self.within.into_iter().chain(own).chain([file]).collect::<Vec<_>>().join("/")
     }
 
     pub fn folder(&self) -> &Path {
@@ -62,9 +83,10 @@ impl Destination {
     /// Starts on the output, which will hold a library for `targets` in the layout that was asked for.
     pub fn stage(&self, targets: &[&str]) -> Result<Staging<'_>, OutputError> {
         let contents = self.contents()?;
-        let has_subfolder = |target: &&&str| contents.foreign.iter().any(|name| name.starts_with(target));
+        let has_subfolder =
+            |target: &&&str| contents.foreign.iter().any(|name| name.starts_with(self.path_for("", target)));
         match targets.iter().find(has_subfolder) {
-            Some(target) if self.layout == Layout::Flat => Err(OutputError::Shadowed(self.folder.join(target))),
+            Some(target) if self.layout == Layout::Flat => Err(OutputError::Shadowed(self.library().join(target))),
             _ => Staging::new(self, &contents).map_err(|cause| self.unwritable(cause)),
         }
     }

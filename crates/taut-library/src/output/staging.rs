@@ -16,9 +16,9 @@ use taut_catalog::master_file;
 use tempfile::TempDir;
 
 use super::contents::{Contents, MANIFEST, manifest};
-use super::{Destination, Layout, OutputError};
+use super::{Destination, OutputError};
 use crate::names::file_name;
-use crate::{architectures_in, read_file, stays_inside};
+use crate::{Bytes, architectures_in, read_file, stays_inside};
 
 const PREFIX: &str = ".taut-partial-";
 const LOCK: &str = "lock";
@@ -61,10 +61,7 @@ impl<'a> Staging<'a> {
 
     /// Writes one of a target's files, where the layout puts it.
     pub fn write_for(&self, arch: &str, file: &str, bytes: &[u8]) -> Result<(), OutputError> {
-        match self.destination.layout {
-            Layout::Flat => self.write(file, bytes),
-            Layout::PerArch => self.write(format!("{arch}/{file}"), bytes),
-        }
+        self.write(self.destination.path_for(arch, file), bytes)
     }
 
     /// `name` is relative to the folder.
@@ -96,6 +93,12 @@ impl<'a> Staging<'a> {
             Ok(())
         };
         create().map_err(|cause| OutputError::Unwritable { path: self.destination.folder().join(name), cause })
+    }
+
+    /// Reads back a file that has been written.
+    pub fn read(&self, name: &str) -> Result<Bytes, OutputError> {
+        let path = self.library().join(name);
+        read_file(&path).map_err(|cause| OutputError::Unreadable { path, cause })
     }
 
     /// How many files and bytes have been written.

@@ -7,6 +7,7 @@ mod code;
 mod coverage;
 mod helpers;
 mod loader;
+mod manifest;
 mod path;
 mod report;
 mod side;

@@ -53,6 +53,10 @@ fn header_bytes(version: u16) -> u64 {
 }
 
 impl Header {
+    /// Of an empty bundle, in the version and method that every HIP which inflates at all can read.
+    pub const PORTABLE: Self =
+        Self { version: 2, method: Method::Zstd, total_bytes: None, inflated_bytes: 0, hash: [0; 8] };
+
     pub fn read(source: &mut impl Read) -> Result<Self, Error> {
         array::<4>(source)?;
         let version = match integer(source, 2)? as u16 {

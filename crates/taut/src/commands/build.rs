@@ -1,15 +1,17 @@
 //! `taut build`: writes a kernel library.
 
-use std::io::{self, ErrorKind, Write};
+use std::error::Error;
+use std::io::{self, ErrorKind, StdoutLock, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use taut_build::{Plan, Report, Settings};
+use taut_build::{Format, Plan, Report, Settings};
 use taut_catalog::Release;
 use taut_library::{Destination, Layout};
 
 use super::Outcome;
+use crate::print::warn;
 use crate::progress::{Bar, HeldSignals};
 use crate::{summary, targets};
 
@@ -17,7 +19,7 @@ use crate::{summary, targets};
 pub struct Arguments {
     /// AMD's logic files, or folders of them [default: the built-in recipe]
     logic: Vec<PathBuf>,
-    /// The GPUs to build for: names such as gfx1201 joined by commas, `all`, or `native` for this machine's
+    /// The GPUs to build for: names such as gfx1201, gfx90a:xnack- or gfx11-generic joined by commas, `all`, or `native` for this machine's
     #[arg(long, value_name = "LIST", required = true)]
     arch: Vec<String>,
     /// The folder to write, which ROCBLAS_TENSILE_LIBPATH will name
@@ -26,7 +28,7 @@ pub struct Arguments {
     /// The library that will load it
     #[arg(long = "for", value_name = "HOST", default_value = "rocblas", ignore_case = true)]
     host: Host,
-    /// The ROCm release that will load it
+    /// The ROCm release that will load it, from 5.5 on
     #[arg(long, value_name = "RELEASE", default_value = "7.2")]
     rocm: Release,
     /// Where in DIR each target's files go
@@ -81,39 +83,39 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let targets = targets::parse_list(&arguments.arch.join(","))?;
     let destination = Destination::new(&arguments.output, arguments.layout.into(), arguments.force)?;
-    let cpus = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-    let threads = arguments.jobs.map_or(cpus, |jobs| jobs.min(cpus));
-    rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
-
-    let targets = targets.into_iter().map(Into::into).collect();
-    let settings = Settings {
-        logic: arguments.logic,
-        targets,
-        from: arguments.from,
-        release: arguments.rocm,
-        strict: arguments.strict,
-    };
+    limit_threads(arguments.jobs)?;
+    let Arguments { logic, from, rocm: release, strict, .. } = arguments;
+    let settings = Settings { logic, targets, from, release, strict, format: Format::default() };
     let plan = Plan::new(settings, &Bar::new("Reading logic", None))?;
-    let signals = HeldSignals::hold()?;
-    let report = plan.write(&destination, &Bar::new("Building kernels", Some(&signals)));
-    if matches!(report, Err(taut_build::Error::Interrupted)) {
-        signals.deliver()?;
-    }
-    // The library is in place, so a report that cannot be printed does not fail the build.
-    if let Err(error) = print(&report?, arguments.json)
-        && error.kind() != ErrorKind::BrokenPipe
-    {
-        let _ = writeln!(io::stderr(), "warning: the library is built, but its report cannot be printed: {error}");
-    }
+    print(&interruptibly(|progress| plan.write(&destination, progress))?, arguments.json, summary::write);
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(report: &Report, json: bool) -> io::Result<()> {
+pub fn limit_threads(jobs: Option<NonZeroUsize>) -> Result<(), rayon::ThreadPoolBuildError> {
+    let cpus = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+    rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(cpus, |jobs| jobs.min(cpus)).get()).build_global()
+}
+
+/// Shows the progress of `write`, and lets it clear up before a signal ends the process.
+pub fn interruptibly(write: impl FnOnce(&Bar) -> Result<Report, taut_build::Error>) -> Result<Report, Box<dyn Error>> {
+    let signals = HeldSignals::hold()?;
+    let report = write(&Bar::new("Building kernels", Some(&signals)));
+    if matches!(report, Err(taut_build::Error::Interrupted)) {
+        signals.deliver()?;
+    }
+    Ok(report?)
+}
+
+/// The library is in place, so a report that cannot be printed does not fail the build.
+pub fn print(report: &Report, json: bool, in_words: fn(&mut StdoutLock<'static>, &Report) -> io::Result<()>) {
     let out = &mut io::stdout().lock();
-    if json {
-        serde_json::to_writer_pretty(&mut *out, report)?;
-        writeln!(out)
-    } else {
-        summary::write(out, report)
+    let printed = match json {
+        true => serde_json::to_writer_pretty(&mut *out, report).map_err(io::Error::from).and_then(|()| writeln!(out)),
+        false => in_words(out, report),
+    };
+    if let Err(error) = printed
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        warn(format!("the library is built, but its report cannot be printed: {error}"));
     }
 }

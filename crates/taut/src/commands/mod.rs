@@ -1,7 +1,7 @@
 //! The commands, and the exit statuses that they share.
 
 mod analyze;
-mod build;
+pub mod build;
 mod check;
 mod derived;
 mod diff;

@@ -1,0 +1,22 @@
+//! Verifies a build's output: that its files are those of its manifest, and that the host would load them.
+
+use std::path::PathBuf;
+
+use super::{Error, Options, Verification};
+use crate::manifest::Manifest;
+use crate::{Kind, Progress};
+
+impl Verification {
+    /// YAML catalogs cannot be read, so of such a library only the list and the checksums are verified.
+    pub fn of_manifest(manifest: &Manifest, options: Options, progress: &dyn Progress) -> Result<Self, Error> {
+        let listed = manifest.listed();
+        let is_packed =
+            |files: &Vec<PathBuf>| files.iter().any(|file| file.extension().is_some_and(|end| end == "dat"));
+        let mut all = match listed.as_ref().is_ok_and(is_packed) {
+            true => Self::of(&manifest.library(), None, options, progress)?,
+            false => Self::default(),
+        };
+        all.add(Kind::Rocblas, listed.map_or_else(|finding| vec![finding], |files| manifest.differences(&files)));
+        Ok(all)
+    }
+}

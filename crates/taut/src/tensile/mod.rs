@@ -1,0 +1,111 @@
+//! `TensileCreateLibrary`: `taut build` and `taut verify`, as rocBLAS's CMake calls for them.
+
+mod extras;
+mod flags;
+mod release;
+
+use std::error::Error;
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use taut_build::{Catalogs, Format, Plan, Settings};
+use taut_catalog::Release;
+use taut_isa::{TargetId, UnknownTarget};
+use taut_library::manifest::Manifest;
+use taut_library::verify::{Options, Verification};
+use taut_library::{Destination, Layout};
+
+use self::flags::{Flags, LibraryFormat};
+use crate::commands::{Outcome, build};
+use crate::print::{self, warn};
+use crate::progress::Bar;
+use crate::{summary, targets};
+
+/// The release in which Tensile began to compress.
+const FIRST_TO_COMPRESS: Release = Release::new(6, 3);
+
+pub fn run() -> Outcome {
+    let flags = Flags::read()?;
+    let manifest = Manifest::of(&flags.output)?;
+    build::limit_threads(usize::try_from(flags.jobs).ok().and_then(NonZeroUsize::new))?;
+    let told = release::told(&flags)?;
+    if flags.verify_manifest {
+        return verify(&flags, &manifest, told);
+    }
+    let (release, doubt) = told.map_or_else(|| release::guess(&flags), |release| (release, None));
+    let settings = settings(&flags, release)?;
+    flags.extras.check(&settings)?;
+    doubt.into_iter().chain(unheeded(&flags)).for_each(warn);
+
+    let layout = if flags.package_library { Layout::PerArch } else { Layout::Flat };
+    let destination = Destination::for_tensile(&flags.output, layout)?;
+    let plan = Plan::new(settings, &Bar::new("Reading logic", None))?;
+    let names = Vec::from_iter(plan.files(&destination)?);
+    if flags.generate_manifest_and_exit || flags.generate_sources_and_exit {
+        manifest.announce(&names)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let report = build::interruptibly(|progress| {
+        plan.write_and(&destination, progress, |staging| {
+            flags.extras.write(staging, &names, &manifest)?;
+            manifest.record(staging, &names)
+        })
+    })?;
+    build::print(&report, flags.json, summary::write_contents);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn verify(flags: &Flags, manifest: &Manifest, release: Option<Release>) -> Outcome {
+    let is_all = targets::parse_names(std::slice::from_ref(&flags.architecture))?.is_none();
+    let served = targets::parse_ids(&flags.architecture)?.into_iter().filter(|id| id.target.is_served());
+    let names: Vec<_> = served.flat_map(targets::devices).map(|id| id.to_string()).collect();
+    let options = Options { targets: (!is_all).then_some(&names), release, is_for_windows: false };
+    let verification = Verification::of_manifest(manifest, options, &Bar::new("Verifying", None))?;
+    print::report(&verification, flags.json)?;
+    Ok(if verification.is_sound() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn settings(flags: &Flags, release: Release) -> Result<Settings, Box<dyn Error>> {
+    let catalogs = match (flags.lazy_library_loading, flags.separate_architectures) {
+        (true, true) if !flags.no_merge_files => Catalogs::Lazy,
+        (true, _) => return Err("--lazy-library-loading requires --merge-files and --separate-architectures".into()),
+        (false, false) if !flags.package_library => Catalogs::Merged,
+        (false, _) => Catalogs::Separate,
+    };
+    let format = Format {
+        catalogs,
+        yaml: flags.library_format == LibraryFormat::Yaml,
+        tensile_names: !flags.short_file_names,
+        compressed: !flags.no_compress && release >= FIRST_TO_COMPRESS,
+        code_object_version: flags.code_object_version.0,
+        version: flags.version.clone(),
+    };
+    let mut targets = served_targets(flags)?;
+    // To Tensile, `all` is the targets that its host library knows.
+    if catalogs == Catalogs::Merged && flags.architecture.eq_ignore_ascii_case("all") {
+        targets.retain(|id| Settings::can_merge(release, id.target));
+    }
+    Ok(Settings { logic: vec![flags.logic.clone()], targets, from: None, release, strict: flags.strict, format })
+}
+
+/// rocBLAS's default list had two GPUs that were never sold, from ROCm 5.7 to 6.4. They must not stop its build.
+fn served_targets(flags: &Flags) -> Result<Vec<TargetId>, Box<dyn Error>> {
+    let (served, retired): (Vec<_>, Vec<_>) =
+        targets::parse_ids(&flags.architecture)?.into_iter().partition(|id| id.target.is_served());
+    for refusal in retired.iter().map(|id| UnknownTarget::NotServed(id.target.name)) {
+        if flags.strict || served.is_empty() {
+            return Err(refusal.into());
+        }
+        warn(format!("{refusal}, so it is left out"));
+    }
+    Ok(served)
+}
+
+/// The accepted flags whose user would miss their effect.
+fn unheeded(flags: &Flags) -> impl Iterator<Item = String> {
+    let given = [
+        (flags.idle.build_client, "--build-client builds nothing: the client is Tensile's own program"),
+        (!flags.idle.global_parameters.is_empty(), "--global-parameters changes nothing"),
+    ];
+    given.into_iter().filter(|&(is_given, _)| is_given).map(|(_, warning)| warning.into())
+}

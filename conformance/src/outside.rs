@@ -28,10 +28,14 @@ pub fn sample<T>(cases: impl IntoIterator<Item = T>, period: usize, turn: usize)
 
 /// The path of a program of LLVM 22, given its plain name such as `llvm-mc`.
 pub fn llvm_tool(name: &str) -> Option<PathBuf> {
-    let program = format!("{name}-22");
+    program(&format!("{name}-22"))
+}
+
+/// The path of a program on the `PATH`.
+pub fn program(name: &str) -> Option<PathBuf> {
     let search = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&search).map(|folder| folder.join(&program)).find(|path| path.is_file());
-    found.or_else(|| missing(&program))
+    let found = env::split_paths(&search).map(|folder| folder.join(name)).find(|path| path.is_file());
+    found.or_else(|| missing(name))
 }
 
 /// Runs a command that must succeed, and returns its standard output.
@@ -52,14 +56,14 @@ pub fn amd_logic() -> Option<PathBuf> {
 /// A release of ROCm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Release {
-    /// Only its files are read, and only in a full sweep.
+    /// It needs a library of its own.
     Rocm55,
     Rocm64,
     Rocm72,
 }
 
 impl Release {
-    /// Those whose rocBLAS is run.
+    /// Those that load the default build.
     pub const ALL: [Self; 2] = [Self::Rocm72, Self::Rocm64];
 
     pub fn name(self) -> &'static str {

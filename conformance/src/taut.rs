@@ -13,11 +13,11 @@ use tempfile::TempDir;
 
 use crate::{output_of, words};
 
-/// Cargo builds a test only its own package's binaries, so this one is asked for here.
+/// Cargo builds a test only its own package's binaries, so these are asked for here. This is one of them.
 static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--package", "taut", "--bin", "taut", "--message-format", "json-render-diagnostics"]);
+    cargo.args(["build", "--package", "taut", "--bins", "--message-format", "json-render-diagnostics"]);
     let messages = output_of(cargo.args(["--profile", profile]).current_dir(env!("CARGO_MANIFEST_DIR")));
     let executable = |line| Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into());
     messages.lines().find_map(executable).expect("cargo names the binary")
@@ -25,7 +25,12 @@ static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// A command that starts `taut`, built from the sources as they are now.
 pub fn taut() -> Command {
-    Command::new(&*BINARY)
+    Command::new(BINARY.with_file_name("taut"))
+}
+
+/// The same for the second binary.
+pub fn tensile_create_library() -> Command {
+    Command::new(BINARY.with_file_name("TensileCreateLibrary"))
 }
 
 /// The default build for one target, in a folder that goes when it is dropped.

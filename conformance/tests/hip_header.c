@@ -35,9 +35,15 @@ static void properties(void) {
     FACT(l2CacheSize, L2CacheSize, 4 << 20);
     FACT(maxThreadsPerMultiProcessor, MaxThreadsPerMultiProcessor, 2048);
     FACT(managedMemory, ManagedMemory, 1);
+#if HIP_VERSION_MAJOR < 6
+    assert(device.gcnArch == 1103);
+#else
     FACT(memoryPoolsSupported, MemoryPoolsSupported, 1);
+#endif
 }
 
+/* HIP 5 numbers the kinds of memory otherwise, and its rocBLAS does not ask for them. */
+#if HIP_VERSION_MAJOR >= 6
 static void pointers(void) {
     char *device, *host, *managed, own;
     assert(!hipMalloc((void **)&device, 8) && !hipHostMalloc((void **)&host, 8, 0));
@@ -49,6 +55,7 @@ static void pointers(void) {
     assert(!hipPointerGetAttributes(&found, managed) && found.type == hipMemoryTypeManaged && found.isManaged);
     assert(!hipPointerGetAttributes(&found, &own) && found.type == hipMemoryTypeUnregistered);
 }
+#endif
 
 static void capture(void) {
     hipStream_t stream;
@@ -80,7 +87,9 @@ static void errors(void) {
 
 int main(void) {
     properties();
+#if HIP_VERSION_MAJOR >= 6
     pointers();
+#endif
     capture();
     errors();
 }

@@ -9,7 +9,11 @@ use tempfile::TempDir;
 
 #[test]
 fn layouts_and_numbers_are_those_of_the_header() {
-    for (release, soname) in [(Release::Rocm72, "libamdhip64.so.7"), (Release::Rocm64, "libamdhip64.so.6")] {
+    for (release, soname) in [
+        (Release::Rocm72, "libamdhip64.so.7"),
+        (Release::Rocm64, "libamdhip64.so.6"),
+        (Release::Rocm55, "libamdhip64.so.5"),
+    ] {
         let Some(sysroot) = Sysroot::with_part(release, "headers") else { return };
         let folder = TempDir::new().unwrap();
         let program = folder.path().join("hip_header");

@@ -18,9 +18,15 @@ const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
 const OPTIONS_FILE: &str = "options.json";
 const FAULT_FILE: &str = "fault";
 
-/// What ROCm 6 and 7 call the two libraries.
-const SONAMES: [&str; 5] =
-    ["libamdhip64.so", "libamdhip64.so.6", "libamdhip64.so.7", "librocm_smi64.so.1", "librocm_smi64.so.7"];
+/// What ROCm 5 to 7 call the two libraries.
+const SONAMES: [&str; 6] = [
+    "libamdhip64.so",
+    "libamdhip64.so.5",
+    "libamdhip64.so.6",
+    "libamdhip64.so.7",
+    "librocm_smi64.so.1",
+    "librocm_smi64.so.7",
+];
 
 /// How the emulated GPU behaves.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]

@@ -13,17 +13,46 @@ const VERSION: c_int = 70_200_000;
 pub const MEMORY_BYTES: usize = 16 << 30;
 pub const MAX_THREADS: u32 = 1024;
 
-/// `hipDeviceProp_t`, which has had this layout since ROCm 6.0. Fields that we do not set are 0.
+/// `hipDeviceProp_t`. Fields that we do not set are 0.
 #[repr(C, align(8))]
-struct Properties([u8; 1472]);
+struct Properties<const BYTES: usize>([u8; BYTES]);
 
 const NAME_OFFSET: usize = 0;
-const MEMORY_BYTES_OFFSET: usize = 288;
-const ARCH_NAME_OFFSET: usize = 1160;
+
+/// Where the other fields are that are not plain numbers.
+struct Places {
+    memory_bytes: usize,
+    arch_name: usize,
+}
+
+/// The fields of HIP 5's layout, as each fact's attribute and its offset there.
+const HIP_5_OFFSETS: [(c_int, usize); 19] = [
+    (74, 264),
+    (87, 276),
+    (56, 280),
+    (26, 284),
+    (27, 288),
+    (28, 292),
+    (29, 296),
+    (30, 300),
+    (31, 304),
+    (5, 308),
+    (60, 312),
+    (59, 316),
+    (23, 328),
+    (61, 332),
+    (63, 336),
+    (19, 340),
+    (57, 344),
+    (10002, 376),
+    (24, 772),
+];
+/// `gcnArch`, by which Tensile knew the GPU before ROCm 6.0.
+const HIP_5_ARCH_NUMBER_OFFSET: usize = 392;
 
 /// A number that a program may read from the properties, or ask for as an attribute.
 struct Fact {
-    /// In `hipDeviceProp_t`. A field wider than an `int` has its low half there.
+    /// In `hipDeviceProp_t` since ROCm 6.0. A field wider than an `int` has its low half there.
     offset: usize,
     /// In `hipDeviceAttribute_t`.
     attribute: c_int,
@@ -34,53 +63,76 @@ struct Fact {
 fn facts(target: &Target) -> impl Iterator<Item = Fact> {
     let lds_bytes = target.lds_bytes as c_int;
     let threads = MAX_THREADS as c_int;
-    // A name ends with the minor version and the stepping, one hexadecimal digit each.
-    let (major, rest) = target.name["gfx".len()..].split_at(target.name.len() - "gfx".len() - 2);
-    let [major, minor] = [(major, 10), (&rest[..1], 16)].map(|(digits, radix)| c_int::from_str_radix(digits, radix));
+    let [major, minor, _] = version(target);
     // On RDNA, HIP counts pairs of compute units.
     let (lanes, units, resident_threads) = match target.wave_size() {
         WaveSize::Wave32 => (32, target.compute_units / 2, 2048),
         WaveSize::Wave64 => (64, target.compute_units, if target.has(Feature::Cdna2) { 2048 } else { 2560 }),
     };
     let rows = [
-        (296, 74, lds_bytes),                       // sharedMemPerBlock
-        (308, 87, lanes),                           // warpSize
-        (320, 56, threads),                         // maxThreadsPerBlock
-        (324, 26, threads),                         // maxThreadsDim[0]
-        (328, 27, threads),                         // maxThreadsDim[1]
-        (332, 28, threads),                         // maxThreadsDim[2]
-        (336, 29, c_int::MAX),                      // maxGridSize[0]
-        (340, 30, 1 << 16),                         // maxGridSize[1]
-        (344, 31, 1 << 16),                         // maxGridSize[2]
-        (348, 5, 2_000_000),                        // clockRate
-        (360, 23, major.expect("a target's name")), // major
-        (364, 61, minor.expect("a target's name")), // minor
-        (388, 63, units.into()),                    // multiProcessorCount
-        (608, 60, 1_200_000),                       // memoryClockRate
-        (612, 59, 256),                             // memoryBusWidth
-        (616, 19, 4 << 20),                         // l2CacheSize
-        (624, 57, resident_threads),                // maxThreadsPerMultiProcessor
-        (652, 24, 1),                               // managedMemory
-        (744, 88, 1),                               // memoryPoolsSupported
-        (1416, 10002, lds_bytes),                   // maxSharedMemoryPerMultiProcessor
+        (296, 74, lds_bytes),        // sharedMemPerBlock
+        (308, 87, lanes),            // warpSize
+        (320, 56, threads),          // maxThreadsPerBlock
+        (324, 26, threads),          // maxThreadsDim[0]
+        (328, 27, threads),          // maxThreadsDim[1]
+        (332, 28, threads),          // maxThreadsDim[2]
+        (336, 29, c_int::MAX),       // maxGridSize[0]
+        (340, 30, 1 << 16),          // maxGridSize[1]
+        (344, 31, 1 << 16),          // maxGridSize[2]
+        (348, 5, 2_000_000),         // clockRate
+        (360, 23, major),            // major
+        (364, 61, minor),            // minor
+        (388, 63, units.into()),     // multiProcessorCount
+        (608, 60, 1_200_000),        // memoryClockRate
+        (612, 59, 256),              // memoryBusWidth
+        (616, 19, 4 << 20),          // l2CacheSize
+        (624, 57, resident_threads), // maxThreadsPerMultiProcessor
+        (652, 24, 1),                // managedMemory
+        (744, 88, 1),                // memoryPoolsSupported
+        (1416, 10002, lds_bytes),    // maxSharedMemoryPerMultiProcessor
     ];
     rows.into_iter().map(|(offset, attribute, value)| Fact { offset, attribute, value })
+}
+
+/// A name ends with the minor version and the stepping, one hexadecimal digit each.
+fn version(target: &Target) -> [c_int; 3] {
+    let (major, rest) = target.name["gfx".len()..].split_at(target.name.len() - "gfx".len() - 2);
+    [(major, 10), (&rest[..1], 16), (&rest[1..], 16)]
+        .map(|(digits, radix)| c_int::from_str_radix(digits, radix).expect("a GPU's name"))
 }
 
 fn check_device(device: c_int) -> Result<(), Error> {
     if device == 0 { Ok(()) } else { Err(Error::InvalidDevice) }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn hipGetDevicePropertiesR0600(out: Out<Properties>, device: c_int) -> Status {
-    let target = MACHINE.gpu.target();
-    let mut properties = Properties([0; size_of::<Properties>()]);
+fn properties<const BYTES: usize>(places: Places, numbers: impl Iterator<Item = (usize, c_int)>) -> Properties<BYTES> {
+    let mut properties = Properties([0; BYTES]);
     let mut set = |offset: usize, bytes: &[u8]| properties.0[offset..][..bytes.len()].copy_from_slice(bytes);
-    set(NAME_OFFSET, format!("Emulated {}", target.name).as_bytes());
-    set(ARCH_NAME_OFFSET, MACHINE.gpu.id().to_string().as_bytes());
-    set(MEMORY_BYTES_OFFSET, &MEMORY_BYTES.to_le_bytes());
-    facts(target).for_each(|fact| set(fact.offset, &fact.value.to_le_bytes()));
-    status(|| check_device(device).and_then(|()| put(out, properties)))
+    set(NAME_OFFSET, format!("Emulated {}", MACHINE.gpu.target().name).as_bytes());
+    set(places.arch_name, MACHINE.gpu.id().to_string().as_bytes());
+    set(places.memory_bytes, &MEMORY_BYTES.to_le_bytes());
+    numbers.for_each(|(offset, value)| set(offset, &value.to_le_bytes()));
+    properties
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipGetDevicePropertiesR0600(out: Out<Properties<1472>>, device: c_int) -> Status {
+    let numbers = facts(MACHINE.gpu.target()).map(|fact| (fact.offset, fact.value));
+    let places = Places { memory_bytes: 288, arch_name: 1160 };
+    status(|| check_device(device).and_then(|()| put(out, properties(places, numbers))))
+}
+
+/// The layout before ROCm 6.0.
+#[unsafe(no_mangle)]
+extern "C" fn hipGetDeviceProperties(out: Out<Properties<792>>, device: c_int) -> Status {
+    let target = MACHINE.gpu.target();
+    let placed =
+        |fact: Fact| Some((HIP_5_OFFSETS.iter().find(|(attribute, _)| *attribute == fact.attribute)?.1, fact.value));
+    let [major, minor, stepping] = version(target);
+    let numbers =
+        facts(target).filter_map(placed).chain([(HIP_5_ARCH_NUMBER_OFFSET, 100 * major + 10 * minor + stepping)]);
+    let places = Places { memory_bytes: 256, arch_name: 396 };
+    status(|| check_device(device).and_then(|()| put(out, properties(places, numbers))))
 }
 
 #[unsafe(no_mangle)]

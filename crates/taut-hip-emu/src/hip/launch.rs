@@ -126,3 +126,11 @@ unsafe extern "C" fn hipExtModuleLaunchKernel(
         record(stop)
     })
 }
+
+/// HIP 5 declares the function above in C++, so programs ask for it by this name. The jump leaves every argument in place.
+#[cfg(target_arch = "x86_64")]
+#[unsafe(naked)]
+#[unsafe(export_name = "_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j")]
+unsafe extern "C" fn mangled_ext_module_launch_kernel() {
+    std::arch::naked_asm!("jmp {}", sym hipExtModuleLaunchKernel)
+}

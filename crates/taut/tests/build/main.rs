@@ -3,6 +3,8 @@
 mod library;
 mod output;
 mod refusals;
+mod targets;
+mod tensile;
 
 use std::collections::BTreeMap;
 use std::fs;

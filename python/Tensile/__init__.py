@@ -1,0 +1,1 @@
+"""The entry points by which CMake starts Tensile, leading to Taut."""

@@ -1,6 +1,6 @@
-//! What it costs to build AMD's navi31 and hip logic for gfx1100. See docs/build.md.
+//! What it costs to build AMD's logic: for gfx1100, for every GPU at once, and ten times over. See docs/build.md.
 //!
-//!     cargo bench -p taut --bench build [-- --tensile PATH/TO/TensileCreateLibrary]
+//!     cargo bench -p taut --bench build [-- --tensile PATH/TO/TensileCreateLibrary] [--sets FOLDER]
 //!
 //! It exits 1 if a goal is missed.
 
@@ -19,15 +19,19 @@ const ARCH: &str = "gfx1100";
 const SETS: [&str; 2] = ["navi31", "hip"];
 /// Tensile of March 2025 with clang 22, on a machine where PyYAML's C loader reads the hip set in 2.1 s.
 const RECORDED_TENSILE_CPU_SECONDS: f64 = 2765.0;
-const GOAL_TIMES_CHEAPER: f64 = 1000.0;
-const GOAL_PEAK_MB: f64 = 200.0;
-const GOAL_MS_PER_KERNEL: f64 = 1.0;
+const TIMES_THE_LOGIC: u32 = 10;
 
 #[derive(Parser)]
 struct Options {
     /// A TensileCreateLibrary to time on the same files, in place of the recorded figure
     #[arg(long, value_name = "PATH")]
     tensile: Option<PathBuf>,
+    /// The logic to build all at once [default: all of rocBLAS 6.4's]
+    #[arg(long, value_name = "FOLDER")]
+    sets: Option<PathBuf>,
+    /// The targets to build it for
+    #[arg(long, value_name = "LIST", default_value = "gfx906,gfx908,gfx90a,gfx942,gfx1030,gfx1100,gfx1102")]
+    arch: String,
     /// How many times to build; the run with the median CPU time is reported
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
@@ -42,6 +46,25 @@ struct Cost {
     wall_seconds: f64,
     /// Of the largest single process.
     peak_mb: f64,
+    written_bytes: u64,
+}
+
+struct Build {
+    cost: Cost,
+    kernels: u64,
+    /// Written, and neither in the library nor in the report.
+    stray_bytes: u64,
+}
+
+impl Build {
+    fn ms_per_kernel(&self) -> f64 {
+        1000.0 * self.cost.cpu_seconds / self.kernels as f64
+    }
+}
+
+enum Goal {
+    AtLeast(f64),
+    AtMost(f64),
 }
 
 fn main() -> ExitCode {
@@ -52,62 +75,110 @@ fn main() -> ExitCode {
 }
 
 fn compare(options: &Options) -> Result<ExitCode> {
-    let scratch = tempfile::tempdir()?;
-    let logic = copy_logic(scratch.path())?;
-    let mut runs: Vec<_> = (0..options.runs).map(|_| run_taut(&logic, scratch.path())).collect::<Result<_>>()?;
-    runs.sort_by(|(a, _), (b, _)| a.cpu_seconds.total_cmp(&b.cpu_seconds));
-    let (ours, kernels) = &runs[runs.len() / 2];
-    println!("{} for {ARCH}: {kernels} distinct kernels, median of {} runs", SETS.join(" + "), runs.len());
-    show("Taut", ours);
+    use Goal::*;
+    let (scratch, source) = (tempfile::tempdir()?, amd_logic()?);
+    let scratch = scratch.path();
+    let median = |what: &str, logic: &Path, arch| -> Result<Build> {
+        let mut runs: Vec<_> = (0..options.runs).map(|_| run_taut(logic, arch, scratch)).collect::<Result<_>>()?;
+        runs.sort_by(|a, b| a.cost.cpu_seconds.total_cmp(&b.cost.cpu_seconds));
+        let build = runs.swap_remove(runs.len() / 2);
+        show(&format!("{what}, {} MB of logic, {} kernels", bytes_in(logic)? / 1_000_000, build.kernels), &build.cost);
+        Ok(build)
+    };
+    let logic = gather(&source, scratch)?;
+    let one = median(&format!("{} for {ARCH}", SETS.join(" + ")), &logic, ARCH)?;
+    let all = median("all sets", options.sets.as_ref().unwrap_or(&source), &options.arch)?;
+    let once = median(SETS[0], &repeat(&source, 1, scratch)?, ARCH)?;
+    let tenfold = median("ten times that", &repeat(&source, TIMES_THE_LOGIC, scratch)?, ARCH)?;
 
-    let tensile = options.tensile.as_deref().map(|program| run_tensile(program, &logic, scratch.path())).transpose()?;
+    let tensile = options.tensile.as_deref().map(|program| run_tensile(program, &logic, scratch)).transpose()?;
     match &tensile {
         Some(cost) => show("Tensile", cost),
-        None => println!("Tensile  {RECORDED_TENSILE_CPU_SECONDS:.2} CPU s, recorded on another machine"),
+        None => println!("Tensile: {RECORDED_TENSILE_CPU_SECONDS:.2} CPU s, recorded on another machine"),
     }
-    let times_cheaper = tensile.map_or(RECORDED_TENSILE_CPU_SECONDS, |cost| cost.cpu_seconds) / ours.cpu_seconds;
-    let ms_per_kernel = 1000.0 * ours.cpu_seconds / *kernels as f64;
+    let tensile_seconds = tensile.map_or(RECORDED_TENSILE_CPU_SECONDS, |cost| cost.cpu_seconds);
     let goals = [
-        ("Tensile's CPU time / ours", times_cheaper, GOAL_TIMES_CHEAPER, times_cheaper >= GOAL_TIMES_CHEAPER),
-        ("peak memory, MB", ours.peak_mb, GOAL_PEAK_MB, ours.peak_mb < GOAL_PEAK_MB),
-        ("CPU ms per distinct kernel", ms_per_kernel, GOAL_MS_PER_KERNEL, ms_per_kernel <= GOAL_MS_PER_KERNEL),
+        ("Tensile's CPU time / ours", tensile_seconds / one.cost.cpu_seconds, AtLeast(1000.0)),
+        ("peak memory, MB", one.cost.peak_mb, AtMost(200.0)),
+        ("CPU ms per distinct kernel", one.ms_per_kernel(), AtMost(1.0)),
+        ("all sets: CPU ms per distinct kernel", all.ms_per_kernel(), AtMost(1.0)),
+        ("all sets: that / gfx1100's", all.ms_per_kernel() / one.ms_per_kernel(), AtMost(1.0)),
+        ("all sets: peak memory, MB", all.cost.peak_mb, AtMost(500.0)),
+        ("all sets: other bytes written", all.stray_bytes as f64, AtMost(0.0)),
+        ("CPU time for ten times / for once", tenfold.cost.cpu_seconds / once.cost.cpu_seconds, AtMost(11.0)),
     ];
-    for (what, figure, goal, met) in goals {
-        println!("{what:<27} {figure:>8.2}   goal {goal:<5} {}", if met { "met" } else { "MISSED" });
-    }
-    Ok(if goals.iter().all(|&(.., met)| met) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let met = goals.map(|(what, figure, goal)| {
+        let (bound, is_met) = match goal {
+            AtLeast(bound) => (bound, figure >= bound),
+            AtMost(bound) => (bound, figure <= bound),
+        };
+        println!("{what:<37} {figure:>8.2}   goal {bound:<5} {}", if is_met { "met" } else { "MISSED" });
+        is_met
+    });
+    Ok(if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn show(who: &str, Cost { cpu_seconds, wall_seconds, peak_mb }: &Cost) {
-    println!("{who:<8} {cpu_seconds:.2} CPU s, {wall_seconds:.2} s elapsed, {peak_mb:.0} MB");
+fn show(what: &str, Cost { cpu_seconds, wall_seconds, peak_mb, .. }: &Cost) {
+    println!("{what}: {cpu_seconds:.2} CPU s, {wall_seconds:.2} s elapsed, {peak_mb:.0} MB");
 }
 
-/// Gathers the two sets in one folder, which is all that Tensile can be given.
-fn copy_logic(scratch: &Path) -> Result<PathBuf> {
+fn amd_logic() -> Result<PathBuf> {
     let tool = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tools/rocblas-logic");
     let found = Command::new(tool).stderr(Stdio::inherit()).output()?;
     if !found.status.success() {
         return Err("AMD's logic is not to be had".into());
     }
-    let (source, logic) = (PathBuf::from(String::from_utf8(found.stdout)?.trim_end()), scratch.join("logic"));
+    Ok(String::from_utf8(found.stdout)?.trim_end().into())
+}
+
+fn files_of(source: &Path, set: &str) -> Result<Vec<fs::DirEntry>> {
+    let entries = fs::read_dir(source.join(set)).and_then(Iterator::collect);
+    Ok(entries.map_err(|error| format!("cannot read the set {set}: {error}"))?)
+}
+
+/// Puts the two sets in one folder, which is all that Tensile can be given.
+fn gather(source: &Path, scratch: &Path) -> Result<PathBuf> {
+    let logic = scratch.join("logic");
     fs::create_dir(&logic)?;
     for set in SETS {
-        for entry in fs::read_dir(source.join(set)).map_err(|error| format!("cannot read the set {set}: {error}"))? {
-            let entry = entry?;
+        for entry in files_of(source, set)? {
             fs::copy(entry.path(), logic.join(entry.file_name()))?;
         }
     }
     Ok(logic)
 }
 
-/// Also returns the number of distinct kernels.
-fn run_taut(logic: &Path, scratch: &Path) -> Result<(Cost, u64)> {
+/// Copies of the tuned set, each for another count of compute units, so that none shares a table or a kernel's place.
+fn repeat(source: &Path, copies: u32, scratch: &Path) -> Result<PathBuf> {
+    let logic = scratch.join(format!("times-{copies}"));
+    fs::create_dir(&logic)?;
+    for entry in files_of(source, SETS[0])? {
+        let text = fs::read_to_string(entry.path())?;
+        let (head, rest) = text.split_once(&format!("\n- {ARCH}\n")).ok_or("a logic file names no architecture")?;
+        for count in 1..=copies {
+            let name = format!("{count}-{}", entry.file_name().display());
+            fs::write(logic.join(name), format!("{head}\n- {{Architecture: {ARCH}, CUCount: {count}}}\n{rest}"))?;
+        }
+    }
+    Ok(logic)
+}
+
+fn bytes_in(path: &Path) -> io::Result<u64> {
+    match path.is_dir() {
+        true => fs::read_dir(path)?.map(|entry| bytes_in(&entry?.path())).sum(),
+        false => Ok(path.metadata()?.len()),
+    }
+}
+
+fn run_taut(logic: &Path, arch: &str, scratch: &Path) -> Result<Build> {
     let (output, report) = (tempfile::tempdir_in(scratch)?, scratch.join("report.json"));
     let mut taut = Command::new(env!("CARGO_BIN_EXE_taut"));
-    taut.arg("build").arg(logic).args(["--arch", ARCH, "--json", "-o"]).arg(output.path());
+    taut.arg("build").arg(logic).args(["--arch", arch, "--json", "-o"]).arg(output.path());
     let cost = measure(taut.stdout(fs::File::create(&report)?))?;
+    let stray_bytes = cost.written_bytes.abs_diff(bytes_in(output.path())? + bytes_in(&report)?);
     let report: serde_json::Value = serde_json::from_slice(&fs::read(report)?)?;
-    Ok((cost, report["targets"][0]["kernels"].as_u64().ok_or("the report has no count of kernels")?))
+    let counts = report["targets"].as_array().and_then(|all| all.iter().map(|one| one["kernels"].as_u64()).sum());
+    Ok(Build { cost, kernels: counts.ok_or("the report has no count of kernels")?, stray_bytes })
 }
 
 /// With the flags that rocBLAS's build passes by default.
@@ -123,11 +194,22 @@ fn run_tensile(program: &Path, logic: &Path, scratch: &Path) -> Result<Cost> {
 }
 
 fn measure(command: &mut Command) -> Result<Cost> {
-    let start = Instant::now();
+    let (written_before, start) = (written_bytes()?, Instant::now());
     let used = command.spawn().map_err(|error| format!("cannot start {command:?}: {error}"))?.wait4()?;
     if !used.status.success() {
         return Err(format!("{command:?} ended with {}", used.status).into());
     }
     let cpu_seconds = (used.rusage.utime + used.rusage.stime).as_secs_f64();
-    Ok(Cost { cpu_seconds, wall_seconds: start.elapsed().as_secs_f64(), peak_mb: used.rusage.maxrss as f64 / 1e6 })
+    Ok(Cost {
+        cpu_seconds,
+        wall_seconds: start.elapsed().as_secs_f64(),
+        peak_mb: used.rusage.maxrss as f64 / 1e6,
+        written_bytes: written_bytes()? - written_before,
+    })
+}
+
+/// By this process and the children that it has waited for, to any file or pipe. Only Linux counts it.
+fn written_bytes() -> Result<u64> {
+    let counts = fs::read_to_string("/proc/self/io").map_err(|error| format!("cannot read /proc/self/io: {error}"))?;
+    Ok(counts.lines().find_map(|line| line.strip_prefix("wchar: ")).ok_or("Linux gave no count of bytes")?.parse()?)
 }

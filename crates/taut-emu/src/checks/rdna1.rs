@@ -71,10 +71,10 @@ impl Rdna1 {
 
     fn vector(&mut self, step: &Step, tally: &mut Tally) -> Result<(), Violation> {
         self.pass_vector();
-        if step.footprint.writes.iter().all(|register| register.vgpr().is_some()) {
+        if step.inst.dst.iter().all(|result| matches!(result, Operand::None | Operand::Vgpr(_))) {
             return Ok(());
         }
-        // A vector write to any other scalar register waits for the reader.
+        // Any other scalar result waits for the reader, even if it goes to `null`.
         if let Some(reader) = self.exec_reader.take().filter(|_| step.footprint.writes.contains(&Register::EXEC)) {
             tally.note(Erratum::ExecOverwrite, Some(reader))?;
         }

@@ -45,6 +45,9 @@ pub enum Erratum {
     /// LLVM emits these for RDNA2 and later. They work only in the alignment mode that the driver sets.
     #[error("{bytes} bytes at LDS address {address} are misaligned")]
     LdsMisaligned { address: u32, bytes: usize },
+    /// Tensile clears registers so. That such a read gives zero is known from AMD's manuals alone.
+    #[error("LDS address {address} is read for the zero that lies far outside it")]
+    LdsReadForZero { address: u32 },
     /// Hardware stops counting a wave that has ended, so nothing hangs. If the wave needed the barrier, it also races.
     #[error("wave {ended_wave} ended without reaching this barrier")]
     BarrierMissed { ended_wave: usize },
@@ -69,6 +72,7 @@ impl Erratum {
             Self::InstructionPrefetch => "instruction-prefetch",
             Self::Hazard(hazard) => hazard.rule,
             Self::LdsMisaligned { .. } => "lds-alignment",
+            Self::LdsReadForZero { .. } => "lds-read-for-zero",
             Self::BarrierMissed { .. } => "barrier-missed",
         }
     }

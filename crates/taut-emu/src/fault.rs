@@ -65,6 +65,8 @@ pub enum Cause {
     BadDescriptor([u32; 4]),
     #[error("{bytes} bytes at LDS address {address} pass the {declared} declared")]
     LdsOutOfRange { address: u32, bytes: usize, declared: usize },
+    #[error("{bytes} bytes at LDS address {address} are misaligned, which this target does not allow")]
+    LdsMisaligned { address: u32, bytes: usize },
     #[error("{bytes} bytes at scratch address {address} pass the {declared} declared")]
     ScratchOutOfRange { address: u32, bytes: usize, declared: usize },
     #[error("a matrix instruction or a transposing load needs every lane enabled")]
@@ -130,6 +132,7 @@ impl Cause {
             Self::MisalignedAtomic { .. } => "atomic-alignment",
             Self::BadDescriptor(_) => "buffer-descriptor",
             Self::LdsOutOfRange { .. } => "lds-bounds",
+            Self::LdsMisaligned { .. } => "lds-alignment",
             Self::ScratchOutOfRange { .. } => "scratch-bounds",
             Self::MatrixLanesOff | Self::MatrixCopiesDiffer { .. } => "matrix-lanes",
             Self::BarrierNotSignalled => "barrier",

@@ -1,7 +1,7 @@
 //! The local data share.
 //!
 //! A write past the declared size is a fault. A read there harms nothing if its result is dropped, so it gives junk,
-//! and only the checks object to it.
+//! and only the checks object to it. Far outside, it gives zero.
 
 use multiversion::multiversion;
 use taut_isa::{Class, Family, Inst, Op, Operand, Type};
@@ -10,7 +10,11 @@ use super::gather::gather;
 use super::space::{Data, Space, move_data};
 use super::{Context, Direction, Transfer};
 use crate::Cause;
-use crate::wave::{JUNK, Row, Wave, vgpr_number};
+use crate::program::Program;
+use crate::wave::{JUNK, Row, Wave, enabled_lanes, vgpr_number};
+
+/// From here on an address is outside the LDS of every GPU, however that rounds up what a kernel declares.
+pub const FAR_OUTSIDE_LDS: usize = 1 << 20;
 
 /// The addresses that one half of a wave uses. An instruction with two offsets makes two requests.
 #[derive(Clone, Copy)]
@@ -85,6 +89,9 @@ impl Space for Lds<'_> {
 /// As many bytes as the widest access takes.
 #[cold]
 fn read_past_end(lds: &[u8], start: usize) -> [u8; 16] {
+    if start >= FAR_OUTSIDE_LDS {
+        return [0; 16];
+    }
     std::array::from_fn(|index| lds.get(start + index).copied().unwrap_or(JUNK.to_le_bytes()[(start + index) % 4]))
 }
 
@@ -101,11 +108,23 @@ pub fn execute(wave: &mut Wave, half: usize, context: &mut Context) -> Result<()
     serve(wave.vgprs_mut(half), 1, &second, context)
 }
 
+/// gfx8 has no unaligned mode, and RDNA1's fails for several dwords where a workgroup spreads over two compute units.
+#[inline]
+fn needs_alignment(Program { target, kernel, .. }: &Program, bytes: usize) -> bool {
+    target.family == Family::Gfx8 || (target.errata.rdna1 && bytes > 4 && kernel.descriptor.wgp_mode())
+}
+
 /// Carries out an instruction's first or second request.
 #[inline(always)]
 fn serve(vgprs: &mut [Row], index: usize, request: &LdsRequest, context: &mut Context) -> Result<(), Cause> {
     let Context { inst, transfer, .. } = *context;
     let (&LdsRequest { ref addresses, exec }, bytes) = (request, usize::from(transfer.bytes));
+    if needs_alignment(context.program, bytes) {
+        let mut used = enabled_lanes(exec).map(|lane| addresses[lane]);
+        if let Some(address) = used.find(|address| address & (bytes.next_power_of_two() as u32 - 1) != 0) {
+            return Err(Cause::LdsMisaligned { address, bytes });
+        }
+    }
     let received = vgpr_number(inst.dst[0]).map(|first| first + index * (bytes / 4));
     if let Some(first) = received.filter(|_| transfer.direction == Direction::Load && bytes >= 4 && exec == u32::MAX)
         && transfer.transposition.is_none()

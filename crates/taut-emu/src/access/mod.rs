@@ -17,7 +17,7 @@ mod transfer;
 pub use buffer::{SCRATCH_DESCRIPTOR, leads_to_scratch};
 pub use direct::{direct_request, loads_to_lds};
 pub use flat::{LDS_APERTURE, SCRATCH_APERTURE};
-pub use lds::{LdsRequest, is_limited_by_m0, lds_offsets, lds_reach};
+pub use lds::{FAR_OUTSIDE_LDS, LdsRequest, is_limited_by_m0, lds_offsets, lds_reach};
 pub use places::{Place, Places, places};
 pub use scalar::scalar_address;
 pub use space::{Data, Space, move_data};

@@ -3,10 +3,21 @@
 use std::ops::Range;
 
 use super::tally::Tally;
-use crate::access::LdsRequest;
+use crate::access::{Direction, FAR_OUTSIDE_LDS, LdsRequest, Transfer};
 use crate::fault::Violation;
 use crate::wave::enabled_lanes;
 use crate::{Cause, Erratum};
+
+/// Whether every lane reads far outside LDS, where nothing else can be wrong with it. Some lane must be enabled.
+#[inline(always)]
+pub fn reads_for_zero(request: &LdsRequest, transfer: Transfer, tally: &mut Tally) -> Result<bool, Violation> {
+    let is_far = |lane: usize| request.addresses[lane] as usize >= FAR_OUTSIDE_LDS;
+    if transfer.direction != Direction::Load || !enabled_lanes(request.exec).all(is_far) {
+        return Ok(false);
+    }
+    let address = request.addresses[request.exec.trailing_zeros() as usize];
+    tally.note(Erratum::LdsReadForZero { address }, None).map(|()| true)
+}
 
 /// Gives the addresses from the first byte used to the last. Some lane must be enabled.
 #[inline(always)]

@@ -103,6 +103,9 @@ fn lds_access(
     for offset in std::iter::once(offset).chain(second_offset) {
         for half in (0..wave.halves()).filter(|&half| wave.exec_of(half) != 0) {
             let request = LdsRequest::new(wave, half, &step.inst, offset);
+            if lds_bounds::reads_for_zero(&request, transfer, tally)? {
+                continue;
+            }
             let extent = lds_bounds::check(&request, transfer.bytes.into(), reach, tally)?;
             let access = Access { request, transfer, extent, number, point };
             ordering.require_arrived(&access)?;

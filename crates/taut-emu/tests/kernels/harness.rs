@@ -3,8 +3,8 @@
 pub use taut_emu::{Cause, ErrataMode, Erratum, Settings};
 use taut_emu::{Fault, Gpu, Launch, Register, Report};
 pub use taut_isa::Op::{self, *};
-pub use taut_isa::Operand::{self, ExecLo, Int, Literal, Null, Sgpr, VccLo, Vgpr};
-use taut_isa::{Family, Target};
+pub use taut_isa::Operand::{self, Agpr, ExecLo, Int, Literal, Null, Sgpr, VccLo, Vgpr};
+use taut_isa::{Family, Feature, Target, TargetId, WaveSize};
 pub use taut_isa::{Inst, Modifiers};
 use taut_object::{CodeObject, NewKernel, Parameter, ParameterKind};
 
@@ -34,6 +34,8 @@ pub fn checked() -> Settings {
 #[derive(Clone)]
 pub struct Kernel {
     pub target: &'static Target,
+    /// The same with its modes.
+    pub id: TargetId,
     pub settings: Settings,
     pub code: Vec<u32>,
     pub groups: [u32; 3],
@@ -48,12 +50,14 @@ pub struct Kernel {
 impl Kernel {
     /// One wave, with every check but the errata.
     pub fn on(target: &str) -> Self {
+        let id: TargetId = target.parse().unwrap();
         let mut kernel = Self {
-            target: Target::named(target).unwrap(),
+            target: id.target,
+            id,
             settings: checked(),
             code: Vec::new(),
             groups: [1; 3],
-            threads: [32, 1, 1],
+            threads: [if id.target.wave_size() == WaveSize::Wave64 { 64 } else { 32 }, 1, 1],
             lds_bytes: 1024,
             user_sgprs: 13,
             buffer: Vec::new(),
@@ -97,6 +101,16 @@ impl Kernel {
         }
     }
 
+    /// Lets more wait states pass than any instruction of GCN or CDNA needs.
+    pub fn settle(&mut self) -> &mut Self {
+        (0..3).fold(self, |kernel, _| kernel.imm(SNop, 7))
+    }
+
+    pub fn with_buffer(&mut self, dwords: usize) -> &mut Self {
+        self.buffer.resize(dwords, 0);
+        self
+    }
+
     pub fn barrier(&mut self) -> &mut Self {
         match self.target.family {
             Family::Gfx12 => self.op(SBarrierSignal, &[], &[Int(-1)]).imm(SBarrierWait, -1),
@@ -111,21 +125,40 @@ impl Kernel {
         start
     }
 
+    /// Moves a dword for each thread between a register and the buffer from `start` on. It uses v2 and v3.
+    fn transfer(&mut self, [global, flat]: [Op; 2], loaded: Operand, stored: Operand, start: u32) -> &mut Self {
+        if global.exists_on(self.target) {
+            self.op(VAddNcU32, &[Vgpr(2)], &[Operand::constant(start), OFFSET]);
+            return self.op(global, &[loaded], &[Vgpr(2), stored, BUFFER]);
+        }
+        // The buffer starts on a page and is smaller than one, so nothing carries.
+        self.op(VAddCoU32, &[Vgpr(2), VccLo], &[Operand::constant(start), OFFSET]);
+        self.op(VOrB32, &[Vgpr(2)], &[BUFFER, Vgpr(2)]).op(VMovB32, &[Vgpr(3)], &[Sgpr(5)]);
+        self.op(flat, &[loaded], &[Vgpr(2), stored])
+    }
+
     /// Gives each thread its own value.
     pub fn load(&mut self, register: Operand, value: impl Fn(u32) -> u32) -> &mut Self {
         let start = self.append(value);
-        self.op(VAddNcU32, &[Vgpr(2)], &[Operand::constant(start), OFFSET]);
-        self.op(GlobalLoadB32, &[register], &[Vgpr(2), OFF, BUFFER]).wait_all()
+        self.transfer([GlobalLoadB32, FlatLoadB32], register, OFF, start).wait_all()
     }
 
-    /// Runs the kernel, and gives what each thread has in a register at the end.
-    pub fn lanes(&self, register: Operand) -> Vec<u32> {
+    /// Runs the kernel, and gives what each thread has in each of some registers at the end.
+    pub fn rows(&self, registers: impl IntoIterator<Item = Operand>) -> Vec<Vec<u32>> {
+        const COPY: Operand = Vgpr(63);
         let mut kernel = self.clone();
-        let start = kernel.append(|_| 0);
-        kernel.wait_all().op(SMovB64, &[ExecLo], &[Int(-1)]).op(VMovB32, &[Vgpr(3)], &[register]);
-        kernel.op(VAddNcU32, &[Vgpr(2)], &[Operand::constant(start), OFFSET]);
-        kernel.op(GlobalStoreB32, &[], &[Vgpr(2), Vgpr(3), BUFFER]);
-        kernel.run().unwrap().split_off(start as usize / 4)
+        kernel.wait_all().settle().op(SMovB64, &[ExecLo], &[Int(-1)]);
+        for register in registers {
+            let start = kernel.append(|_| 0);
+            let stored = if matches!(register, Vgpr(4..)) { register } else { COPY };
+            kernel.op(VMovB32, &[stored], &[register]).transfer([GlobalStoreB32, FlatStoreB32], OFF, stored, start);
+        }
+        kernel.run().unwrap()[self.buffer.len()..].chunks(self.threads[0] as usize).map(Vec::from).collect()
+    }
+
+    /// The same, for one register.
+    pub fn lanes(&self, register: Operand) -> Vec<u32> {
+        self.rows([register]).remove(0)
     }
 
     /// The same, for the first thread.
@@ -139,7 +172,7 @@ impl Kernel {
             names: vec!["test"],
             code: &ended.imm(SEndpgm, 0).code,
             vgprs: 128,
-            agprs: 0,
+            agprs: if self.target.has(Feature::Mfma) { 32 } else { 0 },
             sgprs: 48,
             user_sgprs: self.user_sgprs,
             lds_bytes: self.lds_bytes,
@@ -162,7 +195,7 @@ impl Kernel {
     }
 
     pub fn launch(&self) -> Result<(Vec<u32>, Report), Fault> {
-        let gpu = Gpu::with_settings(self.target, self.settings);
+        let gpu = Gpu::with_settings(self.id, self.settings);
         let mut bytes: Vec<_> = self.buffer.iter().flat_map(|word| word.to_le_bytes()).collect();
         let address = gpu.memory().upload(&bytes).unwrap();
         let kernel = gpu.load(&self.image()).unwrap().kernel("test").unwrap();

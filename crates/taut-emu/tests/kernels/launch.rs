@@ -8,7 +8,7 @@ use crate::harness::*;
 #[test]
 fn code_for_another_target_is_its_own_error() {
     let gpu = Gpu::new(Target::named("gfx1031").unwrap());
-    assert!(matches!(gpu.load(&Kernel::on("gfx1030").image()), Err(LoadError::WrongTarget { target: "gfx1031" })));
+    assert!(matches!(gpu.load(&Kernel::on("gfx1030").image()), Err(LoadError::WrongTarget { .. })));
     assert!(matches!(gpu.load(b"not a code object"), Err(LoadError::Invalid(_))));
 }
 

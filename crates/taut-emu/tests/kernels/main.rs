@@ -1,11 +1,14 @@
 //! Runs tiny kernels, made with the encoder and the code-object writer.
 
 mod checks;
+mod eight_bit;
 mod errata;
+mod gcn;
 mod harness;
 mod launch;
 mod matrix;
 mod memory;
+mod mfma;
 mod scalar;
 mod table;
 mod timing;

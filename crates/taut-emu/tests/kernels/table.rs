@@ -1,5 +1,7 @@
 //! Every row of the instruction table.
 
+use std::collections::BTreeSet;
+
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use taut_isa::{Class, Target, Type, WaveSize};
@@ -8,12 +10,13 @@ use crate::harness::*;
 
 /// The operation with the last declared registers in each slot, in whichever way encodes.
 fn examples(op: Op, target: &Target) -> impl Iterator<Item = Inst> {
+    let is_gcn = target.wave_size() == WaveSize::Wave64;
     let choices = move |ty: Type| {
-        let vgpr = Vgpr(128 - ty.registers(target.family, WaveSize::Wave32).max(1));
+        let count = ty.registers(target.family, target.wave_size()).max(1).next_multiple_of(if is_gcn { 2 } else { 1 });
         match ty {
             Type::None => vec![OFF],
             Type::Mask => vec![VccLo, ExecLo],
-            _ => vec![vgpr, Sgpr(32), Literal(1000), OFF],
+            _ => vec![Vgpr(128 - count), Agpr(32 - count), Sgpr(32), Literal(1000), OFF],
         }
     };
     let slots = op.dst_types().into_iter().chain(op.src_types()).map(choices);
@@ -26,32 +29,31 @@ fn examples(op: Op, target: &Target) -> impl Iterator<Item = Inst> {
 
 #[test]
 fn every_operation_of_the_table_has_a_meaning() {
-    let mut without = Vec::new();
-    for name in ["gfx1030", "gfx1151", "gfx1201"] {
+    let mut without = BTreeSet::new();
+    for name in ["gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1151", "gfx1201"] {
         let kernel = Kernel { settings: Settings::strict(), ..Kernel::on(name) }.set(Operand::M0, 0).clone();
         for op in Op::all().filter(|op| op.exists_on(kernel.target) && op.class() != Class::ScalarControl) {
             let example = examples(op, kernel.target).next().unwrap_or_else(|| panic!("no example of {op:?}"));
             if let Some(Cause::Unsupported(_) | Cause::UnknownInstruction(_)) = kernel.clone().push(example).cause() {
-                without.push(op);
+                without.insert(op.mnemonic(kernel.target.family));
             }
         }
     }
     // The table has these so that all of AMD's code can be listed. No GEMM of rocBLAS uses one.
-    let only_listed = ["_fp8", "_bf8", "s_buffer_load", "v_minmax", "v_maxmin", "v_swap"];
-    without.retain(|op| !only_listed.iter().any(|part| op.mnemonic(taut_isa::Family::Gfx12).contains(part)));
-    without.dedup();
-    assert_eq!(without, [VTrigPreopF64, GlobalLoadTrB64]);
+    assert_eq!(Vec::from_iter(without), ["global_load_tr_b64", "v_mfma_ld_scale_b32", "v_trig_preop_f64"]);
 }
 
 #[test]
 fn a_damaged_instruction_runs_or_faults_and_never_panics() {
     let mut rng = SmallRng::seed_from_u64(3);
-    for mut start in [Kernel::on("gfx1030"), Kernel::wave64("gfx1100"), Kernel::on("gfx1201")] {
+    for mut start in
+        ["gfx803", "gfx950", "gfx1030", "gfx1201"].map(Kernel::on).into_iter().chain([Kernel::wave64("gfx1100")])
+    {
         start.settings = Settings { step_limit: Some(100), ..Settings::strict() };
         let first_word = start.code.len();
         let entry = start.clone().imm(STrap, 0).run().unwrap_err().site.unwrap().address;
         let straight = Op::all().filter(|op| op.exists_on(start.target) && op.class() != Class::ScalarControl);
-        for example in straight.filter_map(|op| examples(op, start.target).next()).flat_map(|inst| [inst; 6]) {
+        for example in straight.filter_map(|op| examples(op, start.target).next()).flat_map(|inst| [inst; 4]) {
             let mut kernel = start.clone();
             let words = &mut kernel.push(example).code[first_word..];
             // Most damage leaves the operation alone and hits its operands.

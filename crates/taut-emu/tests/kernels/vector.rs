@@ -208,3 +208,16 @@ fn values_move_between_lanes() {
     assert_eq!(kernel.lanes(Vgpr(5))[15..18], [14, 99, 16]);
     assert_eq!([kernel.value(Sgpr(8)), kernel.value(Sgpr(9))], [40, 32]);
 }
+
+#[test]
+fn swaps_truth_tables_and_bounds_from_both_sides() {
+    let run = |target, inst: Inst, register| {
+        Kernel::on(target).set(Vgpr(4), 0xf0).set(Vgpr(5), 0xcc).set(Vgpr(6), 0xaa).push(inst).value(Vgpr(register))
+    };
+    assert_eq!([4, 5].map(|register| run("gfx900", inst(VSwapB32, &[Vgpr(4)], &[Vgpr(5)]), register)), [0xcc, 0xf0]);
+    let of_three = |op| inst(op, &[Vgpr(7)], &[Vgpr(4), Vgpr(5), Vgpr(6)]);
+    assert_eq!([VMinmaxU32, VMaxminU32].map(|op| run("gfx1100", of_three(op), 7)), [0xcc, 0xaa]);
+    // These three sources spell out every row of the table, so the result is the table.
+    let mods = Modifiers { neg: 0b010, abs: 0b011, omod: 0b10, ..Modifiers::default() };
+    assert_eq!(run("gfx950", Inst { mods, ..of_three(VBitop3B32) }, 7), 0b10_011_010);
+}

@@ -189,6 +189,10 @@ impl Space for Shadows<'_> {
     fn read(&mut self, lane: usize, into: &mut [u8]) -> Result<(), Cause> {
         let fresh = |source| Origin { source, first_reader: self.here };
         let origin = match self.places[lane] {
+            Place::Lds(address) if address as usize >= access::FAR_OUTSIDE_LDS => {
+                into.fill(0);
+                None
+            }
             Place::Lds(address) => (self.lds.read(address as usize, into))
                 .map(|(address, known)| known.unwrap_or(fresh(Unset::Lds { address }))),
             Place::Scratch(address) => (self.scratch.read(self.scratch_index(lane, address), into))

@@ -5,7 +5,7 @@ use std::io::{BufReader, Read, Write};
 use std::path::Path;
 use std::process::Command;
 
-use taut_conformance::{App, Release, Rocblas, Sysroot, built_in_library, full_sweep};
+use taut_conformance::{App, Release, Rocblas, Sysroot, built_in_library, full_sweep, sample};
 use taut_isa::Target;
 use tempfile::NamedTempFile;
 
@@ -59,11 +59,15 @@ fn run(mut launcher: Command, data: &Path) -> Result<usize, String> {
         .ok_or_else(|| lines[lines.len().saturating_sub(30)..].join("\n"))
 }
 
+/// Targets that Debian builds librocblas for.
+const SINCE_RDNA2: [&str; 4] = ["gfx1030", "gfx1100", "gfx1151", "gfx1201"];
+const BEFORE_RDNA2: [&str; 7] = ["gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1010"];
+
 /// Runs one case in `period` on each target, where `periods` gives that for a sample and for a full sweep.
-fn assert_passes(function: &str, options: &[&str], periods: impl Fn(&str) -> [usize; 2]) {
+fn assert_passes(function: &str, targets: &[&str], options: &[&str], periods: impl Fn(&str) -> [usize; 2]) {
     let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "rocblas-test") else { return };
     let cases = Cases::read(&sysroot, function);
-    for name in ["gfx1030", "gfx1100", "gfx1151", "gfx1201"] {
+    for name in targets {
         let (target, period) = (Target::named(name).unwrap(), periods(name)[usize::from(full_sweep())]);
         let (library, slice) = (built_in_library(target), cases.slice(period));
         match run(Rocblas { sysroot: &sysroot, target, library: library.path() }.command(options), slice.path()) {
@@ -75,15 +79,22 @@ fn assert_passes(function: &str, options: &[&str], periods: impl Fn(&str) -> [us
 
 #[test]
 fn its_gemm_cases_pass() {
-    assert_passes("gemm", &["--strict"], |target| [401, if target == "gfx1201" { 1 } else { 8 }]);
+    assert_passes("gemm", &SINCE_RDNA2, &["--strict"], |target| [401, if target == "gfx1201" { 1 } else { 8 }]);
+}
+
+#[test]
+fn its_gemm_cases_pass_on_gcn_cdna_and_rdna1() {
+    assert_passes("gemm", &BEFORE_RDNA2, &["--strict"], |_| [2003, 8]);
 }
 
 /// These call the library with offsets, and with operands that share a buffer.
 #[test]
 fn its_trsm_trmm_and_syrk_cases_pass() {
-    for (function, periods) in [("trsm", [1009, 101]), ("trmm", [53, 5]), ("syrk", [31, 3])] {
+    let functions = [("trsm", [1009, 101]), ("trmm", [53, 5]), ("syrk", [31, 3])];
+    for (turn, (function, periods)) in functions.into_iter().enumerate() {
+        let targets: Vec<_> = SINCE_RDNA2.into_iter().chain(sample(BEFORE_RDNA2, 3, turn)).collect();
         // In librocblas's own trsm kernels some waves end ahead of a barrier, which counts as an erratum.
-        assert_passes(function, &["--strict", "--allow-errata"], |_| periods);
+        assert_passes(function, &targets, &["--strict", "--allow-errata"], |_| periods);
     }
 }
 

@@ -1,16 +1,21 @@
-//! The default build gives right results under the real rocBLAS, on every target and in the emulator's strict mode.
+//! The default build gives right results under the real rocBLAS, on each kind of target and in the emulator's strict mode.
 
 use taut_catalog::{Catalog, ProblemType, Shard, SizeMapping, Solution};
-use taut_conformance::{Call, Gemm, Release, Rocblas, Sysroot, assert_all_right, built_in_library, sample};
+use taut_conformance::{Call, Gemm, Release, Rocblas, Sysroot, assert_all_right, built_in_library, full_sweep, sample};
 use taut_isa::Target;
 
 const STRICT: &[&str] = &["--strict"];
 const SIZES: [u32; 3] = [67, 45, 83];
 
-/// Calls `test` with each target's default build, and the target's number as a turn for [`sample`].
+/// One for each set of instructions and errata that the generator treats apart.
+const KINDS: &str = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1012 gfx1030 gfx1100 gfx1151 gfx1201";
+
+/// Calls `test` with each target's default build, and the target's number as a turn for [`sample`]. Only a full sweep
+/// takes every target of a kind.
 fn on_each_target(release: Release, test: impl Fn(usize, Rocblas)) {
     let Some(sysroot) = Sysroot::find(release) else { return };
-    for (turn, target) in Target::all().iter().enumerate() {
+    let is_taken = |target: &&Target| full_sweep() || KINDS.split(' ').any(|name| name == target.name);
+    for (turn, target) in Target::all().iter().filter(is_taken).enumerate() {
         test(turn, Rocblas { sysroot: &sysroot, target, library: built_in_library(target).path() });
     }
 }

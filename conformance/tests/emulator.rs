@@ -8,7 +8,7 @@ use std::process::Command;
 
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use taut_conformance::{llvm_tool, output_of};
+use taut_conformance::{llvm_tool, output_of, sample};
 use taut_emu::{Cause, Gpu, Launch, Settings};
 use taut_isa::Target;
 
@@ -227,7 +227,8 @@ fn agree(ty: Type, a: u64, b: u64) -> bool {
 
 #[test]
 fn compiled_arithmetic_matches_the_constant_folder() {
-    let configurations = [("gfx1030", 32), ("gfx1100", 32), ("gfx1151", 64), ("gfx1201", 32)];
+    let older = sample(["gfx803", "gfx900", "gfx90a", "gfx950", "gfx906", "gfx1010"], 3, 0).map(|name| (name, 64));
+    let configurations = older.chain([("gfx1030", 32), ("gfx1100", 32), ("gfx1151", 64), ("gfx1201", 32)]);
     let cases = cases();
     let Some(expected) = folded(&cases) else { return };
     assert_eq!(expected.len(), cases.len() * INPUTS);

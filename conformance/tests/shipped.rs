@@ -61,6 +61,17 @@ fn the_driver_finds_every_problem_type_right() {
 }
 
 #[test]
+fn the_driver_finds_those_of_gcn_cdna_and_rdna1_right() {
+    let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
+    for (turn, name) in ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1010"].into_iter().enumerate() {
+        let target = Target::named(name).unwrap();
+        let rocblas = Rocblas { sysroot: &sysroot, target, library: &sysroot.shipped_library() };
+        let gemms: Vec<_> = sample(ragged(), 7, turn).collect();
+        assert_all_right(target, &rocblas.compute(&["--strict", "--allow-errata"], &gemms));
+    }
+}
+
+#[test]
 fn both_judges_object_when_nothing_executes() {
     let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
     let target = Target::named("gfx1201").unwrap();

@@ -101,7 +101,8 @@ impl Hazards<'_> {
         if self.pending.exec_was_read && instr.op.writes_exec() {
             insert(Instr::control(Op::SWaitcntDepctr, SA_SDST));
         }
-        self.pending.exec_was_read &= !instr.op.dst_types().contains(&Type::Mask);
+        let is_kept_mask = |(ty, arg)| ty == Type::Mask && arg != Arg::NULL;
+        self.pending.exec_was_read &= !instr.op.dst_types().into_iter().zip(instr.dst).any(is_kept_mask);
         self.pending.read_by_vector_access = None;
     }
 

@@ -4,7 +4,7 @@ use expect_test::expect;
 use taut_isa::Op;
 
 use super::{check, read_buffer, write_lds};
-use crate::ir::{Arg, Builder, Data, Place};
+use crate::ir::{Arg, Builder, Data, File, Place};
 
 #[test]
 fn a_load_waits_for_an_sgpr_from_the_vector_unit_on_every_path() {
@@ -174,4 +174,16 @@ fn matrix_sums_are_read_after_the_passes_of_the_slowest_member() {
         s_endpgm
     "#]],
     );
+}
+
+#[test]
+fn cdna1_waits_on_both_sides_of_its_accumulation_registers() {
+    let write = |b: &Builder| {
+        let (factor, sums, result) = (b.vgprs(1), b.registers(File::Accumulator, 4), b.vgprs(1));
+        b.copy(sums.word(0), 0);
+        b.op(Op::VMfmaF3216x16x4F32, sums, (factor, factor, sums));
+        b.copy(result, sums.word(0));
+        write_lds(b, result);
+    };
+    check("gfx908", write, expect![[""]]);
 }

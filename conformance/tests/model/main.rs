@@ -4,6 +4,7 @@
 //! time the same launch. The clock and the unit of a file are not stated, so each file has one scale factor, which is
 //! taken from its fitted rows. The test prints the error on the others.
 
+mod doubles;
 mod speeds;
 
 use std::fmt::Write;
@@ -55,7 +56,7 @@ fn predictions(file: &File, part: Part) -> [Pairs; 2] {
 #[test]
 fn the_model_predicts_held_out_speeds() {
     let (Some(sysroot), Some(logic)) = (Sysroot::find(Release::Rocm72), amd_logic()) else { return };
-    let mut table = String::from("set     rows  median  nine in ten  worst  median by peak rate\n");
+    let mut table = String::from("set              rows  median  nine in ten  worst  median by peak rate\n");
     let mut is_good = true;
     for set in SETS {
         let [mut model, mut peak]: [Errors; 2] = Default::default();
@@ -67,7 +68,7 @@ fn the_model_predicts_held_out_speeds() {
         }
         let [median, most, worst] = [0.5, 0.9, 1.0].map(|share| model.quantile(share));
         let [a, b, c, d] = [median, most, worst, peak.quantile(0.5)].map(|error| 100.0 * error);
-        writeln!(table, "{} {:5} {a:6.1}% {b:11.1}% {c:5.0}% {d:19.1}%", set.0, model.0.len()).unwrap();
+        writeln!(table, "{:15} {:5} {a:6.1}% {b:11.1}% {c:5.0}% {d:19.1}%", set.name, model.0.len()).unwrap();
         is_good &= median < MEDIAN_BOUND && most < NINTH_DECILE_BOUND && median < peak.quantile(0.5);
     }
     println!("{table}");

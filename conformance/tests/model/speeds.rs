@@ -1,21 +1,41 @@
 //! The speeds in AMD's logic, beside the launches that its shipped library makes for them.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use taut_catalog::{Batching, Call, Catalog, DEFAULT_WORKSPACE_BYTES, Precision, ProblemType, Query, Sizes, Solution};
 use taut_emu::timing::{Device, Math, Timing};
 use taut_emu::{Gpu, Launch, Module};
 use taut_isa::Target;
+use taut_library::{Folder, Library};
 use taut_logic::{Logic, Measurement, Tuning};
 
-/// AMD's sets with speeds, their targets, and the precisions that were timed there. navi31's SGEMM files are copies
-/// of navi21's, navi33's hold zeros, and the bf16 kernels are those of f16 over again.
-pub const SETS: [(&str, &str, &[Precision]); 3] = [
-    ("navi21", "gfx1030", &[Precision::S, Precision::H, Precision::HHS, Precision::I8II]),
-    ("navi31", "gfx1100", &[Precision::H, Precision::HHS, Precision::I8II]),
-    ("navi33", "gfx1102", &[Precision::H, Precision::HHS, Precision::I8II]),
-];
+/// A folder of AMD's logic with speeds.
+#[derive(Clone, Copy)]
+pub struct Set {
+    pub name: &'static str,
+    pub target: &'static str,
+    /// Those that were timed there.
+    precisions: &'static [Precision],
+}
+
+/// navi31's SGEMM files are copies of navi21's, navi33's hold zeros, and the bf16 kernels are those of f16 over again.
+pub const SETS: [Set; 7] = {
+    use Precision as P;
+    [
+        Set { name: "navi21", target: "gfx1030", precisions: &[P::S, P::H, P::HHS, P::I8II] },
+        Set { name: "navi31", target: "gfx1100", precisions: &[P::H, P::HHS, P::I8II] },
+        Set { name: "navi33", target: "gfx1102", precisions: &[P::H, P::HHS, P::I8II] },
+        Set { name: "vega20", target: "gfx906", precisions: &[P::H, P::HHS] },
+        Set { name: "arcturus", target: "gfx908", precisions: &[P::S, P::D, P::HHS] },
+        Set { name: "aldebaran", target: "gfx90a", precisions: &[P::S, P::D, P::HHS] },
+        Set { name: "aquavanjaram942", target: "gfx942", precisions: &[P::S, P::D, P::HHS] },
+    ]
+};
+
+/// A file with fewer says too little to fix its own scale.
+const LEAST_ROWS: usize = 60;
 
 /// Which rows the model's constants may be fitted to. A size is on the same side in every file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,28 +68,37 @@ fn scramble(sizes: Sizes, seed: u64) -> u64 {
     sizes.into_iter().fold(seed, mix).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
 }
 
-/// The name of the files that serve a problem type at a size that every set has tuned.
-fn tuned_shard(library: &Path, target: &Target, problem: ProblemType) -> String {
-    let open = |file: String| Catalog::from_bytes(&std::fs::read(library.join(file)).unwrap());
-    let call = Call::dense(problem, [1024, 1024, 1, 1024], 1);
-    let query = Query { call, architecture: target.name, workspace_bytes: DEFAULT_WORKSPACE_BYTES };
-    let master = open(taut_catalog::master_file(target.name)).unwrap();
-    let pick = master.select(query, &|shard| open(format!("{shard}.dat")).map(Into::into)).unwrap();
-    pick.and_then(|pick| pick.placeholder).unwrap()
+fn catalog(path: &Path) -> Result<Catalog, impl std::fmt::Debug + use<>> {
+    Catalog::from_bytes(&fs::read(path).unwrap())
 }
 
-/// The files of a set, each loaded when its turn comes.
-pub fn files(logic: &Path, library: &Path, set: (&str, &str, &[Precision])) -> impl Iterator<Item = File> {
-    let (target, read) = (Target::named(set.1).unwrap(), |name: String| std::fs::read(library.join(name)).unwrap());
-    let paths = taut_logic::find(&[logic.join(set.0)]).unwrap();
-    let tunings = paths.into_iter().map(|path| Logic::read(&path).unwrap().tuning.unwrap());
-    let timed = move |it: &Tuning| it.problem.batching == Batching::Strided && set.2.contains(&it.problem.precision);
-    tunings.filter(timed).map(move |tuning| {
-        let (gpu, shard) = (Gpu::new(target), tuned_shard(library, target, tuning.problem));
+/// The name of the files that serve a problem type at a size that every set has tuned.
+fn tuned_shard(folder: &Folder, problem: ProblemType) -> String {
+    let call = Call::dense(problem, [1024, 1024, 1, 1024], 1);
+    let query = Query { call, architecture: folder.arch(), workspace_bytes: DEFAULT_WORKSPACE_BYTES };
+    let pick = catalog(&folder.master()).unwrap().select(query, &|shard| catalog(&folder.shard(shard)).map(Into::into));
+    pick.unwrap().and_then(|pick| pick.placeholder).unwrap()
+}
+
+/// The files of a set, each loaded when its turn comes. Those in folders below it are for special cases.
+pub fn files(logic: &Path, library: &Path, set: Set) -> impl Iterator<Item = File> {
+    let (target, logic) = (Target::named(set.target).unwrap(), logic.join(set.name));
+    let folder = Library::open(library).unwrap().folder(target.name);
+    let paths = taut_logic::find(std::slice::from_ref(&logic)).unwrap();
+    let paths = paths.into_iter().filter(move |path| path.parent() == Some(&logic));
+    let tunings = paths.filter_map(|path| Logic::read(&path).unwrap().tuning.ok());
+    let is_timed = move |it: &Tuning| {
+        it.problem.batching == Batching::Strided
+            && set.precisions.contains(&it.problem.precision)
+            && it.table.len() >= LEAST_ROWS
+    };
+    tunings.filter(is_timed).map(move |tuning| {
+        let (gpu, shard) = (Gpu::new(target), tuned_shard(&folder, tuning.problem));
+        let load = |paths: Vec<PathBuf>| gpu.load(&fs::read(&paths[0]).unwrap()).unwrap();
         File {
-            catalog: Catalog::from_bytes(&read(format!("{shard}.dat"))).unwrap(),
-            code: gpu.load(&read(format!("{shard}.co"))).unwrap(),
-            helpers: gpu.load(&read(taut_catalog::helpers_file(target.name))).unwrap(),
+            catalog: catalog(&folder.shard(&shard)).unwrap(),
+            code: load(folder.shard_code(&shard, false)),
+            helpers: load(folder.helpers()),
             device: Device::of(target),
             gpu,
             tuning,
@@ -94,7 +123,7 @@ impl File {
 
     /// Nothing if the library picks a solution of another geometry than the one that was timed.
     fn row(&self, measurement: &Measurement) -> Option<Row> {
-        let mut call = Call::dense(self.tuning.problem, measurement.sizes, self.device.compute_units / 2);
+        let mut call = Call::dense(self.tuning.problem, measurement.sizes, self.device.multiprocessors());
         let matrices = [&mut call.d, &mut call.c, &mut call.a, &mut call.b];
         for (matrix, ld) in matrices.into_iter().zip(measurement.leading_dimensions.into_iter().flatten()) {
             (matrix.ld, matrix.stride) = (ld, matrix.stride / u64::from(matrix.ld) * u64::from(ld));
@@ -109,6 +138,7 @@ impl File {
 
     pub fn peak_flops(&self) -> f64 {
         self.device.peak_flops(match self.tuning.problem.precision {
+            Precision::D => Math::F64,
             Precision::S => Math::F32,
             Precision::I8II => Math::I8,
             _ => Math::F16,

@@ -132,7 +132,7 @@ impl Bench<'_> {
         let (mut numbered, mut rows): (Vec<_>, _) = (problems.iter().enumerate().collect(), BTreeMap::new());
         numbered.sort_by_key(shard);
         for alike in numbered.chunk_by(|a, b| shard(a) == shard(b)) {
-            let subject = |folder| Subject::new(folder, self.target, &self.device);
+            let subject = |folder| Subject::new(folder, &self.device);
             let (own, other) = (subject(&own), other.as_ref().map(subject));
             let row = |&(number, problem): &(usize, _)| (number, self.row(problem, &own, other.as_ref()));
             let done: Vec<_> = alike.par_iter().map(row).inspect(|_| _ = progress.advance()).collect();
@@ -148,7 +148,7 @@ impl Bench<'_> {
         let both = library.modelled().zip(against.as_ref().and_then(|other| other.modelled()));
         Ok(Row {
             problem: problem.clone(),
-            gemv: problem.call.goes_to_gemv(self.target.name),
+            gemv: problem.call.goes_to_gemv(self.device.target.name),
             peak_tflops: self.device.peak_flops(math(problem.call.problem.precision.input)) / 1e12,
             ratio: both.map(|(own, other)| other.modelled_us / own.modelled_us),
             library,

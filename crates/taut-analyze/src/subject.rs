@@ -10,7 +10,6 @@ use taut_catalog::{
 };
 use taut_emu::timing::{Device, Timing};
 use taut_emu::{Gpu, Kernel, Launch, MemoryError, Module};
-use taut_isa::Target;
 use taut_library::{CatalogFile, Folder, read_file};
 
 use crate::report::{Modelled, Outcome};
@@ -42,10 +41,10 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(folder: &'a Folder, target: &'static Target, device: &'a Device) -> Self {
+    pub fn new(folder: &'a Folder, device: &'a Device) -> Self {
         Self {
             folder,
-            gpu: Gpu::new(target),
+            gpu: Gpu::new(device.target),
             device,
             catalogs: Loaded(Mutex::default()),
             modules: Loaded(Mutex::default()),
@@ -55,8 +54,7 @@ impl<'a> Subject<'a> {
     /// A file that cannot be used is an error. A call that the library or the model cannot serve is an outcome.
     pub fn model(&self, problem: &Problem) -> Result<Outcome, Error> {
         let failed = |error: String| Ok(Outcome::Failed { error });
-        // HIP counts pairs of compute units.
-        let call = Call { multiprocessors: self.device.compute_units.div_ceil(2), ..problem.call };
+        let call = Call { multiprocessors: self.device.multiprocessors(), ..problem.call };
         let Some(pick) = self.pick(call)? else { return failed("the library has no solution for it".into()) };
         let (call, _arrays) = match self.with_pointer_arrays(call) {
             Ok(placed) => placed,

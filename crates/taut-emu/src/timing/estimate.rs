@@ -5,11 +5,11 @@
 
 use super::profile::Replay;
 use super::report::share;
-use super::rules::LINE_BYTES;
+use super::rules::CODE_LINE_BYTES;
 use super::{Breakdown, Device, Limit, Profile, Timing, Traffic};
 
 /// A launch of a profiled kernel, reduced to what its time depends on.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Work {
     pub workgroups: u64,
     /// Of the main loop, counted as [`Profile::trips`] counts them.
@@ -18,6 +18,8 @@ pub struct Work {
     pub read_bytes: f64,
     /// The same, counted anew for each round of as many workgroups as the device holds.
     pub round_bytes: f64,
+    /// The same, counted anew for each die as well.
+    pub die_bytes: f64,
     pub written_bytes: f64,
 }
 
@@ -38,7 +40,7 @@ impl Profile {
 
         let (level, level_seconds) = slowest_level(&traffic);
         breakdown[level] = soft_maximum(core_seconds, level_seconds) - core_seconds;
-        let cold_code = (self.trace.code_bytes / LINE_BYTES) as f64 * f64::from(device.rules().instruction_miss);
+        let cold_code = (self.trace.code_bytes / CODE_LINE_BYTES) as f64 * f64::from(device.rules().instruction_miss);
         breakdown[Limit::Launch] = device.launch_seconds() + cold_code / device.clock_hz;
         let is_bandwidth_bound = level_seconds > core_seconds.max(breakdown[Limit::Launch]);
         Timing {
@@ -86,7 +88,9 @@ fn traffic(device: &Device, work: &Work, l2_bytes: f64) -> Traffic {
         let first_uses = if device.warm_caches { (2.0 * (overflow - 1.0)).min(1.0) } else { 1.0 };
         (repeats + work.read_bytes * first_uses, work.written_bytes * first_uses)
     };
-    let (l2_reads, l2_writes) = passing(device.l2_bytes);
+    // What a die has in its L2, a later workgroup on another die cannot use.
+    let (l2_reads, l2_writes) =
+        if device.dies > 1 { (work.die_bytes, work.written_bytes) } else { passing(device.l2_bytes) };
     let (dram_reads, dram_writes) = passing(device.l2_bytes.max(device.infinity_cache_bytes));
     let infinity_cache_bytes = if device.infinity_cache_bytes > 0 { l2_reads + l2_writes } else { 0.0 };
     let channels = f64::from(device.l2_channels);
@@ -104,7 +108,7 @@ fn traffic(device: &Device, work: &Work, l2_bytes: f64) -> Traffic {
 /// In cycles. A line that one workgroup misses keeps all that share it waiting, so the shares are of a round's bytes.
 fn miss_latency(device: &Device, work: &Work, traffic: &Traffic) -> f64 {
     let rules = device.rules();
-    let reaching = |bytes: f64| share(bytes, work.round_bytes + work.written_bytes).min(1.0);
+    let reaching = |bytes: f64| share(bytes, work.die_bytes + work.written_bytes).min(1.0);
     let in_dram = reaching(traffic.dram_bytes);
     let in_infinity_cache = (reaching(traffic.infinity_cache_bytes) - in_dram).max(0.0);
     let nanoseconds = in_infinity_cache * rules.infinity_cache_latency_ns + in_dram * rules.dram_latency_ns;

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::report::share;
-use super::rules::{LINE_BYTES, Rules};
+use super::rules::Rules;
 use super::skim::Request;
 use crate::access::Direction;
 
@@ -47,7 +47,7 @@ pub struct Price {
 }
 
 impl Access {
-    pub fn add(&mut self, request: &Request) {
+    pub fn add(&mut self, request: &Request, line_bytes: u64) {
         let Request { step, transfer, exec, .. } = request;
         (self.site, self.is_load) = (step.address, transfer.direction == Direction::Load);
         self.lane_bytes += 32 * u64::from(transfer.bytes.max(4));
@@ -56,10 +56,10 @@ impl Access {
         }
         for (address, bytes) in request.device_ranges() {
             self.first_address.get_or_insert(address);
-            let (line, start) = (address / LINE_BYTES, address % LINE_BYTES);
-            self.touch(line, ((1 << bytes) - 1) << start);
-            if start + bytes > LINE_BYTES {
-                self.touch(line + 1, (1 << (start + bytes - LINE_BYTES)) - 1);
+            let (line, start) = (address >> line_bytes.ilog2(), address & (line_bytes - 1));
+            self.touch(line, ((1 << bytes.min(line_bytes - start)) - 1) << start);
+            if start + bytes > line_bytes {
+                self.touch(line + 1, (1 << (start + bytes - line_bytes)) - 1);
             }
         }
     }
@@ -73,18 +73,18 @@ impl Access {
 
     /// `crowding` is the number of resident workgroups for each compute unit.
     pub fn price(&self, crowding: f64, rules: &Rules) -> Price {
-        let lines = self.lines.len() as f64;
-        let least = (self.lane_bytes / LINE_BYTES).max(rules.memory_instruction.into()) as f64;
+        let (lines, line_bytes) = (self.lines.len() as f64, rules.line_bytes as f64);
+        let least = (self.lane_bytes / rules.pipe_bytes).max(rules.memory_instruction.into()) as f64;
         if !self.is_load {
             let sectors =
                 self.lines.iter().map(|&(_, bytes)| u64::from(bytes as u64 != 0) + u64::from(bytes >> 64 != 0));
             let l2_bytes = (sectors.sum::<u64>() * SECTOR_BYTES) as f64;
-            let transfer = l2_bytes / LINE_BYTES as f64 * rules.line_transfer;
+            let transfer = l2_bytes / line_bytes * rules.line_transfer;
             let cycles = least.max(lines).max(transfer).max(self.atomic_lanes.into()) as u32;
             return Price { cycles, latency: (self.atomic_lanes == 0).then_some(rules.l2_latency), l2_bytes };
         }
         // Neither cache is fully associative, so misses begin before it is full and some hits remain after.
-        let since = self.reuse_distance * crowding * LINE_BYTES as f64;
+        let since = self.reuse_distance * crowding * line_bytes;
         let missing = |capacity: u32| (since / f64::from(capacity) - 0.5).clamp(0.0, 1.0);
         let (past_l0, past_l1) = (missing(rules.l0_bytes), missing(rules.l0_bytes + rules.l1_bytes_per_cu));
         let (new, reused) = (f64::from(self.new_lines), lines - f64::from(self.new_lines));
@@ -94,7 +94,7 @@ impl Access {
         Price {
             cycles: least.max(lines).max((new + reused * past_l0) * rules.line_transfer).round() as u32,
             latency: (!self.awaits_miss).then_some(latency as u32),
-            l2_bytes: (new + reused * past_l1) * LINE_BYTES as f64,
+            l2_bytes: (new + reused * past_l1) * line_bytes,
         }
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! 1. `skim` runs waves without their data, which leaves control flow and addresses.
 //! 2. `trace` records a typical workgroup that way, with only a few trips of its main loop. `schedule` prices its
-//!    instructions, `lds` its LDS addresses and `lines` its memory addresses.
-//! 3. `pipeline` replays as many copies as are resident on one pair of compute units.
+//!    instructions by `arithmetic`, `lds` its LDS addresses and `lines` its memory addresses.
+//! 3. `pipeline` replays as many copies as are resident on one compute unit, or one pair.
 //! 4. `sharing` finds what the workgroups that run together read in common.
 //! 5. `estimate` spreads the grid over the device, and holds the result against the bandwidth of each cache.
 //!
 //! The numbers of each architecture are in `rules`.
 
+mod arithmetic;
 mod device;
 mod estimate;
 mod lds;

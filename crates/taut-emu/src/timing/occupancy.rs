@@ -5,10 +5,13 @@ use std::fmt;
 use super::Device;
 use crate::dispatch::Dispatch;
 
+/// Where waves share a file of scalar registers, they get them in this many at a time.
+const SGPR_GRANULE: u32 = 16;
+
 /// What one workgroup takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Resources {
-    /// For each lane.
+    /// For each lane, accumulation registers included where they share the file.
     pub vgprs: u32,
     pub sgprs: u32,
     pub lds_bytes: u32,
@@ -35,6 +38,7 @@ pub enum Bound {
     Waves,
     Barriers,
     Vgprs,
+    Sgprs,
     Lds,
 }
 
@@ -44,6 +48,7 @@ impl fmt::Display for Bound {
             Self::Waves => "wave slots",
             Self::Barriers => "barriers",
             Self::Vgprs => "VGPRs",
+            Self::Sgprs => "SGPRs",
             Self::Lds => "LDS",
         })
     }
@@ -52,9 +57,10 @@ impl fmt::Display for Bound {
 impl Resources {
     pub(super) fn of(dispatch: &Dispatch) -> Self {
         let kernel = dispatch.program.kernel;
+        let shares_file = kernel.descriptor.accum_offset().is_some();
         Self {
-            vgprs: dispatch.program.vgprs(),
-            sgprs: kernel.sgprs,
+            vgprs: if shares_file { kernel.descriptor.vgprs() } else { dispatch.program.vgprs() },
+            sgprs: kernel.sgprs.max(kernel.descriptor.sgprs()),
             lds_bytes: dispatch.lds_bytes as u32,
             scratch_bytes: kernel.descriptor.scratch_bytes,
             waves: dispatch.wave_count(),
@@ -70,12 +76,14 @@ impl Resources {
     pub(super) fn occupancy(&self, device: &Device) -> Occupancy {
         let (rules, file) = (device.rules(), u32::from(device.target.vgprs_per_simd));
         let simds = self.compute_units * rules.simds_per_cu;
-        let vgprs = (self.vgprs * self.wave_lanes / 32).next_multiple_of(file / rules.vgpr_granules);
+        let vgprs = (self.vgprs * self.wave_lanes / rules.lanes).next_multiple_of(file / rules.vgpr_granules);
+        let sgprs = self.sgprs.max(1).next_multiple_of(SGPR_GRANULE);
         let lds_bytes = self.lds_bytes.next_multiple_of(rules.lds_granule_bytes);
         let limits = [
             (Some(simds * rules.waves_per_simd / self.waves), Bound::Waves),
             ((self.waves > 1).then_some(self.compute_units * rules.workgroups_per_cu), Bound::Barriers),
             (Some(simds * (file / vgprs) / self.waves), Bound::Vgprs),
+            (rules.sgprs_per_simd.map(|file| simds * (file / sgprs) / self.waves), Bound::Sgprs),
             ((self.compute_units * rules.lds_bytes_per_cu).checked_div(lds_bytes), Bound::Lds),
         ];
         let limits = limits.into_iter().filter_map(|(count, bound)| Some((count?.max(1), bound)));

@@ -15,7 +15,7 @@ use crate::Fault;
 /// The latencies of a miss, in cycles, at which a workgroup is replayed. Others lie on the lines through these.
 const LATENCIES: [u32; 3] = [200, 450, 900];
 
-/// What a kernel costs, apart from any grid, depth or device of its family.
+/// What a kernel costs, apart from any grid, depth or device of its architecture.
 pub struct Profile {
     pub(super) trace: Trace,
     pub(super) resources: Resources,
@@ -47,7 +47,7 @@ pub(super) enum Replay {
 
 impl Profile {
     pub(super) fn record(skimmer: &mut Skimmer) -> Result<Self, Fault> {
-        let (resources, rules) = (Resources::of(skimmer.dispatch), Rules::of(skimmer.dispatch.program.target.family));
+        let (resources, rules) = (Resources::of(skimmer.dispatch), Rules::of(skimmer.dispatch.program.target));
         let trace = Trace::record(skimmer)?;
         let [lds_conflict_share, register_conflict_share] = conflict_shares(&trace);
         let most = (resources.compute_units * rules.simds_per_cu * rules.waves_per_simd / resources.waves).max(1);

@@ -33,7 +33,7 @@ pub struct Traffic {
     pub dram_seconds: f64,
 }
 
-/// What an average vector ALU spends time on, or waits for.
+/// What the arithmetic of an average SIMD spends time on, or waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Limit {
     /// Multiply-adds, dot products and matrix instructions.

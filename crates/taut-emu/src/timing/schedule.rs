@@ -1,19 +1,19 @@
 //! Turns a block of instructions into the events that the pipeline replays.
 //!
-//! A wave issues one instruction a cycle, in order. Its waits for its own results are worked out here, as if it ran
+//! A wave issues its instructions one at a time, in order. Its waits for its own results are worked out here, as if it ran
 //! alone. Neighbours that need one unit, with no wait between them, become one event.
 
-use taut_isa::{Class, Inst, Op, Type, WaveSize};
+use taut_isa::{Class, Op, WaveSize};
 
+use super::arithmetic::{is_multiply_add, pipe_cycles, vector_cost};
 use super::register_banks::RegisterBanks;
 use super::rules::{Cost, Rules};
 use crate::Register;
 use crate::action::Action;
-use crate::checks::is_transcendental;
 use crate::counters::Counts;
 use crate::program::{Program, Step};
 
-/// A run of vector instructions is cut after this many cycles, so that another wave can take over.
+/// A run of vector instructions is cut after this many turns to issue, so that another wave can take over.
 const LONGEST_BURST: u32 = 32;
 /// The unit of `s_sleep`.
 const SLEEP_CYCLES: u32 = 64;
@@ -28,6 +28,11 @@ pub struct Event {
 #[derive(Clone, Copy)]
 pub enum Kind {
     Vector(Burst),
+    /// A run on the matrix pipe. In its last `shadow` cycles the wave is free to do other things.
+    Matrix {
+        cycles: u32,
+        shadow: u32,
+    },
     Scalar {
         cycles: u32,
     },
@@ -68,13 +73,14 @@ impl Burst {
 
 /// Each event comes with the address of its first instruction. Those of LDS and memory lack what addresses decide.
 pub fn schedule(steps: &[Step], program: &Program) -> Vec<(u64, Event)> {
-    let rules = Rules::of(program.target.family);
+    let rules = Rules::of(program.target);
     let mut scheduler = Scheduler {
         program,
         rules,
         // Late enough for the first instruction too to read its operands ahead.
         now: rules.operand_read_ahead,
         delay: 0,
+        matrix_free: 0,
         ready: [0; Register::COUNT],
         banks: RegisterBanks::default(),
         events: Vec::new(),
@@ -92,6 +98,8 @@ struct Scheduler<'a> {
     now: u32,
     /// Since the last event.
     delay: u32,
+    /// When the wave's last instruction leaves the matrix pipe.
+    matrix_free: u32,
     /// When each register can be read.
     ready: [u32; Register::COUNT],
     banks: RegisterBanks,
@@ -100,8 +108,16 @@ struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     fn add(&mut self, step: &Step) {
+        let on_pipe = pipe_cycles(&step.inst, self.rules);
+        if on_pipe.is_some() {
+            // This is no delay of the wave's own: the replay finds how long the pipe is busy.
+            self.now = self.now.max(self.matrix_free);
+        }
         let ready = self.awaited(step).map(|register| self.ready[register.index()]).max().unwrap_or(0);
         self.pause(ready.saturating_sub(self.now));
+        if let Some(cycles) = on_pipe {
+            return self.matrix(step, cycles);
+        }
         let inst = &step.inst;
         let registers =
             (step.footprint.all().filter(|register| register.vgpr().is_some()).count() as u32) * self.halves();
@@ -111,7 +127,7 @@ impl Scheduler<'_> {
             Class::ScalarControl => self.control(step),
             Class::ScalarLoad => self.issue(step, Kind::ScalarLoad),
             Class::Lds => self.issue(step, Kind::Lds { cycles: 0, conflicts: 0, registers }),
-            _ if matches!(step.action, Action::Nothing) => self.pause(1),
+            _ if matches!(step.action, Action::Nothing) => self.pause(self.rules.issue),
             _ => {
                 self.issue(step, Kind::Memory { access: 0, registers, returns_data: !step.footprint.writes.is_empty() })
             }
@@ -138,7 +154,7 @@ impl Scheduler<'_> {
 
     fn issue(&mut self, step: &Step, kind: Kind) {
         self.push(step, kind);
-        self.now += 1;
+        self.now += self.rules.issue;
     }
 
     /// The last event, if the next instruction follows it at once.
@@ -162,14 +178,15 @@ impl Scheduler<'_> {
     }
 
     fn vector(&mut self, step: &Step) {
-        let cost = self.vector_cost(&step.inst);
+        let cost = vector_cost(step.inst.op, self.rules, 32 * self.halves() / self.rules.lanes);
         let read_ahead = self.rules.operand_read_ahead;
         let conflicts = if cost.cycles == 1 { self.banks.read(step, self.now, read_ahead) } else { 0 };
         let multiplies =
             is_multiply_add(step.inst.op) || step.partner.as_ref().is_some_and(|it| is_multiply_add(it.op));
         let (math, other) = if multiplies { (cost.cycles, 0) } else { (0, cost.cycles) };
+        let longest = LONGEST_BURST * self.rules.issue;
         match self.open() {
-            Some(Kind::Vector(burst)) if burst.cycles() < LONGEST_BURST => {
+            Some(Kind::Vector(burst)) if burst.cycles() < longest => {
                 *burst = Burst {
                     math: burst.math + math,
                     other: burst.other + other,
@@ -182,21 +199,18 @@ impl Scheduler<'_> {
         self.occupy(step, cost);
     }
 
-    fn vector_cost(&self, inst: &Inst) -> Cost {
-        use Op::*;
-        let (rules, op) = (self.rules, inst.op);
-        if let Some([wide, narrow]) = rules.matrix.filter(|_| op.is_matrix()) {
-            return if op.src_types()[0] == Type::Factors8 { narrow } else { wide };
+    /// The wave goes on once the last of a run has entered the pipe.
+    fn matrix(&mut self, step: &Step, cycles: u32) {
+        let shadow = cycles.saturating_sub(self.rules.issue);
+        let longest = LONGEST_BURST * self.rules.issue;
+        match self.open() {
+            Some(Kind::Matrix { cycles: run, shadow: last }) if *run < longest => {
+                (*run, *last) = (*run + cycles, shadow)
+            }
+            _ => self.push(step, Kind::Matrix { cycles, shadow }),
         }
-        let (cost, is_simple) = match op {
-            _ if op.src_types().contains(&Type::F64) || op.dst_types().contains(&Type::F64) => (rules.double, false),
-            _ if is_transcendental(op) => (rules.transcendental, false),
-            VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32 => (rules.multiply_32, false),
-            VLshlrevB64 | VLshrrevB64 | VAshrrevI64 => (rules.shift_64, false),
-            _ => (rules.vector, op.dst_types()[0] == Type::F32 || op.class() == Class::Packed),
-        };
-        let passes = if is_simple && rules.second_alu { 1 } else { self.halves() };
-        Cost { cycles: cost.cycles * passes, latency: cost.latency + cost.cycles * (passes - 1) }
+        self.matrix_free = self.now + cycles;
+        self.occupy(step, Cost { cycles: cycles - shadow, latency: cycles });
     }
 
     fn control(&mut self, step: &Step) {
@@ -208,24 +222,16 @@ impl Scheduler<'_> {
         match inst.op {
             // These only tell the hardware of waits that are counted anyway.
             Op::SDelayAlu | Op::SWaitcntDepctr => {}
-            Op::SNop => self.pause(1 + (inst.imm & 0xf) as u32),
+            Op::SNop => self.pause(self.rules.issue * (1 + (inst.imm & 0xf) as u32)),
             Op::SSleep => self.pause(SLEEP_CYCLES * (inst.imm & 0x7f) as u32),
             Op::SSetprio => {
                 self.push(step, Kind::Priority(inst.imm as u8 & 3));
-                self.pause(1);
+                self.pause(self.rules.issue);
             }
             Op::SBarrier => [Kind::Signal, Kind::Await].into_iter().for_each(|kind| self.push(step, kind)),
             Op::SBarrierSignal => self.push(step, Kind::Signal),
             Op::SBarrierWait => self.push(step, Kind::Await),
-            _ => self.pause(1),
+            _ => self.pause(self.rules.issue),
         }
     }
-}
-
-fn is_multiply_add(op: Op) -> bool {
-    use Op::*;
-    op.is_matrix()
-        || matches!(op, VFmaF32 | VFmacF32 | VFmaF64 | VFmaF16 | VFmacF16 | VPkFmaF16 | VPkFmacF16 | VFmaMixF32)
-        || matches!(op, VDot2accF32F16 | VDot2F32F16 | VDot2F32Bf16)
-        || matches!(op, VDot4cI32I8 | VDot4I32I8 | VDot4I32Iu8 | VDot4U32U8)
 }

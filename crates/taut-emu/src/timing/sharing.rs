@@ -46,9 +46,10 @@ pub fn work(skimmer: &mut Skimmer, profile: &Profile, device: &Device) -> Result
     let bytes = |distinct: f64| workgroups as f64 * (own + (total(loads) - own) * distinct);
 
     let whole_lag = trips.max(1.0) as u64;
-    let round_trip_bytes = loads[1] * round as f64 * share_in_rounds(&first_rounds, round, whole_lag);
+    let round_trip_bytes = loads[1] * round as f64 * share_in_rounds(&first_rounds, round, 1, whole_lag);
     let l2_lag = (share(device.l2_bytes as f64, round_trip_bytes) as u64).clamp(1, whole_lag);
-    let in_rounds = share_in_rounds(&first_rounds, round, l2_lag);
+    let [in_rounds, in_dies] =
+        [1, device.dies as usize].map(|dies| share_in_rounds(&first_rounds, round, dies, l2_lag));
     let spread = if sample == workgroups { first_rounds } else { probe(skimmer, trace, draw(workgroups))? };
     let in_grid = mean(&spread, |band| share_in_grid(band, workgroups, whole_lag)).min(in_rounds);
     Ok(Work {
@@ -56,6 +57,7 @@ pub fn work(skimmer: &mut Skimmer, profile: &Profile, device: &Device) -> Result
         trips,
         read_bytes: bytes(in_grid),
         round_bytes: bytes(in_rounds),
+        die_bytes: bytes(in_dies),
         written_bytes: written * workgroups as f64,
     })
 }
@@ -136,18 +138,20 @@ fn mean(bands: &Bands, value: impl Fn(&Band) -> f64) -> f64 {
     if bytes > 0.0 { bands.values().map(|band| band.bytes * value(band)).sum::<f64>() / bytes } else { 1.0 }
 }
 
-/// The share of the reads that remains if each round reads each band once.
-fn share_in_rounds(bands: &Bands, round: usize, lag: u64) -> f64 {
+/// The share of the reads that remains if each die reads each band once a round.
+fn share_in_rounds(bands: &Bands, round: usize, dies: usize, lag: u64) -> f64 {
     mean(bands, |band| {
-        let distinct = band.starts.chunks(round).map(|starts| distinct_bands(starts, band.stride, lag));
+        let groups =
+            band.starts.chunks(round).flat_map(|starts| (0..dies).map(|die| starts.iter().skip(die).step_by(dies)));
+        let distinct = groups.map(|starts| distinct_bands(starts, band.stride, lag));
         distinct.sum::<usize>() as f64 / band.starts.len() as f64
     })
 }
 
 /// Starts that are fewer than `lag` strides after another's are in its band.
-fn distinct_bands(starts: &[Option<u64>], stride: u64, lag: u64) -> usize {
+fn distinct_bands<'a>(starts: impl IntoIterator<Item = &'a Option<u64>>, stride: u64, lag: u64) -> usize {
     let place = |&address: &u64| address.checked_div(stride).map_or((address, 0), |trip| (address % stride, trip));
-    let mut places: Vec<_> = starts.iter().flatten().map(place).collect();
+    let mut places: Vec<_> = starts.into_iter().flatten().map(place).collect();
     places.sort_unstable();
     places.dedup_by(|later, first| later.0 == first.0 && later.1 - first.1 < lag);
     places.len()

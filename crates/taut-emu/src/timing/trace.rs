@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::lds;
 use super::lines::{self, Access};
 use super::main_loop::{MainLoop, survey};
-use super::rules::{LINE_BYTES, Rules};
+use super::rules::{CODE_LINE_BYTES, Rules};
 use super::schedule::{Event, Kind, schedule};
 use super::skim::{Attention, Plan, Request, Skimmer, Watcher};
 use crate::program::Program;
@@ -57,7 +57,7 @@ impl Trace {
         }
         let Recorder { mut accesses, code, .. } = recorder;
         lines::find_reuse(&mut accesses, in_step(&waves), waves.len());
-        Ok(Self { main_loop, waves, accesses, code_bytes: code.len() as u64 * LINE_BYTES })
+        Ok(Self { main_loop, waves, accesses, code_bytes: code.len() as u64 * CODE_LINE_BYTES })
     }
 
     /// The trips in the window.
@@ -108,7 +108,7 @@ struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     fn new(program: &'a Program<'a>, main_loop: Option<MainLoop>) -> Self {
         let (schedules, accesses, code, loop_code, course, block) = Default::default();
-        let rules = Rules::of(program.target.family);
+        let rules = Rules::of(program.target);
         let (earlier_events, trips_begun, added) = (0, 0, 0);
         Self {
             program,
@@ -158,7 +158,7 @@ impl<'a> Recorder<'a> {
         let mut course = std::mem::take(&mut self.course);
         let lines = std::mem::take(&mut self.loop_code).len() as u64;
         if let Some(main_loop) =
-            self.main_loop.filter(|_| lines * LINE_BYTES > self.rules.instruction_cache_bytes.into())
+            self.main_loop.filter(|_| lines * CODE_LINE_BYTES > self.rules.instruction_cache_bytes.into())
         {
             let events = &mut course.events[course.window.clone()];
             let cycles = lines * u64::from(self.rules.instruction_miss) * main_loop.window().count() as u64;
@@ -182,7 +182,7 @@ impl Watcher for Recorder<'_> {
         if self.earlier_events + self.course.events.len() > EVENT_LIMIT {
             return Err(Cause::Unsupported("the time of a workgroup that does this much outside one loop"));
         }
-        let code = plan.address() / LINE_BYTES..=plan.block[plan.block.len() - 1].address / LINE_BYTES;
+        let code = plan.address() / CODE_LINE_BYTES..=plan.block[plan.block.len() - 1].address / CODE_LINE_BYTES;
         if self.is_in(MainLoop::window) {
             self.loop_code.extend(code.clone());
         }
@@ -202,7 +202,7 @@ impl Watcher for Recorder<'_> {
                 let (all, added) = lds::cycles(request, self.rules);
                 (*cycles, *conflicts) = (*cycles + all, *conflicts + added);
             }
-            Some(Kind::Memory { access, .. }) => self.accesses[*access].add(request),
+            Some(Kind::Memory { access, .. }) => self.accesses[*access].add(request, self.rules.line_bytes),
             _ => unreachable!("each access is an event of its own"),
         }
     }

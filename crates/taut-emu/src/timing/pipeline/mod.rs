@@ -12,7 +12,7 @@ use simd::{Simd, Turn};
 
 use super::lines::Price;
 use super::rules::Rules;
-use super::schedule::Kind;
+use super::schedule::{Burst, Kind};
 use super::trace::Trace;
 use super::{Breakdown, Limit};
 
@@ -58,6 +58,7 @@ impl Scene<'_> {
 fn work(kind: &Kind) -> u64 {
     match kind {
         Kind::Vector(burst) => burst.cycles().into(),
+        Kind::Matrix { cycles, .. } => (*cycles).into(),
         _ => simd::port(kind).is_some().into(),
     }
 }
@@ -148,6 +149,11 @@ impl<'a> Pipeline<'a> {
         let cycles = match *kind {
             // A wait is to blame until the wave is next on the vector ALU, since the instructions between are few.
             Kind::Vector(burst) => simd.run(burst, (now, std::mem::replace(&mut runner.ready.1, Limit::Issue))),
+            Kind::Matrix { cycles, .. } => {
+                let cause = std::mem::replace(&mut runner.ready.1, Limit::Issue);
+                simd.count(Burst { math: cycles, ..Burst::default() }, (now, cause));
+                cycles
+            }
             Kind::Scalar { cycles } => cycles,
             Kind::Lds { registers, .. } | Kind::Memory { registers, .. } => {
                 simd.debt += registers * rules.transfer_sixteenths;
@@ -155,8 +161,9 @@ impl<'a> Pipeline<'a> {
             }
             _ => rules.scalar.cycles,
         };
-        runner.ready.0 = now + u64::from(cycles);
-        simd.occupy(port, runner.ready.0);
+        let shadow = if let Kind::Matrix { shadow, .. } = *kind { shadow } else { 0 };
+        runner.ready.0 = now + u64::from(cycles - shadow);
+        simd.occupy(port, now + u64::from(cycles));
         self.work += work(kind);
         self.send(wave, kind);
     }
@@ -173,6 +180,7 @@ impl<'a> Pipeline<'a> {
                 }
                 let served = reserve(&mut self.pipes[unit].lds, now, cycles);
                 runner.start(Counter::Lds, (served + u64::from(rules.lds_latency), Limit::Lds));
+                runner.leave(Counter::Lds, rules.lds_in_flight);
                 runner.hold((served.saturating_sub(rules.queue.into()), Limit::Lds));
             }
             Kind::Memory { access, returns_data, .. } => {
@@ -180,7 +188,12 @@ impl<'a> Pipeline<'a> {
                 let served = reserve(&mut self.pipes[unit].memory, now, price.cycles);
                 let latency = u64::from(price.latency.unwrap_or(self.scene.miss_latency));
                 let cause = if served - now > latency { Limit::VectorMemory } else { Limit::MemoryLatency };
-                runner.start(if returns_data { Counter::Loads } else { Counter::Stores }, (served + latency, cause));
+                if returns_data || rules.stores_queue_with_loads {
+                    runner.start(Counter::Loads, (served + latency, cause));
+                }
+                if !returns_data {
+                    runner.start(Counter::Stores, (served + latency, cause));
+                }
                 runner.hold((served.saturating_sub(rules.queue.into()), Limit::VectorMemory));
             }
             Kind::ScalarLoad => {

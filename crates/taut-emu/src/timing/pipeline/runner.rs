@@ -113,7 +113,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Holds the wave until no more than `count` operations are outstanding.
-    fn leave(&mut self, counter: Counter, count: u8) {
+    pub fn leave(&mut self, counter: Counter, count: u8) {
         while self.outstanding[counter as usize].len() > count.into()
             && let Some(end) = self.outstanding[counter as usize].pop_front()
         {

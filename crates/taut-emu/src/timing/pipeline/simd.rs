@@ -1,6 +1,6 @@
-//! One SIMD's choice among its waves, and the accounts of its vector ALU.
+//! One SIMD's choice among its waves, and the accounts of its arithmetic.
 //!
-//! Vector, scalar, LDS and memory instructions each have a port, so that different waves issue them at once. Of the
+//! Vector, scalar, LDS, memory and matrix instructions each have a port, so that different waves issue them at once. Of the
 //! waves that are ready for a port, that of the highest priority goes first, and then the oldest.
 
 use super::runner::Moment;
@@ -16,6 +16,7 @@ pub fn port(kind: &Kind) -> Option<usize> {
         Kind::Scalar { .. } | Kind::ScalarLoad => Some(1),
         Kind::Lds { .. } => Some(2),
         Kind::Memory { .. } => Some(3),
+        Kind::Matrix { .. } => Some(4),
         _ => None,
     }
 }
@@ -53,12 +54,12 @@ struct Bid<'a> {
 pub struct Simd<'a> {
     bids: Vec<Bid<'a>>,
     /// When each is free.
-    ports: [u64; 4],
+    ports: [u64; 5],
     /// The least of the bids, given the ports.
     pub next: Turn,
     /// Sixteenths of a cycle that the vector ALU has yet to lose to transfers.
     pub debt: u32,
-    /// The vector ALU's cycles, and the time up to which they are counted.
+    /// The cycles of the vector ALU and the matrix pipe together, and the time up to which they are counted.
     accounts: Breakdown,
     accounted: u64,
 }
@@ -67,7 +68,7 @@ impl<'a> Simd<'a> {
     pub fn new() -> Self {
         Self {
             bids: Vec::new(),
-            ports: [0; 4],
+            ports: [0; 5],
             next: Turn::NEVER,
             debt: 0,
             accounts: Breakdown::default(),
@@ -97,12 +98,19 @@ impl<'a> Simd<'a> {
     pub fn run(&mut self, burst: Burst, (now, cause): Moment) -> u32 {
         let lost = self.debt / 16;
         self.debt %= 16;
+        self.count(Burst { other: burst.other + lost, ..burst }, (now, cause));
+        burst.cycles() + lost
+    }
+
+    /// Vector instructions cost nothing while the matrix pipe is busy.
+    pub fn count(&mut self, burst: Burst, (now, cause): Moment) {
+        let end = now + u64::from(burst.cycles());
+        let hidden = self.accounted.min(end).saturating_sub(now);
         self.accounts[cause] += now.saturating_sub(self.accounted) as f64;
         self.accounts[Limit::Math] += f64::from(burst.math);
-        self.accounts[Limit::Issue] += f64::from(burst.other + lost);
+        self.accounts[Limit::Issue] += f64::from(burst.other) - hidden as f64;
         self.accounts[Limit::RegisterBanks] += f64::from(burst.conflicts);
-        self.accounted = now + u64::from(burst.cycles() + lost);
-        burst.cycles() + lost
+        self.accounted = self.accounted.max(end);
     }
 
     /// Closes the accounts, and opens new ones.

@@ -1,11 +1,19 @@
 //! The numbers of the model, one row for each architecture. `docs/model.md` gives the source of each.
 
-use taut_isa::Family;
+mod gcn;
+mod rdna;
 
-/// The unit in which caches are filled.
-pub const LINE_BYTES: u64 = 128;
+use taut_isa::{Family, Feature, Target};
 
-/// What an instruction costs a wave32: how long it holds its unit, and when its result can be used.
+/// The unit in which the cost of fetching code is counted.
+pub const CODE_LINE_BYTES: u64 = 128;
+
+/// Ways in which the LDS divides 32 lanes into phases.
+pub const SIXTEENS: &[u32] = &[0xffff, 0xffff_0000];
+pub const EIGHTS: &[u32] = &[0xff, 0xff00, 0xff_0000, 0xff00_0000];
+const CROSSED_EIGHTS: &[u32] = &[0x00f0_000f, 0x000f_00f0, 0xf000_0f00, 0x0f00_f000];
+
+/// What an instruction costs a wave of [`Rules::lanes`]: how long it holds its unit, and when its result can be used.
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub cycles: u32,
@@ -16,9 +24,25 @@ const fn cost(cycles: u32, latency: u32) -> Cost {
     Cost { cycles, latency }
 }
 
+/// The matrix instructions.
+#[derive(Clone, Copy)]
+pub enum MatrixUnit {
+    None,
+    /// WMMA, which runs on the vector ALU: a 16x16x16 product of 16-bit and of 8-bit factors.
+    Vector([Cost; 2]),
+    /// MFMA, which has a pipe of its own: the cycles of a 16x16 product of factors of under 32, of 32 and of 64 bits.
+    Pipe {
+        narrow: u32,
+        single: u32,
+        double: u32,
+    },
+}
+
 /// Times are in cycles of the shader clock unless their name says otherwise.
 #[derive(Clone, Copy)]
 pub struct Rules {
+    /// Of the narrowest wave.
+    pub lanes: u32,
     pub simds_per_cu: u32,
     pub waves_per_simd: u32,
     /// Of those with more than one wave, each of which takes a barrier.
@@ -27,15 +51,18 @@ pub struct Rules {
     pub lds_granule_bytes: u32,
     /// The register file is handed out in this many pieces.
     pub vgpr_granules: u32,
+    /// `None` if each wave slot has its own.
+    pub sgprs_per_simd: Option<u32>,
 
+    /// From one instruction of a wave to its next, at the least.
+    pub issue: u32,
     pub scalar: Cost,
     pub vector: Cost,
     pub shift_64: Cost,
     pub multiply_32: Cost,
     pub transcendental: Cost,
     pub double: Cost,
-    /// A 16x16x16 product of 16-bit and of 8-bit factors.
-    pub matrix: Option<[Cost; 2]>,
+    pub matrix: MatrixUnit,
     /// Whether a second ALU takes half of a dual-issue pair, or of a wave64's simple instruction.
     pub second_alu: bool,
     /// How long before an instruction its operands may be read from their banks.
@@ -54,13 +81,21 @@ pub struct Rules {
     /// For each line of code that is not in the instruction cache.
     pub instruction_miss: u32,
 
-    /// The lanes that a 128-bit LDS read serves together.
-    pub wide_read_phases: [u32; 4],
+    pub lds_banks: usize,
+    /// The lanes, of every 32, that a 64-bit LDS read serves together, and those that a 128-bit one does.
+    pub read_phases: [&'static [u32]; 2],
+    /// The most LDS accesses that a wave can have outstanding.
+    pub lds_in_flight: u8,
     pub lds_latency: u32,
     /// How much work the LDS or the memory pipe accepts ahead of time before it holds a wave back.
     pub queue: u32,
 
     pub scalar_load_latency: u32,
+    /// Whether a wait for loads counts stores too.
+    pub stores_queue_with_loads: bool,
+    /// The unit in which caches are filled, and what the memory pipe moves to or from registers in a cycle.
+    pub line_bytes: u64,
+    pub pipe_bytes: u64,
     /// The least that a vector memory instruction takes of its pipe.
     pub memory_instruction: u32,
     /// What a line that comes into L0 or leaves it takes of that pipe.
@@ -74,6 +109,8 @@ pub struct Rules {
     /// Beyond the latency of L2.
     pub infinity_cache_latency_ns: f64,
     pub dram_latency_ns: f64,
+    /// The dies of the largest product. Each has its own part of L2, and they take workgroups in turn.
+    pub dies: u32,
     pub l2_bytes_per_channel_cycle: f64,
     pub infinity_cache_bytes_per_channel_ns: f64,
     /// The share of the specified bandwidth that a kernel can reach.
@@ -85,83 +122,19 @@ pub struct Rules {
     pub launch_ns: f64,
 }
 
-const RDNA2: Rules = Rules {
-    simds_per_cu: 2,
-    waves_per_simd: 16,
-    workgroups_per_cu: 16,
-    lds_bytes_per_cu: 64 << 10,
-    lds_granule_bytes: 1024,
-    vgpr_granules: 64,
-
-    scalar: cost(1, 2),
-    vector: cost(1, 5),
-    shift_64: cost(2, 6),
-    multiply_32: cost(4, 8),
-    transcendental: cost(4, 10),
-    double: cost(16, 22),
-    matrix: None,
-    second_alu: false,
-    operand_read_ahead: 2,
-    transfer_sixteenths: 3,
-    access_issue: 4,
-    wait: 2,
-    taken_branch: 16,
-    barrier: 32,
-    workgroup_start: 100,
-    instruction_cache_bytes: 32 << 10,
-    instruction_miss: 96,
-
-    wide_read_phases: [0x00f0_000f, 0x000f_00f0, 0xf000_0f00, 0x0f00_f000],
-    lds_latency: 36,
-    queue: 32,
-
-    scalar_load_latency: 150,
-    memory_instruction: 2,
-    line_transfer: 3.0,
-    l0_bytes: 16 << 10,
-    l1_bytes_per_cu: (128 << 10) / 10,
-    l0_latency: 80,
-    l1_latency: 130,
-    l2_latency: 300,
-    infinity_cache_latency_ns: 50.0,
-    dram_latency_ns: 170.0,
-    l2_bytes_per_channel_cycle: 100.0,
-    infinity_cache_bytes_per_channel_ns: 124.0,
-    dram_read_efficiency: 0.9,
-    dram_write_efficiency: 0.7,
-
-    overlap: 0.8,
-    launch_ns: 1500.0,
-};
-
-const RDNA3: Rules = Rules {
-    double: cost(32, 38),
-    matrix: Some([cost(32, 36), cost(32, 36)]),
-    second_alu: true,
-    access_issue: 2,
-    lds_latency: 52,
-    line_transfer: 2.0,
-    l0_bytes: 32 << 10,
-    l1_bytes_per_cu: (256 << 10) / 8,
-    l2_latency: 256,
-    launch_ns: 7800.0,
-    ..RDNA2
-};
-
-const RDNA4: Rules = Rules {
-    matrix: Some([cost(16, 20), cost(8, 12)]),
-    wide_read_phases: [0xff, 0xff00, 0xff_0000, 0xff00_0000],
-    l1_bytes_per_cu: 0,
-    l2_bytes_per_channel_cycle: 200.0,
-    ..RDNA3
-};
-
 impl Rules {
-    pub fn of(family: Family) -> &'static Self {
-        match family {
-            Family::Gfx12 => &RDNA4,
-            Family::Gfx11 => &RDNA3,
-            _ => &RDNA2,
+    pub fn of(gpu: &Target) -> &'static Self {
+        match gpu.family {
+            Family::Gfx12 => &rdna::RDNA4,
+            Family::Gfx11 => &rdna::RDNA3,
+            Family::Gfx10 if gpu.has(Feature::Rdna2) => &rdna::RDNA2,
+            Family::Gfx10 => &rdna::RDNA1,
+            Family::Gfx94 if gpu.has(Feature::Cdna4) => &gcn::CDNA4,
+            Family::Gfx94 => &gcn::CDNA3,
+            Family::Gfx9 if gpu.has(Feature::Cdna2) => &gcn::CDNA2,
+            Family::Gfx9 if gpu.has(Feature::Mfma) => &gcn::CDNA1,
+            Family::Gfx9 if gpu.has(Feature::Sramecc) => &gcn::VEGA20,
+            Family::Gfx8 | Family::Gfx9 => &gcn::GCN,
         }
     }
 }

@@ -1,0 +1,97 @@
+//! GCN and CDNA: four SIMDs of 16 lanes in a compute unit, which take turns to issue.
+
+use super::{CROSSED_EIGHTS, MatrixUnit, Rules, SIXTEENS, cost};
+
+pub const GCN: Rules = Rules {
+    lanes: 64,
+    simds_per_cu: 4,
+    waves_per_simd: 10,
+    workgroups_per_cu: 16,
+    lds_bytes_per_cu: 64 << 10,
+    lds_granule_bytes: 512,
+    vgpr_granules: 64,
+    sgprs_per_simd: Some(800),
+
+    issue: 4,
+    scalar: cost(4, 4),
+    vector: cost(4, 4),
+    shift_64: cost(8, 8),
+    multiply_32: cost(16, 16),
+    transcendental: cost(16, 16),
+    double: cost(64, 64),
+    matrix: MatrixUnit::None,
+    second_alu: false,
+    operand_read_ahead: 0,
+    transfer_sixteenths: 0,
+    access_issue: 4,
+    wait: 4,
+    taken_branch: 16,
+    barrier: 32,
+    workgroup_start: 100,
+    instruction_cache_bytes: 32 << 10,
+    instruction_miss: 32,
+
+    lds_banks: 32,
+    read_phases: [SIXTEENS, CROSSED_EIGHTS],
+    lds_in_flight: 15,
+    lds_latency: 64,
+    queue: 32,
+
+    scalar_load_latency: 150,
+    stores_queue_with_loads: true,
+    line_bytes: 64,
+    pipe_bytes: 64,
+    memory_instruction: 4,
+    line_transfer: 1.0,
+    l0_bytes: 16 << 10,
+    l1_bytes_per_cu: 0,
+    l0_latency: 120,
+    l1_latency: 120,
+    l2_latency: 300,
+    infinity_cache_latency_ns: 120.0,
+    dram_latency_ns: 200.0,
+    dies: 1,
+    l2_bytes_per_channel_cycle: 64.0,
+    infinity_cache_bytes_per_channel_ns: 134.0,
+    dram_read_efficiency: 0.85,
+    dram_write_efficiency: 0.5,
+
+    overlap: 0.8,
+    launch_ns: 5000.0,
+};
+
+pub const VEGA20: Rules = Rules { double: cost(8, 8), ..GCN };
+
+pub const CDNA1: Rules =
+    Rules { matrix: MatrixUnit::Pipe { narrow: 32, single: 32, double: 32 }, launch_ns: 13_000.0, ..VEGA20 };
+
+pub const CDNA2: Rules = Rules {
+    waves_per_simd: 8,
+    shift_64: cost(4, 4),
+    multiply_32: cost(4, 4),
+    double: cost(4, 4),
+    l2_bytes_per_channel_cycle: 100.0,
+    launch_ns: GCN.launch_ns,
+    ..CDNA1
+};
+
+pub const CDNA3: Rules = Rules {
+    matrix: MatrixUnit::Pipe { narrow: 16, single: 32, double: 32 },
+    instruction_cache_bytes: 64 << 10,
+    line_bytes: 128,
+    line_transfer: 2.0,
+    l0_bytes: 32 << 10,
+    dies: 8,
+    l2_bytes_per_channel_cycle: 50.0,
+    launch_ns: 3000.0,
+    ..CDNA2
+};
+
+pub const CDNA4: Rules = Rules {
+    lds_bytes_per_cu: 160 << 10,
+    lds_granule_bytes: 1280,
+    matrix: MatrixUnit::Pipe { narrow: 16, single: 32, double: 64 },
+    lds_banks: 64,
+    read_phases: [&[u32::MAX], &[0x0ff0_f00f, 0xf00f_0ff0]],
+    ..CDNA3
+};

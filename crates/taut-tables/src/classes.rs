@@ -6,6 +6,7 @@
 use taut_build::recipe::Scope;
 use taut_catalog::{Precision, ProblemType};
 use taut_codegen::{Geometry, KernelSpec, generate};
+use taut_emu::timing::{Device, Math};
 use taut_isa::Target;
 
 /// TN, NN, NT and TT. The first is the layout of inference, and the last hardly has a use.
@@ -14,6 +15,8 @@ const LAYOUTS: [[bool; 2]; 4] = [[true, false], [false, false], [false, true], [
 /// Kernels for each of [`LAYOUTS`].
 const HALF_KERNELS: [usize; 4] = [14, 10, 7, 4];
 const SINGLE_KERNELS: [usize; 4] = [10, 10, 8, 4];
+/// On the GPUs that are bought for their doubles.
+const DOUBLE_KERNELS: [usize; 4] = [9, 10, 10, 5];
 const INTEGER_KERNELS: [usize; 4] = [9, 6, 4, 4];
 
 pub struct Class {
@@ -22,7 +25,7 @@ pub struct Class {
 }
 
 impl Class {
-    pub fn all(target: &Target) -> Vec<Self> {
+    pub fn all(target: &'static Target) -> Vec<Self> {
         use Precision as P;
         // Matrix instructions treat all 16-bit inputs alike. Without them there are three kinds of arithmetic.
         let halves: &[&[_]] = match target.has_matrix_unit() {
@@ -31,6 +34,10 @@ impl Class {
         };
         let common = halves.iter().map(|&precisions| (precisions, HALF_KERNELS));
         let common = common.chain([(&[P::S][..], SINGLE_KERNELS), (&[P::I8II], INTEGER_KERNELS)]);
+        let peak = |math| Device::of(target).peak_flops(math);
+        let has_fast_doubles = 4.0 * peak(Math::F64) >= peak(Math::F32);
+        let common = common.chain(has_fast_doubles.then_some((&[P::D][..], DOUBLE_KERNELS)));
+        let rare: &[_] = if has_fast_doubles { &[(P::C, 5), (P::Z, 5)] } else { &[(P::D, 5), (P::C, 4), (P::Z, 3)] };
         let class = |precisions: &[_], layouts: &[_], kernels| Self {
             scope: Scope { precisions: precisions.to_vec(), layouts: layouts.to_vec() },
             kernels,
@@ -38,7 +45,7 @@ impl Class {
         let by_layout = |(precisions, kernels): (_, [usize; 4])| {
             LAYOUTS.into_iter().zip(kernels).map(move |(layout, kernels)| class(precisions, &[layout], kernels))
         };
-        let rare = [(P::D, 5), (P::C, 4), (P::Z, 3)].map(|(precision, kernels)| class(&[precision], &LAYOUTS, kernels));
+        let rare = rare.iter().map(|&(precision, kernels)| class(&[precision], &LAYOUTS, kernels));
         common.flat_map(by_layout).chain(rare).collect()
     }
 

@@ -19,7 +19,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// They serve every target of `target`'s family. A kernel that splits K has the main loop of the one that does not,
+    /// They serve every target of `target`'s kind. A kernel that splits K has the main loop of the one that does not,
     /// so they share a profile.
     pub fn all(problem: ProblemType, geometries: &[Geometry], target: &'static Target) -> Vec<Self> {
         let (mut mains, mut reductions) = (BTreeMap::new(), BTreeMap::new());
@@ -46,7 +46,14 @@ impl Candidate {
         (workspace <= DEFAULT_WORKSPACE_BYTES).then(|| {
             let (bytes, workgroups, trips) =
                 (workspace as f64, outputs.div_ceil(reduction.results), reduction.profile.trips());
-            let sum = Work { workgroups, trips, read_bytes: bytes, round_bytes: bytes, written_bytes: result_bytes };
+            let sum = Work {
+                workgroups,
+                trips,
+                read_bytes: bytes,
+                round_bytes: bytes,
+                die_bytes: bytes,
+                written_bytes: result_bytes,
+            };
             self.main.seconds(device, self.work(device, sizes, bytes)) + reduction.seconds(device, sum)
         })
     }
@@ -73,12 +80,15 @@ impl Candidate {
         let step = depth * (profiled_k / self.main.profile.trips() / depth / 2.0).log2().round().exp2();
         let trips = self.main.profile.trips() + (((k / step).ceil() / ways).ceil() - profiled_k / step) / 2.0;
 
-        // The workgroups of a round cover about a square of one product, as far as its sides allow.
-        let round = (f64::from(self.main.profile.occupancy(device).workgroups) / ways).clamp(1.0, down * across);
-        let columns = (round * tile_m / tile_n).sqrt().max(round / down).clamp(1.0, across.min(round));
+        // Workgroups that run together cover about a square of one product, as far as its sides allow.
         let bytes = batch * k * f64::from(self.problem.precision.input.bytes());
-        let round_bytes = bytes * (m * across / columns + n * down * columns / round);
+        let read_in_groups = |group: f64| {
+            let columns = (group * tile_m / tile_n).sqrt().max(group / down).clamp(1.0, across.min(group));
+            bytes * (m * across / columns + n * down * columns / group)
+        };
+        let round = (f64::from(self.main.profile.occupancy(device).workgroups) / ways).clamp(1.0, down * across);
+        let [round_bytes, die_bytes] = [round, (round / f64::from(device.dies)).max(1.0)].map(read_in_groups);
         let workgroups = (down * across * batch * ways) as u64;
-        Work { workgroups, trips, read_bytes: bytes * (m + n), round_bytes, written_bytes }
+        Work { workgroups, trips, read_bytes: bytes * (m + n), round_bytes, die_bytes, written_bytes }
     }
 }

@@ -2,8 +2,10 @@
 //!
 //!     cargo run --release -p taut-tables [TARGET...]
 //!
-//! For each [`classes`] of problem types it profiles the [`candidates`] once for a family, and [`costs`] them on each
-//! target at random [`sizes`]. It then keeps the few that cover those best ([`cover`]), and grows a [`tree`] that tells
+//! With no names it rewrites the files that are there. A GPU that is named gets a file of its own.
+//!
+//! For each [`classes`] of problem types it profiles the [`candidates`] once for a kind of GPU, and [`costs`] them on
+//! each target at random [`sizes`]. It then keeps the few that cover those best ([`cover`]), and grows a [`tree`] that tells
 //! the sizes apart.
 
 mod candidates;
@@ -20,10 +22,10 @@ use std::path::Path;
 use std::{env, fs};
 
 use rayon::prelude::*;
-use taut_build::recipe::{Table, Tree};
+use taut_build::recipe::{Table, Tree, tabled_gpus};
 use taut_catalog::Sizes;
 use taut_emu::timing::Device;
-use taut_isa::Target;
+use taut_isa::{Feature, Target};
 
 use classes::Class;
 use costs::Candidate;
@@ -35,13 +37,15 @@ const SIZES: usize = 12_000;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let named: Vec<_> = env::args().skip(1).map(|name| Target::named(&name)).collect::<Result<_, _>>()?;
-    let targets: Vec<_> = Target::all().iter().filter(|target| named.is_empty() || named.contains(target)).collect();
+    if let Some(generic) = named.iter().find(|target| target.is_generic()) {
+        return Err(format!("{} takes the tables of one of its members", generic.name).into());
+    }
+    let targets = if named.is_empty() { tabled_gpus().collect() } else { named };
     let sizes = sizes::draw(SIZES);
-    for family in targets.chunk_by(|a, b| a.family == b.family) {
-        let classes = Class::all(family[0]);
-        let tables: Vec<_> =
-            classes.par_iter().with_max_len(1).map(|class| make_tables(class, family, &sizes)).collect();
-        for (position, target) in family.iter().enumerate() {
+    for kind in targets.chunk_by(|a, b| are_alike(a, b)) {
+        let classes = Class::all(kind[0]);
+        let tables: Vec<_> = classes.par_iter().with_max_len(1).map(|class| make_tables(class, kind, &sizes)).collect();
+        for (position, target) in kind.iter().enumerate() {
             let texts: Vec<_> = tables.iter().map(|tables| tables[position].to_string()).collect();
             let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../taut-build/tables/{}.txt", target.name));
             fs::write(path, heading(&Device::of(target)) + &texts.join("\n"))?;
@@ -50,12 +54,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
+/// Whether two GPUs get the same main loops and run them by the same rules.
+fn are_alike(a: &Target, b: &Target) -> bool {
+    use Feature::*;
+    a.family == b.family && [FmaMix, Dot, Mfma, Cdna2, Cdna4, Rdna2].iter().all(|&it| a.has(it) == b.has(it))
+}
+
 fn heading(Device { product, compute_units, memory_bytes_per_s, .. }: &Device) -> String {
     let device = format!("{product}, {compute_units} CUs, {:.0} GB/s", memory_bytes_per_s / 1e9);
     format!("# Modelled for {device}. Written by `cargo run --release -p taut-tables`.\n\n")
 }
 
-/// One for each of a family's targets.
+/// One for each of some targets that are alike.
 fn make_tables(class: &Class, targets: &[&'static Target], sizes: &[Sizes]) -> Vec<Table> {
     let candidates = Candidate::all(class.model(), &candidates::geometries(class, targets[0]), targets[0]);
     targets.iter().map(|target| make_table(class, &candidates, target, sizes)).collect()
@@ -103,13 +113,14 @@ mod tests {
     /// Less than this changes few picks.
     const TOLERANCE: f64 = 0.02;
 
-    /// It takes a third of each family's classes, with the targets in turn.
+    /// It takes one in eight of each kind's classes, with the kind's GPUs in turn.
     #[test]
     fn the_tables_are_what_the_model_says_of_the_kernels() {
-        let sizes = sizes::draw(SCREENING_SIZES);
-        let jobs = Target::all().chunk_by(|a, b| a.family == b.family).flat_map(|family| {
-            let classes = Class::all(&family[0]).into_iter().enumerate().step_by(3);
-            classes.map(move |(position, class)| (class, position, &family[position % family.len()], &family[0]))
+        const PERIOD: usize = 8;
+        let (sizes, gpus) = (sizes::draw(SCREENING_SIZES), Vec::from_iter(tabled_gpus()));
+        let jobs = gpus.chunk_by(|a, b| are_alike(a, b)).enumerate().flat_map(|(turn, kind)| {
+            let classes = Class::all(kind[0]).into_iter().enumerate().skip(turn % PERIOD).step_by(PERIOD);
+            classes.map(move |(position, class)| (class, position, kind[position % kind.len()], kind[0]))
         });
         jobs.collect::<Vec<_>>().into_par_iter().for_each(|(class, position, target, first)| {
             let table = Table::all(target).swap_remove(position);

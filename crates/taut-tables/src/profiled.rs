@@ -34,8 +34,7 @@ impl Profiled {
         let kernel = gpu.load(&code).ok().and_then(|module| module.kernel(kernel)).expect("a specimen has its kernels");
         let launch = Launch { groups: *groups, threads: [*threads, 1, 1], arguments, dynamic_lds_bytes: 0 };
         let profile = gpu.profile(&kernel, &launch).unwrap_or_else(|fault| panic!("{fault}"));
-        let alone =
-            Work { workgroups: 1, trips: profile.trips(), read_bytes: 0.0, round_bytes: 0.0, written_bytes: 0.0 };
+        let alone = Work { workgroups: 1, trips: profile.trips(), ..Work::default() };
         let compute_units = profile.estimate(&Device::of(target), &alone).resources.compute_units;
         Self { profile, results: u64::from(TILES * m * TILES * n / groups[0]), compute_units }
     }

@@ -2,6 +2,7 @@
 //!
 //! The tables are data. `taut-tables` makes them with the cycle model, so that a build runs no model of its own.
 
+mod files;
 mod text;
 
 use taut_catalog::{Convention, Dimension, Node, Precision, Predicate, ProblemType, Row, Solution, SolutionIndex};
@@ -12,16 +13,7 @@ use crate::Error;
 use crate::code::{helper_kernels, link};
 use crate::solutions::Solutions;
 
-macro_rules! files {
-    ($($target:ident)*) => {
-        [$((stringify!($target), include_str!(concat!("../../tables/", stringify!($target), ".txt")))),*]
-    };
-}
-
-static FILES: [(&str, &str); 17] = files!(
-    gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx1100 gfx1101 gfx1102 gfx1103
-    gfx1150 gfx1151 gfx1152 gfx1153 gfx1200 gfx1201
-);
+pub use files::tabled_gpus;
 
 /// The problem types that share a table, however they are batched or conjugated.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,8 +51,7 @@ impl Scope {
 impl Table {
     /// Between them, they serve each problem type once.
     pub fn all(target: &Target) -> Vec<Self> {
-        let (_, text) = FILES.iter().find(|(name, _)| *name == target.name).unwrap_or(&FILES[0]);
-        text::parse(text).expect("the tables are as taut-tables wrote them")
+        text::parse(files::text_for(target)).expect("the tables are as taut-tables wrote them")
     }
 }
 
@@ -112,7 +103,7 @@ mod tests {
 
     #[test]
     fn each_problem_type_has_one_table_on_each_target() {
-        for (target, tables) in Target::all().iter().map(|target| (target.name, Table::all(target))) {
+        for (target, tables) in tabled_gpus().map(|target| (target.name, Table::all(target))) {
             let count = |problem| tables.iter().filter(|table| table.scope.contains(problem)).count();
             assert_eq!(ProblemType::all().find(|&problem| count(problem) != 1), None, "{target}");
         }
@@ -120,7 +111,7 @@ mod tests {
 
     #[test]
     fn each_geometry_is_used_and_each_size_has_a_way_on_without_a_workspace() {
-        for Table { geometries, tree, scope, .. } in Target::all().iter().flat_map(Table::all) {
+        for Table { geometries, tree, scope, .. } in tabled_gpus().flat_map(Table::all) {
             let leaves = leaves(&tree);
             assert!((0..geometries.len()).all(|at| leaves.iter().any(|leaf| leaf.contains(&at))), "{scope}");
             assert!(leaves.iter().all(|leaf| geometries[leaf[leaf.len() - 1]].split.is_none()), "{scope}");

@@ -127,7 +127,7 @@ fn tree<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Tree> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::FILES;
+    use super::super::files::FILES;
     use super::*;
 
     #[test]

@@ -1,0 +1,49 @@
+//! Which file of tables serves a target: its own, or else that of its nearest relative.
+
+use taut_isa::{Op, Target};
+
+/// The name of a GPU, and its tables.
+pub static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/tables.rs"));
+
+/// The GPUs that have tables of their own, oldest first.
+pub fn tabled_gpus() -> impl Iterator<Item = &'static Target> {
+    Target::all().iter().filter(|gpu| own_text(gpu).is_some())
+}
+
+pub fn text_for(target: &Target) -> &'static str {
+    own_text(target).or_else(|| own_text(nearest_relative(target))).expect("a relative has tables")
+}
+
+fn own_text(target: &Target) -> Option<&'static str> {
+    FILES.iter().find(|(name, _)| *name == target.name).map(|&(_, text)| text)
+}
+
+/// Geometries must fit, so what the kernels are made of counts before the size of the GPU. A generic target has the
+/// size of its largest member.
+fn nearest_relative(target: &Target) -> &'static Target {
+    let units = target.gpus().map(|gpu| u32::from(gpu.compute_units)).max().unwrap_or(0);
+    let distance = |other: &&Target| {
+        let instructions = Op::all().filter(|op| op.exists_on(target) != op.exists_on(other)).count();
+        let theirs = u32::from(other.compute_units);
+        (other.lds_bytes > target.lds_bytes, instructions, 100 * units.max(theirs) / units.min(theirs).max(1))
+    };
+    tabled_gpus().min_by_key(distance).expect("some GPU has tables")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_file_is_of_a_gpu() {
+        assert_eq!(tabled_gpus().count(), FILES.len());
+    }
+
+    #[test]
+    fn a_target_without_tables_takes_those_of_its_like() {
+        let relative = |name| nearest_relative(Target::named(name).unwrap()).name;
+        assert_eq!(["gfx909", "gfx90c", "gfx1013"].map(relative), ["gfx902", "gfx902", "gfx1010"]);
+        let of_generics: Vec<_> = Target::generics().iter().map(|generic| relative(generic.name)).collect();
+        assert_eq!(of_generics, ["gfx900", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201"]);
+    }
+}

@@ -11,24 +11,11 @@ use super::listing::is_guard;
 /// `shown` is what follows `<MCInst ` in the assembler's output for `decoded`.
 pub fn print(decoded: &Decoded, shown: &str, family: Family) -> String {
     let op = decoded.inst.op;
-    let opcode = shown.split([' ', '\n', '>']).nth(1).unwrap();
-    let mut operands: Vec<_> = shown.split("<MCOperand ").skip(1).map(operand).collect();
-    if op.is_branch() {
-        operands = vec![format!("%bb.{}", decoded.inst.imm)];
-    }
-    // A load into half a register ends with that register as an input, which the assembler leaves out or leaves zero.
-    if op.reads_dst() && matches!(op.class(), Class::Buffer | Class::Global | Class::Flat) {
-        operands.truncate(operands.len() - usize::from(op.class() != Class::Buffer));
-        operands.push(operands[0].clone());
-    }
-    // The assembler gives every buffer instruction a flag for swizzling, which atomics lack.
-    if op.is_atomic() && op.class() == Class::Buffer {
-        operands.pop();
-    }
+    let (opcode, mut operands) = opcode_and_operands(&decoded.inst, shown);
     let is_sdwa_merge =
         matches!(decoded.inst.mods.extension, Extension::Sdwa(sdwa) if sdwa.unused == UnusedBits::Preserve);
     let kept = is_sdwa_merge.then(|| format!("implicit {}(tied-def 0)", operands[0]));
-    let (results, implied) = results_and_implied(decoded, is_short(opcode), family);
+    let (results, implied) = results_and_implied(decoded, is_short(&opcode), family);
     operands[..results].iter_mut().for_each(|result| result.insert_str(0, "def "));
     operands.extend(implied.into_iter().map(String::from).chain(kept));
     // gfx803 has only flat instructions for device memory, and LLVM counts them by the memory that it is told of.
@@ -38,7 +25,29 @@ pub fn print(decoded: &Decoded, shown: &str, family: Family) -> String {
         (Class::Flat, Family::Gfx8, _) => " :: (load (s32), addrspace 1)",
         _ => "",
     };
-    format!("{} {}{memory}", opcode_for_passes(op, opcode, family), operands.join(", "))
+    format!("{} {}{memory}", opcode_for_passes(op, &opcode, family), operands.join(", "))
+}
+
+/// What the assembler shows, mended where the compiler would have it otherwise.
+fn opcode_and_operands(inst: &Inst, shown: &str) -> (String, Vec<String>) {
+    let mut opcode = shown.split([' ', '\n', '>']).nth(1).unwrap().to_owned();
+    let mut operands: Vec<_> = shown.split("<MCOperand ").skip(1).map(operand).collect();
+    match inst.op.class() {
+        _ if inst.op.is_branch() => operands = vec![format!("%bb.{}", inst.imm)],
+        // A load into half a register ends with that register as an input, which the assembler leaves out or zero.
+        class @ (Class::Buffer | Class::Global | Class::Flat) if inst.op.reads_dst() => {
+            operands.truncate(operands.len() - usize::from(class != Class::Buffer));
+            operands.push(operands[0].clone());
+        }
+        // The assembler gives every buffer instruction a flag for swizzling, which atomics lack.
+        Class::Buffer if inst.op.is_atomic() => _ = operands.pop(),
+        // This is how an offset of 0 is encoded, but the passes would take `null` for a register that is read.
+        Class::ScalarLoad if opcode.ends_with("_SGPR_gfx10") && inst.src[1] == Operand::Null => {
+            (opcode, operands[2]) = (opcode.replace("_SGPR_", "_IMM_"), "0".into());
+        }
+        _ => {}
+    }
+    (opcode, operands)
 }
 
 /// Whether the encoding implies VCC.

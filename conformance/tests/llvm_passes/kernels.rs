@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use taut_catalog::{Accumulation, Batching, Precision, ProblemType, Split, Transpose};
-use taut_codegen::{Geometry, KernelSpec, Unit, generate};
-use taut_conformance::{Line, Listing, Passes, built_in_code, sample};
+use taut_codegen::{Geometry, KernelSpec, Unit, generate, has_matrix_instruction};
+use taut_conformance::{Line, Listing, Passes, built_in_code, full_sweep, sample};
 use taut_isa::{Decoded, Family, Inst, Op, Target};
 
 use crate::{Change, GCN, RDNA, RDNA1, changes, targets, text};
@@ -18,6 +18,10 @@ impl Kernel {
     fn generate(spec: KernelSpec, target: &'static Target) -> Self {
         Self { name: spec.to_string(), listing: Listing::decode(&generate(&spec, target).unwrap().code, target) }
     }
+}
+
+fn all_targets() -> Vec<&'static Target> {
+    targets(&[&RDNA[..], &RDNA1, &GCN].concat())
 }
 
 fn plain(precision: Precision) -> ProblemType {
@@ -47,6 +51,19 @@ fn chosen_kernels(target: &'static Target, turn: usize) -> Vec<Kernel> {
     });
     kernels.extend([Precision::S, Precision::D, Precision::I8II].map(|kind| Kernel::generate(atomic(kind), target)));
     kernels
+}
+
+/// A few kernels, for the targets whose default build only a full sweep has time for.
+fn token_kernels(target: &'static Target, turn: usize) -> Vec<Kernel> {
+    let tiled = |precision| {
+        let unit = if has_matrix_instruction(precision, target) { Unit::Matrix } else { Unit::Vector };
+        let geometry = Geometry { m: 64, n: 32, depth: 16, threads: 128, teams: 1, unit, streamed: None, split: None };
+        KernelSpec::Tiled(plain(precision), geometry)
+    };
+    let specs = sample(Precision::ALL, 3, turn)
+        .map(tiled)
+        .chain([atomic(Precision::S), KernelSpec::Direct(plain(Precision::S))]);
+    specs.map(|spec| Kernel::generate(spec, target)).collect()
 }
 
 fn operation(line: &Line) -> Option<Op> {
@@ -87,9 +104,10 @@ fn describe(change: &Change, listing: &Listing, target: &Target) -> String {
 #[test]
 fn llvm_adds_nothing_to_our_kernels() {
     let mut found = Vec::new();
-    for (turn, target) in targets(&[&GCN[..], &RDNA1, &RDNA].concat()).into_iter().enumerate() {
+    for (turn, target) in all_targets().into_iter().enumerate() {
         let Some(passes) = Passes::find(target) else { return };
-        for batch in chosen_kernels(target, turn).chunks(32) {
+        let is_built = full_sweep() || RDNA.contains(&target.name);
+        for batch in if is_built { chosen_kernels(target, turn) } else { token_kernels(target, turn) }.chunks(32) {
             let listings: Vec<_> = batch.iter().map(|kernel| without_preheaders(&kernel.listing)).collect();
             for ((kernel, ours), judged) in batch.iter().zip(&listings).zip(passes.run(&listings)) {
                 let report = |change| format!("{} {}: {}", target.name, kernel.name, describe(&change, ours, target));
@@ -106,6 +124,8 @@ fn counters(target: &Target) -> Vec<&'static str> {
         Family::Gfx12 => vec!["loadcnt", "dscnt", "kmcnt"],
         _ => vec!["vmcnt", "lgkmcnt"],
     };
+    counters.extend((target.family == Family::Gfx94).then_some("s_nop"));
+    counters.extend(target.errata.rdna1.then_some("vscnt"));
     counters.extend(target.errata.transcendental_use.then_some("va_vdst"));
     counters.extend(["sa_sdst", "va_vcc"].into_iter().filter(|_| target.errata.sgpr_pair_rewrite));
     counters
@@ -121,10 +141,11 @@ fn without_waits(listing: &Listing, counter: &str, target: &Target) -> Listing {
     Listing(kept.copied().collect())
 }
 
-/// A few return elsewhere, as the generator sometimes waits early to save several waits later.
+/// A few return elsewhere, as the generator sometimes waits early to save several waits later. gfx803 is left
+/// out: there the generator waits on both counters for a flat load, and LLVM on one.
 #[test]
 fn llvm_puts_back_most_deleted_waits_as_they_were() {
-    for target in targets(&[&GCN[..], &RDNA1, &RDNA].concat()) {
+    for target in all_targets().into_iter().filter(|target| target.family != Family::Gfx8) {
         let Some(passes) = Passes::find(target) else { return };
         // The first has LDS, and the second divides by way of a reciprocal.
         let specs = [atomic(Precision::S), KernelSpec::Direct(plain(Precision::S))];

@@ -1,4 +1,4 @@
-/* Checks the emulated runtime's struct layouts and enum values against HIP's own header. It runs on gfx1103. */
+/* Checks the emulated runtime's struct layouts and enum values against HIP's own header. It runs on gfx1103, as an APU. */
 #include <assert.h>
 #include <hip/hip_runtime_api.h>
 #include <string.h>
@@ -34,6 +34,10 @@ static void properties(void) {
     FACT(memoryBusWidth, MemoryBusWidth, 256);
     FACT(l2CacheSize, L2CacheSize, 4 << 20);
     FACT(maxThreadsPerMultiProcessor, MaxThreadsPerMultiProcessor, 2048);
+#if HIP_VERSION_MAJOR >= 6
+    FACT(integrated, Integrated, 1);
+    FACT(directManagedMemAccessFromHost, DirectManagedMemAccessFromHost, 1);
+#endif
     FACT(managedMemory, ManagedMemory, 1);
 #if HIP_VERSION_MAJOR < 6
     assert(device.gcnArch == 1103);

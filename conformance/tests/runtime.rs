@@ -24,7 +24,7 @@ fn layouts_and_numbers_are_those_of_the_header() {
         cc.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/hip_header.c")).arg("-o").arg(&program);
         output_of(cc.arg(sysroot.root().join("usr/lib/x86_64-linux-gnu").join(soname)));
 
-        let output = taut().args(["run", "--arch", "gfx1103", "--"]).arg(&program).output().unwrap();
+        let output = taut().args(["run", "--arch", "gfx1103", "--apu", "--"]).arg(&program).output().unwrap();
         assert_eq!((&*String::from_utf8_lossy(&output.stderr), output.status.code()), ("", Some(0)), "{release:?}");
     }
 }

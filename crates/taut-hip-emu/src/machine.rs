@@ -19,6 +19,8 @@ pub static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
 
 pub struct Machine {
     pub gpu: Gpu,
+    pub compute_units: u16,
+    pub is_apu: bool,
     no_execute: bool,
     log: Option<File>,
     fault_file: PathBuf,
@@ -42,7 +44,9 @@ impl Machine {
         let strict = Settings { errata, ..Settings::strict() };
         let settings = if options.strict { strict } else { Settings::default() };
         let log = options.log.map(|path| File::options().append(true).open(path)).transpose()?;
-        Ok(Self { gpu: Gpu::with_settings(id, settings), no_execute: options.no_execute, log, fault_file })
+        let (gpu, compute_units) =
+            (Gpu::with_settings(id, settings), options.compute_units.unwrap_or(id.target.compute_units));
+        Ok(Self { gpu, compute_units, is_apu: options.apu, no_execute: options.no_execute, log, fault_file })
     }
 
     /// Runs a kernel to its end. A fault ends the process, as it does on a real GPU.

@@ -35,6 +35,10 @@ pub struct Options {
     pub strict: bool,
     /// Leaves the errata out of those checks.
     pub allow_errata: bool,
+    /// In place of those of the target's largest product.
+    pub compute_units: Option<u16>,
+    /// Says that it shares the host's memory.
+    pub apu: bool,
     /// Accepts launches and runs nothing.
     pub no_execute: bool,
     /// Gets one line of JSON for each launch.

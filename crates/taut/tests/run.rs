@@ -15,7 +15,8 @@ use tempfile::TempDir;
 
 fn taut_run(options: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_taut"));
-    command.args(["run", "--arch", "gfx1100"]).args(options).arg("--");
+    let arch: &[_] = if options.contains(&"--arch") { &[] } else { &["--arch", "gfx1100"] };
+    command.arg("run").args(arch).args(options).arg("--");
     command
 }
 
@@ -46,6 +47,8 @@ fn bad_usage_is_named() {
         2,
         &["gfx1109", "gfx1100"],
     );
+    assert_ends(&taut_run(&["--arch", "gfx9-generic"]).arg("true").output().unwrap(), 2, &["no GPU", "gfx906"]);
+    assert_ends(&taut_run(&["--arch", "gfx803:xnack+"]).arg("true").output().unwrap(), 2, &["no `xnack+` mode"]);
     assert_ends(&taut_run(&[]).output().unwrap(), 2, &["<PROGRAM>"]);
     assert_ends(&taut_run(&[]).arg("./absent").output().unwrap(), 2, &["cannot run ./absent"]);
     assert_ends(&taut_run(&["--library", "absent"]).arg("true").output().unwrap(), 2, &["cannot open absent"]);
@@ -118,6 +121,19 @@ fn word_at(address: usize) -> u32 {
     let mut word = 0u32;
     assert_eq!(hip("hipMemcpy", &[&raw mut word as usize, address, 4]), 0);
     word
+}
+
+#[test]
+fn the_gpu_describes_itself_as_it_was_asked_to() {
+    let output = as_hip_program(&["--arch", "GFX942:xnack+", "--compute-units", "228", "--apu"], || {
+        let mut properties = [0u64; 1472 / 8];
+        assert_eq!(hip("hipGetDevicePropertiesR0600", &[properties.as_mut_ptr() as usize, 0]), 0);
+        let bytes = properties.map(u64::to_le_bytes);
+        assert!(bytes.as_flattened()[1160..].starts_with(b"gfx942:sramecc+:xnack+\0"));
+        // The warp's size, the multiprocessors, and whether the host reaches managed memory directly.
+        assert_eq!([87, 63, 13].map(|attribute| create("hipDeviceGetAttribute", &[attribute, 0])), [64, 228, 1]);
+    });
+    output.inspect(|output| assert_ends(output, 0, &[PASSED]));
 }
 
 /// A code object with `store(uint32_t *to, uint32_t word)`.

@@ -66,30 +66,32 @@ fn facts(target: &Target) -> impl Iterator<Item = Fact> {
     let [major, minor, _] = version(target);
     // On RDNA, HIP counts pairs of compute units.
     let (lanes, units, resident_threads) = match target.wave_size() {
-        WaveSize::Wave32 => (32, target.compute_units / 2, 2048),
-        WaveSize::Wave64 => (64, target.compute_units, if target.has(Feature::Cdna2) { 2048 } else { 2560 }),
+        WaveSize::Wave32 => (32, MACHINE.compute_units.div_ceil(2), 2048),
+        WaveSize::Wave64 => (64, MACHINE.compute_units, if target.has(Feature::Cdna2) { 2048 } else { 2560 }),
     };
     let rows = [
-        (296, 74, lds_bytes),        // sharedMemPerBlock
-        (308, 87, lanes),            // warpSize
-        (320, 56, threads),          // maxThreadsPerBlock
-        (324, 26, threads),          // maxThreadsDim[0]
-        (328, 27, threads),          // maxThreadsDim[1]
-        (332, 28, threads),          // maxThreadsDim[2]
-        (336, 29, c_int::MAX),       // maxGridSize[0]
-        (340, 30, 1 << 16),          // maxGridSize[1]
-        (344, 31, 1 << 16),          // maxGridSize[2]
-        (348, 5, 2_000_000),         // clockRate
-        (360, 23, major),            // major
-        (364, 61, minor),            // minor
-        (388, 63, units.into()),     // multiProcessorCount
-        (608, 60, 1_200_000),        // memoryClockRate
-        (612, 59, 256),              // memoryBusWidth
-        (616, 19, 4 << 20),          // l2CacheSize
-        (624, 57, resident_threads), // maxThreadsPerMultiProcessor
-        (652, 24, 1),                // managedMemory
-        (744, 88, 1),                // memoryPoolsSupported
-        (1416, 10002, lds_bytes),    // maxSharedMemoryPerMultiProcessor
+        (296, 74, lds_bytes),             // sharedMemPerBlock
+        (308, 87, lanes),                 // warpSize
+        (320, 56, threads),               // maxThreadsPerBlock
+        (324, 26, threads),               // maxThreadsDim[0]
+        (328, 27, threads),               // maxThreadsDim[1]
+        (332, 28, threads),               // maxThreadsDim[2]
+        (336, 29, c_int::MAX),            // maxGridSize[0]
+        (340, 30, 1 << 16),               // maxGridSize[1]
+        (344, 31, 1 << 16),               // maxGridSize[2]
+        (348, 5, 2_000_000),              // clockRate
+        (360, 23, major),                 // major
+        (364, 61, minor),                 // minor
+        (388, 63, units.into()),          // multiProcessorCount
+        (396, 16, MACHINE.is_apu.into()), // integrated
+        (608, 60, 1_200_000),             // memoryClockRate
+        (612, 59, 256),                   // memoryBusWidth
+        (616, 19, 4 << 20),               // l2CacheSize
+        (624, 57, resident_threads),      // maxThreadsPerMultiProcessor
+        (652, 24, 1),                     // managedMemory
+        (708, 13, MACHINE.is_apu.into()), // directManagedMemAccessFromHost
+        (744, 88, 1),                     // memoryPoolsSupported
+        (1416, 10002, lds_bytes),         // maxSharedMemoryPerMultiProcessor
     ];
     rows.into_iter().map(|(offset, attribute, value)| Fact { offset, attribute, value })
 }

@@ -17,6 +17,12 @@ pub struct Arguments {
     /// The GPU to emulate, such as gfx1201 or gfx90a:xnack+
     #[arg(long, value_name = "TARGET")]
     arch: String,
+    /// How many compute units it reports, by which rocBLAS picks kernels [default: those of the largest product]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    compute_units: Option<u16>,
+    /// Report it as an APU, as an MI300A is
+    #[arg(long)]
+    apu: bool,
     /// The folder that rocBLAS takes its GEMM kernels from, in place of its own
     #[arg(long, value_name = "DIR")]
     library: Option<PathBuf>,
@@ -40,11 +46,11 @@ pub struct Arguments {
 }
 
 pub fn run(
-    Arguments { arch, library, strict, allow_errata, log, no_execute, program, arguments }: Arguments,
+    Arguments { arch, compute_units, apu, library, strict, allow_errata, log, no_execute, program, arguments }: Arguments,
 ) -> Outcome {
     let id = gpu_named(&arch)?;
     let library = library.map(|folder| checked_library(&folder, id.target)).transpose()?;
-    let session = Session::new(id, Options { strict, allow_errata, no_execute, log })?;
+    let session = Session::new(id, Options { strict, allow_errata, compute_units, apu, no_execute, log })?;
     let mut command = session.command(&program)?;
     if let Some(folder) = library {
         // AMD's builds of rocBLAS would try hipBLASLt's kernels first on some GPUs.

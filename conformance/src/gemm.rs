@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use taut_catalog::{Batching, Call, Matrix, ProblemType};
 use taut_isa::Target;
 
-/// One call of `rocblas_gemm_strided_batched_ex`, or of `rocblas_gemm_batched_ex` for arrays of pointers.
+/// One call of `rocblas_gemm_strided_batched_ex`, or of `rocblas_gemm_batched_ex` for arrays of pointers. FP8
+/// goes through `rocblas_gemm_strided_batched_ex3`.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Gemm {
     #[serde(with = "by_position")]
@@ -25,6 +26,8 @@ pub struct Gemm {
     pub beta: [i32; 2],
     /// Whether atomics are allowed; `None` leaves the release's default.
     pub atomics: Option<bool>,
+    /// Asks for the most work from each compute unit, rather than the least time.
+    pub cu_efficiency: bool,
     /// Unused elements before each matrix. An odd number leaves it aligned to its element only.
     pub lead: u32,
     /// The whole batch shares one A: its stride is 0, or its pointers are equal.
@@ -51,6 +54,7 @@ impl Gemm {
             alpha: [2, 0],
             beta: [3, 0],
             atomics: None,
+            cu_efficiency: false,
             lead: 0,
             shared_a: false,
             null_unread: false,
@@ -114,16 +118,16 @@ pub struct Reply {
     pub wrong: Option<String>,
 }
 
-/// A problem type travels as its position in [`ProblemType::all`].
+/// A problem type travels as its position in [`ProblemType::known`].
 mod by_position {
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
     use taut_catalog::ProblemType;
 
     pub fn serialize<S: Serializer>(problem: &ProblemType, serializer: S) -> Result<S::Ok, S::Error> {
-        ProblemType::all().position(|known| known == *problem).serialize(serializer)
+        ProblemType::known().position(|known| known == *problem).serialize(serializer)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ProblemType, D::Error> {
-        ProblemType::all().nth(usize::deserialize(deserializer)?).ok_or_else(|| Error::custom("no such problem type"))
+        ProblemType::known().nth(usize::deserialize(deserializer)?).ok_or_else(|| Error::custom("no such problem type"))
     }
 }

@@ -75,12 +75,17 @@ impl Rocblas<'_> {
 
     /// What rocBLAS launches for each call. Nothing executes, so any size is cheap.
     pub fn ask(&self, gemms: &[Gemm]) -> Vec<Call> {
-        self.drive("ask", &["--no-execute"], gemms)
+        self.ask_with(&[], &[], gemms)
+    }
+
+    /// The same, with these options of `taut run` and these variables in the environment.
+    pub fn ask_with(&self, options: &[&str], variables: &[(&str, &str)], gemms: &[Gemm]) -> Vec<Call> {
+        self.drive("ask", &[options, &["--no-execute"]].concat(), variables, gemms)
     }
 
     /// Makes each call for real, with these options of `taut run`, and compares all memory with an exact reference.
     pub fn compute(&self, options: &[&str], gemms: &[Gemm]) -> Vec<Call> {
-        self.drive("compute", options, gemms)
+        self.drive("compute", options, &[], gemms)
     }
 
     /// How long `rocblas_initialize` takes in a new process.
@@ -89,12 +94,13 @@ impl Rocblas<'_> {
         output_of(command.arg(driver()).args(["initialize", self.sysroot.rocblas_soname()])).trim().parse().unwrap()
     }
 
-    fn drive(&self, mode: &str, options: &[&str], gemms: &[Gemm]) -> Vec<Call> {
+    fn drive(&self, mode: &str, options: &[&str], variables: &[(&str, &str)], gemms: &[Gemm]) -> Vec<Call> {
         let mut input = tempfile::tempfile().unwrap();
         gemms.iter().for_each(|gemm| writeln!(input, "{}", serde_json::to_string(gemm).unwrap()).unwrap());
         input.rewind().unwrap();
         // Sharing one stream puts each call's launches just before its reply.
         let mut command = self.command(&[options, &["--log", "/dev/stdout"]].concat());
+        command.envs(variables.iter().copied());
         let output = command.arg(driver()).args([mode, self.sysroot.rocblas_soname()]).stdin(input).output().unwrap();
 
         let (mut calls, mut launches) = (Vec::new(), Vec::new());

@@ -116,7 +116,7 @@ fn made_up_nodes(rng: &mut SmallRng, gemms: &[Gemm]) -> Vec<Value> {
         table.push(json!({"key": [1 << 20, 1, 1], "speed": 1.0, "index": 1}));
         json!({"type": "Matching", "properties": sizes, "distance": distance, "table": table})
     };
-    let tables = ["Equality", "Manhattan", "Ratio"].map(&mut table);
+    let tables = ["Equality", "Manhattan", "Ratio", "GridBased"].map(&mut table);
 
     let scales = json!({"mt0": 1.0 / 64.0, "mt1": 1.0 / 32.0, "cus": 1.0 / 32.0, "ws": 0.25});
     let (kinds, values) = (["Tile0Granularity", "Tile1Granularity", "CUGranularity", "WavesPerSIMD"], [0.01, 0.03]);

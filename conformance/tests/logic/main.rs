@@ -1,5 +1,6 @@
 //! Libraries built from AMD's real logic, as the real rocBLAS uses them.
 
+mod instinct;
 mod writer;
 
 use std::collections::BTreeSet;
@@ -24,14 +25,15 @@ fn tunings(set: PathBuf) -> Vec<Tuning> {
 /// Each size is a table row's, near it, or anything: ties and the host's early exits come only with exact sizes.
 fn random_gemm(random: &mut SmallRng, tunings: &[Tuning]) -> Gemm {
     let tuning = tunings.choose(random).unwrap();
-    let [m, n, _, k] = tuning.table.choose(random).unwrap().sizes.map(|size| match random.random_range(0..4) {
+    let row = tuning.table.choose(random).map_or([512, 512, 1, 512], |row| row.sizes);
+    let [m, n, _, k] = row.map(|size| match random.random_range(0..4) {
         0 => 2_f64.powf(random.random_range(0.0..13.0)) as u32,
         1 => size + random.random_range(1..40),
         _ => size,
     });
     let gemm = Gemm::new(tuning.problem, [m, n, k]);
     let ldd = random.random::<bool>().then_some(gemm.ldc + 8);
-    Gemm { batch: *[1, 1, 2, 7].choose(random).unwrap(), atomics: Some(random.random()), ldd, ..gemm }
+    Gemm { batch: *[1, row[2], row[2], 7].choose(random).unwrap(), atomics: Some(random.random()), ldd, ..gemm }
 }
 
 fn shapes(call: &Call) -> (&str, Vec<[[u32; 3]; 2]>) {

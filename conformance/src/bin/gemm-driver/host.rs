@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::time::{Duration, Instant};
 
 use libloading::Library;
-use taut_catalog::{Batching, DataType, Transpose};
+use taut_catalog::{Batching, DataType, Rounding, Transpose};
 use taut_conformance::Gemm;
 
 use crate::matrices::encode;
@@ -13,12 +13,16 @@ use crate::matrices::encode;
 pub type Address = usize;
 
 const COPY_ANY_DIRECTION: c_int = 4;
+const COMPUTE_IN_F32: c_int = 300;
 
-/// Calls a C function by name, with each argument's type written beside it.
+/// Calls a C function by name, or by a name in brackets that is worked out, with each argument's type beside it.
 macro_rules! call {
-    ($library:expr, $name:ident($($argument:expr => $kind:ty),* $(,)?) -> $result:ty) => {{
-        let function = $library.get::<unsafe extern "C" fn($($kind),*) -> $result>(stringify!($name).as_bytes());
-        function.expect(stringify!($name))($($argument),*)
+    ($library:expr, $name:ident $($rest:tt)*) => {
+        call!($library, [stringify!($name)] $($rest)*)
+    };
+    ($library:expr, [$name:expr]($($argument:expr => $kind:ty),* $(,)?) -> $result:ty) => {{
+        let function = $library.get::<unsafe extern "C" fn($($kind),*) -> $result>($name.as_bytes());
+        function.expect($name)($($argument),*)
     }};
 }
 
@@ -87,14 +91,32 @@ impl Host {
         let (library, handle, scalar) = (&self.library, self.handle, gemm.problem.precision.scalar);
         let atomics = gemm.atomics.map_or(self.default_atomics, c_int::from);
         let [op_a, op_b] = [gemm.problem.a, gemm.problem.b].map(operation);
-        let [m, n, k, batch] = [gemm.m, gemm.n, gemm.k, gemm.batch].map(|size| size as c_int);
+        // The caller counts packed integers one by one.
+        let packed = if a.kind == DataType::I8x4 { 4 } else { 1 };
+        let unpacked = |factor: Operand, runs_along_k| Operand {
+            ld: factor.ld * if runs_along_k { packed } else { 1 },
+            stride: factor.stride * i64::from(packed),
+            ..factor
+        };
+        let (a, b) = (unpacked(a, gemm.problem.a_runs_along_k()), unpacked(b, gemm.problem.b_runs_along_k()));
+        let [m, n, k, batch] = [gemm.m, gemm.n, gemm.k * packed as u32, gemm.batch].map(|size| size as c_int);
+        let flags = flags(gemm);
         let [alpha, beta] = [gemm.alpha, gemm.beta].map(|value| encode(scalar, value));
         let (algorithm, index) = (gemm.solution.is_some().into(), gemm.solution.unwrap_or(0));
         // SAFETY: the scalars outlive the call, and the emulated GPU checks its own accesses to the operands.
         let name = unsafe {
             assert_eq!(call!(library, rocblas_set_atomics_mode(handle => Address, atomics => c_int) -> c_int), 0);
+            // rocBLAS 5.5 has no such mode.
+            if let Ok(set) = library.get::<unsafe extern "C" fn(Address, c_int) -> c_int>(b"rocblas_set_math_mode") {
+                assert_eq!(set(handle, (gemm.problem.precision.rounding == Rounding::Xf32).into()), 0);
+            }
+            // The two differ only in how they number the type of the sums.
+            let (strided, compute_type) = match a.kind.is_fp8() {
+                true => ("rocblas_gemm_strided_batched_ex3", COMPUTE_IN_F32),
+                false => ("rocblas_gemm_strided_batched_ex", datatype(scalar)),
+            };
             let status = match gemm.problem.batching {
-                Batching::Strided => call!(library, rocblas_gemm_strided_batched_ex(
+                Batching::Strided => call!(library, [strided](
                     handle => Address, op_a => c_int, op_b => c_int, m => c_int, n => c_int, k => c_int,
                     alpha.as_ptr() => *const u8,
                     a.address => Address, datatype(a.kind) => c_int, a.ld => c_int, a.stride => i64,
@@ -102,7 +124,7 @@ impl Host {
                     beta.as_ptr() => *const u8,
                     c.address => Address, datatype(c.kind) => c_int, c.ld => c_int, c.stride => i64,
                     d.address => Address, datatype(d.kind) => c_int, d.ld => c_int, d.stride => i64,
-                    batch => c_int, datatype(scalar) => c_int, algorithm => Algorithm, index => SolutionIndex, 0 => Flags,
+                    batch => c_int, compute_type => c_int, algorithm => Algorithm, index => SolutionIndex, flags => Flags,
                 ) -> c_int),
                 Batching::Pointers => call!(library, rocblas_gemm_batched_ex(
                     handle => Address, op_a => c_int, op_b => c_int, m => c_int, n => c_int, k => c_int,
@@ -112,7 +134,7 @@ impl Host {
                     beta.as_ptr() => *const u8,
                     c.address => Address, datatype(c.kind) => c_int, c.ld => c_int,
                     d.address => Address, datatype(d.kind) => c_int, d.ld => c_int,
-                    batch => c_int, datatype(scalar) => c_int, algorithm => Algorithm, index => SolutionIndex, 0 => Flags,
+                    batch => c_int, datatype(scalar) => c_int, algorithm => Algorithm, index => SolutionIndex, flags => Flags,
                 ) -> c_int),
             };
             CStr::from_ptr(call!(library, rocblas_status_to_string(status => c_int) -> *const c_char))
@@ -125,6 +147,16 @@ impl Host {
 type Algorithm = c_int;
 type SolutionIndex = i32;
 type Flags = u32;
+
+fn flags(gemm: &Gemm) -> Flags {
+    let rounding = match gemm.problem.precision.rounding {
+        Rounding::Usual | Rounding::Xf32 => 0,
+        Rounding::Bf16Truncated => 0x4,
+        Rounding::Bf16Nearest => 0x14,
+        Rounding::Stochastic => 0x20,
+    };
+    rounding | Flags::from(gemm.cu_efficiency) << 1 | Flags::from(gemm.problem.precision.input == DataType::I8x4)
+}
 
 fn operation(transpose: Transpose) -> c_int {
     match transpose {

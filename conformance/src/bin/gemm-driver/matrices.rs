@@ -3,7 +3,7 @@
 //! Each allocation ends with its last element, so the emulator faults on any access past it. Every other byte that
 //! belongs to no element holds a filler, which shows if it is read or overwritten.
 
-use taut_catalog::{Batching, DataType};
+use taut_catalog::{Batching, DataType, Precision};
 use taut_conformance::Gemm;
 
 use crate::host::{Address, Buffer, Host, Operand};
@@ -11,7 +11,7 @@ use crate::host::{Address, Buffer, Host, Operand};
 /// A real part and an imaginary one.
 pub type Value = [i32; 2];
 
-/// Repeated, this is a NaN in every floating-point type.
+/// Repeated, this is a NaN in every floating-point type but the 8-bit ones, where it is the lowest number.
 pub const NAN_BYTE: u8 = 0xff;
 
 /// The element nearest to `value`.
@@ -44,11 +44,11 @@ impl Shape {
                 [rows, columns, count, batch, ld, gemm.lead].map(|x| x as usize);
             Self { kind, rows, columns, count, batch, ld, lead, batching: problem.batching }
         };
-        let (input, output) = (problem.precision.input, problem.precision.output);
+        let Precision { input, input_b, output, .. } = problem.precision;
         let a_count = if gemm.shared_a { batch.min(1) } else { batch };
         [
             shape(input, if problem.a_runs_along_k() { [k, m] } else { [m, k] }, gemm.lda, a_count),
-            shape(input, if problem.b_runs_along_k() { [k, n] } else { [n, k] }, gemm.ldb, batch),
+            shape(input_b, if problem.b_runs_along_k() { [k, n] } else { [n, k] }, gemm.ldb, batch),
             shape(output, [m, n], gemm.ldc, batch),
             shape(output, [m, n], gemm.ldd.unwrap_or(gemm.ldc), batch),
         ]

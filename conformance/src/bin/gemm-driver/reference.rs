@@ -41,6 +41,9 @@ impl Operands {
 fn value_range(precision: Precision) -> std::ops::RangeInclusive<i32> {
     match precision.input {
         DataType::I8 => -128..=127,
+        // Words whose top byte is small, so that they serve for C too.
+        DataType::I8x4 => -(1 << 27)..=1 << 27,
+        DataType::E4M3 | DataType::E5M2 => -2..=2,
         _ if precision == Precision::H => -1..=1,
         _ => -12..=12,
     }
@@ -52,6 +55,11 @@ fn of_type([real, imaginary]: Value, kind: DataType) -> Value {
 
 fn multiply_add([a, b]: Value, [c, d]: Value, [real, imaginary]: Value) -> Value {
     [real + a * c - b * d, imaginary + a * d + b * c]
+}
+
+fn dot_add([a, _]: Value, [b, _]: Value, [sum, _]: Value) -> Value {
+    let [a, b] = [a, b].map(|word| word.to_le_bytes().map(|byte| i32::from(byte.cast_signed())));
+    [sum + a.iter().zip(b).map(|(a, b)| a * b).sum::<i32>(), 0]
 }
 
 fn transposed(matrices: &Matrices, how: Transpose, matrix: usize, row: usize, column: usize) -> Value {
@@ -66,6 +74,7 @@ fn transposed(matrices: &Matrices, how: Transpose, matrix: usize, row: usize, co
 pub fn product(gemm: &Gemm, a: &Matrices, b: &Matrices, c: &Matrices) -> Vec<Value> {
     let [alpha, beta] = [gemm.alpha, gemm.beta].map(|value| of_type(value, gemm.problem.precision.scalar));
     let [m, n, k, batch] = [gemm.m, gemm.n, gemm.k, gemm.batch].map(|size| size as usize);
+    let add_product = if gemm.problem.precision.input == DataType::I8x4 { dot_add } else { multiply_add };
     let mut d = Vec::with_capacity(batch * n * m);
     for matrix in 0..batch {
         let a_row = |row| (0..k).map(|inner| transposed(a, gemm.problem.a, matrix, row, inner)).collect();
@@ -73,7 +82,7 @@ pub fn product(gemm: &Gemm, a: &Matrices, b: &Matrices, c: &Matrices) -> Vec<Val
         for column in 0..n {
             let b_column: Vec<_> = (0..k).map(|inner| transposed(b, gemm.problem.b, matrix, inner, column)).collect();
             d.extend(a_rows.iter().enumerate().map(|(row, a_row)| {
-                let sum = a_row.iter().zip(&b_column).fold([0, 0], |sum, (&a, &b)| multiply_add(a, b, sum));
+                let sum = a_row.iter().zip(&b_column).fold([0, 0], |sum, (&a, &b)| add_product(a, b, sum));
                 multiply_add(alpha, sum, multiply_add(beta, c.at(matrix, row, column), [0, 0]))
             }));
         }

@@ -89,6 +89,25 @@ fn either_factor_can_be_streamed_in_every_layout_on_gfx12() {
 }
 
 #[test]
+fn mfma_is_right_streamed_in_one_buffer_and_past_64_kib() {
+    let rng = &mut SmallRng::seed_from_u64(0);
+    let square = geometry(128, 128, 64, 256, Unit::Matrix);
+    let rows = [
+        ("gfx908", Precision::BBS, square, 32..64),
+        ("gfx90a", Precision::Z, Geometry { n: 64, streamed: Some(Side::A), depth: 8, ..square }, 8..32),
+        ("gfx942", Precision::HHS, Geometry { streamed: Some(Side::B), depth: 32, ..square }, 16..32),
+        ("gfx942", Precision::HHS, Geometry { m: 256, n: 256, depth: 32, ..square }, 32..64),
+        ("gfx950", Precision::HHS, Geometry { m: 256, n: 256, ..square }, 128..160),
+    ];
+    for (name, precision, geometry, lds_kib) in rows {
+        let subject = Subject::tiled(target(name), ProblemType { a: Transposed, ..plain(precision) }, geometry);
+        assert!(lds_kib.contains(&(subject.kernel.lds_bytes >> 10)), "{}: {}", subject.spec, subject.kernel.lds_bytes);
+        let sizes = [u32::from(geometry.m) - 1, u32::from(geometry.n) - 3, 1, 3 * u32::from(geometry.depth) + 5];
+        check(&subject, &Case { sizes, alpha: [1.0, 0.0], ..random_case(rng, &subject) }, rng);
+    }
+}
+
+#[test]
 fn bands_of_any_width_cover_each_tile_once() {
     let rng = &mut SmallRng::seed_from_u64(0);
     for (name, ways) in [("gfx1036", 1), ("gfx1100", 1), ("gfx1201", 3), ("gfx1201", 15)] {
@@ -159,6 +178,18 @@ fn sixteen_bit_results_round_to_nearest_even_and_keep_nan() {
 }
 
 #[test]
+fn eight_bit_results_saturate_unless_they_are_infinite() {
+    let rng = &mut SmallRng::seed_from_u64(0);
+    for precision in Precision::extra().filter(|precision| precision.output.is_fp8()) {
+        let subject = Subject::tiled(target("gfx942"), plain(precision), geometry(32, 32, 32, 64, Unit::Matrix));
+        for alpha in [1e6, -1e6, f64::INFINITY, f64::NAN] {
+            let case = Case { sizes: [5, 3, 1, 1], alpha: [alpha, 0.0], beta: [0.0; 2], ..random_case(rng, &subject) };
+            subject.run_on_ones(&case).unwrap_or_else(|failure| panic!("{}: {failure}\n{case}", subject.spec));
+        }
+    }
+}
+
+#[test]
 fn a_kernel_that_cannot_be_says_why() {
     let refusal =
         |name, precision, geometry| generate(&KernelSpec::Tiled(plain(precision), geometry), target(name)).unwrap_err();
@@ -174,6 +205,8 @@ fn a_kernel_that_cannot_be_says_why() {
         ("gfx1100", Precision::HHS, Geometry { streamed: Some(Side::A), ..geometry(64, 16, 32, 128, Unit::Matrix) }),
         ("gfx1201", Precision::HHS, Geometry { streamed: Some(Side::B), ..geometry(64, 16, 32, 128, Unit::Matrix) }),
         ("gfx1201", Precision::S, Geometry { streamed: Some(Side::B), ..geometry(32, 32, 16, 64, Unit::Vector) }),
+        ("gfx908", Precision::D, geometry(32, 32, 16, 64, Unit::Matrix)),
+        ("gfx906", Precision::S, geometry(32, 32, 16, 96, Unit::Vector)),
         ("gfx1100", Precision::I8II, geometry(2, 64, 16, 64, Unit::Vector)),
     ];
     for (name, precision, geometry) in impossible {

@@ -1,7 +1,7 @@
 //! Finds the geometry nearest to the one asked for that a target can run.
 //!
-//! The host sees the tile and the thread count, so those change last: first the depth, the teams and the unit are
-//! tried.
+//! The host sees the tile and the thread count, so those change last: first the streaming, the depth, the teams
+//! and the unit are tried.
 
 use taut_catalog::{Accumulation, Convention, Helper, Precision, ProblemType, Split};
 use taut_codegen::{Geometry, Kernel, KernelSpec, Unit, generate_for, has_matrix_instruction};
@@ -76,6 +76,7 @@ fn neighbours(wanted: Geometry) -> Vec<Geometry> {
     vary(&mut all, &THREADS, |geometry, threads| Geometry { threads, ..geometry });
     vary(&mut all, &DEPTHS, |geometry, depth| Geometry { depth, ..geometry });
     vary(&mut all, &[1], |geometry, teams| Geometry { teams, ..geometry });
+    vary(&mut all, &[None], |geometry, streamed| Geometry { streamed, ..geometry });
     vary(&mut all, &[Unit::Vector], |geometry, unit| Geometry { unit, ..geometry });
     all.sort_by_cached_key(|&geometry| (distance(wanted, geometry), geometry));
     all.dedup();
@@ -84,10 +85,11 @@ fn neighbours(wanted: Geometry) -> Vec<Geometry> {
 }
 
 /// What differs, in falling order of weight.
-fn distance(a: Geometry, b: Geometry) -> (u32, u32, bool, bool, u32) {
+fn distance(a: Geometry, b: Geometry) -> impl Ord {
     let percent_apart = |x: u16, y: u16| 100 * u32::from(x.abs_diff(y)) / u32::from(x.min(y));
     let tile = percent_apart(a.m, b.m) + percent_apart(a.n, b.n);
-    (tile, percent_apart(a.threads, b.threads), a.unit != b.unit, a.teams != b.teams, percent_apart(a.depth, b.depth))
+    let unseen = (a.unit != b.unit, a.teams != b.teams, percent_apart(a.depth, b.depth), a.streamed != b.streamed);
+    (tile, percent_apart(a.threads, b.threads), unseen)
 }
 
 #[cfg(test)]

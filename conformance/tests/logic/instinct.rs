@@ -128,20 +128,16 @@ fn rocblas_picks_the_same_tiles_as_with_amds_library() {
             let pairs: Vec<_> = ours.iter().zip(&amds).filter(is_comparable).collect();
             let context = format!("{} with {units} compute units, {metric:?}", set.arch);
             assert!(pairs.len() > count / 2, "{context}: only {} calls reached AMD's tuned kernels", pairs.len());
-            let mut bad = 0;
-            for (ours, amd) in &pairs {
-                if std::panic::catch_unwind(|| assert_same_choice(ours, amd, &context)).is_err() {
-                    bad += 1;
-                }
-            }
-            println!("RESULT {context}: {bad} of {}", pairs.len());
+            pairs.iter().for_each(|(ours, amd)| assert_same_choice(ours, amd, &context));
+            println!("{context}: the same choice in all {} calls", pairs.len());
         }
     }
 }
 
 #[test]
 fn the_built_in_library_serves_each_extra_type_where_rocblas_asks_for_it() {
-    let hosts: [(_, _, _, fn(Precision) -> bool); 4] = [
+    type Filter = fn(Precision) -> bool;
+    let hosts: [(_, _, _, Filter); 4] = [
         (Release::Rocm55, "5.5", "gfx906", |precision| precision.input == DataType::I8x4),
         (Release::Rocm64, "6.4", "gfx942", |precision| precision.input.is_fp8()),
         (Release::Rocm72, "7.2", "gfx942", |precision| precision.rounding == Rounding::Xf32),

@@ -265,7 +265,7 @@ mod tests {
             rounded(Precision::HHS, Rounding::Bf16Truncated),
             plain,
         ];
-        assert_eq!(in_tensiles_order(order.into_iter().rev()), order);
+        assert!(order.is_sorted_by(|first, next| first.rank() < next.rank()));
     }
 
     #[test]

@@ -54,7 +54,8 @@ impl Ordering {
     }
 
     fn retire_loads(&mut self, wave: usize, number: u64) {
-        while self.arriving[wave].pop_front_if(|access| access.number <= number).is_some() {}
+        let arriving = &mut self.arriving[wave];
+        arriving.drain(..arriving.partition_point(|access| access.number <= number));
     }
 
     fn direct_load(

@@ -17,10 +17,12 @@ fn all_banks_bytes(target: &Target) -> u32 {
 }
 
 /// Sets of lanes that a 128-bit read serves together, each as the first lane of every four. Measurements are published
-/// for gfx942, gfx950, gfx11 and gfx12. Code for the others suits both kinds of neighbour.
+/// for gfx942, gfx950, gfx11 and gfx12. Earlier CDNA is taken for gfx942, and code for the rest suits both kinds of
+/// neighbour.
 fn wide_readers(target: &Target) -> &'static [&'static [u32]] {
     match target.family {
         _ if target.has(Feature::Cdna4) => &[&[0, 12, 20, 24], &[4, 8, 16, 28]],
+        _ if target.has(Feature::Mfma) => &[&[0, 20], &[4, 16]],
         Family::Gfx8 | Family::Gfx9 | Family::Gfx94 => &[&[0, 4], &[0, 20], &[4, 16]],
         Family::Gfx10 | Family::Gfx11 => &[&[0, 4], &[0, 20]],
         Family::Gfx12 => &[&[0, 4]],

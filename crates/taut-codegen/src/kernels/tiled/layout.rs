@@ -3,6 +3,9 @@
 //! The layout is the same whichever way the factor lies in memory: a plane for each chunk of k, holding that chunk of
 //! every row. A fragment is thus always read whole, and a factor that runs the other way is transposed in registers,
 //! once, on its way in.
+//!
+//! A read for an MFMA serves lanes of two neighbouring chunks together, and so does a write of a factor that runs along K.
+//! No padding between those suits both, so there a plane holds two chunks of each row, side by side.
 
 use std::ops::{Add, Div, Mul, Rem};
 
@@ -52,6 +55,8 @@ pub struct Layout {
     pub staged: DataType,
     pub chunk_bytes: u32,
     pub block: Block,
+    /// The chunks of a row in one plane.
+    abreast: u32,
     /// Where lanes would access every `ways`th cell and meet in a few banks, a plane's cells are dealt into that many
     /// strips, which padding can start in different banks.
     ways: u32,
@@ -88,9 +93,10 @@ impl Layout {
 
         let rows_per_lane = axis.run.max(if runs_along_k { 1 } else { block.width });
         let ways = (rows_per_lane * chunk_bytes).div_ceil(CELL_BYTES);
-        let strip_bytes = (rows * chunk_bytes).div_ceil(CELL_BYTES * ways) * CELL_BYTES;
+        let abreast = if math.is_mfma() && runs_along_k && chunk_bytes == CELL_BYTES { 2 } else { 1 };
+        let strip_bytes = (rows * chunk_bytes).div_ceil(CELL_BYTES * ways) * CELL_BYTES * abreast;
         let padding = Padding { strip_cells: 0, group_planes: 1, group_cells: 0 };
-        Ok(Self { rows, depth, runs_along_k, input, staged, chunk_bytes, block, ways, strip_bytes, padding })
+        Ok(Self { rows, depth, runs_along_k, input, staged, chunk_bytes, block, abreast, ways, strip_bytes, padding })
     }
 
     pub fn padded(self, padding: Padding) -> Self {
@@ -108,11 +114,15 @@ impl Layout {
 
     /// The planes over which one loaded vector is spread.
     pub fn planes_per_vector(&self) -> u32 {
-        if self.runs_along_k { self.block.width.div_ceil(self.chunk_depth()) } else { 1 }
+        if self.runs_along_k { self.block.width.div_ceil(self.plane_depth()) } else { 1 }
     }
 
     fn chunk_depth(&self) -> u32 {
         self.chunk_bytes / self.staged.bytes()
+    }
+
+    fn plane_depth(&self) -> u32 {
+        self.chunk_depth() * self.abreast
     }
 
     fn rows_per_cell(&self) -> u32 {
@@ -125,20 +135,20 @@ impl Layout {
     /// since the constant part is a whole number of strips, or else stays within the lane's own run or block.
     pub fn offset<T: Index>(&self, row: T, k: T) -> T {
         let Padding { strip_cells, group_planes, group_cells } = self.padding;
-        let (strip_bytes, plane) = (self.strip_bytes + strip_cells * CELL_BYTES, k / self.chunk_depth());
+        let (strip_bytes, plane) = (self.strip_bytes + strip_cells * CELL_BYTES, k / self.plane_depth());
         let (plane_bytes, gap_bytes) = (self.ways * strip_bytes, group_cells * CELL_BYTES);
         let plane_start = match group_planes {
             1 => plane * (plane_bytes + gap_bytes),
             _ => plane * plane_bytes + plane / group_planes * gap_bytes,
         };
-        let along_k = plane_start + k % self.chunk_depth() * self.staged.bytes();
+        let along_k = plane_start + k % self.plane_depth() * self.staged.bytes();
         if !self.has_strips() {
-            return along_k + row * self.chunk_bytes;
+            return along_k + row * (self.chunk_bytes * self.abreast);
         }
         let cell = row / self.rows_per_cell();
         along_k
             + cell % self.ways * strip_bytes
-            + cell / self.ways * CELL_BYTES
+            + cell / self.ways * (CELL_BYTES * self.abreast)
             + row % self.rows_per_cell() * self.chunk_bytes
     }
 
@@ -175,10 +185,10 @@ impl Layout {
         if stack == 1 {
             return (index % per_line * width, index / per_line * lines);
         }
-        let abreast = power_of_two_factor(per_line).min(BANK_CELLS);
-        let pile = index / (abreast * stack);
-        let along = pile % (per_line / abreast) * abreast + index % abreast;
-        (along * width, (pile / (per_line / abreast) * stack + index / abreast % stack) * lines)
+        let across = power_of_two_factor(per_line).min(BANK_CELLS);
+        let pile = index / (across * stack);
+        let along = pile % (per_line / across) * across + index % across;
+        (along * width, (pile / (per_line / across) * stack + index / across % stack) * lines)
     }
 
     /// The lines from one of a thread's blocks to its next, if that is all the difference, in LDS too.

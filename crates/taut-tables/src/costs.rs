@@ -63,7 +63,9 @@ impl Candidate {
         let Geometry { m, n, depth, threads, unit, .. } = self.geometry;
         let (results, step_bytes) =
             (u32::from(m) * u32::from(n), u32::from(depth) * self.problem.precision.input.bytes());
-        results >= 128 * u32::from(threads).max(128) && (unit == Unit::Vector || step_bytes >= 64)
+        // f64 sums take two registers, which leaves room for a second wave only with half as many.
+        let words = if unit == Unit::Matrix { self.problem.precision.sum().real().bytes() / 4 } else { 1 };
+        results * words >= 128 * u32::from(threads).max(128) && (unit == Unit::Vector || step_bytes >= 64)
     }
 
     fn ways(&self) -> u32 {

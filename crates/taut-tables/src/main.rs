@@ -41,9 +41,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err(format!("{} takes the tables of one of its members", generic.name).into());
     }
     let targets = if named.is_empty() { tabled_gpus().collect() } else { named };
-    let sizes = sizes::draw(SIZES);
     for kind in targets.chunk_by(|a, b| are_alike(a, b)) {
-        let classes = Class::all(kind[0]);
+        let (classes, sizes) = (Class::all(kind[0]), sizes::draw(SIZES, kind[0]));
         let tables: Vec<_> = classes.par_iter().with_max_len(1).map(|class| make_tables(class, kind, &sizes)).collect();
         for (position, target) in kind.iter().enumerate() {
             let texts: Vec<_> = tables.iter().map(|tables| tables[position].to_string()).collect();
@@ -117,13 +116,13 @@ mod tests {
     #[test]
     fn the_tables_are_what_the_model_says_of_the_kernels() {
         const PERIOD: usize = 8;
-        let (sizes, gpus) = (sizes::draw(SCREENING_SIZES), Vec::from_iter(tabled_gpus()));
+        let gpus = Vec::from_iter(tabled_gpus());
         let jobs = gpus.chunk_by(|a, b| are_alike(a, b)).enumerate().flat_map(|(turn, kind)| {
             let classes = Class::all(kind[0]).into_iter().enumerate().skip(turn % PERIOD).step_by(PERIOD);
             classes.map(move |(position, class)| (class, position, kind[position % kind.len()], kind[0]))
         });
         jobs.collect::<Vec<_>>().into_par_iter().for_each(|(class, position, target, first)| {
-            let table = Table::all(target).swap_remove(position);
+            let (table, sizes) = (Table::all(target).swap_remove(position), sizes::draw(SCREENING_SIZES, first));
             let candidates = Candidate::all(class.model(), &table.geometries, first);
             let is_fresh = table.scope == class.scope && candidates.len() == table.geometries.len() && {
                 let now = typical_us(&table.tree, &Vec::from_iter(&candidates), &Device::of(target), &sizes);

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use taut_catalog::Sizes;
+use taut_isa::{Feature, Target};
 
 /// A share out of 100, and the powers of two between which m, n, the batch and k lie.
 const KINDS: [(u32, [RangeInclusive<u32>; 4]); 7] = [
@@ -22,15 +23,23 @@ const KINDS: [(u32, [RangeInclusive<u32>; 4]); 7] = [
     (12, [0..=16, 0..=16, 0..=3, 3..=17]),
 ];
 
+/// On CDNA a large problem is only a few rounds of tiles, so the way that they fill the GPU decides, and that changes
+/// from one size to the next. There this share out of 100 goes to the plain powers of two that programs favour.
+const ROUND_SHARE: u32 = 10;
+const ROUND_POWERS: [RangeInclusive<u32>; 4] = [11..=14, 11..=13, 0..=0, 8..=14];
+
 /// Beyond these a problem would not fit a GPU's memory, or would take seconds.
 const MAX_ELEMENTS: u64 = 1 << 30;
 const MAX_PRODUCTS: u64 = 1 << 41;
 
 /// The same every time, and a shorter list is the start of a longer one.
-pub fn draw(count: usize) -> Vec<Sizes> {
+pub fn draw(count: usize, target: &Target) -> Vec<Sizes> {
     let rng = &mut SmallRng::seed_from_u64(0);
     let kinds: Vec<_> = KINDS.iter().flat_map(|(share, powers)| (0..*share).map(move |_| powers)).collect();
-    let draw_one = || kinds[rng.random_range(0..kinds.len())].each_ref().map(|powers| size(rng, powers));
+    let draw_one = || match target.has(Feature::Mfma) && rng.random_ratio(ROUND_SHARE, 100) {
+        true => ROUND_POWERS.map(|powers| 1 << rng.random_range(powers)),
+        false => kinds[rng.random_range(0..kinds.len())].each_ref().map(|powers| size(rng, powers)),
+    };
     std::iter::repeat_with(draw_one).filter(is_practical).take(count).collect()
 }
 

@@ -112,6 +112,9 @@ impl Solution {
         let rounding = match [Predicate::Fp16AltImpl, Predicate::Fp16AltImplRound].map(demands) {
             [true, true] => Rounding::Bf16Nearest,
             [true, false] => Rounding::Bf16Truncated,
+            // Some of AMD's leave that to the row above them, and show it only in the kernel's name.
+            [false, _] if self.name.contains("S_BHRZ_") => Rounding::Bf16Nearest,
+            [false, _] if self.name.contains("S_BHR_") => Rounding::Bf16Truncated,
             [false, _] => return Some(problem),
         };
         Some(ProblemType { precision: problem.precision.with(rounding), ..problem })

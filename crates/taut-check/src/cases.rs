@@ -51,7 +51,7 @@ fn wanted(problem: ProblemType, mapping: &SizeMapping) -> Vec<Case> {
     let (alpha, beta) = (scalar(2.0, -1.0), scalar(-1.0, 2.0));
     let ragged = |sizes: [u64; 4]| {
         let sizes = sizes.map(|size| size.try_into().unwrap_or(u32::MAX));
-        Case { problem, sizes, padding: [1, 2, 3, 4], alpha, beta, d_is_c: false, null_unread: true, seed: 0 }
+        Case { padding: [1, 2, 3, 4], alpha, beta, null_unread: true, ..Case::new(problem, sizes) }
     };
     // Above 512 elements the host reduces two at a time.
     let wide_batch = if mapping.global_accumulation == 0 { 1 } else { 512 / (m * n) + 1 };

@@ -5,6 +5,7 @@
 //! itself, on any solution and code.
 
 mod cases;
+mod liberty;
 mod listing;
 mod plan;
 mod report;
@@ -14,6 +15,7 @@ mod subjects;
 mod trial;
 
 pub use cases::{NoCases, cases};
+pub use liberty::Liberties;
 pub use plan::{Error, Plan, Selection};
 pub use report::{Finding, Report, TargetReport};
 pub use trial::{Case, Failure, Operand};

@@ -10,12 +10,14 @@ use taut_isa::{Feature, Target};
 use taut_library::{Xnack, read_file};
 
 use crate::subjects::Subject;
-use crate::{Case, Failure, Finding};
+use crate::{Case, Failure, Finding, Liberties};
 
-/// How the names of our kernels start.
-const OURS: &str = "Taut_";
 /// For one wave. The longest case needs well under half of it.
 const STEP_LIMIT: u64 = 20_000_000;
+
+pub fn is_ours(solution: &Solution) -> bool {
+    solution.name.starts_with("Taut_")
+}
 
 /// How a kernel did. It stops at its first failure.
 #[derive(Default)]
@@ -38,11 +40,12 @@ enum Profile {
 
 impl Profile {
     /// Any three turns in a row meet every value of every switch.
-    fn of(solution: &Solution, turn: usize) -> Self {
-        if solution.name.starts_with(OURS) {
+    fn of(solution: &Solution, liberties: Liberties, turn: usize) -> Self {
+        if is_ours(solution) {
             return Self::Ours(turn % 3);
         }
-        Self::Tensile { skips_preload: solution.size_mapping.preload_kernargs != 0 && turn.is_multiple_of(3) }
+        let can_skip = solution.size_mapping.preload_kernargs != 0 && !liberties.preloading;
+        Self::Tensile { skips_preload: can_skip && turn.is_multiple_of(3) }
     }
 
     fn settings(self, gpu: &Target) -> Settings {
@@ -52,7 +55,8 @@ impl Profile {
             Self::Tensile { skips_preload } => {
                 // AMD's kernels count on this wherever the registers can have error correction.
                 let d16_loads_zero_other_half = gpu.has(Feature::Sramecc);
-                return Settings { errata: ErrataMode::Counted, d16_loads_zero_other_half, skips_preload, ..strict };
+                let (errata, old_barriers_wait) = (ErrataMode::Counted, true);
+                return Settings { errata, d16_loads_zero_other_half, old_barriers_wait, skips_preload, ..strict };
             }
         };
         Settings {
@@ -145,7 +149,7 @@ impl<'a> Runner<'a> {
         turn: usize,
         errata: &mut BTreeSet<&'static str>,
     ) -> Result<(), Finding> {
-        let (target, profile) = (self.gpus[turn % self.gpus.len()], Profile::of(solution, turn));
+        let (target, profile) = (self.gpus[turn % self.gpus.len()], Profile::of(solution, case.liberties, turn));
         let new_device = || (Gpu::with_settings(target, profile.settings(target)), Modules::default());
         let (gpu, modules) = self.devices.entry((target.name, profile)).or_insert_with(new_device);
         let [code, helper_code] = [self.code, self.helper_code].map(|paths| in_mode(paths, turn));
@@ -159,9 +163,21 @@ impl<'a> Runner<'a> {
             Ok(())
         });
         let place = if self.gpus.len() > 1 { format!(", on {}", target.name) } else { String::new() };
-        outcome.map_err(|stop| match stop {
-            Stop::NoCode(finding) => finding,
-            Stop::Failed(cause) => Finding { case: Some(format!("{case}{place}")), ..Finding::in_file(file, cause) },
-        })
+        let failure = match outcome {
+            Ok(()) => {
+                errata.extend(case.liberties.rules());
+                return Ok(());
+            }
+            Err(Stop::NoCode(finding)) => return Err(finding),
+            Err(Stop::Failed(failure)) => failure,
+        };
+        let eased = match profile {
+            Profile::Tensile { skips_preload } => case.liberties.after(&failure, case, skips_preload),
+            Profile::Ours(_) => None,
+        };
+        match eased {
+            Some(liberties) => self.run(solution, &Case { liberties, ..*case }, turn, errata),
+            None => Err(Finding { case: Some(format!("{case}{place}")), ..Finding::in_file(file, failure) }),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Stand-ins for a kernel that spoil one thing each.
 
 use taut_catalog::{Launch, ProblemType, Solution, SolutionIndex};
-use taut_check::{Case, Failure};
+use taut_check::{Case, Failure, Liberties};
 use taut_emu::Memory;
 
 /// Where the pointers are among the arguments.
@@ -9,20 +9,11 @@ const D: usize = 16;
 const A: usize = 32;
 
 /// Runs a 2 x 2 SGEMM whose result is zero. The "kernel" clears D, then writes 1 at this element from this pointer.
-fn outcome(stray: Option<(usize, i64)>) -> Result<(), String> {
-    let (problem, memory, zero) = (ProblemType::all().next().unwrap(), Memory::default(), [0.0; 2]);
+fn outcome(liberties: Liberties, stray: Option<(usize, i64)>) -> Result<(), String> {
+    let (problem, memory) = (ProblemType::all().next().unwrap(), Memory::default());
     let launch = Launch { tile: [8, 8], depth: 4, threads: 64, split: None, persistent_groups: 0 };
     let solution = Solution::new("kernel".into(), SolutionIndex::new(0, problem, 0), problem, launch, []);
-    let case = Case {
-        problem,
-        sizes: [2, 2, 1, 2],
-        padding: [0, 0, 0, 98],
-        alpha: zero,
-        beta: zero,
-        d_is_c: false,
-        null_unread: false,
-        seed: 0,
-    };
+    let case = Case { padding: [0, 0, 0, 98], alpha: [0.0; 2], liberties, ..Case::new(problem, [2, 2, 1, 2]) };
     let result = case.run(&solution, &memory, |_, launch| {
         let write = |(pointer, element): (usize, i64), value: f32| {
             let start = u64::from_le_bytes(*launch.arguments[pointer..].first_chunk().unwrap());
@@ -36,7 +27,7 @@ fn outcome(stray: Option<(usize, i64)>) -> Result<(), String> {
 
 #[test]
 fn every_stray_write_is_seen() {
-    assert_eq!(outcome(None), Ok(()));
+    assert_eq!(outcome(Liberties::default(), None), Ok(()));
     let strays = [
         ((D, 100), "row 0, column 1 of batch 0 is 1, not 0"),
         ((D, -1), "outside D, next to column 0"),
@@ -46,7 +37,16 @@ fn every_stray_write_is_seen() {
         ((A, 3), "wrote to A"),
     ];
     for (place, message) in strays {
-        let failure = outcome(Some(place)).unwrap_err();
+        let failure = outcome(Liberties::default(), Some(place)).unwrap_err();
         assert!(failure.contains(message), "{failure}");
+    }
+}
+
+#[test]
+fn room_to_read_is_no_room_to_write() {
+    let roomy = Liberties { room: true, ..Liberties::default() };
+    assert_eq!(outcome(roomy, None), Ok(()));
+    for (place, message) in [((D, -64), "outside D"), ((D, 165), "outside D"), ((A, -9), "wrote to A")] {
+        assert!(outcome(roomy, Some(place)).unwrap_err().contains(message), "{place:?}");
     }
 }

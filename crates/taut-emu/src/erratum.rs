@@ -48,6 +48,9 @@ pub enum Erratum {
     /// Tensile clears registers so. That such a read gives zero is known from AMD's manuals alone.
     #[error("LDS address {address} is read for the zero that lies far outside it")]
     LdsReadForZero { address: u32 },
+    /// Tensile switches off the lanes that have nothing to store so.
+    #[error("LDS address {address} is written so that the data are dropped")]
+    LdsWriteToDiscard { address: u32 },
     /// Hardware stops counting a wave that has ended, so nothing hangs. If the wave needed the barrier, it also races.
     #[error("wave {ended_wave} ended without reaching this barrier")]
     BarrierMissed { ended_wave: usize },
@@ -73,6 +76,7 @@ impl Erratum {
             Self::Hazard(hazard) => hazard.rule,
             Self::LdsMisaligned { .. } => "lds-alignment",
             Self::LdsReadForZero { .. } => "lds-read-for-zero",
+            Self::LdsWriteToDiscard { .. } => "lds-write-to-discard",
             Self::BarrierMissed { .. } => "barrier-missed",
         }
     }

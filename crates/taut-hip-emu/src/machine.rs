@@ -41,7 +41,7 @@ impl Machine {
     fn join() -> Result<Self, Box<dyn std::error::Error>> {
         let Joined { id, options, fault_file } = Joined::from_environment()?;
         let errata = if options.allow_errata { ErrataMode::Ignored } else { ErrataMode::Fatal };
-        let strict = Settings { errata, ..Settings::strict() };
+        let strict = Settings { errata, old_barriers_wait: options.allow_errata, ..Settings::strict() };
         let settings = if options.strict { strict } else { Settings::default() };
         let log = options.log.map(|path| File::options().append(true).open(path)).transpose()?;
         let (gpu, compute_units) =

@@ -12,6 +12,8 @@ use taut_emu::{Fault, Launch, Memory, MemoryError};
 use stored::{Allocations, Stored};
 use values::{Source, Values};
 
+use crate::Liberties;
+
 /// What the host is told that the GPU has. With so few, small problems reach what is meant for large ones: a persistent
 /// grid's second round, and the wide reducing kernels.
 const MULTIPROCESSORS: u32 = 1;
@@ -40,6 +42,7 @@ pub struct Case {
     pub null_unread: bool,
     /// Picks the values. If it is even A gets the long ones, and otherwise B.
     pub seed: u64,
+    pub liberties: Liberties,
 }
 
 /// Why a case did not pass.
@@ -66,6 +69,12 @@ pub enum Failure {
 }
 
 impl Case {
+    /// `D = A B`, with no padding.
+    pub fn new(problem: ProblemType, sizes: Sizes) -> Self {
+        let (alpha, beta, liberties) = ([1.0, 0.0], [0.0; 2], Liberties::default());
+        Self { problem, sizes, padding: [0; 4], alpha, beta, d_is_c: false, null_unread: false, seed: 0, liberties }
+    }
+
     /// Runs on values for which every order of summing is exact. `launch` runs the kernel of that name in `memory`.
     pub fn run<E: From<Failure>>(
         &self,

@@ -14,6 +14,8 @@ use super::{Case, Failure, Operand};
 const POISON: u8 = 0xff;
 /// Of the padding between two columns, this many elements at each end are watched. The rest may be gigabytes.
 const GUARD_ELEMENTS: usize = 32;
+/// On each side of a matrix, for a kernel that is granted room.
+const ROOM_BYTES: usize = 256;
 /// What rocBLAS offers. A catalog may ask for any amount, and the rest stays uncommitted.
 const POISONED_WORKSPACE_BYTES: u64 = 32 << 20;
 
@@ -56,8 +58,16 @@ fn stored_shape(case: &Case, operand: Operand) -> [usize; 2] {
 
 pub fn layout(case: &Case, operand: Operand, address: u64) -> Matrix {
     let [rows, columns] = stored_shape(case, operand).map(|size| size as u64);
-    let ld = rows.max(1) as u32 + case.padding[operand as usize];
-    Matrix { address, offset: 1, ld, stride: 1 + u64::from(ld) * columns.saturating_sub(1) + rows }
+    let ([before, after], unit) =
+        (margins(case, operand).map(|count| count as u64), 1 + u32::from(case.liberties.room));
+    let ld = (rows.max(1) as u32 + case.padding[operand as usize]).next_multiple_of(unit);
+    let stride = before + u64::from(ld) * columns.saturating_sub(1) + rows + after;
+    Matrix { address, offset: before, ld, stride: stride.next_multiple_of(unit.into()) }
+}
+
+/// The guard elements before a matrix and after it.
+fn margins(case: &Case, operand: Operand) -> [usize; 2] {
+    if case.liberties.room { [ROOM_BYTES / case.kind(operand).bytes() as usize; 2] } else { [1, 0] }
 }
 
 /// One column with the guards around it.
@@ -97,15 +107,15 @@ impl Stored {
 
         let [rows, columns] = stored_shape(case, operand);
         let padding = matrix.ld as usize - rows;
-        let after = padding.min(GUARD_ELEMENTS);
+        let (after, [first, last]) = (padding.min(GUARD_ELEMENTS), margins(case, operand));
         let run = |batch: usize, column: usize| {
-            let before = if column == 0 { 1 } else { (padding - after).min(GUARD_ELEMENTS) };
-            let address = bases[batch] + ((1 + column * matrix.ld as usize - before) * size) as u64;
+            let before = if column == 0 { first } else { (padding - after).min(GUARD_ELEMENTS) };
+            let address = bases[batch] + ((first + column * matrix.ld as usize - before) * size) as u64;
             Run {
                 address,
                 column,
                 batch,
-                guards: [before * size, if column + 1 == columns { 0 } else { after * size }],
+                guards: [before * size, size * if column + 1 == columns { last } else { after }],
             }
         };
         let runs = (0..bases.len() * columns).map(|index| run(index / columns, index % columns)).collect();

@@ -92,7 +92,7 @@ pub fn reference(case: &Case, [a, b, c]: &[Option<Values>; 3]) -> Values {
     let mut d = zeros();
     if let (Some(a), Some(b)) = (a, b) {
         let mut product = zeros();
-        let rounding = case.problem.precision.rounding;
+        let rounding = if case.liberties.exact_halves { Rounding::Usual } else { case.problem.precision.rounding };
         product.add_product(&a.rounded(rounding), &b.rounded(rounding));
         d.add_scaled(case.alpha, &product);
     }
@@ -170,16 +170,7 @@ mod tests {
 
     fn case(precision: Precision, sizes: [u32; 4]) -> Case {
         let problem = ProblemType::of(precision).next().unwrap();
-        Case {
-            problem,
-            sizes,
-            padding: [0; 4],
-            alpha: [2.0, -1.0],
-            beta: [0.0, 1.0],
-            d_is_c: false,
-            null_unread: false,
-            seed: 0,
-        }
+        Case { alpha: [2.0, -1.0], beta: [0.0, 1.0], ..Case::new(problem, sizes) }
     }
 
     #[test]

@@ -60,7 +60,8 @@ pub fn random_case(rng: &mut SmallRng, subject: &Subject) -> Case {
     let imaginary: &[f64] = if problem.precision.scalar.is_complex() { &[0.0, -0.0, 1.0, -1.0] } else { &[0.0] };
     let [alpha, beta] = [(); 2].map(|()| [part(&[0.0, -0.0, 1.0, 1.0, 2.0, -1.0, -2.0]), part(imaginary)]);
     let (sizes, padding) = ([m, n, rng.random_range(1..=2), k], [(); 4].map(|()| rng.random_range(0..3)));
-    Case { problem, sizes, padding, alpha, beta, d_is_c: rng.random(), null_unread: rng.random(), seed: rng.random() }
+    let (d_is_c, null_unread, seed) = rng.random();
+    Case { padding, alpha, beta, d_is_c, null_unread, seed, ..Case::new(problem, sizes) }
 }
 
 /// Strict, with any reading of what descriptions of the hardware leave in doubt.

@@ -1,7 +1,7 @@
 //! The local data share.
 //!
 //! A write past the declared size is a fault. A read there harms nothing if its result is dropped, so it gives junk,
-//! and only the checks object to it. Far outside, it gives zero.
+//! and only the checks object to it. Far outside, a read gives zero and a write is dropped.
 
 use multiversion::multiversion;
 use taut_isa::{Class, Family, Inst, Op, Operand, Type};
@@ -80,6 +80,7 @@ impl Space for Lds<'_> {
         let (address, bytes, declared) = (self.addresses[lane], from.len(), self.bytes.len());
         match self.bytes.get_mut(address as usize..address as usize + bytes) {
             Some(into) => into.copy_from_slice(from),
+            None if address as usize >= FAR_OUTSIDE_LDS => {}
             None => return Err(Cause::LdsOutOfRange { address, bytes, declared }),
         }
         Ok(())

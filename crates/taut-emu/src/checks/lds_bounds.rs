@@ -8,15 +8,23 @@ use crate::fault::Violation;
 use crate::wave::enabled_lanes;
 use crate::{Cause, Erratum};
 
-/// Whether every lane reads far outside LDS, where nothing else can be wrong with it. Some lane must be enabled.
+/// Takes out the lanes that load or store far outside LDS, where nothing else can be wrong with them.
 #[inline(always)]
-pub fn reads_for_zero(request: &LdsRequest, transfer: Transfer, tally: &mut Tally) -> Result<bool, Violation> {
-    let is_far = |lane: usize| request.addresses[lane] as usize >= FAR_OUTSIDE_LDS;
-    if transfer.direction != Direction::Load || !enabled_lanes(request.exec).all(is_far) {
-        return Ok(false);
+pub fn drop_far_lanes(request: &mut LdsRequest, transfer: Transfer, tally: &mut Tally) -> Result<(), Violation> {
+    if (request.addresses.iter().fold(0, |bits, address| bits | address) as usize) < FAR_OUTSIDE_LDS {
+        return Ok(());
     }
-    let address = request.addresses[request.exec.trailing_zeros() as usize];
-    tally.note(Erratum::LdsReadForZero { address }, None).map(|()| true)
+    for lane in enabled_lanes(request.exec) {
+        let address = request.addresses[lane];
+        match transfer.direction {
+            _ if (address as usize) < FAR_OUTSIDE_LDS => continue,
+            Direction::Load => tally.note(Erratum::LdsReadForZero { address }, None)?,
+            Direction::Store => tally.note(Erratum::LdsWriteToDiscard { address }, None)?,
+            Direction::Atomic(_) => continue,
+        }
+        request.exec &= !(1 << lane);
+    }
+    Ok(())
 }
 
 /// Gives the addresses from the first byte used to the last. Some lane must be enabled.

@@ -50,7 +50,7 @@ impl<'a> Checks<'a> {
         let (program, lds_bytes, settings) = (&dispatch.program, dispatch.lds_bytes, dispatch.program.settings);
         let undefined = settings.undefined_values.then(|| Undefined::new(dispatch, waves));
         let waves = waves.len();
-        let ordering = settings.checks.then(|| Ordering::new(program.target.family, waves, lds_bytes));
+        let ordering = settings.checks.then(|| Ordering::new(program, waves, lds_bytes));
         let wants_errata = settings.errata != ErrataMode::Ignored;
         let errata = if wants_errata { vec![Errata::new(program); waves] } else { Vec::new() };
         (settings.checks || settings.undefined_values || wants_errata).then(|| Self {

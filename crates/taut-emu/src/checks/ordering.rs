@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use multiversion::multiversion;
-use taut_isa::{Class, Family};
+use taut_isa::{Class, Family, Feature};
 
 use super::lds_bounds;
 use super::races::{Access, MAX_IN_FLIGHT, Races};
@@ -13,7 +13,7 @@ use crate::Cause;
 use crate::access::{LdsRequest, Transfer, direct_request, lds_offsets, lds_reach};
 use crate::action::Action;
 use crate::fault::{Point, Violation};
-use crate::program::Step;
+use crate::program::{Program, Step};
 use crate::wave::Wave;
 
 pub struct Ordering {
@@ -24,12 +24,15 @@ pub struct Ordering {
     pub races: Races,
     lds_bytes: usize,
     family: Family,
+    barrier_waits: bool,
 }
 
 impl Ordering {
-    pub fn new(family: Family, waves: usize, lds_bytes: usize) -> Self {
+    pub fn new(Program { target, settings, .. }: &Program, waves: usize, lds_bytes: usize) -> Self {
+        let family = target.family;
+        let barrier_waits = settings.old_barriers_wait && family <= Family::Gfx9 && !target.has(Feature::Mfma);
         let (waits, arriving) = (vec![Waits::new(family); waves], vec![VecDeque::new(); waves]);
-        Self { waits, arriving, races: Races::new(waves, lds_bytes), lds_bytes, family }
+        Self { waits, arriving, races: Races::new(waves, lds_bytes), lds_bytes, family, barrier_waits }
     }
 
     /// The wave's [`Waits`] must have seen the step.
@@ -37,8 +40,7 @@ impl Ordering {
     pub fn follow_lds(&mut self, wave: &Wave, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         match step.action {
             Action::Nothing => {
-                self.races.retire(self.waits[here.wave].lds_retired());
-                self.retire_loads(here.wave, self.waits[here.wave].loads_retired());
+                self.retire(here.wave);
                 Ok(())
             }
             Action::Access(transfer) if transfer.to_lds => self.direct_load(wave, step, transfer, here, tally),
@@ -50,7 +52,18 @@ impl Ordering {
     }
 
     pub fn signal_barrier(&mut self, wave: usize) {
+        if self.barrier_waits {
+            self.waits[wave].drain();
+            self.retire(wave);
+        }
         self.races.signal_barrier(&self.arriving[wave]);
+    }
+
+    /// Forgets the accesses that the wave has waited for.
+    #[inline]
+    fn retire(&mut self, wave: usize) {
+        self.races.retire(self.waits[wave].lds_retired());
+        self.retire_loads(wave, self.waits[wave].loads_retired());
     }
 
     fn retire_loads(&mut self, wave: usize, number: u64) {
@@ -103,8 +116,11 @@ fn lds_access(
     let (offset, second_offset) = lds_offsets(&step.inst, transfer);
     for offset in std::iter::once(offset).chain(second_offset) {
         for half in (0..wave.halves()).filter(|&half| wave.exec_of(half) != 0) {
-            let request = LdsRequest::new(wave, half, &step.inst, offset);
-            if lds_bounds::reads_for_zero(&request, transfer, tally)? {
+            let mut request = LdsRequest::new(wave, half, &step.inst, offset);
+            lds_bounds::drop_far_lanes(&mut request, transfer, tally)?;
+            if request.exec == 0 {
+                // With K = 0, Tensile takes no wait for the zeros that it reads. That is part of the erratum.
+                ordering.waits[point.wave].forget(&step.footprint.writes);
                 continue;
             }
             let extent = lds_bounds::check(&request, transfer.bytes.into(), reach, tally)?;

@@ -71,6 +71,16 @@ impl Waits {
         self.retired[Queue::Lds as usize]
     }
 
+    /// Everything in flight has finished.
+    pub fn drain(&mut self) {
+        self.retired = self.issued;
+    }
+
+    /// These registers need no wait for the LDS read that has just named them.
+    pub fn forget(&mut self, registers: &[Register]) {
+        registers.iter().for_each(|register| self.pending[register.index()].numbers[Queue::Lds as usize] = 0);
+    }
+
     #[inline]
     pub fn observe(&mut self, wave: &Wave, step: &Step, here: Point) -> Result<(), Violation> {
         self.follow(wave, step).map_err(|(register, address)| {

@@ -170,6 +170,27 @@ fn a_read_far_outside_lds_gives_zero_and_is_an_erratum() {
 }
 
 #[test]
+fn a_write_far_outside_lds_is_dropped_lane_by_lane_and_is_an_erratum() {
+    let mut kernel = Kernel::on("gfx906");
+    kernel.op(DsStoreB32, &[], &[OFFSET, OFFSET]).load(Vgpr(4), |lane| if lane < 60 { 4 * lane } else { 0xf0_0000 });
+    kernel.op(DsStoreB32, &[], &[Vgpr(4), THREAD]).op(DsLoadB32, &[Vgpr(5)], &[OFFSET]);
+    assert_eq!(kernel.lanes(Vgpr(5))[58..], [58, 59, 240, 244, 248, 252]);
+    kernel.settings.errata = ErrataMode::Fatal;
+    assert_eq!(kernel.cause(), Some(Cause::Erratum(Erratum::LdsWriteToDiscard { address: 0xf0_0000 })));
+}
+
+#[test]
+fn a_barrier_stands_for_a_wait_only_before_cdna_and_only_if_asked() {
+    let races = |target, old_barriers_wait| {
+        let settings = Settings { old_barriers_wait, ..checked() };
+        let mut kernel = Kernel { threads: [128, 1, 1], settings, ..Kernel::on(target) };
+        kernel.op(VXorB32, &[Vgpr(4)], &[Literal(256), OFFSET]).op(DsStoreB32, &[], &[OFFSET, THREAD]).barrier();
+        kernel.op(DsLoadB32, &[Vgpr(5)], &[Vgpr(4)]).cause().is_some_and(|cause| cause.rule() == "lds-race")
+    };
+    assert_eq!([races("gfx906", true), races("gfx906", false), races("gfx908", true)], [false, true, true]);
+}
+
+#[test]
 fn a_descriptor_needs_a_format_in_its_own_place() {
     let mut kernel = with_descriptor("gfx906", 8);
     let load =

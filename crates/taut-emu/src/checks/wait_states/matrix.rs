@@ -76,13 +76,14 @@ pub fn result_overwrite(pair: &Pair) -> u8 {
     if pipe(pair.first, pair.target) == Pipe::Double16x16 { 11 } else { result(pair) }
 }
 
-/// Until a memory or LDS instruction may read the result.
-pub fn result_for_memory(pair: &Pair) -> u8 {
-    match pipe(pair.first, pair.target) {
-        Pipe::Double4x4 => 9,
-        Pipe::Double16x16 => 18,
-        Pipe::Core | Pipe::Single => result(pair),
-    }
+/// Until a memory or LDS instruction may read an f64 result.
+pub fn stored_double(pair: &Pair) -> u8 {
+    if pipe(pair.first, pair.target) == Pipe::Double4x4 { 9 } else { 18 }
+}
+
+/// Until a memory or LDS instruction may read any result: no longer than for [`stored_double`].
+pub fn stored_result(pair: &Pair) -> u8 {
+    if is_double(pair.first) { result(pair).min(stored_double(pair)) } else { result(pair) }
 }
 
 /// Whether the second adds to exactly the registers that the first wrote, which hardware forwards.

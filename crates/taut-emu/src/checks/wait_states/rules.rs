@@ -121,7 +121,8 @@ const GCN: &[Rule] = &[
     ),
 ];
 
-const GFX9: &[Rule] = &[rule("m0-use", Role(is_scalar_alu, ScalarResult), Role(loads_to_lds, M0), Fixed(1))];
+const GFX9: &[Rule] =
+    &[rule("m0-to-direct-load", Role(is_scalar_alu, ScalarResult), Role(loads_to_lds, M0), Fixed(1)).erratum()];
 
 const AGPR_READ: Role = Role(reads_agpr, VectorSource);
 const AGPR_WRITE: Role = Role(writes_agpr, VectorResult);
@@ -182,7 +183,9 @@ const CDNA2: &[Rule] = &[
     rule("exec-to-matrix", SCALAR_WRITE, Role(is_matrix, EXEC), Fixed(4)),
     rule("matrix-result-read", MATRIX_WRITE, Role(is_alu, VectorSource), UpTo(LONGEST, matrix::result)),
     rule("matrix-result-read", MATRIX_WRITE, MATRIX_FACTOR, UpTo(LONGEST, matrix::result)),
-    rule("matrix-result-read", MATRIX_WRITE, ACCESS_READ, UpTo(LONGEST, matrix::result_for_memory)),
+    rule("matrix-result-read", MATRIX_WRITE, ACCESS_READ, UpTo(LONGEST, matrix::stored_result)),
+    rule("double-result-to-memory", Role(is_double, VectorResult), ACCESS_READ, UpTo(LONGEST, matrix::stored_double))
+        .erratum(),
     rule(
         "matrix-result-write",
         MATRIX_WRITE,

@@ -16,6 +16,7 @@ const TARGET: &str = "gfx1201";
 #[test]
 fn a_sample_of_amds_kernels_passes() {
     let samples = [
+        (Release::Rocm72, "gfx900,gfx906,gfx908,gfx942,gfx1010", if full_sweep() { 300 } else { 8 }),
         (Release::Rocm72, "gfx1030,gfx1100,gfx1151,gfx1201", if full_sweep() { 300 } else { 16 }),
         (Release::Rocm64, "gfx1030,gfx1100", if full_sweep() { 300 } else { 8 }),
     ];
@@ -31,6 +32,18 @@ fn a_sample_of_amds_kernels_passes() {
             assert_eq!(report["errata"]["initial-sgprs"].is_number(), target == "gfx1100", "{report}");
         }
     }
+}
+
+/// With no `s_mul_hi_u32`, Tensile maps workgroups on the vector unit, in two registers that hold its first offsets.
+#[test]
+fn amds_assembly_for_gfx803_is_wrong_where_it_maps_workgroups_and_only_there() {
+    let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
+    let options = ["--json", "--arch", "gfx803", "--sample", if full_sweep() { "300" } else { "100" }];
+    let output = taut().arg("check").arg(sysroot.shipped_library()).args(options).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let findings = report["targets"][0]["findings"].as_array().unwrap();
+    let maps = |name: &str| name.contains("_KLA_") && !name.ends_with("_WGM1");
+    assert!(!findings.is_empty() && findings.iter().all(|one| one["kernel"].as_str().is_some_and(maps)), "{report:#}");
 }
 
 #[test]

@@ -116,10 +116,10 @@ fn check(folder: &Path, options: &[&str]) -> (i32, Value) {
 #[test]
 fn a_sample_of_a_sound_library_passes() {
     let library = Library::whole();
-    fs::write(library.file("TensileLibrary_lazy_gfx803.dat"), "").unwrap();
+    fs::write(library.file("TensileLibrary_lazy_gfx940.dat"), "").unwrap();
     let (status, report) = check(library.0.path(), &["--sample", "60", "--arch", "all"]);
     assert_eq!((status, &report["targets"][0]["passed"]), (0, &60.into()), "{report:#}");
-    assert_eq!(report["skipped_targets"][0], "gfx803");
+    assert_eq!(report["skipped_targets"][0], "gfx940");
 }
 
 #[test]

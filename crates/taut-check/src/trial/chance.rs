@@ -26,7 +26,7 @@ impl Tally {
         let (near, error) = (code[0], exact.abs() - value(code[0]));
         let far = if error < 0.0 { near - 1 } else { near + 1 };
         // There is no number past the largest.
-        if error == 0.0 || far == SIGN {
+        if error == 0.0 || far == SIGN || !exact.is_finite() {
             return found;
         }
         self.expected += error / (value(far) - value(near));

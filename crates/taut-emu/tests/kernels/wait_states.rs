@@ -115,7 +115,8 @@ fn only_rdna1_has_its_errata() {
         let mut kernel = kernel("gfx1010", 32);
         code.iter().for_each(|&inst| _ = kernel.push(inst));
         assert_eq!(kernel.cause().map(|cause| cause.rule()), Some(rule));
-        kernel.target = taut_isa::Target::named("gfx1030").unwrap();
+        kernel.id = "gfx1030".parse().unwrap();
+        kernel.target = kernel.id.target;
         assert_eq!(kernel.cause(), None, "{rule}");
     }
 }

@@ -185,5 +185,19 @@ fn cdna1_waits_on_both_sides_of_its_accumulation_registers() {
         b.copy(result, sums.word(0));
         write_lds(b, result);
     };
-    check("gfx908", write, expect![[""]]);
+    check(
+        "gfx908",
+        write,
+        expect![[r#"
+        v_accvgpr_write_b32 a0, 0
+        s_nop 0
+        v_mfma_f32_16x16x4f32 a[0:3], v1, v1, a[0:3]
+        s_nop 7
+        s_nop 1
+        v_accvgpr_read_b32 v1, a0
+        s_nop 1
+        ds_write_b32 v0, v1
+        s_endpgm
+    "#]],
+    );
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use taut_catalog::{Batching, Call, Matrix, ProblemType};
-use taut_isa::Target;
+use taut_isa::{Family, Target};
 
 /// One call of `rocblas_gemm_strided_batched_ex`, or of `rocblas_gemm_batched_ex` for arrays of pointers. FP8
 /// goes through `rocblas_gemm_strided_batched_ex3`.
@@ -94,7 +94,7 @@ impl Gemm {
             alpha: scalar(self.alpha),
             beta: scalar(self.beta),
             workspace: noise,
-            multiprocessors: u32::from(target.compute_units) / 2,
+            multiprocessors: u32::from(target.compute_units) / if target.family >= Family::Gfx10 { 2 } else { 1 },
             allows_atomics: self.atomics == Some(true),
         }
     }

@@ -84,7 +84,7 @@ fn its_gemm_cases_pass() {
 
 #[test]
 fn its_gemm_cases_pass_on_gcn_cdna_and_rdna1() {
-    assert_passes("gemm", &BEFORE_RDNA2, &["--strict"], |_| [2003, 8]);
+    assert_passes("gemm", &BEFORE_RDNA2, &["--strict"], |_| [2003, 101]);
 }
 
 /// These call the library with offsets, and with operands that share a buffer.

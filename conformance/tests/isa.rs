@@ -138,7 +138,8 @@ fn llvm_agrees_on_amds_shipped_kernels() {
         let Some(sysroot) = Sysroot::find(release) else { return };
         for target in targets().into_iter().filter(|target| target.is_served()) {
             let kernels = shipped_kernels(&sysroot.shipped_library(), target);
-            assert!(!kernels.is_empty() || release == Release::Rocm64, "no kernels for {}", target.name);
+            let is_shipped = release == Release::Rocm72 && target.name != "gfx950";
+            assert!(!kernels.is_empty() || !is_shipped, "no kernels for {}", target.name);
             for wave in [WaveSize::Wave32, WaveSize::Wave64] {
                 let Some(llvm) = Llvm::find(target, wave) else { return };
                 let of_wave: Vec<_> = kernels.iter().filter(|kernel| kernel.0 == wave).map(|k| &k.1[..]).collect();

@@ -1,6 +1,6 @@
 //! AMD's own kernels give right results on the emulator. This is what makes its verdict on ours worth having.
 
-use taut_catalog::ProblemType;
+use taut_catalog::{Batching, ProblemType};
 use taut_conformance::{Gemm, Release, Rocblas, Sysroot, assert_all_right, sample};
 use taut_isa::Target;
 
@@ -66,7 +66,11 @@ fn the_driver_finds_those_of_gcn_cdna_and_rdna1_right() {
     for (turn, name) in ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1010"].into_iter().enumerate() {
         let target = Target::named(name).unwrap();
         let rocblas = Rocblas { sysroot: &sysroot, target, library: &sysroot.shipped_library() };
-        let gemms: Vec<_> = sample(ragged(), 7, turn).collect();
+        // These of AMD's kernels read whole columns past the ends of A and B.
+        let overreads = |&Gemm { problem, .. }: &Gemm| {
+            name == "gfx942" && problem.precision.input.is_complex() && problem.batching == Batching::Pointers
+        };
+        let gemms: Vec<_> = sample(ragged(), 7, turn).filter(|gemm| !overreads(gemm)).collect();
         assert_all_right(target, &rocblas.compute(&["--strict", "--allow-errata"], &gemms));
     }
 }

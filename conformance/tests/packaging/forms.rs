@@ -32,7 +32,8 @@ fn a_generic_library_is_right_on_its_members() {
     // The bench has rocBLAS load ahead, which goes by the GPU's name.
     let (Some(sysroot), target) = (Sysroot::find(Release::Rocm72), Target::named("gfx1100").unwrap()) else { return };
     let rocblas = Rocblas { sysroot: &sysroot, target, library: library.path() };
-    assert_eq!(rocblas.bench_error(&["--strict"], "-f gemm -r s -m 67 -n 45 -k 83 -v 1 -i 1 -j 0"), 0.0);
+    let words = "-f gemm -r s -m 67 -n 45 -k 83 --initialization rand_int -v 1 -i 1 -j 0";
+    assert_eq!(rocblas.bench_error(&["--strict"], words), 0.0);
 }
 
 #[test]

@@ -2,9 +2,11 @@
 
 use crate::{Call, DataType, Precision, Transpose};
 
-/// The Radeons on which it does so.
-const ARCHITECTURES: [&str; 8] =
-    ["gfx1010", "gfx1030", "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151"];
+/// The GPUs on which it does so.
+const ARCHITECTURES: [&str; 11] = [
+    "gfx906", "gfx908", "gfx90a", "gfx1010", "gfx1030", "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150",
+    "gfx1151",
+];
 
 /// A vector whose elements lie further apart than this often counts as too scattered.
 const NEAR: u32 = 8;
@@ -21,7 +23,7 @@ impl Call {
             && !(m == 1 && conjugates(problem.a));
         is_possible
             && ARCHITECTURES.contains(&architecture)
-            && (n > 1 || self.column_suits_gemv())
+            && (n > 1 || self.column_suits_gemv(architecture))
             && (m > 1 || self.row_suits_gemv())
     }
 
@@ -29,11 +31,13 @@ impl Call {
         [self.problem.a, self.problem.b].map(|transpose| transpose != Transpose::Plain)
     }
 
-    fn column_suits_gemv(&self) -> bool {
+    fn column_suits_gemv(&self, architecture: &str) -> bool {
         let is_near = self.b.ld <= NEAR;
         match (self.problem.precision, self.transposes()) {
             (Precision::H | Precision::I8II, _) => false,
             (Precision::S, [false, b]) => !b && self.b.ld == 1,
+            (Precision::S, [true, true]) if architecture == "gfx906" => self.b.ld == 1,
+            (Precision::BBS | Precision::BSS, [false, _]) if matches!(architecture, "gfx908" | "gfx90a") => false,
             (Precision::HHS | Precision::HSS | Precision::BBS | Precision::BSS, [_, false]) => false,
             (Precision { input: DataType::F32 | DataType::Bf16, .. }, _) | (_, [true, true]) => is_near,
             _ => true,

@@ -10,10 +10,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
-use taut_catalog::{
-    Catalog, DEFAULT_WORKSPACE_BYTES, Dimension, Launch, Predicate, ProblemType, Query, Solution, SolutionIndex,
-    master_file,
-};
+use taut_catalog::{Catalog, Dimension, Launch, Predicate, ProblemType, Query, Solution, SolutionIndex, master_file};
 use taut_conformance::{Gemm, Release, Rocblas, Sysroot, built_in_library, full_sweep, hollow_library, sample};
 use taut_isa::Target;
 
@@ -38,7 +35,7 @@ fn foresee(library: &Path, target: &Target, gemms: &[Gemm], has_gemv: bool) -> V
     let master = read(master_file(target.name));
     let launches = |gemm: &Gemm| {
         let call = gemm.call(target, 0);
-        let query = Query { call, architecture: target.name, workspace_bytes: DEFAULT_WORKSPACE_BYTES };
+        let query = Query::new(call, target.name);
         let pick = master.select(query, &open).unwrap().filter(|_| !(has_gemv && call.goes_to_gemv(target.name)));
         let launches = pick.into_iter().flat_map(|pick| pick.solution.invocations(&call).unwrap());
         launches.map(|launch| (launch.kernel, launch.groups)).collect()

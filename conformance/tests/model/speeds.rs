@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use taut_catalog::{Batching, Call, Catalog, DEFAULT_WORKSPACE_BYTES, Precision, ProblemType, Query, Sizes, Solution};
+use taut_catalog::{Batching, Call, Catalog, Precision, ProblemType, Query, Sizes, Solution};
 use taut_emu::timing::{Device, Math, Timing};
 use taut_emu::{Gpu, Launch, Module};
 use taut_isa::Target;
@@ -75,7 +75,7 @@ fn catalog(path: &Path) -> Result<Catalog, impl std::fmt::Debug + use<>> {
 /// The name of the files that serve a problem type at a size that every set has tuned.
 fn tuned_shard(folder: &Folder, problem: ProblemType) -> String {
     let call = Call::dense(problem, [1024, 1024, 1, 1024], 1);
-    let query = Query { call, architecture: folder.arch(), workspace_bytes: DEFAULT_WORKSPACE_BYTES };
+    let query = Query::new(call, folder.arch());
     let pick = catalog(&folder.master()).unwrap().select(query, &|shard| catalog(&folder.shard(shard)).map(Into::into));
     pick.unwrap().and_then(|pick| pick.placeholder).unwrap()
 }
@@ -129,7 +129,7 @@ impl File {
             (matrix.ld, matrix.stride) = (ld, matrix.stride / u64::from(matrix.ld) * u64::from(ld));
         }
         let call = Call { allows_atomics: true, ..call };
-        let query = Query { call, architecture: self.device.target.name, workspace_bytes: DEFAULT_WORKSPACE_BYTES };
+        let query = Query::new(call, self.device.target.name);
         let solution = self.catalog.select(query, &|name| Err(name.to_owned())).ok()??.solution;
         let (timed, mapping) = (&self.tuning.solutions[measurement.solution], &solution.size_mapping);
         let is_same = mapping.macro_tile[..2] == timed.tile && mapping.depth_u == timed.depth && !mapping.source_kernel;

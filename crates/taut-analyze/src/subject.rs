@@ -5,9 +5,7 @@ use std::error::Error as AnyError;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use taut_catalog::{
-    Batching, Call, Catalog, DEFAULT_WORKSPACE_BYTES, Invocation, Matrix, Pick, Query, SelectError, Solution,
-};
+use taut_catalog::{Batching, Call, Catalog, Invocation, Matrix, Pick, Query, SelectError, Solution};
 use taut_emu::timing::{Device, Timing};
 use taut_emu::{Gpu, Kernel, Launch, MemoryError, Module};
 use taut_library::{CatalogFile, Folder, read_file};
@@ -80,7 +78,7 @@ impl<'a> Subject<'a> {
         let catalog = |path: &Path| {
             self.catalogs.get(path, || Ok(Arc::new(Catalog::from_bytes(&CatalogFile::read(path)?.plain()?)?)))
         };
-        let query = Query { call, architecture: self.folder.arch(), workspace_bytes: DEFAULT_WORKSPACE_BYTES };
+        let query = Query::new(call, self.folder.arch());
         let master = self.folder.master();
         catalog(&master)?.select(query, &|name| catalog(&self.folder.shard(name))).map_err(|error| match error {
             SelectError::Shard(error) => error,

@@ -31,6 +31,6 @@ pub use predicate::{Dimension, LoadExtents, Predicate, Real, ScalarValue, SizeRa
 pub use problem::{Batching, DataType, Precision, ProblemType, Rounding, Transpose};
 pub use read::{Reach, ReadError};
 pub use release::{Convention, Release, UnknownRelease};
-pub use select::{Branch, DEFAULT_WORKSPACE_BYTES, Feature, MAX_SHARD_DEPTH, Pick, Query, Scales, SelectError, Tree};
+pub use select::{Branch, Feature, MAX_SHARD_DEPTH, Pick, Query, Scales, SelectError, Tree, default_workspace_bytes};
 pub use solution::{Launch, Signature, SizeMapping, Solution, SolutionIndex};
 pub use split::{Accumulation, Split};

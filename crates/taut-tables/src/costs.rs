@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use taut_catalog::{DEFAULT_WORKSPACE_BYTES, ProblemType, Sizes};
+use taut_catalog::{ProblemType, Sizes, default_workspace_bytes};
 use taut_codegen::{Geometry, Unit};
 use taut_emu::timing::{Device, Work};
 use taut_isa::Target;
@@ -43,7 +43,7 @@ impl Candidate {
             return Some(self.main.seconds(device, self.work(device, sizes, result_bytes)));
         };
         let workspace = outputs * u64::from(self.ways() * precision.sum().bytes());
-        (workspace <= DEFAULT_WORKSPACE_BYTES).then(|| {
+        (workspace <= default_workspace_bytes(device.target.name)).then(|| {
             let (bytes, workgroups, trips) =
                 (workspace as f64, outputs.div_ceil(reduction.results), reduction.profile.trips());
             let sum = Work {

@@ -16,8 +16,10 @@ pub use granularity::{Depth, Exact};
 /// Of shards that name shards. Libraries in use have one level.
 pub const MAX_SHARD_DEPTH: usize = 8;
 
-/// The workspace that a rocBLAS handle has on a Radeon, unless its owner sets another.
-pub const DEFAULT_WORKSPACE_BYTES: u64 = 32 << 20;
+/// The workspace that a rocBLAS handle has, unless its owner sets another.
+pub fn default_workspace_bytes(architecture: &str) -> u64 {
+    if matches!(architecture, "gfx942" | "gfx950") { 128 << 20 } else { 32 << 20 }
+}
 
 /// A call, and what else the host knows when it chooses. The GPU is never an APU: only gfx942 has rows for those.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +27,13 @@ pub struct Query<'a> {
     pub call: Call,
     pub architecture: &'a str,
     pub workspace_bytes: u64,
+}
+
+impl<'a> Query<'a> {
+    /// With the default workspace.
+    pub fn new(call: Call, architecture: &'a str) -> Self {
+        Self { call, architecture, workspace_bytes: default_workspace_bytes(architecture) }
+    }
 }
 
 /// A solution, and where it was found.

@@ -70,8 +70,8 @@ fn type_name(kind: DataType) -> &'static str {
         DataType::F16 => "f16_r",
         DataType::Bf16 => "bf16_r",
         DataType::I8 | DataType::I8x4 => "i8_r",
-        DataType::E4M3 => "f8_r",
-        DataType::E5M2 => "bf8_r",
+        DataType::E4M3 | DataType::OcpE4M3 => "f8_r",
+        DataType::E5M2 | DataType::OcpE5M2 => "bf8_r",
         DataType::I32 => "i32_r",
     }
 }

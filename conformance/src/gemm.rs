@@ -96,13 +96,15 @@ impl Gemm {
             workspace: noise,
             multiprocessors: u32::from(target.compute_units) / if target.family >= Family::Gfx10 { 2 } else { 1 },
             allows_atomics: self.atomics == Some(true),
+            extras: Default::default(),
+            keeps_grid_apart: false,
         }
     }
 }
 
 impl fmt::Display for Gemm {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let ProblemType { precision, a, b, batching } = self.problem;
+        let ProblemType { precision, a, b, batching, .. } = self.problem;
         let batching = if batching == Batching::Strided { "strided" } else { "pointers" };
         let line = serde_json::to_string(self).map_err(|_| fmt::Error)?;
         write!(f, "{precision} {}{} {batching} {line}", a.letter(), b.letter())

@@ -101,12 +101,12 @@ fn draw(rng: &mut SmallRng, problem: ProblemType, number: u16) -> (Gemm, Solutio
     let mut solution = Solution::new(format!("kernel{number}"), index, problem, launch, [only]);
     let mapping = &mut solution.size_mapping;
     (mapping.stagger_u, mapping.stagger_stride_shift) = (pick(&[0, 1, 4, 32]), pick(&[0, 2, 5]));
-    mapping.global_split_u = pick(&[1, 1, 1, 3, 16, 60, 64, 128, 256]);
+    mapping.global_split_u = pick(&[1, 1, 1, 3, 16, 60, 64, 128, 256]) as i16;
     mapping.global_accumulation = if mapping.global_split_u == 1 { 0 } else { pick(&[0, 1, 2, 2]) as u8 };
     mapping.workspace_size_per_elem_c = mapping.global_accumulation.into();
     mapping.work_group_mapping = *[0, 1, 4, 8, -1, -4].choose(rng).unwrap();
-    mapping.persistent_kernel = *[0, 0, 0, 1, 8, -1].choose(rng).unwrap();
-    mapping.persistent_kernel_along_batch = mapping.persistent_kernel != 0 && rng.random();
+    mapping.persistent().groups = *[0, 0, 0, 1, 8, -1].choose(rng).unwrap();
+    mapping.persistent().along_batch = mapping.persistent().groups != 0 && rng.random();
     mapping.source_kernel = rng.random_ratio(1, 3);
     (gemm, solution)
 }

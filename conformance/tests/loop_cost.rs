@@ -32,7 +32,8 @@ const PER_LANE: [(&str, u32); 7] =
 
 fn rows() -> impl Iterator<Item = (&'static str, ProblemType)> {
     let layouts = [(Transposed, Plain), (Plain, Plain), (Plain, Transposed)];
-    let row = |name, precision, (a, b)| (name, ProblemType { precision, a, b, batching: Batching::Strided });
+    let row =
+        |name, precision, (a, b)| (name, ProblemType { precision, a, b, batching: Batching::Strided, lite: None });
     TYPES.into_iter().flat_map(move |(name, precision)| layouts.map(|layout| row(name, precision, layout)))
 }
 

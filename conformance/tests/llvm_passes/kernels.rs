@@ -25,7 +25,7 @@ fn all_targets() -> Vec<&'static Target> {
 }
 
 fn plain(precision: Precision) -> ProblemType {
-    ProblemType { precision, a: Transpose::Plain, b: Transpose::Plain, batching: Batching::Strided }
+    ProblemType { precision, a: Transpose::Plain, b: Transpose::Plain, batching: Batching::Strided, lite: None }
 }
 
 /// A split that adds to D atomically, which the built-in recipe never asks for. Its tile is so small that a slice
@@ -56,7 +56,7 @@ fn chosen_kernels(target: &'static Target, turn: usize) -> Vec<Kernel> {
 /// A few kernels, for the targets whose default build only a full sweep has time for.
 fn token_kernels(target: &'static Target, turn: usize) -> Vec<Kernel> {
     let tiled = |precision| {
-        let unit = if has_matrix_instruction(precision, target) { Unit::Matrix } else { Unit::Vector };
+        let unit = if has_matrix_instruction(plain(precision), target) { Unit::Matrix } else { Unit::Vector };
         let geometry = Geometry { m: 64, n: 32, depth: 16, threads: 128, teams: 1, unit, streamed: None, split: None };
         KernelSpec::Tiled(plain(precision), geometry)
     };

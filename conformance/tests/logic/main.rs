@@ -109,8 +109,13 @@ const SMALL: Solution = Solution {
     asserts_more: false,
     special: None,
 };
-const SGEMM: ProblemType =
-    ProblemType { precision: Precision::S, a: Transpose::Plain, b: Transpose::Plain, batching: Batching::Strided };
+const SGEMM: ProblemType = ProblemType {
+    precision: Precision::S,
+    a: Transpose::Plain,
+    b: Transpose::Plain,
+    batching: Batching::Strided,
+    lite: None,
+};
 
 /// The counts of slices reach every form of name that the host has for its helper kernels.
 #[test]

@@ -73,7 +73,7 @@ pub fn write_logic(
     fs::write(folder.join(format!("{}.yaml", folder.read_dir().unwrap().count())), logic.to_string()).unwrap();
 }
 
-fn problem_keys(ProblemType { precision, a, b, batching }: ProblemType) -> Value {
+fn problem_keys(ProblemType { precision, a, b, batching, .. }: ProblemType) -> Value {
     let number =
         |kind: DataType| ["S", "D", "C", "Z", "H", "4xi8", "I", "B", "I8"].iter().position(|&one| one == kind.letter());
     json!({

@@ -35,10 +35,15 @@ pub struct Request<'a> {
 }
 
 pub fn analyze(request: Request, progress: &dyn Progress) -> Result<Report, Error> {
-    let (library, against) = (open(request.library)?, request.against.map(open).transpose()?);
+    let (library, against) = (Library::open(request.library)?, request.against.map(Library::open).transpose()?);
     let targets = common_targets(&library, against.as_ref(), request.targets)?;
     let for_target = |target: &Target| {
-        let is_for_it = |problem: &&Problem| problem.architecture.as_ref().is_none_or(|name| name == target.name);
+        let is_for_it = |problem: &&Problem| {
+            let is_sparse =
+                [Some(&library), against.as_ref()].iter().flatten().any(|one| one.kind() == Host::Hipsparselt);
+            problem.architecture.as_ref().is_none_or(|name| name == target.name)
+                && !(is_sparse && problem.is_built_in && !problem.can_be_sparse())
+        };
         let listed: Vec<_> = request.problems.iter().filter(is_for_it).cloned().collect();
         let mapped = if request.with_maps { map_problems(&listed) } else { Vec::new() };
         (listed.len(), [listed, mapped].concat())
@@ -61,14 +66,6 @@ pub fn analyze(request: Request, progress: &dyn Progress) -> Result<Report, Erro
     let name = |folder: &Path| folder.display().to_string();
     let targets = jobs.into_iter().map(run).collect::<Result<_, Error>>()?;
     Ok(Report { library: name(request.library), against: request.against.map(name), targets })
-}
-
-fn open(folder: &Path) -> Result<Library, Error> {
-    let library = Library::open(folder)?;
-    match library.kind() {
-        Host::Rocblas => Ok(library),
-        host => Err(Error::OtherHost { folder: folder.into(), host }),
-    }
 }
 
 fn common_targets(
@@ -148,7 +145,7 @@ impl Bench<'_> {
         let both = library.modelled().zip(against.as_ref().and_then(|other| other.modelled()));
         Ok(Row {
             problem: problem.clone(),
-            gemv: problem.call.goes_to_gemv(self.device.target.name),
+            gemv: self.library.kind() == Host::Rocblas && problem.call.goes_to_gemv(self.device.target.name),
             peak_tflops: self.device.peak_flops(math(problem.call.problem.precision.input)) / 1e12,
             ratio: both.map(|(own, other)| other.modelled_us / own.modelled_us),
             library,
@@ -163,6 +160,6 @@ fn math(input: DataType) -> Math {
         DataType::F32 | DataType::ComplexF32 => Math::F32,
         DataType::F16 => Math::F16,
         DataType::Bf16 => Math::Bf16,
-        DataType::I8 | DataType::I32 | DataType::I8x4 | DataType::E4M3 | DataType::E5M2 => Math::I8,
+        _ => Math::I8,
     }
 }

@@ -13,7 +13,7 @@ mod text;
 
 use std::path::PathBuf;
 
-use taut_library::{Kind as Host, OpenError, printable};
+use taut_library::{OpenError, printable};
 
 pub use analysis::{Request, analyze};
 pub use html::PageFile;
@@ -25,8 +25,6 @@ pub use report::Report;
 pub enum Error {
     #[error(transparent)]
     Open(#[from] OpenError),
-    #[error("{} is a library for {host}, and only those for rocBLAS can be analyzed", folder.display())]
-    OtherHost { folder: PathBuf, host: Host },
     #[error("{}: {}", printable(&file.to_string_lossy()), printable(cause))]
     File { file: PathBuf, cause: String },
     #[error("none of the problems is for {0}; see their `arch` column")]

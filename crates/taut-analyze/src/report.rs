@@ -65,7 +65,7 @@ pub struct Modelled {
     /// Rows, columns and depth.
     pub tile: [u16; 3],
     /// Workgroups that share the K of a tile.
-    pub split: u16,
+    pub split: u32,
     pub grid: [u32; 3],
     pub threads: u32,
     pub vgprs: u32,

@@ -52,7 +52,10 @@ impl<'a> Subject<'a> {
     /// A file that cannot be used is an error. A call that the library or the model cannot serve is an outcome.
     pub fn model(&self, problem: &Problem) -> Result<Outcome, Error> {
         let failed = |error: String| Ok(Outcome::Failed { error });
-        let call = Call { multiprocessors: self.device.multiprocessors(), ..problem.call };
+        let call = Call {
+            multiprocessors: self.device.multiprocessors(),
+            ..problem.call_of(self.folder.kind(), self.device.target)
+        };
         let Some(pick) = self.pick(call)? else { return failed("the library has no solution for it".into()) };
         let (call, _arrays) = match self.with_pointer_arrays(call) {
             Ok(placed) => placed,
@@ -71,7 +74,7 @@ impl<'a> Subject<'a> {
                 Err(fault) => return failed(fault.to_string()),
             }
         }
-        Ok(Outcome::Modelled(summarize(problem, &pick.solution, &launches)))
+        Ok(Outcome::Modelled(summarize(problem, &pick.solution, pick.solution.ways(&call), &launches)))
     }
 
     fn pick(&self, call: Call) -> Result<Option<Pick>, Error> {
@@ -91,7 +94,7 @@ impl<'a> Subject<'a> {
         let is_source = solution.size_mapping.source_kernel;
         let own =
             placeholder.as_ref().map_or_else(|| self.folder.master_code(), |it| self.folder.shard_code(it, is_source));
-        let paths = if name == solution.name { own } else { [self.folder.helpers(), own].concat() };
+        let paths = if name == solution.kernel() { own } else { [self.folder.helpers(), own].concat() };
         for path in &paths {
             if let Some(kernel) = self.modules.get(path, || Ok(self.gpu.load(&read_file(path)?)?))?.kernel(name) {
                 return Ok(kernel);
@@ -127,14 +130,14 @@ impl Drop for Arrays<'_> {
     }
 }
 
-fn summarize(problem: &Problem, solution: &Solution, launches: &[(Invocation, Timing)]) -> Modelled {
-    let is_main = |(invocation, _): &&(Invocation, _)| invocation.kernel == solution.name;
+fn summarize(problem: &Problem, solution: &Solution, split: u32, launches: &[(Invocation, Timing)]) -> Modelled {
+    let is_main = |(invocation, _): &&(Invocation, _)| invocation.kernel == solution.kernel();
     let (invocation, main) = launches.iter().find(is_main).expect("a call with results launches its solution");
     let (seconds, mapping) = (launches.iter().map(|(_, timing)| timing.seconds).sum::<f64>(), &solution.size_mapping);
     Modelled {
-        kernel: solution.name.clone(),
+        kernel: solution.kernel().into(),
         tile: [mapping.macro_tile[0], mapping.macro_tile[1], mapping.depth_u],
-        split: mapping.global_split_u,
+        split,
         grid: invocation.groups,
         threads: invocation.threads,
         vgprs: main.resources.vgprs,

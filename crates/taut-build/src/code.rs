@@ -1,8 +1,9 @@
 //! From kernels to code objects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use taut_catalog::{Argument, Convention, Helper};
+use rayon::prelude::*;
+use taut_catalog::{Argument, Convention, Helper, ProblemType};
 use taut_codegen::{Geometry, Kernel, KernelSpec, generate_for};
 use taut_isa::Target;
 use taut_object::{Header, NewKernel, Parameter, ParameterKind};
@@ -35,6 +36,7 @@ impl NamedKernel {
     /// The helpers that the host may launch around this kernel.
     pub fn helpers(&self) -> Vec<Helper> {
         match self.spec {
+            KernelSpec::Tiled(ProblemType { precision, lite: Some(lite), .. }, _) => lite.helpers(precision),
             KernelSpec::Tiled(problem, Geometry { split: Some(split), .. }) => {
                 Helper::all_for(problem.precision, problem.batching, split, self.convention)
             }
@@ -81,8 +83,10 @@ pub(crate) fn helper_kernels<'a>(
     convention: Convention,
 ) -> Result<Vec<NamedKernel>, Error> {
     let mut names = BTreeMap::<KernelSpec, Vec<String>>::new();
-    for helper in helpers {
+    // Several of TensileLite's problem types can ask for one name, and then for the same job.
+    let mut seen = BTreeSet::new();
+    for helper in helpers.into_iter().filter(|helper| seen.insert(&helper.name)) {
         names.entry(helper.into()).or_default().push(helper.name.clone());
     }
-    names.into_iter().map(|(spec, names)| NamedKernel::generate(spec, names, target, convention)).collect()
+    names.into_par_iter().map(|(spec, names)| NamedKernel::generate(spec, names, target, convention)).collect()
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use taut_catalog::Release;
 use taut_codegen::{KernelSpec, Unfit};
+use taut_library::Kind;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -14,6 +15,14 @@ pub enum Error {
         .found.join(", "), .asked.join(", "), .found[0]
     )]
     LogicForOthers { found: Vec<String>, asked: Vec<&'static str> },
+    #[error("{} is logic for {is_for}, and the library is for {host}", .file.display())]
+    OtherDialect { file: PathBuf, is_for: Kind, host: Kind },
+    #[error("Taut builds for {host} of ROCm 7.1 and 7.2, and that of {release} reads other catalogs")]
+    OtherCatalogs { host: Kind, release: Release },
+    #[error("{0} has no sparse matrix instructions; Taut builds hipSPARSELt's library for gfx942 and gfx950")]
+    NoSparsity(&'static str),
+    #[error("the library that was built would not load, so it is not kept: {0}")]
+    Unsound(String),
     #[error("--from names {from}, but the logic given is for {found}")]
     NoSuchLogic { from: String, found: String },
     #[error("none of the logic for {target} can be built: {reason}")]
@@ -23,8 +32,10 @@ pub enum Error {
         .file.display()
     )]
     Shortfall { file: PathBuf, cause: String, count: usize, target: &'static str },
-    #[error("the logic has over 32,768 distinct solutions for one problem type of {0}")]
-    TooManySolutions(String),
+    #[error("the logic has over {most} distinct solutions for one problem type of {shard}")]
+    TooManySolutions { shard: String, most: u16 },
+    #[error("the logic for {target} has over {most} problem types")]
+    TooManyTypes { target: &'static str, most: u16 },
     #[error("cannot build {spec} for {target}, or anything near it: {cause}")]
     NoKernel { spec: KernelSpec, target: &'static str, cause: Unfit },
     #[error("ROCm {release} cannot load {what}")]

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use taut_catalog::{SHARED_MASTER_FILE, Shard, helpers_file, master_files, whole_code_file};
 use taut_isa::{Mode, Target, TargetId};
-use taut_library::Destination;
+use taut_library::{Destination, Kind};
 
 use crate::{Catalogs, Settings};
 
@@ -19,6 +19,7 @@ pub(crate) type Paths = BTreeSet<String>;
 pub(crate) struct Files<'a> {
     pub settings: &'a Settings,
     pub destination: &'a Destination,
+    pub host: Kind,
     pub target: &'static Target,
 }
 
@@ -37,7 +38,7 @@ impl Files<'_> {
             Catalogs::Separate | Catalogs::Merged => self.whole_code(),
         };
         let helpers = self.helpers().into_iter().flat_map(|(_, paths)| paths);
-        code.into_iter().chain(helpers).chain(self.master()).collect()
+        code.into_iter().chain(helpers).chain(self.master()).chain(self.side_files()).collect()
     }
 
     pub fn master(self) -> Paths {
@@ -89,7 +90,7 @@ impl Files<'_> {
         }
     }
 
-    fn on_each_gpu(self, name: impl Fn(&str) -> String) -> Paths {
+    pub fn on_each_gpu(self, name: impl Fn(&str) -> String) -> Paths {
         self.gpus().map(|gpu| self.destination.path_for(gpu, &name(gpu))).collect()
     }
 }

@@ -3,7 +3,7 @@
 //! The host sees the tile and the thread count, so those change last: first the streaming, the depth, the teams
 //! and the unit are tried.
 
-use taut_catalog::{Accumulation, Convention, Helper, Precision, ProblemType, Split};
+use taut_catalog::{Accumulation, Convention, Helper, ProblemType, Split};
 use taut_codegen::{Geometry, Kernel, KernelSpec, Unit, generate_for, has_matrix_instruction};
 use taut_isa::Target;
 
@@ -26,7 +26,7 @@ pub(crate) fn nearest(
     target: &'static Target,
     convention: Convention,
 ) -> Result<Fitted, Error> {
-    let (wanted, reason) = available(problem.precision, asked, target, convention);
+    let (wanted, reason) = available(problem, asked, target, convention);
     let attempt = |geometry| generate_for(&KernelSpec::Tiled(problem, geometry), target, convention);
     let cause = match attempt(wanted) {
         Ok(kernel) => return Ok(Fitted { geometry: wanted, kernel, reason: reason.map(String::from) }),
@@ -40,12 +40,16 @@ pub(crate) fn nearest(
 
 /// Replaces a unit or a way of splitting that does not exist for this precision and target.
 fn available(
-    precision: Precision,
+    problem: ProblemType,
     mut geometry: Geometry,
     target: &Target,
     convention: Convention,
 ) -> (Geometry, Option<&'static str>) {
-    let mut reason = None;
+    let (precision, mut reason) = (problem.precision, None);
+    let is_sparse = problem.lite.is_some_and(|lite| lite.sparse.is_some());
+    let stored = [precision.input, precision.input_b];
+    // Only a recipe that is borrowed from other types asks for these.
+    geometry.streamed.take_if(|&mut side| is_sparse || precision.multiplied()[side as usize] != stored[side as usize]);
     if geometry.split.take_if(|_| precision.output.is_fp8()).is_some() {
         reason = Some("Taut does not split K for 8-bit results");
     }
@@ -56,7 +60,7 @@ fn available(
     if geometry.split.take_if(|_| !convention.can_split(precision)).is_some() {
         reason = Some("rocBLAS before ROCm 6.1 has no helper kernel to spare for a split with f16 scalars");
     }
-    if geometry.unit == Unit::Matrix && !has_matrix_instruction(precision, target) {
+    if geometry.unit == Unit::Matrix && !has_matrix_instruction(problem, target) {
         geometry.unit = Unit::Vector;
         reason = Some("the target has no matrix instruction for the type");
     }

@@ -1,4 +1,4 @@
-//! Builds a kernel library for rocBLAS.
+//! Builds a kernel library for rocBLAS, hipBLASLt or hipSPARSELt.
 //!
 //! [`Plan::new`] reads the logic and settles what serves each problem type on each target. [`Plan::write`] then builds
 //! the shards in parallel on rayon's pool, and puts the finished library in place. The bytes depend only on what the
@@ -15,14 +15,16 @@ pub mod recipe;
 mod report;
 mod settings;
 mod shard;
+mod side_files;
 mod solutions;
 
 pub use error::Error;
 pub use format::{Catalogs, Format};
-pub use plan::Plan;
+pub use plan::{Plan, host_of};
 pub use report::{Omission, Report, Substitution, TargetReport};
 pub use settings::Settings;
 use taut_library::{Destination, Progress};
+pub use taut_logic::find as find_logic;
 
 fn advance(progress: &dyn Progress) -> Result<(), Error> {
     progress.advance().continue_value().ok_or(Error::Interrupted)

@@ -5,14 +5,16 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use taut_catalog::{Catalog, Convention, Helper, Node, Release, Row, Shard, Solution};
-use taut_library::Staging;
+use taut_catalog::{Catalog, Convention, Helper, Node, Release, Row, Shard, Solution, SolutionIndex};
+use taut_library::verify::{Options, verify};
+use taut_library::{Fault, Kind, Staging};
 
 use crate::code::{self, NamedKernel};
 use crate::files::{Files, Paths};
 use crate::format::on_gpus_of;
 use crate::plan::TargetPlan;
 use crate::shard::{self, Built};
+use crate::side_files::SideFiles;
 use crate::{Catalogs, Destination, Error, Plan, Progress, Report, TargetReport, advance};
 
 impl Plan {
@@ -40,10 +42,10 @@ impl Plan {
         progress.begin(plans.iter().map(|plan| plan.shards().len() + 1).sum());
         let gpus = plans.iter().flat_map(|plan| self.files_of(plan, destination).gpus());
         let staging = destination.stage(&gpus.collect::<Vec<_>>())?;
-        let (mut targets, mut merged) = (Vec::new(), Vec::new());
+        let (mut targets, mut merged, mut side_files) = (Vec::new(), Vec::new(), SideFiles::default());
         for plan in plans {
             let writer = Writer { files: self.files_of(&plan, destination), staging: &staging, progress };
-            let (report, master) = writer.target(plan)?;
+            let (report, master) = writer.target(plan, &mut side_files)?;
             targets.push(report);
             match self.settings.format.catalogs {
                 Catalogs::Merged => merged.push((writer, master)),
@@ -54,16 +56,41 @@ impl Plan {
             targets.iter().try_for_each(TargetReport::require_no_shortfall)?;
         }
         write_merged(merged)?;
+        side_files.write(&staging)?;
+        self.verify(&staging)?;
         let (files, bytes) = staging.totals();
         finish(&staging)?;
         let replaced_library = staging.commit()?;
         let rocm = self.settings.release;
-        let untried = !Release::TESTED.contains(&rocm);
-        Ok(Report { folder: destination.library(), rocm, untried, replaced_library, files, bytes, targets })
+        let untried =
+            if self.host == Kind::Rocblas { !Release::TESTED.contains(&rocm) } else { rocm != Release::default() };
+        Ok(Report {
+            folder: destination.library(),
+            host: self.host,
+            rocm,
+            untried,
+            replaced_library,
+            files,
+            bytes,
+            targets,
+        })
+    }
+
+    /// hipBLASLt and hipSPARSELt crash without a word on any fault in a catalog.
+    fn verify(&self, staging: &Staging) -> Result<(), Error> {
+        if self.host == Kind::Rocblas || self.settings.format.yaml {
+            return Ok(());
+        }
+        let library = staging.open().map_err(|error| Error::Unsound(error.to_string()))?;
+        let report = verify(&library, &Options { release: Some(self.settings.release), ..Options::default() }, &());
+        // A long path is only the hidden folder's.
+        let fault =
+            report.findings.iter().find(|finding| !finding.fault.is_warning() && finding.fault != Fault::LongPath);
+        fault.map_or(Ok(()), |finding| Err(Error::Unsound(format!("{}: {}", finding.file.display(), finding.cause))))
     }
 
     fn files_of<'a>(&'a self, plan: &TargetPlan, destination: &'a Destination) -> Files<'a> {
-        Files { settings: &self.settings, destination, target: plan.target }
+        Files { settings: &self.settings, destination, host: self.host, target: plan.target }
     }
 }
 
@@ -87,6 +114,7 @@ fn write_merged(mut masters: Vec<(Writer, Catalog)>) -> Result<(), Error> {
 struct Remainder {
     shard: Shard,
     solutions: usize,
+    first_index: Option<SolutionIndex>,
     kernels: usize,
     helpers: Vec<Helper>,
     /// Of a lazy shard, its catalog is only a placeholder, and its kernels are gone.
@@ -102,7 +130,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// Writes all but the master, which it returns.
-    fn target(self, plan: TargetPlan) -> Result<(TargetReport, Catalog), Error> {
+    fn target(self, plan: TargetPlan, side_files: &mut SideFiles) -> Result<(TargetReport, Catalog), Error> {
         let shards: Vec<_> =
             plan.shards().par_iter().map(|&shard| self.shard(&plan, shard)).collect::<Result<_, _>>()?;
         let helpers: BTreeSet<_> = shards.iter().flat_map(|shard| &shard.helpers).collect();
@@ -111,7 +139,10 @@ impl Writer<'_> {
             self.put(paths, &self.files.settings.bare_code(id, &helpers)?)?;
         }
 
-        let mut report = TargetReport { kernels: helpers.len(), ..plan.report };
+        let ranges = shards.iter().filter_map(|one| Some((one.first_index?, self.files.placeholder(one.shard))));
+        let side_kernels = side_files.add(self.files, &ranges.collect::<Vec<_>>(), self.staging)?;
+
+        let mut report = TargetReport { kernels: helpers.len() + side_kernels, ..plan.report };
         let (mut catalogs, mut kernels) = (Vec::new(), Vec::new());
         for Remainder { shard, built, solutions, kernels: count, .. } in shards {
             report.solutions += solutions;
@@ -136,7 +167,10 @@ impl Writer<'_> {
             built.catalog.solutions.iter_mut().for_each(Solution::make_early);
         }
         let (solutions, kernels) = (built.catalog.solutions.len(), built.kernels.len());
-        let helpers = built.kernels.iter().flat_map(NamedKernel::helpers).collect();
+        let first_index = built.catalog.solutions.first().map(|solution| solution.index);
+        // All of a TensileLite shard's kernels have the same.
+        let with_helpers = built.kernels.iter().take(if shard.lite.is_some() { 1 } else { usize::MAX });
+        let helpers = with_helpers.flat_map(NamedKernel::helpers).collect();
         if settings.format.catalogs == Catalogs::Lazy {
             self.put(self.files.shard_catalog(shard), &settings.format.shard_catalog(&built.catalog))?;
             self.put(self.files.shard_code(shard), &settings.code(plan.target, &std::mem::take(&mut built.kernels))?)?;
@@ -144,7 +178,7 @@ impl Writer<'_> {
             built.catalog = Catalog { solutions: Vec::new(), library };
         }
         advance(self.progress)?;
-        Ok(Remainder { shard, solutions, kernels, helpers, built })
+        Ok(Remainder { shard, solutions, first_index, kernels, helpers, built })
     }
 
     fn master(self, catalog: &Catalog) -> Result<(), Error> {

@@ -4,17 +4,18 @@ use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 use taut_catalog::Release;
-use taut_library::printable;
+use taut_library::{Kind, printable};
 
 use crate::Error;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
-    /// The absolute path that `ROCBLAS_TENSILE_LIBPATH` should name.
+    /// The absolute path that the host's variable should name.
     #[serde(serialize_with = "as_text")]
     pub folder: PathBuf,
+    pub host: Kind,
     pub rocm: Release,
-    /// Whether that release is known only from its source, and its rocBLAS has not been run on such a library.
+    /// Whether that release is known only from its source, and its host has not been run on such a library.
     pub untried: bool,
     pub replaced_library: bool,
     pub files: usize,

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use taut_catalog::Release;
 use taut_isa::{Target, TargetId};
 
+use taut_library::Kind;
+
 use crate::Format;
 
 #[derive(Clone, Debug, Default)]
@@ -15,7 +17,11 @@ pub struct Settings {
     pub targets: Vec<TargetId>,
     /// Names, by architecture or code name, the logic to build in place of each target's own.
     pub from: Option<String>,
-    /// Of the rocBLAS that will load the library.
+    /// By default the one that the logic is for, and with none rocBLAS.
+    pub host: Option<Kind>,
+    /// Whether it is no error that all the logic is for other GPUs.
+    pub takes_recipe_alone: bool,
+    /// Of the host that will load the library.
     pub release: Release,
     /// Fail if a logic file would be left out, or a solution would get another kernel than it asks for.
     pub strict: bool,
@@ -24,7 +30,7 @@ pub struct Settings {
 
 impl Settings {
     /// For one target's built-in library.
-    pub fn built_in(target: &Target, release: Release) -> Self {
-        Self { targets: vec![target.into()], release, ..Self::default() }
+    pub fn built_in(host: Kind, target: &Target, release: Release) -> Self {
+        Self { host: Some(host), targets: vec![target.into()], release, ..Self::default() }
     }
 }

@@ -1,9 +1,9 @@
 //! One shard's catalog and kernels.
 //!
-//! For each problem type the host tries the tuned tables and trees, then the recipe's, and last the direct kernel, which
-//! takes any problem. A row whose solution refuses the problem passes it on to the next, and the last to the next shard.
+//! For each problem type the host tries the tuned tables and trees, then the recipe's, and last rocBLAS's direct
+//! kernel, which takes any problem. A row whose solution refuses the problem passes it on to the next, and the last to the next shard.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use taut_catalog::{Catalog, Distance, Node, Predicate, Row, Shard, SolutionIndex, Tree};
 use taut_logic::{Region, Tuning};
@@ -21,6 +21,9 @@ pub(crate) struct Built {
 }
 
 pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
+    if shard.lite.is_some() {
+        return build_lite(plan, shard);
+    }
     let (mut rows, mut listed, mut kernels, mut substitutions) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (problem, part) in plan.parts_of(shard) {
         // Solutions are numbered as they are added, so those that do not depend on the logic come first.
@@ -37,6 +40,56 @@ pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
     Ok(Built { catalog: Catalog { solutions: listed, library: Node::Problem { rows } }, kernels, substitutions })
 }
 
+/// hipBLASLt has no arrays of pointers, so a shard has one problem type.
+fn build_lite(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
+    let (problem, part) = plan.parts_of(shard).next().expect("a shard has a problem type");
+    let mut solutions = Solutions::new(problem, plan.target, plan.release.convention());
+    solutions.first_position = part.first_position;
+    let mut rows = Vec::new();
+    if let Some(table) = &part.recipe {
+        let tiled: Vec<_> =
+            table.geometries.iter().map(|&geometry| solutions.add(geometry)).collect::<Result<_, _>>()?;
+        let leaf = |choices: &[usize]| vec![Row::always(Node::lite_choice(choices.iter().map(|&at| tiled[at])))];
+        rows.extend(
+            [table.tree.node(&leaf), Node::lite_choice(BTreeSet::from_iter(tiled.iter().copied()))].map(Row::always),
+        );
+    }
+    let indices = add_tuned(part, &mut solutions)?;
+    let (mut tables, mut free) = (BTreeMap::<Distance, Vec<_>>::new(), BTreeSet::new());
+    for tuning in &part.tunings {
+        let index = |position: usize| indices.get(&tuning.solutions[position]).copied();
+        let rows = tuning
+            .table
+            .iter()
+            .enumerate()
+            .filter_map(|(nth, row)| Some((nth, row.sizes, index(row.solution)?, row.speed)));
+        tables.entry(tuning.distance).or_default().extend(rows);
+        free.extend((0..tuning.solutions.len()).filter(|_| tuning.is_free).filter_map(index));
+    }
+    let table = |(distance, mut rows): (_, Vec<(usize, _, _, _)>)| {
+        rows.sort_by_key(|&(nth, sizes, index, _)| (sizes, nth, index));
+        let library =
+            Node::lite_table(distance, rows.into_iter().map(|(_, sizes, index, speed)| (sizes, index, speed)));
+        // That marks a solution as tuned for the very size.
+        Row {
+            predicate: if distance == Distance::Equality { Predicate::EqualityMatching } else { Predicate::True },
+            library,
+        }
+    };
+    rows.splice(0..0, tables.into_iter().filter(|(_, rows)| !rows.is_empty()).map(table));
+    rows.extend((!free.is_empty()).then(|| Row::always(Node::lite_choice(free))));
+    let catalog = Catalog { solutions: solutions.listed, library: Node::Problem { rows } };
+    Ok(Built { catalog, kernels: solutions.kernels, substitutions: solutions.substitutions.into_values().collect() })
+}
+
+/// In sorted order, so that the numbers do not depend on the order of the files.
+fn add_tuned<'a>(
+    part: &Part<'a>,
+    solutions: &mut Solutions,
+) -> Result<BTreeMap<&'a taut_logic::Solution, SolutionIndex>, Error> {
+    part.solutions.iter().map(|(&solution, &file)| Ok((solution, solutions.add_tuned(solution, file)?))).collect()
+}
+
 /// The recipe's tree, each of its solutions with no condition, and the direct kernel.
 ///
 /// A problem past the limits of the kernels that suit it may be within those of another. And a user may list solutions
@@ -45,7 +98,8 @@ fn untuned_rows(table: Option<&Table>, solutions: &mut Solutions) -> Result<Vec<
     let direct = solutions.add_direct()?;
     let geometries = table.iter().flat_map(|table| &table.geometries);
     let tiled: Vec<_> = geometries.map(|&geometry| solutions.add(geometry)).collect::<Result<_, _>>()?;
-    let suited = table.map(|table| table.tree.node(&tiled));
+    let leaf = |choices: &[usize]| choices.iter().map(|&at| Row::always(Node::Single { index: tiled[at] })).collect();
+    let suited = table.map(|table| table.tree.node(&leaf));
     let every = tiled.into_iter().chain([direct]).map(|index| Node::Single { index });
     Ok(suited.into_iter().chain(every).map(Row::always).collect())
 }
@@ -53,10 +107,7 @@ fn untuned_rows(table: Option<&Table>, solutions: &mut Solutions) -> Result<Vec<
 /// In Tensile's order: the regions that have trees, then exact sizes, then the nearest. The files that share a distance
 /// make one table.
 fn tuned_rows(part: &Part, solutions: &mut Solutions) -> Result<Vec<Row>, Error> {
-    // Added in sorted order, so that the numbers do not depend on the order of the files.
-    let add = |(&solution, &file)| Ok((solution, solutions.add_tuned(solution, file)?));
-    let indices: BTreeMap<_, SolutionIndex> = part.solutions.iter().map(add).collect::<Result<_, Error>>()?;
-
+    let indices = add_tuned(part, solutions)?;
     let (mut forests, mut tables) = (Vec::new(), BTreeMap::<Distance, Vec<_>>::new());
     for Tuning { solutions, distance, table, regions, .. } in &part.tunings {
         let by_position: Vec<_> = solutions.iter().map(|solution| indices.get(solution).copied()).collect();

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use taut_catalog::{
-    Accumulation, Convention, Dimension, Launch, Precision, Predicate, ProblemType, Shard, Solution, SolutionIndex,
+    Accumulation, Convention, Dimension, Launch, Lite, Precision, Predicate, ProblemType, Shard, Solution,
+    SolutionIndex, Split,
 };
 use taut_codegen::{Geometry, KernelSpec, Unit};
 use taut_isa::Target;
@@ -18,12 +19,14 @@ use crate::{Error, Substitution, fit};
 const DIRECT_GROUPS: u16 = 8;
 /// rocBLAS takes sizes as `int`.
 const MAX_SIZE: u64 = i32::MAX as u64;
+/// hipBLASLt takes larger ones. Our kernels round a size up to whole tiles, and divide it, in 31 bits.
+const MAX_LITE_SIZE: u64 = MAX_SIZE - 1024;
 
 pub(crate) struct Solutions {
     problem: ProblemType,
     target: &'static Target,
     convention: Convention,
-    /// That of the first solution listed. Other shards have those before it.
+    /// That of the first solution listed. Other shards have those before it. For TensileLite it is the shard's number.
     pub first_position: usize,
     /// What was built for each geometry that was asked for, and why if that differs.
     fitted: BTreeMap<Geometry, (Geometry, Option<String>)>,
@@ -61,7 +64,9 @@ impl Solutions {
     pub fn add(&mut self, asked: Geometry) -> Result<SolutionIndex, Error> {
         let (geometry, reason) = self.kernel_for(asked)?;
         // The other precisions borrow their geometries, which only say roughly what is wanted.
-        if let Some(reason) = reason.filter(|_| Precision::ALL.contains(&self.problem.precision)) {
+        if let Some(reason) =
+            reason.filter(|_| self.problem.lite.is_none() && Precision::ALL.contains(&self.problem.precision))
+        {
             self.report(self.name(asked), geometry, reason, None);
         }
         self.list_tiled(geometry, Vec::new())
@@ -108,11 +113,29 @@ impl Solutions {
         let launch = Launch { tile: [m, n], depth, threads, split, persistent_groups: 0 };
         let conditions = [&key.1[..], &limits(self.problem, geometry, self.target)].concat();
         let index = self.list(KernelSpec::Tiled(self.problem, geometry), launch, conditions)?;
+        if let (Some(_), Some(listed)) = (self.problem.lite, self.listed.last_mut()) {
+            listed.kernel_name =
+                Some(KernelSpec::Tiled(self.problem, Geometry { split: None, ..geometry }).to_string());
+        }
         self.indices.insert(key, index);
         Ok(index)
     }
 
     fn kernel_for(&mut self, asked: Geometry) -> Result<(Geometry, Option<String>), Error> {
+        let Some((lite, split)) = self.problem.lite.zip(asked.split) else { return self.fit(asked) };
+        // One kernel serves every split.
+        let (geometry, reason) = self.fit(Geometry { split: None, ..asked })?;
+        Ok(match split.ways {
+            _ if !lite.can_split() => (geometry, Some("Taut does not split K for a group, a gradient or amax".into())),
+            ..=Lite::MOST_WAYS => (Geometry { split: Some(split), ..geometry }, reason),
+            _ => {
+                let split = Some(Split { ways: Lite::MOST_WAYS, ..split });
+                (Geometry { split, ..geometry }, Some(format!("K is split {} ways at most", Lite::MOST_WAYS)))
+            }
+        })
+    }
+
+    fn fit(&mut self, asked: Geometry) -> Result<(Geometry, Option<String>), Error> {
         if let Some(known) = self.fitted.get(&asked) {
             return Ok(known.clone());
         }
@@ -126,11 +149,16 @@ impl Solutions {
     }
 
     fn list(&mut self, spec: KernelSpec, launch: Launch, conditions: Vec<Predicate>) -> Result<SolutionIndex, Error> {
-        let position = u16::try_from(self.first_position + self.listed.len())
-            .ok()
-            .filter(|&position| position < SolutionIndex::POSITIONS);
-        let position = position.ok_or_else(|| Error::TooManySolutions(Shard::of(self.problem).label()))?;
-        let index = SolutionIndex::new(self.target.elf_machine, self.problem, position);
+        let (machine, is_lite) = (self.target.elf_machine, self.problem.lite.is_some());
+        let (first, most) =
+            if is_lite { (0, SolutionIndex::LITE_POSITIONS) } else { (self.first_position, SolutionIndex::POSITIONS) };
+        let position = u16::try_from(first + self.listed.len()).ok().filter(|&position| position < most);
+        let position =
+            position.ok_or_else(|| Error::TooManySolutions { shard: Shard::of(self.problem).label(), most })?;
+        let index = match is_lite {
+            true => SolutionIndex::lite(machine, self.first_position as u16, position),
+            false => SolutionIndex::new(machine, self.problem, position),
+        };
         self.listed.push(Solution::new(spec.to_string(), index, self.problem, launch, conditions));
         Ok(index)
     }
@@ -143,13 +171,18 @@ fn limits(problem: ProblemType, geometry: Geometry, target: &Target) -> Vec<Pred
     // HIP counts a grid's threads along each axis in 32 bits.
     let groups_x = u64::from(u32::MAX / u32::from(geometry.threads));
     let groups_yz = u64::from(target.grid_yz_limit().unwrap_or(u32::MAX));
-    let ways = geometry.split.map_or(1, |split| u64::from(split.ways));
+    let ways = geometry.split.map_or(1, |split| u64::from(if split == Split::HOSTS_CHOICE { 1 } else { split.ways }));
     let largest = [
         (Dimension::M, groups_x * u64::from(geometry.m)),
         (Dimension::N, groups_yz / ways * u64::from(geometry.n)),
         (Dimension::Batch, groups_yz),
     ];
-    let reachable = largest.into_iter().filter(|&(_, size)| size < MAX_SIZE);
-    let grid = reachable.map(|(dimension, size)| Predicate::at_most(dimension, size));
-    grid.chain([Predicate::spans_below(KernelSpec::TILE_SPAN_LIMIT_BYTES, extents)]).collect()
+    let is_lite = problem.lite.is_some();
+    let most = if is_lite { MAX_LITE_SIZE } else { MAX_SIZE };
+    let reachable = largest.into_iter().chain([(Dimension::K, most)]).filter(|&(_, size)| is_lite || size < most);
+    let grid = reachable.map(|(dimension, size)| Predicate::at_most(dimension, size.min(most)));
+    // A byte of positions covers 8 k.
+    let whole_bytes =
+        problem.lite.and_then(|lite| lite.sparse).map(|_| Predicate::SizeMultiple { index: Dimension::K, value: 8 });
+    grid.chain(whole_bytes).chain([Predicate::spans_below(KernelSpec::TILE_SPAN_LIMIT_BYTES, extents)]).collect()
 }

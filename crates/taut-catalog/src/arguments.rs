@@ -41,6 +41,39 @@ pub enum Field {
     Splits,
     /// For stochastic rounding: a new random word in each call.
     Seed,
+    /// Of the GEMMs in a group, with who laid them out in the top two bits.
+    Count,
+    /// The ways that K is split in the low byte, and the caller's choice of a workgroup mapping in the next.
+    Tuning,
+    /// The address of a group's GEMMs.
+    Records,
+    Metadata,
+    LdMetadata,
+    StrideMetadata,
+    /// A transform has the addresses of its alpha and beta in the first two.
+    ScaleA,
+    ScaleB,
+    ScaleC,
+    ScaleD,
+    AlphaVector,
+    Bias,
+    BiasType,
+    StrideBias,
+    /// Not zero if vectors have an element for each column.
+    Direction,
+    E,
+    Lde,
+    StrideE,
+    Activation,
+    Parameter0,
+    Parameter1,
+    Amax,
+    Synchronizer,
+    Mean,
+    InverseDeviation,
+    Epsilon,
+    /// A byte for A and one for B.
+    Transposes,
     /// Sent by the host, and of no use to us.
     Unused,
 }
@@ -55,7 +88,9 @@ pub struct Argument {
 
 impl Argument {
     pub fn is_pointer(self) -> bool {
-        matches!(self.field, Field::D | Field::C | Field::A | Field::B | Field::Workspace)
+        use Field::*;
+        matches!(self.field, D | C | A | B | E | Workspace | Records | Metadata | AlphaVector | Bias | Amax)
+            || matches!(self.field, ScaleA | ScaleB | ScaleC | ScaleD | Synchronizer | Mean | InverseDeviation)
     }
 }
 
@@ -66,7 +101,10 @@ pub struct Arguments(Vec<Argument>);
 impl Arguments {
     /// For a GEMM kernel with one workgroup per tile.
     pub fn gemm(problem: ProblemType, convention: Convention) -> Self {
-        Self::gemm_head(problem, convention).gemm_tail(problem, convention)
+        match problem.lite {
+            Some(lite) => Self::lite_gemm(problem.precision, lite),
+            None => Self::gemm_head(problem, convention).gemm_tail(problem, convention),
+        }
     }
 
     /// For a GEMM kernel whose one-dimensional grid walks over all tiles of all batches.
@@ -128,7 +166,7 @@ impl Arguments {
         self.0.last().map_or(0, |last| last.offset + last.bytes)
     }
 
-    fn push(mut self, field: Field, bytes: u32, align: u32) -> Self {
+    pub(crate) fn push(mut self, field: Field, bytes: u32, align: u32) -> Self {
         let offset = self.bytes().next_multiple_of(align);
         self.0.push(Argument { field, offset, bytes });
         self

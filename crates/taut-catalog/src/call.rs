@@ -1,6 +1,6 @@
 //! One GEMM as the host holds it: what predicates are asked about, and what arguments are made from.
 
-use crate::{Dimension, Number, ProblemType, Sizes};
+use crate::{Dimension, Extras, Number, ProblemType, Sizes};
 
 /// Where a batch of matrices lies. All but `address` count elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,7 +21,7 @@ impl Matrix {
     }
 }
 
-/// `D = alpha op(A) op(B) + beta C`, with rocBLAS's default modes.
+/// `D = alpha op(A) op(B) + beta C`, with the host's default modes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Call {
     pub problem: ProblemType,
@@ -38,6 +38,9 @@ pub struct Call {
     pub multiprocessors: u32,
     /// By default rocBLAS 6.4 does, and 7.2 does not.
     pub allows_atomics: bool,
+    /// On gfx12, hipBLASLt does not flatten its grids.
+    pub keeps_grid_apart: bool,
+    pub extras: Extras,
 }
 
 impl Call {
@@ -48,10 +51,28 @@ impl Call {
             let ld = rows.max(1);
             Matrix { address: place << 44, offset: 0, ld, stride: u64::from(ld) * u64::from(columns) }
         };
-        let a = matrix(1, if problem.a_runs_along_k() { [k, m] } else { [m, k] });
-        let b = matrix(2, if problem.b_runs_along_k() { [k, n] } else { [n, k] });
+        let [k_a, k_b] = [0, 1].map(|side| k / problem.thinning(side));
+        let a = matrix(1, if problem.a_runs_along_k() { [k_a, m] } else { [m, k_a] });
+        let b = matrix(2, if problem.b_runs_along_k() { [k_b, n] } else { [n, k_b] });
+        let sparse = problem.lite.and_then(|lite| lite.sparse);
+        let metadata = sparse.map_or_else(Matrix::default, |side| matrix(5, [k / 8, sizes[side as usize]]));
+        let (workspace, extras) = (4 << 44, Extras { metadata, ..Extras::default() });
         let (c, alpha, beta) = (matrix(3, [m, n]), [1.0, 0.0], [0.0; 2]);
-        Self { problem, sizes, a, b, c, d: c, alpha, beta, workspace: 4 << 44, multiprocessors, allows_atomics: false }
+        Self {
+            problem,
+            sizes,
+            a,
+            b,
+            c,
+            d: c,
+            alpha,
+            beta,
+            workspace,
+            multiprocessors,
+            allows_atomics: false,
+            keeps_grid_apart: false,
+            extras,
+        }
     }
 
     pub(crate) fn size(&self, dimension: Dimension) -> u64 {
@@ -66,7 +87,7 @@ impl Call {
     /// Before it chooses a solution, rocBLAS makes both k and alpha zero if either is.
     pub(crate) fn as_posed(&self) -> Self {
         let [m, n, batch, k] = self.sizes;
-        if k == 0 || self.alpha == [0.0; 2] {
+        if self.problem.lite.is_none() && (k == 0 || self.alpha == [0.0; 2]) {
             Self { sizes: [m, n, batch, 0], alpha: [0.0; 2], ..*self }
         } else {
             *self

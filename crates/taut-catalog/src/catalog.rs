@@ -11,6 +11,8 @@ use crate::{Dimension, Predicate, Release, Rounding, Shard, Solution, SolutionIn
 /// A problem's m, n, batch count and k, in the order of [`Dimension`].
 pub type Sizes = [u32; 4];
 
+const MNK: [Dimension; 3] = [Dimension::M, Dimension::N, Dimension::K];
+
 /// The contents of one `.dat` file.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Catalog {
@@ -22,13 +24,15 @@ impl Catalog {
     /// The catalog that leads the host to each shard's own, which may be just a placeholder.
     pub fn master(mut shards: Vec<(Shard, Self)>) -> Self {
         shards.sort_by_key(|&(shard, _)| shard.rank());
+        let is_lite = shards.iter().any(|(shard, _)| shard.lite.is_some());
         let (mut solutions, mut rows) = (Vec::new(), BTreeMap::<String, Vec<Row>>::new());
         for (shard, Self { solutions: own, library }) in shards {
             solutions.extend(own);
             rows.entry(shard.operation()).or_default().push(shard.row(library));
         }
         let map = rows.into_iter().map(|(operation, rows)| (operation, Node::Problem { rows })).collect();
-        Self { solutions, library: Node::ProblemMap { property: Property::OperationIdentifier, map } }
+        let library = Node::ProblemMap { property: Property::OperationIdentifier, map };
+        Self { solutions, library: if is_lite { Node::Hardware { rows: vec![Row::always(library)] } } else { library } }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -58,6 +62,9 @@ impl Shard {
     }
 
     fn guard(self) -> Predicate {
+        if let Some(lite) = self.lite {
+            return Predicate::all(lite.shard_guards(self.precision));
+        }
         let modes = Predicate::rounding(self.precision).into_iter().chain(self.niche.metric.predicate());
         Predicate::all(Predicate::precision(self.precision).into_iter().chain(modes))
     }
@@ -178,19 +185,55 @@ fn in_host_order<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Entry
 impl Node {
     /// A table of the solutions that ran at some sizes, each with its speed. The order of `rows` does not matter.
     pub fn table(distance: Distance, rows: impl IntoIterator<Item = (Sizes, SolutionIndex, f64)>) -> Self {
-        let dimensions = match distance {
-            Distance::Equality => &Dimension::ALL[..],
-            _ => &[Dimension::M, Dimension::N, Dimension::K],
-        };
-        let key = |sizes: Sizes| dimensions.iter().map(|&dimension| sizes[dimension as usize]).collect();
-        let entry = |(sizes, index, speed)| Entry { key: key(sizes), speed, index: Some(index), value: None };
-        let mut table: Vec<_> = rows.into_iter().map(entry).collect();
-        settle(&mut table);
+        let mut node =
+            Self::unsorted(distance, if distance == Distance::Equality { &Dimension::ALL } else { &MNK }, rows);
+        let Self::Matching { table, .. } = &mut node else { unreachable!("it is a table") };
+        settle(table);
         if distance == Distance::Equality {
             // The host reads past the end of such a table when the problem sorts after its last key.
             let nothing = Some(Box::new(Self::Problem { rows: Vec::new() }));
-            table.push(Entry { key: key([u32::MAX; 4]), speed: 0.0, index: None, value: nothing });
+            table.push(Entry { key: vec![u32::MAX; 4], speed: 0.0, index: None, value: nothing });
         }
+        node
+    }
+
+    /// The same for TensileLite, whose grids go by the batch too, and not by speed. There the order of rows with one key
+    /// does matter.
+    pub fn lite_table(distance: Distance, rows: impl IntoIterator<Item = (Sizes, SolutionIndex, f64)>) -> Self {
+        let mut rows: Vec<_> = rows.into_iter().collect();
+        match distance {
+            Distance::GridBased => {
+                rows.sort_by_key(|&(sizes, ..)| sizes);
+                Self::unsorted(distance, &Dimension::ALL, rows.into_iter().map(|(sizes, index, _)| (sizes, index, 0.0)))
+            }
+            Distance::Equality => {
+                let Self::Matching { properties, mut table, .. } = Self::table(distance, rows) else {
+                    unreachable!("it is a table")
+                };
+                // An entry can only name a solution here. No problem is as large as this one.
+                let last = table.len() - 1;
+                (table[last].index, table[last].value) = (table[0].index, None);
+                Self::Matching { properties, distance, table }
+            }
+            _ => Self::table(distance, rows),
+        }
+    }
+
+    /// The first of some solutions that takes the problem. hipBLASLt's ranked search sees only those in tables.
+    pub fn lite_choice(indices: impl IntoIterator<Item = SolutionIndex>) -> Self {
+        let mut rows: Vec<_> = indices.into_iter().map(|index| ([0; 4], index, 0.0)).collect();
+        rows.iter_mut().rev().zip(0_u32..).for_each(|(row, later)| row.2 = later.into());
+        Self::unsorted(Distance::Euclidean, &[Dimension::M], rows)
+    }
+
+    fn unsorted(
+        distance: Distance,
+        dimensions: &[Dimension],
+        rows: impl IntoIterator<Item = (Sizes, SolutionIndex, f64)>,
+    ) -> Self {
+        let key = |sizes: Sizes| dimensions.iter().map(|&dimension| sizes[dimension as usize]).collect();
+        let entry = |(sizes, index, speed)| Entry { key: key(sizes), speed, index: Some(index), value: None };
+        let table = rows.into_iter().map(entry).collect();
         Self::Matching { properties: dimensions.iter().map(|&dimension| dimension.into()).collect(), distance, table }
     }
 }

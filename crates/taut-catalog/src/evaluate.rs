@@ -26,7 +26,7 @@ impl Predicate {
             Self::SizeInRange { index, value } => (index, below(value.min, value.max.unwrap_or(u64::MAX))),
             Self::LeadingFree0SizesGreaterOrEqual { value } => (M, value..=u64::MAX),
             Self::LeadingFree1SizesGreaterOrEqual { value } => (N, value..=u64::MAX),
-            Self::GlobalSplitUCheckMinK { value } => (K, value..=u64::MAX),
+            Self::GlobalSplitUCheckMinK { value } => (K, value.into()..=u64::MAX),
             _ => return None,
         })
     }
@@ -68,13 +68,14 @@ impl Predicate {
     }
 
     pub(crate) fn holds(&self, call: &Call) -> bool {
-        self.combine(&|test| test.is_true_of(call))
+        self.combine(&|test| test.lite_truth(call).unwrap_or_else(|| test.is_true_of(call)))
     }
 
     fn is_true_of(&self, call: &Call) -> bool {
         let precision = call.problem.precision;
         match self {
             Self::OperationIdentifierEqual { value } => *value == Shard::of(call.problem).operation(),
+            Self::TypesEqual { value } if call.problem.lite.is_some() => *value == precision.lite_type_names(),
             Self::TypesEqual { value } => *value == matrix_types(precision),
             Self::HighPrecisionAccumulate { value } => *value == precision.accumulates_wider(),
             Self::StridedBatched { value } => *value == (call.problem.batching == Batching::Strided),
@@ -92,9 +93,12 @@ impl Predicate {
             Self::StrideDEqual { index, value } => call.d.strides().get(*index) == Some(value),
             Self::BufferLoadOffsetLimitCheck { value } => {
                 within_span(call.a, value.a, value.a_slack, precision.input)
-                    && within_span(call.b, value.b, value.b_slack, precision.input)
+                    && within_span(call.b, value.b, value.b_slack, precision.input_b)
             }
             Self::BufferStoreOffsetLimitCheck { value } => within_span(call.d, *value, 0, precision.output),
+            Self::BufferLoadOffsetLimitCheckBeta { value } => {
+                call.beta == [0.0; 2] || within_span(call.c, *value, 0, precision.output)
+            }
             Self::LDCEqualsLDD => call.c.ld == call.d.ld,
             Self::CDStridesEqual => call.c.strides() == call.d.strides(),
             Self::CEqualsD => call.c == call.d,

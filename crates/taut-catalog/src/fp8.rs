@@ -1,28 +1,35 @@
-//! The 8-bit floats of gfx942, the only ones that rocBLAS knows.
+//! The 8-bit floats.
 //!
-//! They are called FNUZ: they have no infinity and no minus zero, whose code is the one NaN. Their bias is one more than
-//! IEEE's rule gives.
+//! Those of gfx942 are called FNUZ: they have no infinity and no minus zero, whose code is the one NaN. Their bias is one
+//! more than IEEE's rule gives. Later GPUs have the OCP formats, whose highest codes are no numbers.
 
 const SIGN: u8 = 0x80;
-const NAN: u8 = SIGN;
-const LARGEST: u8 = 0x7f;
+const MAGNITUDE: u8 = 0x7f;
 
 #[derive(Clone, Copy)]
 pub struct Format {
     mantissa_bits: u8,
     bias: i32,
+    /// The codes of the largest finite number, of a NaN, and of any infinity.
+    largest: u8,
+    nan: u8,
+    infinity: Option<u8>,
 }
 
-pub const E4M3: Format = Format { mantissa_bits: 3, bias: 8 };
-pub const E5M2: Format = Format { mantissa_bits: 2, bias: 16 };
+pub const E4M3: Format = Format { mantissa_bits: 3, bias: 8, largest: 0x7f, nan: SIGN, infinity: None };
+pub const E5M2: Format = Format { mantissa_bits: 2, bias: 16, ..E4M3 };
+pub const OCP_E4M3: Format = Format { bias: 7, largest: 0x7e, nan: 0x7f, ..E4M3 };
+pub const OCP_E5M2: Format = Format { bias: 15, largest: 0x7b, nan: 0x7f, infinity: Some(0x7c), ..E5M2 };
 
 impl Format {
     pub fn decode(self, code: u8) -> f64 {
-        if code == NAN {
+        if self.infinity == Some(code & MAGNITUDE) {
+            return if code & SIGN == 0 { f64::INFINITY } else { f64::NEG_INFINITY };
+        } else if code == self.nan || code & MAGNITUDE > self.largest {
             return f64::NAN;
         }
         let one = 1 << self.mantissa_bits;
-        let (exponent, mantissa) = ((code & LARGEST) / one, code % one);
+        let (exponent, mantissa) = ((code & MAGNITUDE) / one, code % one);
         let units = if exponent == 0 { mantissa } else { one + mantissa };
         let magnitude = f64::from(units) * self.unit(exponent.max(1).into());
         if code & SIGN == 0 { magnitude } else { -magnitude }
@@ -31,9 +38,10 @@ impl Format {
     /// Rounds to nearest even. A finite number that is too large becomes the largest, as in AMD's kernels.
     pub fn encode(self, number: f64) -> u8 {
         if !number.is_finite() {
-            return NAN;
+            let infinity = self.infinity.filter(|_| number.is_infinite());
+            return infinity.map_or(self.nan, |code| if number < 0.0 { code | SIGN } else { code });
         }
-        let magnitude = number.abs().min(self.decode(LARGEST));
+        let magnitude = number.abs().min(self.decode(self.largest));
         let exponent = ((magnitude.to_bits() >> 52) as i32 - 1023 + self.bias).max(1);
         // The leading one, and any carry out of the mantissa, add to the exponent.
         let units = (magnitude / self.unit(exponent)).round_ties_even() as u8;
@@ -55,6 +63,12 @@ mod tests {
     fn the_ranges_are_those_of_amds_manual() {
         assert_eq!([1, 0x40, 0x7f, 0xff].map(|code| E4M3.decode(code)), [1.0 / 1024.0, 1.0, 240.0, -240.0]);
         assert_eq!([1, 0x40, 0x7f].map(|code| E5M2.decode(code)), [1.0 / 131_072.0, 1.0, 57344.0]);
+        assert_eq!([1, 0x38, 0x7e].map(|code| OCP_E4M3.decode(code)), [1.0 / 512.0, 1.0, 448.0]);
+        assert_eq!(
+            [1, 0x3c, 0x7b, 0xfc].map(|code| OCP_E5M2.decode(code)),
+            [1.0 / 65536.0, 1.0, 57344.0, -f64::INFINITY]
+        );
+        assert_eq!([1e9, 0.3, f64::INFINITY].map(|number| OCP_E4M3.encode(number)), [0x7e, 0x2a, 0x7f]);
     }
 
     #[test]
@@ -62,8 +76,8 @@ mod tests {
         for format in [E4M3, E5M2] {
             assert!((0..=u8::MAX).all(|code| format.encode(format.decode(code)) == code));
             let halfway = |code| (format.decode(code) + format.decode(code + 1)) / 2.0;
-            assert!((0..LARGEST).all(|code| format.encode(halfway(code)) == code.next_multiple_of(2)));
-            assert_eq!([1e9, -1e9, -1e-9, f64::INFINITY].map(|number| format.encode(number)), [0x7f, 0xff, 0, NAN]);
+            assert!((0..format.largest).all(|code| format.encode(halfway(code)) == code.next_multiple_of(2)));
+            assert_eq!([1e9, -1e9, -1e-9, f64::INFINITY].map(|number| format.encode(number)), [0x7f, 0xff, 0, SIGN]);
         }
     }
 }

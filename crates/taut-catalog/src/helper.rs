@@ -4,7 +4,7 @@
 //! one has f16 scalars and one f32, and only the names that go with [`Accumulation::Slices`] tell them apart, and
 //! only since ROCm 6.1.
 
-use crate::{Accumulation, Batching, Convention, DataType, Precision, Split};
+use crate::{Accumulation, Batching, Convention, DataType, Lite, Precision, Split};
 
 /// A kernel that the host may ask for by name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +22,10 @@ pub enum HelperRole {
     Scale { into_workspace: bool },
     /// Runs last, and sums the workspace into D. It has at least one thread for every `width` elements.
     Reduce { width: u8 },
+    /// The same with an epilogue, whose bias has this type.
+    Finish { lite: Lite, bias: DataType, width: u8 },
+    /// Runs last, and sums each row of the workspace into a bias. A workgroup takes `rows` of them.
+    SumRows { bias: DataType, rows: u16, threads: u16 },
 }
 
 impl Convention {

@@ -8,6 +8,7 @@ mod fp8;
 mod gemv;
 mod helper;
 mod invocation;
+mod lite;
 mod names;
 mod niche;
 mod number;
@@ -23,14 +24,20 @@ pub use arguments::{Argument, Arguments, Field};
 pub use call::{Call, Matrix};
 pub use catalog::{Catalog, Distance, Entry, Node, Property, Row, Sizes};
 pub use helper::{Helper, HelperRole};
-pub use invocation::{Invocation, Unlaunchable};
+pub use invocation::{Invocation, Records, Unlaunchable};
+pub use lite::{
+    Activation, Activations, Along, EXT_OPS_FILE, EXT_OPS_VARIABLE, ExtOp, ExtOpEntry, ExtOpTable, Extras, Gradient,
+    InternalArguments, Lite, LiteMapping, LiteSignature, Scales, SideKernel, Transform, USER_RECORD_BYTES,
+};
 pub use names::{SHARED_MASTER_FILE, Shard, helpers_file, master_file, master_files, whole_code_file};
 pub use niche::{Metric, Niche};
 pub use number::Number;
-pub use predicate::{Dimension, LoadExtents, Predicate, Real, ScalarValue, SizeRange};
-pub use problem::{Batching, DataType, Precision, ProblemType, Rounding, Transpose};
+pub use predicate::{Dimension, LeastDepth, LoadExtents, Predicate, Real, ScalarValue, SizeRange};
+pub use problem::{Batching, DataType, Precision, ProblemType, Rounding, Side, Transpose};
 pub use read::{Reach, ReadError};
 pub use release::{Convention, Release, UnknownRelease};
-pub use select::{Branch, Feature, MAX_SHARD_DEPTH, Pick, Query, Scales, SelectError, Tree, default_workspace_bytes};
-pub use solution::{Launch, Signature, SizeMapping, Solution, SolutionIndex};
+pub use select::{
+    Branch, Feature, FeatureScales, MAX_SHARD_DEPTH, Pick, Query, SelectError, Tree, default_workspace_bytes,
+};
+pub use solution::{Launch, Persistence, Signature, SizeMapping, Solution, SolutionIndex};
 pub use split::{Accumulation, Split};

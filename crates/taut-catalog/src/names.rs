@@ -1,6 +1,6 @@
 //! What the host calls files, operations and types.
 
-use crate::{DataType, Metric, Niche, Precision, ProblemType, Rounding, Transpose};
+use crate::{DataType, Lite, Metric, Niche, Precision, ProblemType, Rounding, Transpose};
 
 /// The catalog that the host opens first.
 pub fn master_file(architecture: &str) -> String {
@@ -32,12 +32,13 @@ pub struct Shard {
     pub a: Transpose,
     pub b: Transpose,
     pub niche: Niche,
+    pub lite: Option<Lite>,
 }
 
 impl Shard {
     /// The one for any GPU and any caller.
-    pub fn of(ProblemType { precision, a, b, .. }: ProblemType) -> Self {
-        Self { precision, a, b, niche: Niche::default() }
+    pub fn of(ProblemType { precision, a, b, lite, .. }: ProblemType) -> Self {
+        Self { precision, a, b, niche: Niche::default(), lite }
     }
 
     pub fn catalog_file(self, architecture: &str) -> String {
@@ -51,11 +52,14 @@ impl Shard {
 
     /// As Tensile names it. Where Tensile has one shard for several of ours, B's type or the rounding is added.
     pub fn tensile_placeholder(self, architecture: &str) -> String {
+        if self.lite.is_some() {
+            return self.placeholder(architecture);
+        }
         let Precision { input, input_b, output, rounding, .. } = self.precision;
         let types = [input.letter(), if input_b == input { "" } else { input_b.letter() }, output.letter()].concat();
         let wider = if self.precision.accumulates_wider() { "_HPA" } else { "" };
         let rounding = match rounding {
-            Rounding::Usual => "",
+            Rounding::Usual | Rounding::Inputs(_) => "",
             Rounding::Xf32 => "_XF32",
             Rounding::Bf16Truncated => "_Fp16Alt",
             Rounding::Bf16Nearest => "_Fp16AltRnz_Fp16Alt",
@@ -66,9 +70,10 @@ impl Shard {
         format!("TensileLibrary_Type_{types}{wider}{rounding}{metric}_{}{hardware}_{architecture}", self.operation())
     }
 
-    /// The types of input, output and scalar, then the layout and any niche, as in `HHS_TN_CU104`.
+    /// The types of input, output and scalar, then the layout, any features and any niche, as in `HHS_TN_CU104`.
     pub fn label(self) -> String {
-        format!("{}_{}{}{}", self.precision, self.a.letter(), self.b.letter(), self.niche)
+        let lite = self.lite.map_or_else(String::new, |lite| lite.to_string());
+        format!("{}_{}{}{lite}{}", self.precision, self.a.letter(), self.b.letter(), self.niche)
     }
 
     /// The layout, in the host's notation for tensor contractions.
@@ -87,7 +92,7 @@ pub(crate) fn matrix_types(precision: Precision) -> [String; 4] {
     [precision.input, precision.input_b, precision.output, precision.output].map(type_name).map(String::from)
 }
 
-fn type_name(kind: DataType) -> &'static str {
+pub(crate) fn type_name(kind: DataType) -> &'static str {
     match kind {
         DataType::F32 => "Float",
         DataType::F64 => "Double",
@@ -98,8 +103,8 @@ fn type_name(kind: DataType) -> &'static str {
         DataType::I8 => "Int8",
         DataType::I32 => "Int32",
         DataType::I8x4 => "Int8x4",
-        DataType::E4M3 => "Float8",
-        DataType::E5M2 => "BFloat8",
+        DataType::E4M3 | DataType::OcpE4M3 => "Float8",
+        DataType::E5M2 | DataType::OcpE5M2 => "BFloat8",
     }
 }
 
@@ -111,7 +116,7 @@ mod tests {
 
     #[test]
     fn an_operation_names_the_indices_fastest_first() {
-        let operation = |a, b| Shard { precision: Precision::C, a, b, niche: Niche::default() }.operation();
+        let operation = |a, b| Shard { precision: Precision::C, a, b, niche: Niche::default(), lite: None }.operation();
         assert_eq!(operation(Transpose::Plain, Transpose::Plain), "Contraction_l_Ailk_Bljk_Cijk_Dijk");
         assert_eq!(operation(Transpose::Conjugated, Transpose::Transposed), "Contraction_l_AlikC_Bjlk_Cijk_Dijk");
     }

@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 
 use crate::DataType;
-use crate::fp8::{E4M3, E5M2};
+use crate::fp8::{E4M3, E5M2, OCP_E4M3, OCP_E5M2};
 
 /// A real part and an imaginary one, which real types ignore.
 pub type Number = [f64; 2];
@@ -25,6 +25,8 @@ impl DataType {
             Self::I32 | Self::I8x4 => bytes.extend((real as i64 as i32).to_le_bytes()),
             Self::E4M3 => bytes.push(E4M3.encode(real)),
             Self::E5M2 => bytes.push(E5M2.encode(real)),
+            Self::OcpE4M3 => bytes.push(OCP_E4M3.encode(real)),
+            Self::OcpE5M2 => bytes.push(OCP_E5M2.encode(real)),
         }
     }
 
@@ -45,6 +47,8 @@ impl DataType {
             Self::I32 | Self::I8x4 => i32::from_le_bytes(first(bytes)).into(),
             Self::E4M3 => E4M3.decode(bytes[0]),
             Self::E5M2 => E5M2.decode(bytes[0]),
+            Self::OcpE4M3 => OCP_E4M3.decode(bytes[0]),
+            Self::OcpE5M2 => OCP_E5M2.decode(bytes[0]),
             Self::ComplexF32 | Self::ComplexF64 => {
                 return [0, self.real().bytes() as usize].map(|start| self.real().decode(&bytes[start..])[0]);
             }

@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::names::matrix_types;
-use crate::{Batching, Precision, ProblemType, Rounding, Shard};
+use crate::{Activation, Activations, Along, Batching, Precision, ProblemType, Rounding, Scales, Shard};
 
 /// One of a problem's four sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -56,8 +56,9 @@ pub enum Predicate {
     OperationIdentifierEqual {
         value: String,
     },
+    /// Of A, B, C and D. TensileLite adds what the factors are multiplied as.
     TypesEqual {
-        value: [String; 4],
+        value: Vec<String>,
     },
     HighPrecisionAccumulate {
         value: bool,
@@ -137,7 +138,7 @@ pub enum Predicate {
         value: u64,
     },
     GlobalSplitUCheckMinK {
-        value: u64,
+        value: LeastDepth,
     },
     MaxProblemSizeGreaterThan {
         value: u64,
@@ -208,6 +209,97 @@ pub enum Predicate {
     IsAPU {
         value: i32,
     },
+
+    // TensileLite's own.
+    Sparse {
+        value: u8,
+    },
+    GroupedGemm {
+        value: bool,
+    },
+    UseGradient {
+        value: bool,
+    },
+    UseE {
+        value: bool,
+    },
+    DataTypeE {
+        value: String,
+    },
+    AmaxDCheck {
+        value: bool,
+    },
+    UseScaleAB {
+        value: Scales,
+    },
+    UseScaleCD {
+        value: bool,
+    },
+    UseScaleAlphaVec {
+        value: Along,
+    },
+    UseBias {
+        value: Along,
+    },
+    BiasSrcWhiteList {
+        value: Vec<u8>,
+    },
+    BiasDataTypeWhiteList {
+        value: Vec<String>,
+    },
+    Activation {
+        value: Activations,
+    },
+    ActivationEnumWhiteList {
+        value: Vec<Activation>,
+    },
+    ActivationComputeType {
+        value: String,
+    },
+    ActivationNoGuard {
+        value: bool,
+    },
+    SwizzleTensorA {
+        value: bool,
+    },
+    SwizzleTensorB {
+        value: bool,
+    },
+    SupportDeviceUserArguments {
+        value: bool,
+    },
+    /// The tile's sides, and the ways.
+    WorkgroupNumberCheck {
+        value: [i32; 3],
+    },
+    /// As `BufferStoreOffsetLimitCheck`, for a C that is read.
+    #[serde(rename = "BufferLoadOffsetLimitCheck_Beta")]
+    BufferLoadOffsetLimitCheckBeta {
+        value: u64,
+    },
+    WorkgroupMappingXCCCheck {},
+    SynchronizerSizeCheck {},
+    RangeMatching,
+    FreeSizeMatching,
+}
+
+/// The least K for a split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(untagged)]
+pub enum LeastDepth {
+    InAll(u64),
+    /// TensileLite gives it for each way, and then the ways.
+    EachWay(u32, i32),
+}
+
+impl From<LeastDepth> for u64 {
+    fn from(least: LeastDepth) -> Self {
+        match least {
+            LeastDepth::InAll(k) => k,
+            LeastDepth::EachWay(k, ways @ 2..) => Self::from(k) * Self::from(ways.cast_unsigned()),
+            LeastDepth::EachWay(..) => 0,
+        }
+    }
 }
 
 /// `max` is excluded.
@@ -295,7 +387,7 @@ impl Predicate {
     }
 
     pub(crate) fn precision(precision: Precision) -> [Self; 2] {
-        let types = Self::TypesEqual { value: matrix_types(precision) };
+        let types = Self::TypesEqual { value: matrix_types(precision).into() };
         [types, Self::HighPrecisionAccumulate { value: precision.accumulates_wider() }]
     }
 
@@ -304,7 +396,7 @@ impl Predicate {
     pub(crate) fn rounding(precision: Precision) -> Vec<Self> {
         match precision.rounding {
             Rounding::Usual if precision.output.is_fp8() => vec![Self::StochasticRounding { value: false }],
-            Rounding::Usual => Vec::new(),
+            Rounding::Usual | Rounding::Inputs(_) => Vec::new(),
             Rounding::Xf32 => vec![Self::F32XdlMathOp { value: XF32.into() }],
             Rounding::Bf16Truncated => vec![Self::Fp16AltImpl],
             Rounding::Bf16Nearest => vec![Self::Fp16AltImpl, Self::Fp16AltImplRound],
@@ -312,10 +404,13 @@ impl Predicate {
         }
     }
 
-    pub(crate) fn problem_type(problem: ProblemType) -> impl Iterator<Item = Self> {
+    pub(crate) fn problem_type(problem: ProblemType) -> Vec<Self> {
         let operation = Self::OperationIdentifierEqual { value: Shard::of(problem).operation() };
+        if let Some(lite) = problem.lite {
+            return [operation].into_iter().chain(lite.guards(problem.precision)).collect();
+        }
         let [types, accumulation] = Self::precision(problem.precision);
         let guards = [operation, types, accumulation, Self::strided(problem.batching)];
-        guards.into_iter().chain(Self::rounding(problem.precision))
+        guards.into_iter().chain(Self::rounding(problem.precision)).collect()
     }
 }

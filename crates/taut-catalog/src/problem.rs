@@ -1,6 +1,8 @@
-//! The kinds of GEMM that rocBLAS poses: column-major `D = alpha op(A) op(B) + beta C`.
+//! The kinds of GEMM that a host poses: column-major `D = alpha op(A) op(B) + beta C`.
 
 use std::fmt;
+
+use crate::Lite;
 
 /// The type of one matrix element or scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,16 +17,19 @@ pub enum DataType {
     I32,
     /// Four `I8` that follow one another along K, as one element. The product of two is their dot product.
     I8x4,
-    /// An 8-bit float with 4 bits of exponent and 3 of mantissa. Its bias and special values are the GPU's.
+    /// An 8-bit float with 4 bits of exponent and 3 of mantissa. It is in gfx942's FNUZ format.
     E4M3,
     /// Likewise, with 5 and 2.
     E5M2,
+    /// The same two in the OCP formats of later GPUs.
+    OcpE4M3,
+    OcpE5M2,
 }
 
 impl DataType {
     pub fn bytes(self) -> u32 {
         match self {
-            Self::I8 | Self::E4M3 | Self::E5M2 => 1,
+            Self::I8 | Self::E4M3 | Self::E5M2 | Self::OcpE4M3 | Self::OcpE5M2 => 1,
             Self::F16 | Self::Bf16 => 2,
             Self::F32 | Self::I32 | Self::I8x4 => 4,
             Self::F64 | Self::ComplexF32 => 8,
@@ -37,7 +42,25 @@ impl DataType {
     }
 
     pub fn is_fp8(self) -> bool {
-        matches!(self, Self::E4M3 | Self::E5M2)
+        matches!(self.fnuz(), Self::E4M3 | Self::E5M2)
+    }
+
+    /// The FNUZ format in place of an OCP one. An instruction takes whichever its GPU has.
+    pub fn fnuz(self) -> Self {
+        match self {
+            Self::OcpE4M3 => Self::E4M3,
+            Self::OcpE5M2 => Self::E5M2,
+            other => other,
+        }
+    }
+
+    /// The other way round.
+    pub fn ocp(self) -> Self {
+        match self {
+            Self::E4M3 => Self::OcpE4M3,
+            Self::E5M2 => Self::OcpE5M2,
+            other => other,
+        }
     }
 
     /// The type of a complex number's two parts; any other type itself.
@@ -61,8 +84,8 @@ impl DataType {
             Self::I8 => "I8",
             Self::I32 => "I",
             Self::I8x4 => "4xi8",
-            Self::E4M3 => "F8",
-            Self::E5M2 => "B8",
+            Self::E4M3 | Self::OcpE4M3 => "F8",
+            Self::E5M2 | Self::OcpE5M2 => "B8",
         }
     }
 }
@@ -81,6 +104,8 @@ pub enum Rounding {
     Bf16Nearest,
     /// An 8-bit D is rounded up or down by chance, from a seed among the kernel's arguments.
     Stochastic,
+    /// A and B become the nearest numbers of these types.
+    Inputs([DataType; 2]),
 }
 
 /// The types in one GEMM.
@@ -88,7 +113,7 @@ pub enum Rounding {
 pub struct Precision {
     /// Of A.
     pub input: DataType,
-    /// Of B. It is A's type, unless the two are different 8-bit floats.
+    /// Of B. For rocBLAS it is A's type, unless the two are different 8-bit floats.
     pub input_b: DataType,
     /// Of C and D.
     pub output: DataType,
@@ -141,12 +166,38 @@ impl Precision {
         Self { rounding, ..self }
     }
 
+    /// With A and B converted to these types, if they are not those already.
+    pub fn multiplying(self, types: [DataType; 2]) -> Self {
+        if types == [self.input, self.input_b] { self } else { self.with(Rounding::Inputs(types)) }
+    }
+
+    /// The types that A and B are converted to, or else their own.
+    pub fn multiplied(self) -> [DataType; 2] {
+        if let Rounding::Inputs(types) = self.rounding { types } else { [self.input, self.input_b] }
+    }
+
+    /// With `change` made to each of its types.
+    pub fn map(self, change: impl Fn(DataType) -> DataType) -> Self {
+        let [input, input_b, output] = [self.input, self.input_b, self.output].map(&change);
+        let rounding = if let Rounding::Inputs(types) = self.rounding {
+            Rounding::Inputs(types.map(change))
+        } else {
+            self.rounding
+        };
+        Self { input, input_b, output, rounding, ..self }
+    }
+
+    /// The type in which our kernels add products, and keep partial sums in the workspace.
+    pub fn accumulator(self) -> DataType {
+        if self.input == DataType::I8 { DataType::I32 } else { self.sum() }
+    }
+
     /// The host's `HighPrecisionAccumulate`: sums are wider than the inputs.
     pub fn accumulates_wider(self) -> bool {
         self.scalar != self.input
     }
 
-    /// The type in which our kernels scale their sums and keep partial ones in the workspace.
+    /// The type in which our kernels scale their sums.
     pub fn sum(self) -> DataType {
         if self.scalar == DataType::F16 { DataType::F32 } else { self.scalar }
     }
@@ -162,9 +213,17 @@ impl fmt::Display for Precision {
             Rounding::Bf16Truncated => "_alt",
             Rounding::Bf16Nearest => "_altrnz",
             Rounding::Stochastic => "_sr",
+            Rounding::Inputs([a, b]) => &format!("_as{}{}", a.letter(), if a == b { "" } else { b.letter() }),
         };
         write!(f, "{}{b}{}{}{rounding}", self.input.letter(), self.output.letter(), self.scalar.letter())
     }
+}
+
+/// One of the two factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Side {
+    A,
+    B,
 }
 
 /// What `op` does to A or B.
@@ -203,6 +262,8 @@ pub struct ProblemType {
     pub a: Transpose,
     pub b: Transpose,
     pub batching: Batching,
+    /// `None` for rocBLAS.
+    pub lite: Option<Lite>,
 }
 
 impl ProblemType {
@@ -222,8 +283,19 @@ impl ProblemType {
         let forms = &every[..if precision.input.is_complex() { 3 } else { 2 }];
         let layouts = forms.iter().flat_map(move |&a| forms.iter().map(move |&b| (a, b)));
         layouts.flat_map(move |(a, b)| {
-            [Batching::Strided, Batching::Pointers].map(|batching| Self { precision, a, b, batching })
+            [Batching::Strided, Batching::Pointers].map(|batching| Self { precision, a, b, batching, lite: None })
         })
+    }
+
+    /// One precision in each layout, for hipBLASLt or hipSPARSELt.
+    pub fn of_lite(precision: Precision, lite: Lite) -> impl Iterator<Item = Self> {
+        let strided = Self::of(precision).filter(|problem| problem.batching == Batching::Strided);
+        strided.map(move |problem| Self { lite: Some(lite), ..problem })
+    }
+
+    /// The k that one stored element of A (0) or B (1) stands for.
+    pub fn thinning(self, side: usize) -> u32 {
+        1 + u32::from(self.lite.and_then(|lite| lite.sparse).is_some_and(|sparse| sparse as usize == side))
     }
 
     /// Whether neighbours in A's memory are neighbours along K, rather than along M.

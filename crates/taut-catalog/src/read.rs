@@ -12,7 +12,7 @@ const MAX_NESTING: usize = 128;
 /// Why the host could not use a catalog.
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
-    #[error("it is not a catalog that rocBLAS reads: {0}")]
+    #[error("it is not a catalog that the host reads: {0}")]
     Malformed(#[from] rmp_serde::decode::Error),
     #[error("it refers to solution {0}, which it does not hold")]
     NoSuchSolution(i32),
@@ -25,12 +25,16 @@ pub struct Reach<'a> {
     pub placeholders: BTreeSet<&'a str>,
 }
 
+pub(crate) fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, ReadError> {
+    let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
+    reader.set_max_depth(MAX_NESTING);
+    Ok(T::deserialize(&mut reader)?)
+}
+
 impl Catalog {
     /// Keys that nothing here needs are passed over, as the host passes over those that it does not know.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ReadError> {
-        let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
-        reader.set_max_depth(MAX_NESTING);
-        Ok(Self::deserialize(&mut reader)?)
+        from_bytes(bytes)
     }
 
     pub fn reach(&self, architecture: &str) -> Result<Reach<'_>, ReadError> {

@@ -81,6 +81,11 @@ impl Release {
         if self.convention() == Convention::Early { 4 } else { 5 }
     }
 
+    /// Whether its hipBLASLt and hipSPARSELt read our catalogs. Earlier and later ones demand other keys.
+    pub fn reads_our_lite(self) -> bool {
+        (Self::new(7, 1)..=Self::new(7, 2)).contains(&self)
+    }
+
     /// Whether its rocBLAS can ask for int8 packed in fours.
     pub fn packs_int8(self) -> bool {
         self.major < 6

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::names::matrix_types;
 use crate::predicate::XF32;
 use crate::select::Depth;
-use crate::{Accumulation, Batching, Convention, Precision, Predicate, ProblemType, Real, Rounding, Shard, Split};
+use crate::{
+    Accumulation, Batching, Convention, InternalArguments, LiteMapping, LiteSignature, Precision, Predicate,
+    ProblemType, Real, Rounding, Shard, Split,
+};
 
 /// The number by which tables, and users, refer to a solution. It is unique within a target's library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -24,6 +27,22 @@ impl SolutionIndex {
     pub fn new(elf_machine: u8, problem: ProblemType, position: u16) -> Self {
         let ordinal = ProblemType::known().take_while(|&other| other != problem).count();
         Self(i32::from(elf_machine & 0x7f) << 24 | (ordinal as i32 * i32::from(Self::POSITIONS) + i32::from(position)))
+    }
+
+    /// How many shards a target of hipBLASLt can have, and how many solutions each of them.
+    pub const LITE_SHARDS: u16 = 1 << 11;
+    pub const LITE_POSITIONS: u16 = 1 << 13;
+
+    /// hipBLASLt finds a solution's shard by the range that it is in, among those of all targets.
+    pub fn lite(elf_machine: u8, shard: u16, position: u16) -> Self {
+        Self(
+            i32::from(elf_machine & 0x7f) << 24
+                | (i32::from(shard) * i32::from(Self::LITE_POSITIONS) + i32::from(position)),
+        )
+    }
+
+    pub fn number(self) -> i32 {
+        self.0
     }
 }
 
@@ -44,6 +63,9 @@ pub struct Launch {
 #[serde(rename_all = "camelCase")]
 pub struct Solution {
     pub name: String,
+    /// Tensile's kernels have their solution's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernel_name: Option<String>,
     pub index: SolutionIndex,
     pub debug_kernel: bool,
     pub hardware_predicate: Predicate,
@@ -53,6 +75,8 @@ pub struct Solution {
     pub task_predicate: Option<Predicate>,
     pub problem_type: Signature,
     pub size_mapping: SizeMapping,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub internal_args_support: Option<InternalArguments>,
     /// Its speed with whole tiles on a full GPU, at some lengths of K.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ideals: BTreeMap<Depth, Real>,
@@ -71,13 +95,17 @@ impl Solution {
         let atomic = launch.split.filter(|split| split.accumulation != Accumulation::Slices);
         let atomics_allowed = atomic.map(|_| Predicate::DeterministicMode { value: false });
         // The host shapes the arguments by `problem_type`, but never compares it with the problem.
-        let guards = Predicate::problem_type(problem).chain(atomics_allowed);
+        let guards = Predicate::problem_type(problem).into_iter().chain(atomics_allowed);
         let has_workspace = size_mapping.workspace_size_per_elem_c > 0;
+        let on_any_gpu = Predicate::Gpu { value: Predicate::True.into() };
         Self {
+            kernel_name: problem.lite.map(|_| name.clone()),
+            internal_args_support: problem.lite.map(InternalArguments::new),
             name,
             index,
             debug_kernel: false,
-            hardware_predicate: Predicate::True,
+            // hipBLASLt crashes on any other kind.
+            hardware_predicate: if problem.lite.is_some() { on_any_gpu } else { Predicate::True },
             problem_predicate: Predicate::all(guards.chain(conditions)),
             task_predicate: Some(if has_workspace {
                 Predicate::WorkspaceCheck { index: None, value: None }
@@ -88,6 +116,15 @@ impl Solution {
             size_mapping,
             ideals: BTreeMap::new(),
         }
+    }
+
+    pub fn kernel(&self) -> &str {
+        self.kernel_name.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Whether it is for hipBLASLt or hipSPARSELt.
+    pub fn is_lite(&self) -> bool {
+        self.kernel_name.is_some()
     }
 
     /// That of the hosts which it was written for.
@@ -105,9 +142,9 @@ impl Solution {
         }
     }
 
-    /// What it computes, if that is a problem which some rocBLAS asks for.
+    /// What it computes, if that is a problem which some host asks for.
     pub fn problem(&self) -> Option<ProblemType> {
-        let problem = self.problem_type.problem()?;
+        let problem = self.problem_type.problem().filter(|problem| problem.lite.is_some() == self.is_lite())?;
         let demands = |flag| matches!(&self.problem_predicate, Predicate::And { value } if value.contains(&flag));
         let rounding = match [Predicate::Fp16AltImpl, Predicate::Fp16AltImplRound].map(demands) {
             [true, true] => Rounding::Bf16Nearest,
@@ -143,6 +180,8 @@ pub struct Signature {
     /// `XFloat32` for xf32. Tensile writes `Float` for everything else, and we write nothing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub f32_xdl_math_op: String,
+    #[serde(flatten)]
+    pub lite: Option<LiteSignature>,
 }
 
 fn yes() -> bool {
@@ -155,7 +194,8 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Signature {
     pub fn new(problem: ProblemType) -> Self {
-        let [a_type, b_type, c_type, d_type] = matrix_types(problem.precision);
+        let lite_types = |_| std::array::from_fn(|nth| problem.precision.lite_type_names().swap_remove(nth));
+        let [a_type, b_type, c_type, d_type] = problem.lite.map_or_else(|| matrix_types(problem.precision), lite_types);
         let rounding = problem.precision.rounding;
         Self {
             operation_identifier: Shard::of(problem).operation(),
@@ -170,12 +210,18 @@ impl Signature {
             use_initial_strides_cd: false,
             stochastic_rounding: rounding == Rounding::Stochastic,
             f32_xdl_math_op: if rounding == Rounding::Xf32 { XF32.into() } else { String::new() },
+            lite: problem.lite.map(|lite| LiteSignature::new(problem, lite)),
         }
     }
 
-    /// `None` for types that rocBLAS never asks for. Only [`Solution::problem`] knows of the alternate f16.
+    /// `None` for types that no host asks for. Only [`Solution::problem`] knows of the alternate f16.
     pub fn problem(&self) -> Option<ProblemType> {
         let types = [&self.a_type, &self.b_type, &self.c_type, &self.d_type];
+        if let Some(signature) = &self.lite {
+            let (precision, lite) = signature.meaning(types.map(String::as_str), self.f32_xdl_math_op == XF32)?;
+            let has_layout = |&problem: &_| Shard::of(problem).operation() == self.operation_identifier;
+            return ProblemType::of_lite(precision, lite).find(has_layout);
+        }
         let rounding = match (self.stochastic_rounding, self.f32_xdl_math_op == XF32) {
             (true, _) => Rounding::Stochastic,
             (_, true) => Rounding::Xf32,
@@ -203,10 +249,11 @@ pub struct SizeMapping {
     pub depth_u: u16,
     pub stagger_u: u16,
     pub stagger_stride_shift: u16,
-    pub global_split_u: u16,
+    /// -1 leaves it to the host.
+    pub global_split_u: i16,
     pub work_group_mapping: i16,
-    pub persistent_kernel: i32,
-    pub persistent_kernel_along_batch: bool,
+    #[serde(flatten)]
+    pub persistence: Option<Persistence>,
     pub source_kernel: bool,
     pub global_accumulation: u8,
     pub workspace_size_per_elem_c: u32,
@@ -216,16 +263,41 @@ pub struct SizeMapping {
     pub preload_kernargs: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub pack_batch_dims: u32,
+    #[serde(flatten)]
+    pub lite: Option<LiteMapping>,
+}
+
+/// Only Tensile has this.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub struct Persistence {
+    /// Workgroups for each multiprocessor, if not 0. With -1 the host chooses.
+    #[serde(rename = "persistentKernel")]
+    pub groups: i32,
+    #[serde(rename = "persistentKernelAlongBatch")]
+    pub along_batch: bool,
 }
 
 impl SizeMapping {
+    /// The workgroups that share K, unless the host chooses.
+    pub fn ways(&self) -> u32 {
+        self.global_split_u.max(1).unsigned_abs().into()
+    }
+
+    pub fn persistent(&self) -> Persistence {
+        self.persistence.unwrap_or_default()
+    }
+
     /// The constants here make the host send exactly the buffers that [`crate::Arguments`] describes.
     fn new(problem: ProblemType, launch: Launch) -> Self {
         let (global_accumulation, workspace_slices) = match launch.split {
+            // The caller may ask for a split, and the host multiplies by the ways.
+            _ if problem.lite.is_some() => (2, 1),
             None | Some(Split { accumulation: Accumulation::AtomicInD, .. }) => (0, 0),
             Some(Split { accumulation: Accumulation::AtomicInWorkspace, .. }) => (1, 1),
             Some(Split { accumulation: Accumulation::Slices, ways }) => (2, u32::from(ways)),
         };
+        let persistence =
+            Persistence { groups: launch.persistent_groups.into(), along_batch: launch.persistent_groups > 0 };
         Self {
             work_group: [launch.threads, 1, 1],
             thread_tile: [1, 1],
@@ -233,16 +305,18 @@ impl SizeMapping {
             depth_u: launch.depth,
             stagger_u: 0,
             stagger_stride_shift: 0,
-            global_split_u: launch.split.map_or(1, |split| split.ways),
+            global_split_u: launch
+                .split
+                .map_or(1, |split| if split == Split::HOSTS_CHOICE { -1 } else { split.ways.cast_signed() }),
             work_group_mapping: 1,
-            persistent_kernel: launch.persistent_groups.into(),
-            persistent_kernel_along_batch: launch.persistent_groups > 0,
+            persistence: problem.lite.is_none().then_some(persistence),
             source_kernel: false,
             global_accumulation,
             workspace_size_per_elem_c: workspace_slices * problem.precision.sum().bytes(),
             stream_k: 0,
             preload_kernargs: 0,
             pack_batch_dims: 0,
+            lite: problem.lite.map(|lite| LiteMapping::new(problem.precision, lite, launch)),
         }
     }
 }
@@ -256,7 +330,7 @@ mod tests {
 
     fn split_half_solution(accumulation: Accumulation) -> Value {
         let (a, b) = (Transpose::Transposed, Transpose::Plain);
-        let problem = ProblemType { precision: Precision::H, a, b, batching: Batching::Pointers };
+        let problem = ProblemType { precision: Precision::H, a, b, batching: Batching::Pointers, lite: None };
         let split = Some(Split { ways: 3, accumulation });
         let launch = Launch { tile: [64, 32], depth: 16, threads: 128, split, persistent_groups: 0 };
         json!(Solution::new("kernel".into(), SolutionIndex(7), problem, launch, []))

@@ -11,9 +11,14 @@ pub enum Accumulation {
     Slices,
 }
 
-/// K is shared among `ways` workgroups, at least two.
+/// K is shared among `ways` workgroups, at least two, or [`Split::HOSTS_CHOICE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Split {
     pub ways: u16,
     pub accumulation: Accumulation,
+}
+
+impl Split {
+    /// hipBLASLt splits as far as fills the GPU.
+    pub const HOSTS_CHOICE: Self = Self { ways: 0, accumulation: Accumulation::Slices };
 }

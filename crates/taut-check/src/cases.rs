@@ -6,6 +6,7 @@
 use taut_catalog::{Dimension, Number, Predicate, ProblemType, SizeMapping, Sizes, Solution};
 
 use crate::Case;
+use crate::features::with_features;
 
 /// Beyond these, a case would take minutes or gigabytes.
 const MAX_K: u64 = 1 << 16;
@@ -29,9 +30,9 @@ pub enum NoCases {
 
 /// Cases for the kernel of these solutions, which differ only in their predicates, and are launchable.
 pub fn cases(problem: ProblemType, solutions: &[Solution]) -> Result<Vec<Case>, NoCases> {
-    let mapping = &solutions.first().ok_or(NoCases::Rejected)?.size_mapping;
+    let first = solutions.first().ok_or(NoCases::Rejected)?;
     let (mut cases, mut obstacle) = (Vec::new(), NoCases::Rejected);
-    for wanted in wanted(problem, mapping) {
+    for wanted in with_features(wanted(problem, &first.size_mapping), first) {
         let fitted: Vec<_> = solutions.iter().map(|solution| fit(wanted, solution)).collect();
         obstacle = fitted.iter().filter_map(|one| one.err()).fold(obstacle, NoCases::min);
         cases.extend(fitted.into_iter().flatten().min_by_key(|case| products(case.sizes.map(u64::from))));
@@ -41,7 +42,7 @@ pub fn cases(problem: ProblemType, solutions: &[Solution]) -> Result<Vec<Case>, 
 
 /// The elements of K that all workgroups of a tile take in one step.
 fn stride_of_k(mapping: &SizeMapping) -> u64 {
-    u64::from(mapping.depth_u) * u64::from(mapping.global_split_u)
+    u64::from(mapping.depth_u) * u64::from(mapping.ways())
 }
 
 fn wanted(problem: ProblemType, mapping: &SizeMapping) -> Vec<Case> {
@@ -54,7 +55,11 @@ fn wanted(problem: ProblemType, mapping: &SizeMapping) -> Vec<Case> {
         Case { padding: [1, 2, 3, 4], alpha, beta, null_unread: true, ..Case::new(problem, sizes) }
     };
     // Above 512 elements the host reduces two at a time.
-    let wide_batch = if mapping.global_accumulation == 0 { 1 } else { 512 / (m * n) + 1 };
+    let wide_batch = if mapping.global_accumulation == 0 || problem.lite.is_some() && mapping.ways() == 1 {
+        1
+    } else {
+        512 / (m * n) + 1
+    };
     let mut cases = vec![
         // A whole tile, both edges and their corner; one step and a tail. Some shares of a split K get no step.
         ragged([m + ((m / 2) | 1), n + 3, 1, depth + ((depth / 2) | 1)]),
@@ -82,9 +87,9 @@ fn wanted(problem: ProblemType, mapping: &SizeMapping) -> Vec<Case> {
         let [down, across] = if mapping.work_group_mapping > 0 { [1, width] } else { [width, 1] };
         cases.push(Case { beta: ZERO, ..ragged([down * m + 1, across * n + 1, 1, 2]) });
     }
-    if mapping.persistent_kernel != 0 {
+    if mapping.persistent().groups != 0 {
         // More tiles than the grid has workgroups.
-        let across = u64::from(mapping.persistent_kernel.unsigned_abs()) / 2 + 1;
+        let across = u64::from(mapping.persistent().groups.unsigned_abs()) / 2 + 1;
         cases.push(ragged([m + 1, across * n, 2, 2]));
     }
     cases.into_iter().zip(0..).map(|(case, seed)| Case { seed, ..case }).collect()
@@ -139,7 +144,7 @@ fn fit_sizes(wanted: Sizes, conditions: &[&Predicate], mapping: &SizeMapping) ->
     fits.then(|| sizes.map(|size| size as u32)).ok_or(NoCases::TooLarge)
 }
 
-fn conjuncts<'a>(predicate: &'a Predicate, found: &mut Vec<&'a Predicate>) {
+pub(crate) fn conjuncts<'a>(predicate: &'a Predicate, found: &mut Vec<&'a Predicate>) {
     match predicate {
         Predicate::And { value } => value.iter().for_each(|part| conjuncts(part, found)),
         other => found.push(other),

@@ -1,16 +1,18 @@
-//! Checks the kernels of a rocBLAS library, ours or Tensile's, on the strict emulator.
+//! Checks the kernels of a library, ours or Tensile's, on the strict emulator.
 //!
 //! [`Plan::new`] reads the catalogs and picks kernels. [`Plan::run`] gives each a few [`Case`]s that its predicates
 //! accept, launches them as the host would, and compares all memory with an exact reference. A [`Case`] also runs by
 //! itself, on any solution and code.
 
 mod cases;
+mod features;
 mod liberty;
 mod listing;
 mod plan;
 mod report;
 mod runner;
 mod sample;
+mod side;
 mod subjects;
 mod trial;
 
@@ -18,4 +20,4 @@ pub use cases::{NoCases, cases};
 pub use liberty::Liberties;
 pub use plan::{Error, Plan, Selection};
 pub use report::{Finding, Report, TargetReport};
-pub use trial::{Case, Failure, Operand};
+pub use trial::{Case, Failure, Operand, Uses};

@@ -75,7 +75,7 @@ fn read_solutions(part: &Part, architecture: &str) -> Result<Vec<Solution>, Box<
 fn distinct(solutions: Vec<Solution>) -> Vec<Listed> {
     let mut kernels = BTreeMap::<_, Listed>::new();
     for solution in solutions {
-        let key = (solution.name.clone(), solution.problem_type.clone(), solution.size_mapping.clone());
+        let key = (solution.kernel().to_owned(), solution.problem_type.clone(), solution.size_mapping.clone());
         kernels.entry(key).or_default().push(solution);
     }
     kernels.into_values().collect()

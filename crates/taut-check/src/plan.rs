@@ -8,9 +8,9 @@ use taut_isa::Target;
 use taut_library::{Library, OpenError};
 
 use crate::listing::Listing;
-use crate::runner::{Runner, Verdict};
+use crate::runner::{Runner, Verdict, is_ours};
 use crate::subjects::{self, Subject};
-use crate::{Finding, Report, TargetReport};
+use crate::{Finding, Report, TargetReport, side};
 
 /// A job loads its own copy of the code, and drops what it has decoded when it ends. So small jobs keep memory low,
 /// and large ones save loading.
@@ -49,6 +49,9 @@ struct TargetPlan {
     helpers: Vec<PathBuf>,
     /// Each group's code objects and kernels. None is empty.
     groups: Vec<(Vec<PathBuf>, Vec<Subject>)>,
+    side_kernels: Vec<side::Subject>,
+    /// Whether Taut built the library.
+    is_ours: bool,
     /// What is known before anything runs.
     report: TargetReport,
 }
@@ -90,24 +93,29 @@ impl TargetPlan {
     fn new(library: &Library, target: &'static Target, selection: Selection) -> Self {
         let folder = library.folder(target.name);
         let Listing { mut groups, mut findings } = Listing::read(&folder);
+        let is_ours = groups.iter().flat_map(|group| &group.kernels).all(|listed| is_ours(&listed[0]));
+        let mut report = TargetReport { arch: target.name, ..TargetReport::default() };
+        let mut side_kernels = side::list(&folder, target, &mut report);
+        findings.append(&mut report.findings);
         if let Some(name) = selection.kernel {
-            groups.iter_mut().for_each(|group| group.kernels.retain(|listed| listed[0].name == name));
+            groups.iter_mut().for_each(|group| group.kernels.retain(|listed| listed[0].kernel() == name));
+            side_kernels.retain(|subject| subject.name == name);
             // If the kernel was not found, a file that could not be read may be why.
-            if groups.iter().any(|group| !group.kernels.is_empty()) {
+            if groups.iter().any(|group| !group.kernels.is_empty()) || !side_kernels.is_empty() {
                 findings.clear();
             }
         }
-        let mut report = TargetReport { arch: target.name, findings, ..TargetReport::default() };
+        report.findings = findings;
         let groups = subjects::choose(groups, selection.sample.map_or(usize::MAX, usize::from), &mut report);
-        Self { target, helpers: folder.helpers(), groups, report }
+        Self { target, helpers: folder.helpers(), groups, side_kernels, is_ours, report }
     }
 
     fn is_idle(&self) -> bool {
-        self.groups.is_empty() && self.report.findings.is_empty()
+        self.groups.is_empty() && self.side_kernels.is_empty() && self.report.findings.is_empty()
     }
 
     fn run(self, advance: &(dyn Fn() + Sync)) -> TargetReport {
-        let Self { target, helpers, groups, mut report } = self;
+        let Self { target, helpers, groups, side_kernels, is_ours, mut report } = self;
         let jobs = groups.iter().flat_map(|(code, subjects)| {
             let size = LEAST_JOB_KERNELS.max(subjects.len().div_ceil(MOST_JOBS_PER_GROUP));
             subjects.chunks(size).map(move |subjects| (code, subjects))
@@ -117,9 +125,14 @@ impl TargetPlan {
             let mut runner = Runner::new(target, code, &helper_code);
             subjects.iter().map(|subject| runner.check(subject)).inspect(|_| advance()).collect::<Vec<_>>()
         };
-        let verdicts: Vec<_> =
-            jobs.collect::<Vec<_>>().into_par_iter().with_max_len(1).flat_map_iter(run_job).collect();
-        verdicts.into_iter().for_each(|verdict| record(&mut report, verdict));
+        let jobs = jobs.collect::<Vec<_>>().into_par_iter().with_max_len(1);
+        let (verdicts, of_side): (Vec<_>, _) =
+            rayon::join(|| jobs.flat_map_iter(run_job).collect(), || side::check(&side_kernels, target, is_ours));
+        let passed = |verdicts: &[Verdict]| verdicts.iter().filter(|verdict| verdict.finding.is_none()).count();
+        (report.side_kernels, report.side_kernels_passed) = (of_side.len(), passed(&of_side));
+        report.passed += passed(&verdicts);
+        report.failed += verdicts.len() - passed(&verdicts);
+        verdicts.into_iter().chain(of_side).for_each(|verdict| record(&mut report, verdict));
         report
     }
 }
@@ -127,11 +140,7 @@ impl TargetPlan {
 fn record(report: &mut TargetReport, Verdict { cases, errata, finding }: Verdict) {
     report.cases += cases;
     errata.into_iter().for_each(|rule| *report.errata.entry(rule.into()).or_default() += 1);
-    let Some(finding) = finding else {
-        report.passed += 1;
-        return;
-    };
-    report.failed += 1;
+    let Some(finding) = finding else { return };
     // A file that does not load fails all of its kernels, and is reported once.
     let repeats = |earlier: &Finding| (&earlier.file, &earlier.cause) == (&finding.file, &finding.cause);
     if finding.case.is_some() || !report.findings.iter().rev().any(repeats) {

@@ -26,6 +26,9 @@ pub struct TargetReport {
     pub kernels: usize,
     pub passed: usize,
     pub failed: usize,
+    /// hipBLASLt's ExtOps and transforms, which the counts above leave out. No sample leaves out any.
+    pub side_kernels: usize,
+    pub side_kernels_passed: usize,
     /// Cases that passed.
     pub cases: usize,
     /// For each reason, the kernels that cannot be run.

@@ -5,12 +5,13 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use taut_catalog::Solution;
+use taut_emu::timing::Device;
 use taut_emu::{ErrataMode, Gpu, Kernel, Launch, Module, RangeCheck, Settings};
-use taut_isa::{Feature, Target};
+use taut_isa::{Family, Feature, Target};
 use taut_library::{Xnack, read_file};
 
 use crate::subjects::Subject;
-use crate::{Case, Failure, Finding, Liberties};
+use crate::{Case, Failure, Finding, Liberties, Uses};
 
 /// For one wave. The longest case needs well under half of it.
 const STEP_LIMIT: u64 = 20_000_000;
@@ -135,7 +136,7 @@ impl<'a> Runner<'a> {
         let first_turn = solution.name.bytes().map(usize::from).sum();
         for (case, turn) in cases.iter().zip(first_turn..) {
             if let Err(finding) = self.run(solution, case, turn, &mut verdict.errata) {
-                return Verdict { finding: Some(finding.in_kernel(&solution.name)), ..verdict };
+                return Verdict { finding: Some(finding.in_kernel(solution.kernel())), ..verdict };
             }
             verdict.cases += 1;
         }
@@ -153,9 +154,11 @@ impl<'a> Runner<'a> {
         let new_device = || (Gpu::with_settings(target, profile.settings(target)), Modules::default());
         let (gpu, modules) = self.devices.entry((target.name, profile)).or_insert_with(new_device);
         let [code, helper_code] = [self.code, self.helper_code].map(|paths| in_mode(paths, turn));
-        let mut file = code[0];
+        let multiprocessors = solution.is_lite().then(|| Device::of(target).multiprocessors());
+        let uses = Uses { multiprocessors, keeps_grid_apart: target.family == Family::Gfx12, ..case.uses };
+        let (case, mut file) = (&Case { uses, ..*case }, code[0]);
         let outcome = case.run(solution, gpu.memory(), |name, launch: &Launch| {
-            let is_main = name == solution.name;
+            let is_main = name == solution.kernel();
             let found = modules.kernel(gpu, if is_main { &code } else { &helper_code }, name);
             let (kernel, path) = found.map_err(Stop::NoCode)?;
             file = if is_main { path } else { file };

@@ -76,7 +76,7 @@ fn pick(pools: &mut [&mut [Candidate]], count: usize) {
 fn problem_of(solution: &Solution) -> Result<ProblemType, Obstacle> {
     let signature = &solution.problem_type;
     let unknown =
-        || Obstacle::Skip(format!("rocBLAS has no such GEMM from {} to {}", signature.a_type, signature.d_type));
+        || Obstacle::Skip(format!("Taut knows no such GEMM from {} to {}", signature.a_type, signature.d_type));
     let problem = solution.problem().ok_or_else(unknown)?;
     // Tensile has since stopped writing the limits that these kernels have.
     if problem.precision.input == DataType::I8x4 && solution.convention() == Convention::Current && !is_ours(solution) {
@@ -84,7 +84,7 @@ fn problem_of(solution: &Solution) -> Result<ProblemType, Obstacle> {
     }
     solution.launchable().map(|()| problem).map_err(|why| match why {
         Unlaunchable::Unsupported(_) => Obstacle::Skip(why.to_string()),
-        Unlaunchable::OutOfRange(_) => Obstacle::Fault(why.to_string()),
+        Unlaunchable::OutOfRange(_) | Unlaunchable::Incomplete(_) => Obstacle::Fault(why.to_string()),
     })
 }
 
@@ -104,7 +104,7 @@ impl Obstacle {
             Self::Fault(cause) => {
                 report.kernels += 1;
                 report.failed += 1;
-                report.findings.push(Finding::in_file(catalog, cause).in_kernel(&solution.name));
+                report.findings.push(Finding::in_file(catalog, cause).in_kernel(solution.kernel()));
             }
         }
     }

@@ -5,14 +5,15 @@ mod kernels;
 mod passes;
 mod spec;
 
-use taut_catalog::Convention;
-use taut_isa::{Feature, Target};
+use taut_catalog::{Convention, DataType, Precision, SideKernel};
+use taut_isa::{Family, Feature, Op, Target};
 
 use ir::Builder;
-use kernels::{Inputs, direct, helpers, tiled};
+use kernels::{Inputs, direct, ext_ops, helpers, tiled, transform};
 
-pub use kernels::tiled::has_matrix_instruction;
-pub use spec::{Geometry, KernelSpec, Side, Unit};
+pub use kernels::tiled::{has_matrix_instruction, unfit_features};
+pub use spec::{Geometry, KernelSpec, Unit};
+pub use taut_catalog::Side;
 
 /// A finished kernel. It runs in the target's narrowest waves, and starts with the argument buffer's address in
 /// `s[0:1]`, all three workgroup ids enabled, and the thread's x id in `v0`. It uses no scratch memory, keeps denormals,
@@ -40,6 +41,13 @@ pub enum Unfit {
     Shape(&'static str),
 }
 
+/// With any 8-bit floats in the target's formats. `None` if it has none and they are needed.
+pub fn with_own_fp8(precision: Precision, target: &Target) -> Option<Precision> {
+    let is_fnuz = target.family == Family::Gfx94 && !target.has(Feature::Cdna4);
+    let [fnuz, ocp] = [DataType::fnuz, DataType::ocp].map(|format| precision.map(format));
+    (fnuz == ocp || Op::VCvtF32Fp8.exists_on(target)).then_some(if is_fnuz { fnuz } else { ocp })
+}
+
 /// Generates the kernel for `spec`. The result depends on nothing else.
 pub fn generate(spec: &KernelSpec, target: &'static Target) -> Result<Kernel, Unfit> {
     generate_for(spec, target, Convention::Current)
@@ -47,8 +55,8 @@ pub fn generate(spec: &KernelSpec, target: &'static Target) -> Result<Kernel, Un
 
 /// The same, for hosts that pass their arguments in this way.
 pub fn generate_for(spec: &KernelSpec, target: &'static Target, convention: Convention) -> Result<Kernel, Unfit> {
-    if spec.precision().input.is_fp8() && (!target.has(Feature::Fp8) || target.has(Feature::Cdna4)) {
-        return Err(Unfit::Shape("rocBLAS's 8-bit floats are those of gfx942"));
+    if spec.precision().is_some_and(|precision| with_own_fp8(precision, target) != Some(precision)) {
+        return Err(Unfit::Shape("the target does not have these 8-bit floats"));
     }
     let b = Builder::new(target, spec.threads().into());
     let inputs = Inputs::load(&b, spec.arguments(convention));
@@ -65,6 +73,18 @@ pub fn generate_for(spec: &KernelSpec, target: &'static Target, convention: Conv
         KernelSpec::Reduce { precision, batching, width } => {
             helpers::reduce(&b, &inputs, precision, batching, width.into())
         }
+        KernelSpec::Finish { precision, lite, bias, width } => {
+            helpers::finish(&b, &inputs, precision, lite, bias, width.into())
+        }
+        KernelSpec::SumRows { bias, rows, threads } => {
+            helpers::sum_rows(&b, &inputs, bias, rows.into());
+            return passes::compile(b, 4 * u32::from(threads), |_| false);
+        }
+        KernelSpec::Side(SideKernel::ExtOp(op)) => {
+            ext_ops::write(&b, &inputs, op);
+            return passes::compile(b, ext_ops::LDS_BYTES, |_| false);
+        }
+        KernelSpec::Side(SideKernel::Transform(kernel)) => transform::write(&b, &inputs, kernel),
     }
     passes::compile(b, 0, |_| false)
 }

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use taut_catalog::{Accumulation, Arguments, Batching, Convention, Helper, HelperRole, Precision, ProblemType, Split};
+use taut_catalog::{
+    Accumulation, Arguments, Batching, Convention, DataType, Helper, HelperRole, Lite, Precision, ProblemType, Side,
+    SideKernel, Split,
+};
 
 /// The host fixes the workgroup size of the kernels that it launches around a split GEMM.
 pub const HELPER_THREADS: u16 = 256;
@@ -14,13 +17,6 @@ pub enum Unit {
     Vector,
     /// Matrix instructions: each wave has its own tile.
     Matrix,
-}
-
-/// One of the two factors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Side {
-    A,
-    B,
 }
 
 /// How a tiled GEMM divides its work. The generator chooses everything else.
@@ -40,6 +36,7 @@ pub struct Geometry {
     /// A factor that goes from memory straight to registers. It needs matrix instructions, and must run along K unless
     /// the target has transposing loads for it.
     pub streamed: Option<Side>,
+    /// A kernel for hipBLASLt or hipSPARSELt has none of its own: an argument gives the ways.
     pub split: Option<Split>,
 }
 
@@ -51,10 +48,32 @@ pub enum KernelSpec {
     /// A slow GEMM that has no limit on sizes or leading dimensions. Its grid is persistent, along the batch too.
     Direct(ProblemType),
     /// Sets D, or the workspace if `into_workspace`, to beta C, ahead of atomic accumulation.
-    Scale { precision: Precision, batching: Batching, into_workspace: bool },
+    Scale {
+        precision: Precision,
+        batching: Batching,
+        into_workspace: bool,
+    },
     /// Sums slices of the workspace into D, whatever their number. The host launches a thread for every `width`
     /// elements (1 or 2), or more.
-    Reduce { precision: Precision, batching: Batching, width: u8 },
+    Reduce {
+        precision: Precision,
+        batching: Batching,
+        width: u8,
+    },
+    /// The same for hipBLASLt and hipSPARSELt, with their epilogue, and a width of up to 4.
+    Finish {
+        precision: Precision,
+        lite: Lite,
+        bias: DataType,
+        width: u8,
+    },
+    /// Sums each row of an f32 matrix into a bias. A workgroup takes `rows` of them.
+    SumRows {
+        bias: DataType,
+        rows: u16,
+        threads: u16,
+    },
+    Side(SideKernel),
 }
 
 impl KernelSpec {
@@ -65,10 +84,13 @@ impl KernelSpec {
     /// Rows and columns of D that a workgroup of the direct kernel covers at a time, one element per thread.
     pub const DIRECT_TILE: [u16; 2] = [32, 8];
 
-    pub(crate) fn precision(&self) -> Precision {
+    pub(crate) fn precision(&self) -> Option<Precision> {
         match *self {
-            Self::Tiled(problem, _) | Self::Direct(problem) => problem.precision,
-            Self::Scale { precision, .. } | Self::Reduce { precision, .. } => precision,
+            Self::Tiled(problem, _) | Self::Direct(problem) => Some(problem.precision),
+            Self::Scale { precision, .. } | Self::Reduce { precision, .. } | Self::Finish { precision, .. } => {
+                Some(precision)
+            }
+            Self::SumRows { .. } | Self::Side(_) => None,
         }
     }
 
@@ -77,7 +99,9 @@ impl KernelSpec {
         match self {
             Self::Tiled(_, geometry) => geometry.threads,
             Self::Direct(_) => Self::DIRECT_TILE[0] * Self::DIRECT_TILE[1],
-            Self::Scale { .. } | Self::Reduce { .. } => HELPER_THREADS,
+            Self::Scale { .. } | Self::Reduce { .. } | Self::Finish { .. } => HELPER_THREADS,
+            Self::SumRows { threads, .. } => *threads,
+            Self::Side(kernel) => kernel.threads(),
         }
     }
 
@@ -87,6 +111,9 @@ impl KernelSpec {
             Self::Direct(problem) => Arguments::persistent_gemm(problem, convention),
             Self::Scale { precision, batching, .. } => Arguments::scale(precision.scalar, batching, convention),
             Self::Reduce { precision, batching, .. } => Arguments::reduce(precision.scalar, batching, convention),
+            Self::Finish { precision, lite, .. } => Arguments::finish(precision, lite),
+            Self::SumRows { .. } => Arguments::row_sums(),
+            Self::Side(kernel) => kernel.arguments(),
         }
     }
 }
@@ -96,26 +123,36 @@ impl From<&Helper> for KernelSpec {
         match role {
             HelperRole::Scale { into_workspace } => Self::Scale { precision, batching, into_workspace },
             HelperRole::Reduce { width } => Self::Reduce { precision, batching, width },
+            HelperRole::Finish { lite, bias, width } => Self::Finish { precision, lite, bias, width },
+            HelperRole::SumRows { bias, rows, threads } => Self::SumRows { bias, rows, threads },
         }
     }
 }
 
-/// A name that no other spec has, such as `Taut_HHS_TN_128x128x32_t128_mma`. The host asks for `Scale` and `Reduce`
-/// kernels by names of its own.
+/// A name that no other spec has, such as `Taut_HHS_TN_128x128x32_t128_mma`. The host asks for
+/// its helper kernels by names of its own.
 impl fmt::Display for KernelSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Tiled(ProblemType { batching, .. }, _)
-        | Self::Direct(ProblemType { batching, .. })
-        | Self::Scale { batching, .. }
-        | Self::Reduce { batching, .. }) = *self;
-        write!(f, "Taut_{}", self.precision())?;
+        let pointers = |batching| if batching == Batching::Pointers { "_ptr" } else { "" };
+        let mut gemm = |ProblemType { precision, a, b, batching, lite }, kind: &dyn fmt::Display| {
+            write!(f, "Taut_{precision}_{}{}_{kind}{}", a.letter(), b.letter(), pointers(batching))?;
+            lite.map_or(Ok(()), |lite| write!(f, "{lite}"))
+        };
         match *self {
-            Self::Tiled(problem, geometry) => write!(f, "_{}{}_{geometry}", problem.a.letter(), problem.b.letter())?,
-            Self::Direct(problem) => write!(f, "_{}{}_direct", problem.a.letter(), problem.b.letter())?,
-            Self::Scale { into_workspace, .. } => write!(f, "_scale{}", if into_workspace { "_ws" } else { "" })?,
-            Self::Reduce { width, .. } => write!(f, "_reduce_w{width}")?,
+            Self::Tiled(problem, geometry) => gemm(problem, &geometry),
+            Self::Direct(problem) => gemm(problem, &"direct"),
+            Self::Scale { precision, batching, into_workspace } => {
+                write!(f, "Taut_{precision}_scale{}{}", if into_workspace { "_ws" } else { "" }, pointers(batching))
+            }
+            Self::Reduce { precision, batching, width } => {
+                write!(f, "Taut_{precision}_reduce_w{width}{}", pointers(batching))
+            }
+            Self::Finish { precision, lite, bias, width } => {
+                write!(f, "Taut_{precision}_finish_{}_w{width}{lite}", bias.letter())
+            }
+            Self::SumRows { bias, rows, threads } => write!(f, "Taut_sum_rows_{}_{rows}_t{threads}", bias.letter()),
+            Self::Side(kernel) => write!(f, "{kernel}"),
         }
-        f.write_str(if batching == Batching::Pointers { "_ptr" } else { "" })
     }
 }
 

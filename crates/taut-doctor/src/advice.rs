@@ -4,6 +4,7 @@ use taut_isa::Target;
 use taut_library::Kind;
 
 use crate::cause::Clue;
+use crate::fix::builds;
 use crate::gpu::{OVERRIDE_VARIABLE, are_related};
 use crate::{Cause, Explanation, Shell};
 
@@ -149,8 +150,9 @@ impl Case<'_> {
     }
 
     fn is_built(&self) -> bool {
-        let is_served_gpu = |arch| Target::named(arch).is_ok_and(|target| !target.is_generic());
-        self.host == Kind::Rocblas && self.clue.arch.as_deref().is_none_or(is_served_gpu)
+        let is_served_gpu =
+            |arch| Target::named(arch).is_ok_and(|target| !target.is_generic() && builds(self.host, target));
+        self.clue.arch.as_deref().is_none_or(is_served_gpu)
     }
 
     /// Whether the library has code for a related GPU, or might have.
@@ -169,6 +171,7 @@ impl Case<'_> {
         let Self { host, gpu, .. } = self;
         if self.is_built() {
             let leaves = match (self.may_have_relative(), self.clue.others.is_empty()) {
+                _ if *host != Kind::Rocblas => format!("Everything, unless {host} is that of ROCm 7.1 or 7.2."),
                 (false, false) => format!(
                     "Triangular solves and other calls that are not GEMM, unless rocBLAS itself has code for {gpu}."
                 ),
@@ -185,10 +188,9 @@ impl Case<'_> {
                 .leaving(format!("Everything, if none of the folder's kernels can run on {gpu}."));
         }
         let name = host.to_string().to_lowercase();
-        let cannot = if *host == Kind::Rocblas { format!("for {gpu}") } else { format!("for {host} yet") };
         let fix = format!(
             "Get a build of the app that ships {name}/library for {gpu}, or copy that folder from the same release of \
-             ROCm to beside the {host} library. Taut cannot build kernels {cannot}."
+             ROCm to beside the {host} library. Taut cannot build its kernels for {gpu}."
         );
         Remedy::new(fix, None)
     }
@@ -236,8 +238,11 @@ impl Case<'_> {
 
     fn mend_build(&self, fix: &str) -> Remedy {
         let Some(arch) = self.clue.arch.as_deref().filter(|_| self.is_built()) else { return Remedy::new(fix, None) };
-        let command = format!("taut build --arch {arch} -o library");
-        Remedy::new(format!("{fix} Or let Taut build rocBLAS's kernels:"), Some(command))
-            .leaving("Taut cannot build hipBLASLt's or hipSPARSELt's kernels yet.")
+        let host = self.host;
+        let name = host.to_string().to_lowercase();
+        let option = if host == Kind::Rocblas { String::new() } else { format!(" --for {name}") };
+        let command = format!("taut build{option} --arch {arch} -o library");
+        Remedy::new(format!("{fix} Or let Taut build {host}'s kernels:"), Some(command))
+            .leaving("The kernels of the other libraries. Each is built on its own, with `--for`.")
     }
 }

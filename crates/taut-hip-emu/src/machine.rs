@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use taut_emu::{Cause, ErrataMode, Gpu, Kernel, Launch, Settings};
 
@@ -21,6 +21,7 @@ pub struct Machine {
     pub gpu: Gpu,
     pub compute_units: u16,
     pub is_apu: bool,
+    pub substitute: Option<PathBuf>,
     no_execute: bool,
     log: Option<File>,
     fault_file: PathBuf,
@@ -32,6 +33,16 @@ struct LogEntry<'a> {
     grid: [u32; 3],
     block: [u32; 3],
     arguments: &'a [u8],
+    /// The file that the program loaded it from, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    module: Option<&'a str>,
+}
+
+/// A kernel, and the file of its module if it has one.
+#[derive(Clone)]
+pub struct Function {
+    pub kernel: Kernel,
+    pub file: Option<Arc<str>>,
 }
 
 /// A launch that HIP refuses before anything runs.
@@ -46,12 +57,20 @@ impl Machine {
         let log = options.log.map(|path| File::options().append(true).open(path)).transpose()?;
         let (gpu, compute_units) =
             (Gpu::with_settings(id, settings), options.compute_units.unwrap_or(id.target.compute_units));
-        Ok(Self { gpu, compute_units, is_apu: options.apu, no_execute: options.no_execute, log, fault_file })
+        Ok(Self {
+            gpu,
+            compute_units,
+            is_apu: options.apu,
+            substitute: options.substitute,
+            no_execute: options.no_execute,
+            log,
+            fault_file,
+        })
     }
 
     /// Runs a kernel to its end. A fault ends the process, as it does on a real GPU.
-    pub fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<(), Refused> {
-        self.log(kernel, launch);
+    pub fn launch(&self, Function { kernel, file }: &Function, launch: &Launch) -> Result<(), Refused> {
+        self.log(kernel, file.as_deref(), launch);
         if self.no_execute {
             return Ok(());
         }
@@ -66,10 +85,15 @@ impl Machine {
         stop(1)
     }
 
-    fn log(&self, kernel: &Kernel, launch: &Launch) {
+    fn log(&self, kernel: &Kernel, module: Option<&str>, launch: &Launch) {
         let Some(mut log) = self.log.as_ref() else { return };
-        let entry =
-            LogEntry { kernel: kernel.name(), grid: launch.groups, block: launch.threads, arguments: launch.arguments };
+        let entry = LogEntry {
+            kernel: kernel.name(),
+            grid: launch.groups,
+            block: launch.threads,
+            arguments: launch.arguments,
+            module,
+        };
         let entry = serde_json::to_string(&entry).expect("text and numbers always serialize");
         // One write keeps the line whole among threads and processes.
         if let Err(error) = log.write_all(format!("{entry}\n").as_bytes()) {

@@ -43,6 +43,8 @@ pub struct Options {
     pub no_execute: bool,
     /// Gets one line of JSON for each launch.
     pub log: Option<PathBuf>,
+    /// Is loaded in place of any file of its name. hipBLASLt has no variable for that of its transforms.
+    pub substitute: Option<PathBuf>,
 }
 
 #[derive(Debug, thiserror::Error)]

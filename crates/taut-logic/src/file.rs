@@ -8,8 +8,9 @@ use taut_catalog::{Distance, Niche};
 use crate::mentions::Mentions;
 use crate::problem::{self, Alternate, Problem};
 use crate::solution::Keys;
+use crate::words::Choice;
 use crate::yaml::{Fault, Kind, Reader, Result};
-use crate::{Logic, Measurement, Region, Tuning, Unsupported, forest, table, words};
+use crate::{Dialect, Logic, Measurement, Region, Tuning, Unsupported, forest, table, words};
 
 /// The list form's items, by the keys that the mapping form gives them.
 const LIST_ITEMS: [&str; 14] = [
@@ -28,6 +29,9 @@ const LIST_ITEMS: [&str; 14] = [
     "distance",
     "Fp16AltImplRound",
 ];
+/// From `Fp16AltImpl` on, TensileLite has these instead.
+const LITE_ITEMS: [&str; 2] = ["LibraryType", "DefaultSolution"];
+const SHARED_ITEMS: usize = 11;
 /// Tensile writes the items up to `RangeLogic`, or else those up to `PerfMetric` at least.
 const SHORT_LIST: usize = 9;
 /// What the logic that serves any GPU gives as its architecture.
@@ -41,10 +45,11 @@ struct Parts {
     architecture: Option<String>,
     niche: Niche,
     alternate: Alternate,
-    problem: Option<Problem>,
+    problem: Option<(Dialect, Problem)>,
+    defaults: Keys,
     solutions: Option<Vec<Keys>>,
     mentions: Mentions,
-    has_trees: bool,
+    choice: Option<Choice>,
     table: Option<Vec<Measurement>>,
     distance: Option<Distance>,
     regions: Option<Vec<Region>>,
@@ -79,10 +84,15 @@ impl Parts {
         })
     }
 
+    fn is_lite(&self) -> bool {
+        matches!(self.problem, Some((Dialect::Lite | Dialect::Sparse, _)))
+    }
+
     fn read_list(&mut self, reader: &mut Reader) -> Result<()> {
-        let mut count = 0;
+        let mut count = 0_usize;
         reader.list(|reader| {
-            let key = LIST_ITEMS.get(count).ok_or_else(|| reader.fault("a logic file has at most 14 items"))?;
+            let own = LITE_ITEMS.get(count.wrapping_sub(SHARED_ITEMS)).filter(|_| self.is_lite());
+            let key = own.or(LIST_ITEMS.get(count)).ok_or_else(|| reader.fault("a logic file has at most 14 items"))?;
             if reader.is_at_end() {
                 return Err(reader.fault(format!("the file is cut short: it ends where its {key} should be")));
             }
@@ -122,12 +132,18 @@ impl Parts {
                 reader.word(key, "a whole number or null", count).map(|count| self.niche.multiprocessors = count)
             }
             "ProblemType" => reader.once(key, &mut self.problem, problem::read),
-            "Solutions" => reader.once(key, &mut self.solutions, |reader| reader.collect(Keys::read)),
+            "Solutions" => reader.once(key, &mut self.solutions, |reader| reader.collect(Keys::read_solution)),
+            "DefaultSolution" if reader.kind()? == Kind::Mapping => Keys::read(reader).map(|keys| self.defaults = keys),
             "Library" => reader.once(key, &mut self.regions, |reader| forest::read(reader, &mut self.mentions)),
             // Other problems than ours have other indices.
-            "indexOrder" | "table" if matches!(self.problem, Some(Err(_))) => reader.skip(),
-            "indexOrder" => read_index_order(reader),
-            "table" => reader.once(key, &mut self.table, |reader| table::read(reader, &mut self.mentions)),
+            "indexOrder" | "table" if matches!(self.problem, Some((_, Err(_)))) => reader.skip(),
+            "indexOrder" | "IndexOrder" if reader.kind()? != Kind::List && (self.is_lite() || key == "IndexOrder") => {
+                reader.list_or_null(key, Reader::skip)
+            }
+            "indexOrder" | "IndexOrder" => read_index_order(reader),
+            "table" | "ExactLogic" => {
+                reader.once(key, &mut self.table, |reader| table::read(reader, &mut self.mentions))
+            }
             "TileSelection" if reader.kind()? == Kind::Mapping => reader.skip(),
             "RangeLogic" | "TileSelection" => reader.list_or_null(key, Reader::skip),
             _ => self.read_option(reader, key),
@@ -148,7 +164,10 @@ impl Parts {
                 Ok(metric) => self.niche.metric = metric,
                 Err(feature) => self.unsupported = Some(feature),
             },
-            "LibraryType" => self.has_trees = reader.word(key, "Matching or DecisionTree", words::has_trees)?,
+            "LibraryType" => {
+                let expected = if self.is_lite() { words::LITE_CHOICES } else { words::CHOICES };
+                self.choice = Some(reader.word(key, expected, words::choice)?);
+            }
             "Fp16AltImpl" => self.alternate.is_on = switch(reader)?,
             "Fp16AltImplRound" => self.alternate.rounds = switch(reader)?,
             "IsAPU" => self.niche.is_apu = reader.word(key, "0, 1 or null", words::is_apu)?,
@@ -160,14 +179,29 @@ impl Parts {
     fn finish(self, end: usize) -> Result<Logic> {
         let missing = |key| Fault::new(end, format!("the file has no {key}, so it may be cut short"));
         let architecture = self.architecture.ok_or_else(|| missing("ArchitectureName"))?;
-        let stated = self.problem.ok_or_else(|| missing("ProblemType"))?;
-        let solutions = self.solutions.ok_or_else(|| missing("Solutions"))?;
+        let (dialect, stated) = self.problem.ok_or_else(|| missing("ProblemType"))?;
+        let solutions = self.solutions.ok_or_else(|| missing("Solutions"))?.into_iter();
+        let solutions: Vec<_> = solutions.map(|keys| keys.completed(&self.defaults)).collect::<Result<_>>()?;
+        let (distance, unsupported) = match (dialect == Dialect::Classic, self.choice) {
+            (true, None | Some(Choice::Table | Choice::Trees)) | (false, Some(Choice::Free)) => {
+                (self.distance, self.unsupported)
+            }
+            (false, Some(Choice::LiteTable(distance))) => (Some(distance), self.unsupported),
+            (false, Some(Choice::Unsupported(feature))) => (None, Some(feature)),
+            (false, None) => return Err(missing("LibraryType")),
+            (is_classic, _) => {
+                let expected = if is_classic { words::CHOICES } else { words::LITE_CHOICES };
+                return Err(Fault::new(end, format!("with this ProblemType, LibraryType must be {expected}")));
+            }
+        };
+        let is_free = self.choice == Some(Choice::Free);
         self.mentions.check(solutions.len())?;
         let problems = stated.and_then(|stated| Ok((stated, self.alternate.apply(stated)?)));
-        let tuning = match self.unsupported.map_or(problems, Err) {
+        let tuning = match unsupported.map_or(problems, Err) {
             Err(feature) => Err(feature),
             Ok((stated, problem)) => {
-                let (table, regions) = match (self.has_trees, self.table, self.regions) {
+                let (table, regions) = match (self.choice == Some(Choice::Trees), self.table, self.regions) {
+                    _ if is_free => (Vec::new(), Vec::new()),
                     (false, Some(table), None) => (table, Vec::new()),
                     (true, None, Some(regions)) => (Vec::new(), regions),
                     (false, None, None) => return Err(missing("table")),
@@ -180,12 +214,12 @@ impl Parts {
                     }
                 };
                 let solutions = solutions.into_iter().map(|keys| keys.finish(stated)).collect::<Result<_>>()?;
-                let distance = self.distance.unwrap_or(Distance::Euclidean);
-                Ok(Tuning { problem, niche: self.niche, solutions, distance, table, regions })
+                let distance = distance.unwrap_or(Distance::Euclidean);
+                Ok(Tuning { problem, niche: self.niche, solutions, distance, table, regions, is_free })
             }
         };
         let architecture = Some(architecture).filter(|name| is_particular(name));
-        Ok(Logic { architecture, code_name: self.code_name.unwrap_or_default(), tuning })
+        Ok(Logic { architecture, code_name: self.code_name.unwrap_or_default(), dialect, tuning })
     }
 }
 

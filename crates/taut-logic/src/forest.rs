@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use taut_catalog::{Branch, Dimension, Feature, Predicate, Scales, SizeRange};
+use taut_catalog::{Branch, Dimension, Feature, FeatureScales, Predicate, SizeRange};
 
 use crate::mentions::Mentions;
 use crate::yaml::{Fault, Kind, Reader, Result, quoted};
@@ -111,7 +111,7 @@ fn read_bound(reader: &mut Reader) -> Result<Predicate> {
 fn read_feature(reader: &mut Reader) -> Result<Feature> {
     let tagged = Tagged::read(reader, "feature")?;
     let real = |key| tagged.number::<f64>(key).map(|number| number as f32);
-    let scales = |ws| Ok(Scales { mt0: real("mt0")?, mt1: real("mt1")?, cus: real("cus")?, ws });
+    let scales = |ws| Ok(FeatureScales { mt0: real("mt0")?, mt1: real("mt1")?, cus: real("cus")?, ws });
     // A GEMM has one size of each kind.
     let index = 0;
     Ok(match &*tagged.tag {

@@ -6,6 +6,7 @@ mod error;
 mod file;
 mod find;
 mod forest;
+mod lite;
 mod mentions;
 mod problem;
 mod solution;
@@ -36,10 +37,22 @@ pub struct Logic {
     pub architecture: Option<String>,
     /// AMD's name for the set, in lower case, such as `navi21`.
     pub code_name: String,
+    pub dialect: Dialect,
     pub tuning: Result<Tuning, Unsupported>,
 }
 
-/// What sound logic asks for that no rocBLAS would use, such as "a tensor contraction that is no GEMM".
+/// Which library the logic is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// Tensile's, for rocBLAS.
+    Classic,
+    /// TensileLite's, for hipBLASLt.
+    Lite,
+    /// The same with a sparse factor, for hipSPARSELt.
+    Sparse,
+}
+
+/// What sound logic asks for that no host would use or Taut cannot build, such as "a tensor contraction that is no GEMM".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unsupported(pub &'static str);
 
@@ -54,12 +67,14 @@ pub struct Tuning {
     pub table: Vec<Measurement>,
     /// In the order to try them. A file has these or a table.
     pub regions: Vec<Region>,
+    /// It has neither, and leaves the choice among all its solutions to the host.
+    pub is_free: bool,
 }
 
 impl Tuning {
     /// The solutions that its table or its trees name, each once.
     pub fn used_solutions(&self) -> impl Iterator<Item = &Solution> {
-        let mut is_used = vec![false; self.solutions.len()];
+        let mut is_used = vec![self.is_free; self.solutions.len()];
         let in_trees =
             self.regions.iter().flat_map(|region| region.trees.iter().map(|tree| tree.1).chain(region.fallback));
         self.table.iter().map(|row| row.solution).chain(in_trees).for_each(|position| is_used[position] = true);

@@ -1,11 +1,11 @@
-//! A `ProblemType` mapping, as one of the problem types that rocBLAS asks for.
+//! A `ProblemType` mapping, as one of the problem types that a host asks for.
 
 use taut_catalog::{Batching, DataType, Precision, ProblemType, Rounding, Transpose};
 
-use crate::Unsupported;
 use crate::yaml::{Fault, Reader, Result};
+use crate::{Dialect, Unsupported, lite};
 
-/// A sound problem type, which rocBLAS may yet never ask for.
+/// A sound problem type, which its host may yet never ask for.
 pub(crate) type Problem = std::result::Result<ProblemType, Unsupported>;
 
 /// Tensile's letters for the types, and what they make A and B. Its numbers for them are the positions here.
@@ -36,9 +36,31 @@ const NOT_A_GEMM: Unsupported = Unsupported("a tensor contraction that is no GEM
 /// The indices of A and of B, fastest first, when plain and when transposed. 0 is M, 1 N, 2 the batch and 3 K.
 const GEMM_INDICES: [[[u8; 3]; 2]; 2] = [[[0, 3, 2], [3, 0, 2]], [[3, 1, 2], [1, 3, 2]]];
 
-/// Every TensileLite file has some of these keys, and no classic one has any.
-const LITE_KEYS: [&str; 5] = ["Activation", "ActivationType", "DataTypeA", "GroupedGemm", "UseBias"];
-const LITE: &str = "this is TensileLite logic, for hipBLASLt or hipSPARSELt; Taut builds only for rocBLAS so far";
+/// A data type as a file names it. The dialects number them differently, and a later key may be the first to tell which.
+pub(crate) struct Stated {
+    /// Its position in Tensile's list and in TensileLite's.
+    numbers: [Result<usize>; 2],
+}
+
+impl Stated {
+    /// Logic gives the number, and files made from a tuning config may give the letters.
+    pub fn read(reader: &mut Reader, key: &str) -> Result<Self> {
+        let word = reader.scalar()?;
+        let number = |(name, all): (&str, &[(&str, _)])| {
+            let by_letters = || all.iter().position(|(letters, _)| letters.eq_ignore_ascii_case(&word));
+            let number = word.parse().ok().filter(|&number| number < all.len()).or_else(by_letters);
+            number.ok_or_else(|| {
+                reader.misread(key, format_args!("one of {name}'s data types, 0 to {}", all.len() - 1), &word)
+            })
+        };
+        Ok(Self { numbers: [("Tensile", &DATA_TYPES[..]), ("TensileLite", &lite::DATA_TYPES[..])].map(number) })
+    }
+
+    fn number(self, is_lite: bool) -> Result<usize> {
+        let [classic, lite] = self.numbers;
+        if is_lite { lite } else { classic }
+    }
+}
 
 /// Whether f16 is to be multiplied as bf16, and whether it is then rounded. A file says so twice, and not always alike.
 #[derive(Clone, Copy, Default)]
@@ -49,6 +71,9 @@ pub(crate) struct Alternate {
 
 impl Alternate {
     pub(crate) fn apply(self, problem: ProblemType) -> Problem {
+        if problem.lite.is_some() {
+            return Ok(problem);
+        }
         let rounding = match (self.is_on, self.rounds || problem.precision.rounding == Rounding::Bf16Nearest) {
             (false, _) => problem.precision.rounding,
             (true, false) => Rounding::Bf16Truncated,
@@ -60,12 +85,13 @@ impl Alternate {
     }
 }
 
-/// Data types are positions in [`DATA_TYPES`].
 #[derive(Default)]
 struct Keys {
-    input: Option<usize>,
-    output: Option<usize>,
-    scalar: Option<usize>,
+    input: Option<Stated>,
+    output: Option<Stated>,
+    scalar: Option<Stated>,
+    math: Option<(Stated, usize)>,
+    lite: lite::Keys,
     accumulates_wider: Option<bool>,
     transposed: [Option<bool>; 2],
     conjugated: [Option<bool>; 2],
@@ -78,24 +104,48 @@ struct Keys {
     unsupported: Option<Unsupported>,
 }
 
-pub(crate) fn read(reader: &mut Reader) -> Result<Problem> {
+pub(crate) fn read(reader: &mut Reader) -> Result<(Dialect, Problem)> {
     reader.kind()?;
     let (start, mut keys) = (reader.offset(), Keys::default());
     reader.mapping(|reader, key| keys.read(reader, key))?;
     let missing = |key| reader.lacks(start, "problem type", key);
-    let input = keys.input.ok_or_else(|| missing("DataType"))?;
+    let is_lite = keys.lite.is_seen;
+    let dialect =
+        [Dialect::Classic, Dialect::Lite, Dialect::Sparse][usize::from(is_lite) + usize::from(keys.lite.is_sparse())];
+    let number = |stated: &mut Option<Stated>| stated.take().map(|stated| stated.number(is_lite)).transpose();
+    let input = number(&mut keys.input)?.ok_or_else(|| missing("DataType"))?;
+    let [output, scalar] = [number(&mut keys.output)?, number(&mut keys.scalar)?];
+    let others = [number(&mut keys.lite.stored[0])?, number(&mut keys.lite.stored[1])?, number(&mut keys.lite.aux)?];
+    let types: &[_] = if is_lite { &lite::DATA_TYPES } else { &DATA_TYPES };
+    if let Some((math, offset)) = keys.math.take() {
+        match types[math.number(is_lite)?].0 {
+            letters @ ("S" | XF32) => keys.round_if(letters == XF32, Rounding::Xf32),
+            _ => return Err(Fault::new(offset, "F32XdlMathOp must be the number of f32 or of xf32")),
+        }
+    }
     // A GEMM's indices follow from its transposes, and a contraction's transposes from its indices.
     let transposed = match (keys.is_contraction, keys.indices_transposed, keys.transposed) {
         (true, [Some(a), Some(b)], _) | (false, _, [Some(a), Some(b)]) => [a, b],
-        (true, ..) => return Ok(Err(NOT_A_GEMM)),
+        (true, ..) => return Ok((dialect, Err(NOT_A_GEMM))),
         (false, _, [a, _]) => return Err(missing(if a.is_none() { "TransposeA" } else { "TransposeB" })),
     };
-    Ok(keys.unsupported.map_or_else(|| keys.problem(input, transposed), Err))
+    let problem = keys.unsupported.map_or_else(|| keys.problem(types, input, [output, scalar], transposed), Err);
+    if !is_lite {
+        return Ok((dialect, problem));
+    }
+    let with_features = |problem: ProblemType| {
+        let (precision, features) = keys.lite.meaning(problem.precision, others)?;
+        let is_strided = problem.batching == Batching::Strided;
+        is_strided
+            .then_some(ProblemType { precision, lite: Some(features), ..problem })
+            .ok_or(Unsupported("arrays of pointers"))
+    };
+    Ok((dialect, problem.and_then(with_features)))
 }
 
 impl Keys {
     fn read(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
-        let data_type = |reader: &mut Reader| reader.word(key, "one of Tensile's data types, 0 to 13", data_type);
+        let data_type = |reader: &mut Reader| Stated::read(reader, key);
         let flag = |reader: &mut Reader| reader.flag(key);
         match key {
             "OperationType" => {
@@ -117,15 +167,12 @@ impl Keys {
                 self.refuse_if(true, NOT_A_GEMM);
                 reader.skip()
             }),
-            "F32XdlMathOp" => {
-                reader.word(key, "0 for f32 or 9 for xf32", is_xf32).map(|is| self.round_if(is, Rounding::Xf32))
-            }
+            "F32XdlMathOp" => data_type(reader).map(|stated| self.math = Some((stated, reader.offset()))),
             "StochasticRounding" => flag(reader).map(|is| self.round_if(is, Rounding::Stochastic)),
             "Fp16AltImpl" => flag(reader).map(|is_on| self.alternate.is_on = is_on),
             "Fp16AltImplRound" => flag(reader).map(|rounds| self.alternate.rounds = rounds),
-            _ if LITE_KEYS.contains(&key) => Err(Fault::new(reader.offset(), LITE)),
-            // That includes `UseInitialStrides*`: those strides are 1 in every call of rocBLAS.
-            _ => reader.skip(),
+            // That includes `UseInitialStrides*`: those strides are 1 in every call.
+            _ => self.lite.read(reader, key),
         }
     }
 
@@ -147,11 +194,19 @@ impl Keys {
         }
     }
 
-    fn problem(&self, inputs: usize, transposed: [bool; 2]) -> Problem {
-        let pair = |number: usize| DATA_TYPES[number].1.ok_or(NOT_ASKED_FOR);
-        let single = |number| pair(number).and_then(|[a, b]| if a == b { Ok(a) } else { Err(NOT_ASKED_FOR) });
-        let ([input, input_b], output) = (pair(inputs)?, single(self.output.unwrap_or(inputs))?);
-        let scalar = match self.scalar.map_or(Ok(output), single)? {
+    /// The numbers are positions in `types`.
+    fn problem(
+        &self,
+        types: &[(&str, Option<[DataType; 2]>)],
+        inputs: usize,
+        [output, scalar]: [Option<usize>; 2],
+        transposed: [bool; 2],
+    ) -> Problem {
+        let unknown = if self.lite.is_seen { lite::UNKNOWN_TYPES } else { NOT_ASKED_FOR };
+        let pair = |number: usize| types[number].1.ok_or(unknown);
+        let single = |number| pair(number).and_then(|[a, b]| if a == b { Ok(a) } else { Err(unknown) });
+        let ([input, input_b], output) = (pair(inputs)?, single(output.unwrap_or(inputs))?);
+        let scalar = match scalar.map_or(Ok(output), single)? {
             DataType::F16 | DataType::Bf16 if self.accumulates_wider == Some(true) => DataType::F32,
             stated => stated,
         };
@@ -164,23 +219,9 @@ impl Keys {
             };
         let precision = Precision { input, input_b, output, scalar, rounding: self.rounding };
         let batching = if self.strided == Some(false) { Batching::Pointers } else { Batching::Strided };
-        self.alternate.apply(ProblemType { precision, a: transpose(0)?, b: transpose(1)?, batching })
+        let problem = ProblemType { precision, a: transpose(0)?, b: transpose(1)?, batching, lite: None };
+        if self.lite.is_seen { Ok(problem) } else { self.alternate.apply(problem) }
     }
-}
-
-/// Logic gives the number, and files made from a tuning config may give the letters.
-fn data_type(word: Option<&str>) -> Option<usize> {
-    let word = word?;
-    let by_letters = || DATA_TYPES.iter().position(|(letters, _)| letters.eq_ignore_ascii_case(word));
-    word.parse().ok().filter(|&number| number < DATA_TYPES.len()).or_else(by_letters)
-}
-
-fn is_xf32(word: Option<&str>) -> Option<bool> {
-    ["S", XF32]
-        .iter()
-        .zip([false, true])
-        .find(|(letters, _)| data_type(Some(letters)) == data_type(word))
-        .map(|(_, is)| is)
 }
 
 fn is_contraction(word: Option<&str>) -> Option<bool> {

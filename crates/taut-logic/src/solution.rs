@@ -10,9 +10,10 @@ const MAX_EXTENT: u16 = 1024;
 /// The most that a workgroup can have on any AMD GPU.
 const MAX_THREADS: u16 = 1024;
 /// AMD's logic splits K up to 1350 ways.
-const MAX_WAYS: u16 = 4096;
+const MAX_WAYS: i16 = 4096;
 /// Tensile's default for `MinKForGSU`.
 const LEAST_K_PER_WAY: u32 = 256;
+const LITE_LEAST_K_PER_WAY: u32 = 32;
 
 /// What the host can see of a tuned kernel.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,20 +61,26 @@ enum Buffers {
 #[derive(Default)]
 pub(crate) struct Keys {
     start: usize,
+    /// For each key that must be there and is not, the fault unless defaults supply it.
+    lacks: Vec<(&'static str, Fault)>,
     problem: Option<Option<Problem>>,
     tile: [Option<u16>; 2],
     depth: Option<u16>,
     workgroup: Option<[u16; 3]>,
-    uses_matrix_unit: bool,
+    uses_matrix_unit: Option<bool>,
     load_widths: [Option<u16>; 2],
-    ways: Option<u16>,
+    /// Of M, N and K.
+    multiples: [Option<u64>; 3],
+    /// -1 leaves it to the host, and Stream-K has 0.
+    ways: Option<i16>,
     algorithm: Option<Option<Buffers>>,
     workspace: Option<Option<Buffers>>,
     least_k_per_way: Option<u32>,
     conditions: Vec<Predicate>,
     is_persistent: bool,
     asserts_more: bool,
-    special: Option<Special>,
+    custom_kernel: Option<Option<String>>,
+    is_stream_k: Option<bool>,
 }
 
 impl Keys {
@@ -81,16 +88,48 @@ impl Keys {
         reader.kind()?;
         let mut keys = Self { start: reader.offset(), ..Self::default() };
         reader.mapping(|reader, key| keys.read_entry(reader, key))?;
+        keys.lacks = keys.missing().map(|key| (key, reader.lacks(keys.start, "solution", key))).collect();
+        Ok(keys)
+    }
+
+    /// One that the file ends in may be cut short, and is then the fault.
+    pub(crate) fn read_solution(reader: &mut Reader) -> Result<Self> {
+        let keys = Self::read(reader)?;
+        if reader.is_at_end() { keys.completed(&Self::default()) } else { Ok(keys) }
+    }
+
+    fn missing(&self) -> impl Iterator<Item = &'static str> + use<> {
         let required = [
-            ("DepthU", keys.depth.is_some()),
-            ("MacroTile0", keys.tile[0].is_some()),
-            ("MacroTile1", keys.tile[1].is_some()),
-            ("WorkGroup", keys.workgroup.is_some()),
+            ("DepthU", self.depth.is_some()),
+            ("MacroTile0", self.tile[0].is_some()),
+            ("MacroTile1", self.tile[1].is_some()),
+            ("WorkGroup", self.workgroup.is_some()),
         ];
-        match required.into_iter().find(|(_, present)| !present) {
-            Some((key, _)) => Err(reader.lacks(keys.start, "solution", key)),
-            None => Ok(keys),
+        required.into_iter().filter(|(_, present)| !present).map(|(key, _)| key)
+    }
+
+    /// With what it lacks taken from the file's default solution.
+    pub(crate) fn completed(mut self, defaults: &Self) -> Result<Self> {
+        fn fill<T: Clone>(own: &mut [Option<T>], defaults: &[Option<T>]) {
+            own.iter_mut()
+                .zip(defaults)
+                .filter(|(own, _)| own.is_none())
+                .for_each(|(own, default)| own.clone_from(default));
         }
+        fill(&mut self.tile, &defaults.tile);
+        fill(&mut self.load_widths, &defaults.load_widths);
+        fill(&mut self.multiples, &defaults.multiples);
+        let completed = Self {
+            depth: self.depth.or(defaults.depth),
+            workgroup: self.workgroup.or(defaults.workgroup),
+            uses_matrix_unit: self.uses_matrix_unit.or(defaults.uses_matrix_unit),
+            ways: self.ways.or(defaults.ways),
+            custom_kernel: self.custom_kernel.or(defaults.custom_kernel.clone()),
+            is_stream_k: self.is_stream_k.or(defaults.is_stream_k),
+            ..self
+        };
+        let Some(missing) = completed.missing().next() else { return Ok(completed) };
+        Err(completed.lacks.into_iter().find(|(key, _)| *key == missing).expect("it was missing before").1)
     }
 
     fn read_entry(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
@@ -102,13 +141,15 @@ impl Keys {
             "MacroTile1" => reader.once(key, &mut self.tile[1], extent),
             "DepthU" => reader.once(key, &mut self.depth, extent),
             "WorkGroup" => reader.once(key, &mut self.workgroup, read_workgroup),
-            "MatrixInstruction" => reader.list_or_null(key, |reader| {
-                self.uses_matrix_unit = true;
-                extent(reader).map(drop)
-            }),
+            "MatrixInstruction" => {
+                let is_there = self.uses_matrix_unit.insert(false);
+                reader.list_or_null(key, |reader| extent(reader).map(|_| *is_there = true))
+            }
+            "GlobalReadVectorWidthA" => width(reader).map(|width| self.load_widths[0] = Some(width)),
+            "GlobalReadVectorWidthB" => width(reader).map(|width| self.load_widths[1] = Some(width)),
             "GlobalLoadVectorWidthA" => reader.once(key, &mut self.load_widths[0], width),
             "GlobalLoadVectorWidthB" => reader.once(key, &mut self.load_widths[1], width),
-            "GlobalSplitU" => reader.once(key, &mut self.ways, |reader| reader.integer(key, 1..=MAX_WAYS)),
+            "GlobalSplitU" => reader.once(key, &mut self.ways, |reader| reader.integer(key, -1..=MAX_WAYS)),
             "GlobalSplitUAlgorithm" => reader.once(key, &mut self.algorithm, |reader| read_buffers(reader, key)),
             "_GlobalAccumulation" => reader.once(key, &mut self.workspace, |reader| read_buffers(reader, key)),
             "MinKForGSU" => reader.once(key, &mut self.least_k_per_way, |reader| reader.integer(key, 0..=u32::MAX)),
@@ -117,12 +158,10 @@ impl Keys {
                 let is_on = |word: Option<&str>| Some(!matches!(word, None | Some("0" | "false" | "False")));
                 reader.word(key, "a number", is_on).map(|is_on| self.is_persistent = is_on)
             }
-            "StreamK" => {
-                is_set(reader).map(|set| self.special = self.special.take().or(set.then_some(Special::StreamK)))
-            }
+            "StreamK" => is_set(reader).map(|is_set| self.is_stream_k = Some(is_set)),
             "CustomKernelName" => self.read_custom_kernel(reader, key),
             "ProblemType" => reader.once(key, &mut self.problem, |reader| match reader.kind()? {
-                Kind::Mapping => problem::read(reader).map(Some),
+                Kind::Mapping => problem::read(reader).map(|(_, problem)| Some(problem)),
                 _ => reader.word(key, "a mapping or `derive`", |word| (word == Some("derive")).then_some(None)),
             }),
             _ if key.starts_with("Assert") => self.read_assertion(reader, key),
@@ -132,21 +171,19 @@ impl Keys {
 
     fn read_custom_kernel(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
         let name = reader.word(key, "a name", |name| Some(name.filter(|name| !name.is_empty()).map(String::from)))?;
-        self.special = name.map(Special::CustomKernel).or(self.special.take());
+        self.custom_kernel = Some(name);
         Ok(())
     }
 
     fn read_assertion(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
         use Predicate::*;
         let multiple = |index, value| if value > 1 { SizeMultiple { index, value } } else { True };
-        let mut one_size = |index| {
-            self.require(multiple(index, reader.integer(key, 1..=u32::MAX.into())?));
-            Ok(())
-        };
+        let mut one_size =
+            |nth: usize| reader.integer(key, 1..=u32::MAX.into()).map(|step| self.multiples[nth] = Some(step));
         match &key["Assert".len()..] {
-            "Free0ElementMultiple" => one_size(Dimension::M),
-            "Free1ElementMultiple" => one_size(Dimension::N),
-            "SummationElementMultiple" => one_size(Dimension::K),
+            "Free0ElementMultiple" => one_size(0),
+            "Free1ElementMultiple" => one_size(1),
+            "SummationElementMultiple" => one_size(2),
             "SizeMultiple" => self.read_sizes(reader, key, multiple),
             "SizeEqual" => self.read_sizes(reader, key, |index, value| SizeEqual { index, value }),
             "SizeLessThan" => self.read_sizes(reader, key, |index, value| SizeLessThan { index, value }),
@@ -205,7 +242,21 @@ impl Keys {
         if self.problem.flatten().is_some_and(|own| own != Ok(problem)) {
             return Err(Fault::new(self.start, "this solution's ProblemType is not the file's"));
         }
-        let (accumulation, ways) = (self.accumulation(problem), self.ways.unwrap_or(1));
+        let (accumulation, is_lite) = (self.accumulation(problem), problem.lite.is_some());
+        let split = match self.ways.unwrap_or(1) {
+            ways @ 2.. => Some(Split { ways: ways.unsigned_abs(), accumulation }),
+            -1 if is_lite => Some(Split::HOSTS_CHOICE),
+            ..=0 if !is_lite && self.is_stream_k != Some(true) => {
+                return Err(Fault::new(
+                    self.start,
+                    format!("this solution's GlobalSplitU must be from 1 to {MAX_WAYS}"),
+                ));
+            }
+            _ => None,
+        };
+        for (index, step) in [Dimension::M, Dimension::N, Dimension::K].into_iter().zip(self.multiples) {
+            self.conditions.extend(step.filter(|&step| step > 1).map(|value| Predicate::SizeMultiple { index, value }));
+        }
         // AMD's kernels need one whole load's worth of rows or columns. Ours do not, but the choice depends on it.
         let sides = [(Dimension::M, !problem.a_runs_along_k()), (Dimension::N, !problem.b_runs_along_k())];
         for ((dimension, loads_along_it), width) in sides.into_iter().zip(self.load_widths) {
@@ -213,29 +264,34 @@ impl Keys {
             self.conditions.extend(width.map(|width| Predicate::at_least(dimension, width.into())));
         }
         if accumulation != Accumulation::AtomicInD {
-            let per_way = self.least_k_per_way.unwrap_or(LEAST_K_PER_WAY);
+            let (usual, ways) = if is_lite { (LITE_LEAST_K_PER_WAY, 0) } else { (LEAST_K_PER_WAY, 1) };
+            let (per_way, ways) = (self.least_k_per_way.unwrap_or(usual), split.map_or(ways, |split| split.ways));
             self.require(Predicate::at_least(Dimension::K, u64::from(per_way) * u64::from(ways)));
         }
         self.conditions.sort();
         self.conditions.shrink_to_fit();
         let workgroup = self.workgroup.unwrap_or_default();
+        let stream_k = (self.is_stream_k == Some(true)).then_some(Special::StreamK);
         Ok(Solution {
             tile: self.tile.map(Option::unwrap_or_default),
             depth: self.depth.unwrap_or_default(),
             threads: workgroup.iter().product(),
             teams: workgroup[2],
-            uses_matrix_unit: self.uses_matrix_unit,
-            split: (ways > 1).then_some(Split { ways, accumulation }),
+            uses_matrix_unit: self.uses_matrix_unit == Some(true),
+            split,
             conditions: self.conditions,
             is_persistent: self.is_persistent,
             asserts_more: self.asserts_more,
-            special: self.special,
+            special: self.custom_kernel.flatten().map(Special::CustomKernel).or(stream_k),
         })
     }
 
     /// A stated `_GlobalAccumulation` wins over the algorithm, in AMD's catalogs too: navi21's SGEMM says
     /// `MultipleBuffer` and null, and is atomic.
     fn accumulation(&self, problem: ProblemType) -> Accumulation {
+        if problem.lite.is_some() {
+            return Accumulation::Slices;
+        }
         let converts = problem.precision.scalar != problem.precision.output;
         let implied = Some(self.algorithm.flatten().unwrap_or(Buffers::Single));
         let implied = implied.filter(|&kind| self.ways > Some(1) && (kind == Buffers::Multiple || converts));
@@ -259,14 +315,14 @@ fn read_buffers(reader: &mut Reader, key: &str) -> Result<Option<Buffers>> {
     reader.word(key, "SingleBuffer, MultipleBuffer or null", |word| match word {
         // Logic from before there were two kinds says `true`.
         Some("SingleBuffer" | "true") => Some(Some(Buffers::Single)),
-        Some("MultipleBuffer") => Some(Some(Buffers::Multiple)),
+        Some("MultipleBuffer" | "MultipleBufferSingleKernel") => Some(Some(Buffers::Multiple)),
         None | Some("false" | "PartialsBuffer") => Some(None),
         Some(_) => None,
     })
 }
 
 /// Reads any value, and says whether it is other than Tensile's spellings of "off".
-fn is_set(reader: &mut Reader) -> Result<bool> {
+pub(crate) fn is_set(reader: &mut Reader) -> Result<bool> {
     match reader.kind()? {
         Kind::Scalar => Ok(!matches!(&*reader.scalar()?, "0" | "-1" | "false" | "False" | "null")),
         kind => reader.skip().map(|()| kind != Kind::Empty),

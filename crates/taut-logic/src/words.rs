@@ -32,12 +32,28 @@ pub fn metric(word: Option<&str>) -> Option<Result<Metric, Unsupported>> {
     })
 }
 
-pub fn has_trees(word: Option<&str>) -> Option<bool> {
-    match word? {
-        "Matching" => Some(false),
-        "DecisionTree" => Some(true),
-        _ => None,
-    }
+/// How a file leads to its solutions. Tensile has the first two kinds, and TensileLite the rest.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choice {
+    Table,
+    Trees,
+    LiteTable(Distance),
+    Free,
+    Unsupported(Unsupported),
+}
+
+pub const CHOICES: &str = "Matching or DecisionTree";
+pub const LITE_CHOICES: &str = "Equality, GridBased, Euclidean, FreeSize, Prediction or Range";
+
+pub fn choice(word: Option<&str>) -> Option<Choice> {
+    Some(match word? {
+        "Matching" => Choice::Table,
+        "DecisionTree" => Choice::Trees,
+        "Equality" | "GridBased" | "Euclidean" => Choice::LiteTable(distance(word)?),
+        "FreeSize" | "Prediction" => Choice::Free,
+        "Range" => Choice::Unsupported(Unsupported("a table of ranges")),
+        _ => return None,
+    })
 }
 
 pub fn is_apu(word: Option<&str>) -> Option<Option<bool>> {

@@ -3,10 +3,10 @@
 use std::fs;
 
 use taut_catalog::{
-    Accumulation, Batching, Branch, Dimension, Distance, Feature, Metric, Niche, Precision, Predicate, ProblemType,
-    Scales, SizeRange, Split, Transpose,
+    Accumulation, Batching, Branch, Dimension, Distance, Feature, FeatureScales, Metric, Niche, Precision, Predicate,
+    ProblemType, SizeRange, Split, Transpose,
 };
-use taut_logic::{Error, Logic, Measurement, Reading, Region, Solution, Special, Tuning, Unsupported};
+use taut_logic::{Dialect, Error, Logic, Measurement, Reading, Region, Solution, Special, Tuning, Unsupported};
 
 const LIST: &str = include_str!("list.yaml");
 const MAPPING: &str = include_str!("mapping.yaml");
@@ -56,14 +56,20 @@ fn both_forms_give_the_same_values() {
     table[1].leading_dimensions = Some([2048, 2048, 2048, 1024]);
     let (a, b) = (Transpose::Plain, Transpose::Plain);
     let tuning = Ok(Tuning {
-        problem: ProblemType { precision: Precision::HHS, a, b, batching: Batching::Strided },
+        problem: ProblemType { precision: Precision::HHS, a, b, batching: Batching::Strided, lite: None },
         niche: Niche::default(),
         distance: Distance::Euclidean,
         solutions: vec![large.clone(), large, deep],
         table: table.into(),
         regions: Vec::new(),
+        is_free: false,
     });
-    let expected = Ok(Logic { architecture: Some("gfx1100".into()), code_name: "sample".into(), tuning });
+    let expected = Ok(Logic {
+        architecture: Some("gfx1100".into()),
+        code_name: "sample".into(),
+        dialect: Dialect::Classic,
+        tuning,
+    });
     assert_eq!(read(LIST), expected);
     assert_eq!(read(MAPPING), expected);
 }
@@ -138,8 +144,6 @@ fn other_kinds_of_file_are_named() {
     for text in ["name: ci\non: [push]\n", "- milk\n- eggs\n", "hello"] {
         assert!(read(text).unwrap_err().starts_with("1: this is not a logic file"));
     }
-    let lite = edited("  TransposeA", "  UseBias: 1\n  TransposeA").unwrap_err();
-    assert!(lite.starts_with("10: this is TensileLite logic"), "{lite}");
 }
 
 #[test]
@@ -221,7 +225,7 @@ fn decision_trees_are_read_whole() {
         ],
         features: vec![
             Feature::FreeSizeA { index: 0 },
-            Feature::WavesPerSIMD { value: Scales { mt0: 1.0 / 64.0, mt1: 1.0 / 32.0, cus: 0.125, ws: 1.0 } },
+            Feature::WavesPerSIMD { value: FeatureScales { mt0: 1.0 / 64.0, mt1: 1.0 / 32.0, cus: 0.125, ws: 1.0 } },
         ],
         trees: vec![(
             vec![

@@ -156,13 +156,18 @@ impl<'a> Bundle<'a> {
 
     /// A compressed bundle of one code object, in the form that the most releases read.
     pub fn compress(id: TargetId, code: &[u8]) -> Result<Vec<u8>, Error> {
+        Self::empty(Some(compressed::Header::PORTABLE))
+            .with_codes(&[Code { target: id.to_string(), bytes: code.into() }])
+    }
+
+    /// One that is not compressed.
+    pub fn plain(codes: &[Code]) -> Result<Vec<u8>, Error> {
+        Self::empty(None).with_codes(codes)
+    }
+
+    fn empty(header: Option<compressed::Header>) -> Self {
         let host = Entry { id: HOST_ID.into(), start: 0, end: 0 };
-        let empty = Self {
-            header: Some(compressed::Header::PORTABLE),
-            bytes: Cow::Borrowed(&[]),
-            table: Table { entries: vec![host] },
-        };
-        empty.with_codes(&[Code { target: id.to_string(), bytes: code.into() }])
+        Self { header, bytes: Cow::Borrowed(&[]), table: Table { entries: vec![host] } }
     }
 
     /// The same bundle holding other code, packed the same way so that the runtime which read this one reads that too.

@@ -143,7 +143,7 @@ const WAYS: [u16; 4] = [2, 4, 8, 16];
 /// Those that can be built for the class's model, and give distinct kernels. Those that differ only in their split are
 /// neighbours.
 pub fn geometries(class: &Class, target: &'static Target) -> Vec<Geometry> {
-    let (unit, rows) = match (has_matrix_instruction(class.model().precision, target), target.wave_size()) {
+    let (unit, rows) = match (has_matrix_instruction(class.model(), target), target.wave_size()) {
         (true, WaveSize::Wave32) => (Unit::Matrix, MATRIX_32),
         (false, WaveSize::Wave32) => (Unit::Vector, VECTOR_32),
         (true, WaveSize::Wave64) => (Unit::Matrix, MATRIX_64),

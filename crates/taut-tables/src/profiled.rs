@@ -25,7 +25,8 @@ impl Profiled {
     pub fn new(problem: ProblemType, geometry: Geometry, target: &'static Target, position: usize) -> Self {
         let (solution, code) = specimen(problem, geometry, target).expect("a candidate can be built");
         let [m, n, depth, ways] =
-            [geometry.m, geometry.n, geometry.depth, solution.size_mapping.global_split_u].map(u32::from);
+            [geometry.m, geometry.n, geometry.depth, solution.size_mapping.global_split_u.unsigned_abs()]
+                .map(u32::from);
         let call = Call::dense(problem, [TILES * m, TILES * n, 1, STEPS * depth * ways], 1);
         let Invocation { kernel, groups, threads, arguments } =
             &solution.invocations(&call).expect("it is ours")[position];

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use indicatif::DecimalBytes;
 use taut_build::{Report, TargetReport};
-use taut_catalog::{ProblemType, Release};
+use taut_catalog::{EXT_OPS_FILE, EXT_OPS_VARIABLE, ProblemType, Release};
 use taut_isa::{Family, Target};
-use taut_library::{counted, printable};
+use taut_library::{Kind, counted, printable};
 
 use crate::shell;
 
@@ -21,12 +21,26 @@ Logic gives tiles and Taut schedules them, so solutions that differ only in sche
 const GEMM_ONLY: &str = "\
 warning: this library adds GEMM only. A librocblas built without this GPU still lacks its non-GEMM kernels (axpy, gemv,
 trsm and the rest), and with them some single-column GEMMs, which it hands to gemv. `taut fix` can add those.";
+const NO_VARIABLE: &str = "\
+hipBLASLt has no variable for its matrix transforms, and looks for them only beside itself. `taut fix` puts them there.";
+const SPMM_ONLY: &str = "\
+This library adds the multiplication only. The kernels that prune and compress are part of libhipsparselt itself.";
 
 pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let Report { folder, targets, .. } = report;
+    let Report { folder, targets, host, .. } = report;
     write_contents(out, report)?;
     writeln!(out, "\nTo use it:")?;
-    write_setting(out, "ROCBLAS_TENSILE_LIBPATH", folder)?;
+    write_setting(out, host.variable(), folder)?;
+    match (host, folder.join(EXT_OPS_FILE)) {
+        (Kind::Rocblas, _) => {}
+        (Kind::Hipsparselt, _) => return writeln!(out, "\n{SPMM_ONLY}"),
+        (Kind::Hipblaslt, table) => {
+            // In a folder for each target, each has a table of its own.
+            let table = if table.exists() { table } else { folder.join(targets[0].arch).join(EXT_OPS_FILE) };
+            write_setting(out, EXT_OPS_VARIABLE, &table)?;
+            return writeln!(out, "\n{NO_VARIABLE}");
+        }
+    }
     // There AMD's rocBLAS tries hipBLASLt first, and would seldom reach this library.
     if targets.iter().any(|one| Target::named(one.arch).is_ok_and(|target| target.family == Family::Gfx12)) {
         write_setting(out, "ROCBLAS_USE_HIPBLASLT", Path::new("0"))?;
@@ -36,14 +50,9 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
 
 /// What was built, without the advice on how to use it.
 pub fn write_contents(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let Report { folder, rocm: release, files, bytes, targets, .. } = report;
+    let Report { folder, host, rocm: release, files, bytes, targets, .. } = report;
     let verb = if report.replaced_library { "Rebuilt" } else { "Built" };
-    writeln!(
-        out,
-        "{verb} {} for rocBLAS of ROCm {release}: {files} files, {}",
-        folder.display(),
-        DecimalBytes(*bytes)
-    )?;
+    writeln!(out, "{verb} {} for {host} of ROCm {release}: {files} files, {}", folder.display(), DecimalBytes(*bytes))?;
     for target in targets {
         writeln!(out, "  {}: {} kernels from {}", target.arch, target.kernels, sources(target))?;
         notes(target).iter().try_for_each(|note| writeln!(out, "    {note}"))?;
@@ -53,7 +62,8 @@ pub fn write_contents(out: &mut impl Write, report: &Report) -> io::Result<()> {
     }
     if report.untried {
         let [new, middle, old] = Release::TESTED;
-        let tested = format!("Taut is tested only with {old}, {middle} and {new}");
+        let earlier = if *host == Kind::Rocblas { format!("{old}, {middle} and ") } else { String::new() };
+        let tested = format!("Taut is tested only with {earlier}{new}");
         writeln!(out, "ROCm {release} is untried: by its source it should load this, but {tested}.")?;
     }
     Ok(())

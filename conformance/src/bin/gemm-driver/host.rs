@@ -150,7 +150,7 @@ type Flags = u32;
 
 fn flags(gemm: &Gemm) -> Flags {
     let rounding = match gemm.problem.precision.rounding {
-        Rounding::Usual | Rounding::Xf32 => 0,
+        Rounding::Usual | Rounding::Xf32 | Rounding::Inputs(_) => 0,
         Rounding::Bf16Truncated => 0x4,
         Rounding::Bf16Nearest => 0x14,
         Rounding::Stochastic => 0x20,
@@ -176,8 +176,8 @@ fn datatype(kind: DataType) -> c_int {
         DataType::I8 | DataType::I8x4 => 160,
         DataType::I32 => 162,
         DataType::Bf16 => 168,
-        DataType::E4M3 => 170,
-        DataType::E5M2 => 171,
+        DataType::E4M3 | DataType::OcpE4M3 => 170,
+        DataType::E5M2 | DataType::OcpE5M2 => 171,
     }
 }
 

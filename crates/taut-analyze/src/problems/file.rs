@@ -105,7 +105,7 @@ impl Row<'_> {
         };
         let name = self.cell("name", |text| Ok(text.to_owned()))?;
         let architecture = self.cell("arch", |text| Ok(text.split(':').next().unwrap_or(text).to_lowercase()))?;
-        Ok(Problem { name, architecture, call })
+        Ok(Problem { name, architecture, is_built_in: false, call })
     }
 
     /// `None` if there is no such column, or the cell is empty.
@@ -177,7 +177,7 @@ mod tests {
         let text = "name,arch,api,type,trans_a,trans_b,m,n,k,batch,lda,ldb,ldc,alpha,beta,atomics,separate_d,note\n\
                     up,GFX1100:xnack-,pointers,bf16,C,N,30,20,10,3,11,12,33,2,0.5,1,1,anything";
         let [problem] = &read(text).unwrap()[..] else { panic!() };
-        let Problem { name, architecture, call } = problem;
+        let Problem { name, architecture, call, .. } = problem;
         assert_eq!((name.as_deref(), architecture.as_deref()), (Some("up"), Some("gfx1100")));
         assert_eq!((problem.to_string(), call.problem.batching), ("bf16 TN 30x20x10x3".into(), Batching::Pointers));
         assert_eq!(

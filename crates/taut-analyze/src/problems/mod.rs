@@ -5,22 +5,30 @@ mod file;
 use std::fmt;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
-use taut_catalog::{Batching, Call, Precision, ProblemType, Sizes, Transpose};
+use taut_catalog::{Batching, Call, DataType, Lite, Precision, ProblemType, Side, Sizes, Transpose};
+use taut_isa::{Family, Feature, Target};
+use taut_library::Kind as Host;
 
 pub use file::read_problems;
 
 /// rocBLAS takes sizes as `int`.
 const MAX_SIZE: u32 = i32::MAX as u32;
 
-/// The short name of each of [`Precision::ALL`].
-const TYPE_NAMES: [&str; 10] = ["s", "d", "c", "z", "h", "hpa", "hss", "bf16", "bss", "i8"];
+/// The short name of each of [`precisions`].
+const TYPE_NAMES: [&str; 11] = ["s", "d", "c", "z", "h", "hpa", "hss", "bf16", "bss", "i8", "f8"];
 
-/// One call of `rocblas_gemm_strided_batched_ex`, or of `rocblas_gemm_batched_ex`.
+fn precisions() -> impl Iterator<Item = Precision> {
+    Precision::ALL.into_iter().chain([Precision::new(DataType::E4M3, DataType::Bf16, DataType::F32)])
+}
+
+/// One call of `rocblas_gemm_strided_batched_ex` or of `rocblas_gemm_batched_ex`, or what stands for it in another host.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
     pub name: Option<String>,
     /// The only architecture that it is for, if it is not for all.
     pub architecture: Option<String>,
+    /// Whether it is one of the fixed list.
+    pub(crate) is_built_in: bool,
     /// It is on no GPU yet.
     pub(crate) call: Call,
 }
@@ -41,14 +49,19 @@ impl Kind {
             other => other,
         };
         let [a, b] = self.transposes.unwrap_or([Transpose::Plain; 2]).map(posed);
-        ProblemType { precision, a, b, batching }
+        ProblemType { precision, a, b, batching, lite: None }
     }
 }
 
 impl Problem {
     /// `C = op(A) op(B)` with no padding.
     pub fn dense(kind: Kind, sizes: Sizes) -> Self {
-        Self { name: None, architecture: None, call: Call::dense(kind.problem_type(Batching::Strided), sizes, 0) }
+        Self {
+            name: None,
+            architecture: None,
+            is_built_in: false,
+            call: Call::dense(kind.problem_type(Batching::Strided), sizes, 0),
+        }
     }
 
     /// Those of the fixed list of real shapes that are of this kind.
@@ -58,7 +71,31 @@ impl Problem {
             kind.precision.is_none_or(|precision| precision == problem.precision)
                 && kind.transposes.is_none_or(|transposes| transposes == [problem.a, problem.b])
         });
-        shapes
+        shapes.into_iter().map(|shape| Self { is_built_in: true, ..shape }).collect()
+    }
+
+    /// Whether hipSPARSELt has its type and its K.
+    pub(crate) fn can_be_sparse(&self) -> bool {
+        [Precision::H, Precision::HHS, Precision::BBS, Precision::I8II].contains(&self.call.problem.precision)
+            && self.sizes()[3].is_multiple_of(8)
+    }
+
+    /// hipBLASLt and hipSPARSELt have no f16 scalars and no arrays of pointers. The latter has a sparse A, and writes
+    /// int8 where the others write i32.
+    pub(crate) fn call_of(&self, host: Host, target: &Target) -> Call {
+        let (call, is_sparse) = (self.call, host == Host::Hipsparselt);
+        let precision = match call.problem.precision {
+            _ if host == Host::Rocblas => return call,
+            Precision::H => Precision::HHS,
+            Precision::I8II if is_sparse => Precision::new(DataType::I8, DataType::I8, DataType::F32),
+            fnuz if target.family == Family::Gfx94 && !target.has(Feature::Cdna4) => fnuz,
+            other => other.map(DataType::ocp),
+        };
+        let lite = Some(Lite { sparse: is_sparse.then_some(Side::A), ..Lite::default() });
+        let problem = ProblemType { precision, batching: Batching::Strided, lite, ..call.problem };
+        let dense = Call::dense(problem, call.sizes, 0);
+        let (a, keeps_grid_apart) = (if is_sparse { dense.a } else { call.a }, target.family == Family::Gfx12);
+        Call { problem, a, keeps_grid_apart, extras: dense.extras, ..call }
     }
 
     pub(crate) fn sizes(&self) -> Sizes {
@@ -71,8 +108,8 @@ impl Problem {
     }
 
     pub(crate) fn type_name(&self) -> &'static str {
-        let position = Precision::ALL.iter().position(|&known| known == self.call.problem.precision);
-        TYPE_NAMES[position.expect("rocBLAS has no other precision")]
+        let position = precisions().position(|known| known == self.call.problem.precision);
+        TYPE_NAMES[position.expect("no other can be named")]
     }
 
     /// The type and the transposes, as in `hpa TN`.
@@ -125,7 +162,7 @@ pub fn parse_type(text: &str) -> Result<Precision, String> {
     let is_named = |(precision, name): &(Precision, &str)| {
         text.eq_ignore_ascii_case(name) || text.eq_ignore_ascii_case(&precision.to_string())
     };
-    let found = Precision::ALL.into_iter().zip(TYPE_NAMES).find(is_named);
+    let found = precisions().zip(TYPE_NAMES).find(is_named);
     found.map(|(precision, _)| precision).ok_or_else(|| format!("expected one of {}", TYPE_NAMES.join(", ")))
 }
 

@@ -1,14 +1,17 @@
 //! Which logic serves which target.
 
 mod extras;
+mod lite;
 mod target;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use taut_isa::Target;
-use taut_logic::{Logic, Reading};
+use taut_catalog::SolutionIndex;
+use taut_isa::{Family, Target};
+use taut_library::Kind;
+use taut_logic::{Dialect, Logic, Reading};
 
 pub(crate) use target::{Part, TargetPlan};
 
@@ -17,6 +20,7 @@ use crate::{Error, Omission, Progress, Settings, advance};
 /// The logic for a build, read and checked.
 pub struct Plan {
     pub(crate) settings: Settings,
+    pub(crate) host: Kind,
     /// The tuned logic that some target may take.
     files: Vec<(PathBuf, Logic)>,
     /// Of all the tuned logic that was given.
@@ -34,9 +38,11 @@ impl Plan {
         targets.sort_by_key(|target| target.name);
         targets.dedup();
         let (files, architectures) = (Vec::new(), BTreeSet::new());
-        let mut plan = Self { settings, files, architectures, has_fallback: false, targets, from: None };
+        let mut plan =
+            Self { settings, host: Kind::Rocblas, files, architectures, has_fallback: false, targets, from: None };
         plan.read_logic(progress)?;
         plan.from = plan.settings.from.as_deref().map(|name| plan.architecture_named(name)).transpose()?;
+        plan.check_host()?;
         plan.check_coverage()?;
         Ok(plan)
     }
@@ -50,6 +56,7 @@ impl Plan {
     fn read_logic(&mut self, progress: &dyn Progress) -> Result<(), Error> {
         let paths = taut_logic::find(&self.settings.logic)?;
         progress.begin(paths.len());
+        self.host = self.settings.host.or_else(|| host_of(&paths)).unwrap_or(Kind::Rocblas);
         let from = self.settings.from.as_deref().map(bare_name);
         let is_wanted = |architecture: &str| match &from {
             // A code name may come anywhere in a file.
@@ -63,6 +70,9 @@ impl Plan {
         for file in paths.into_par_iter().map(read).collect::<Vec<_>>() {
             match file? {
                 (_, Reading::ForAnother(architecture)) => self.architectures.extend([architecture]),
+                (file, Reading::Whole(logic)) if host(logic.dialect) != self.host => {
+                    return Err(Error::OtherDialect { file, is_for: host(logic.dialect), host: self.host });
+                }
                 (_, Reading::Whole(Logic { architecture: None, .. })) => self.has_fallback = true,
                 (path, Reading::Whole(logic)) => {
                     self.architectures.extend(logic.architecture.clone());
@@ -86,20 +96,36 @@ impl Plan {
         })
     }
 
+    fn check_host(&self) -> Result<(), Error> {
+        let (host, release, most) = (self.host, self.settings.release, SolutionIndex::LITE_SHARDS);
+        if host == Kind::Rocblas {
+            return Ok(());
+        } else if !release.reads_our_lite() {
+            return Err(Error::OtherCatalogs { host, release });
+        }
+        self.target_plans().iter().try_for_each(|plan| match plan.shards().len() {
+            0 if host == Kind::Hipsparselt && plan.target.family != Family::Gfx94 => {
+                Err(Error::NoSparsity(plan.target.name))
+            }
+            count if count > most.into() => Err(Error::TooManyTypes { target: plan.target.name, most }),
+            _ => Ok(()),
+        })
+    }
+
     /// The fallback logic is for every target. Without it, some target must have logic, and that must yield something.
     fn check_coverage(&self) -> Result<(), Error> {
         if self.has_fallback || self.architectures.is_empty() {
             return Ok(());
         }
         let plans = self.target_plans();
-        if plans.iter().all(|plan| plan.report.logic_for.is_none()) {
+        if !self.settings.takes_recipe_alone && plans.iter().all(|plan| plan.report.logic_for.is_none()) {
             let asked = self.targets.iter().map(|target| target.name).collect();
             return Err(Error::LogicForOthers { found: self.architectures.iter().cloned().collect(), asked });
         }
         plans.iter().find(|plan| plan.shards().is_empty()).map_or(Ok(()), |plan| {
             let omission = plan.report.omissions.first();
             let reason = omission.map(|Omission { file, feature }| format!("{} has {feature}", file.display()));
-            let reason = reason.unwrap_or_else(|| "its tables are empty, or no call of rocBLAS reaches them".into());
+            let reason = reason.unwrap_or_else(|| "its tables are empty, or no call reaches them".into());
             Err(Error::NothingToBuild { target: plan.target.name, reason })
         })
     }
@@ -108,9 +134,23 @@ impl Plan {
         let source = self.from.as_deref().unwrap_or(target.name);
         let files = self.files.iter().filter(|(_, logic)| logic.architecture.as_deref() == Some(source));
         let (own, other_logic): (Vec<_>, _) = self.architectures.iter().cloned().partition(|name| name == source);
-        let mut plan = TargetPlan::new(target, self.settings.release, files, own.is_empty() || self.has_fallback);
+        let mut plan =
+            TargetPlan::new(self.host, target, self.settings.release, files, own.is_empty() || self.has_fallback);
         (plan.report.logic_for, plan.report.other_logic) = (own.into_iter().next(), other_logic);
         plan
+    }
+}
+
+/// The library that some logic files are for, by the first that can be read.
+pub fn host_of(files: &[PathBuf]) -> Option<Kind> {
+    files.iter().filter(|file| file.is_file()).find_map(|file| Logic::read(file).ok()).map(|logic| host(logic.dialect))
+}
+
+fn host(dialect: Dialect) -> Kind {
+    match dialect {
+        Dialect::Classic => Kind::Rocblas,
+        Dialect::Lite => Kind::Hipblaslt,
+        Dialect::Sparse => Kind::Hipsparselt,
     }
 }
 

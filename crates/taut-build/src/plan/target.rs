@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use taut_catalog::{Niche, ProblemType, Release, Shard};
+use taut_codegen::{has_matrix_instruction, unfit_features, with_own_fp8};
 use taut_isa::Target;
+use taut_library::Kind;
 use taut_logic::{Logic, Solution, Tuning};
 
-use super::extras;
+use super::{extras, lite};
 use crate::recipe::Table;
 use crate::{Omission, TargetReport};
 
@@ -28,12 +30,13 @@ pub(crate) struct Part<'a> {
     pub solutions: BTreeMap<&'a Solution, &'a Path>,
     pub recipe: Option<Table>,
     pub has_direct: bool,
-    /// Where its solutions start among those of its problem type.
+    /// Where its solutions start among those of its problem type. For TensileLite, its own number.
     pub first_position: usize,
 }
 
 impl<'a> TargetPlan<'a> {
     pub fn new(
+        host: Kind,
         target: &'static Target,
         release: Release,
         files: impl Iterator<Item = &'a (PathBuf, Logic)>,
@@ -43,12 +46,16 @@ impl<'a> TargetPlan<'a> {
         let mut plan = Self { target, release, parts: BTreeMap::new(), report };
         for (file, logic) in files {
             match logic.tuning.as_ref().map_err(|feature| feature.0).and_then(|tuning| plan.admit(tuning)) {
-                Ok(tuning) => plan.add_tuning(file, tuning),
+                Ok((problem, tuning)) => plan.add_tuning(file, problem, tuning),
                 Err(feature) => plan.report.omissions.push(Omission { file: file.clone(), feature }),
             }
         }
-        plan.add_untuned(has_recipe);
-        plan.number_parts();
+        if host == Kind::Rocblas {
+            plan.add_untuned(has_recipe);
+            plan.number_parts();
+        } else {
+            plan.add_lite_recipes(host, has_recipe);
+        }
         plan
     }
 
@@ -58,17 +65,31 @@ impl<'a> TargetPlan<'a> {
 
     pub fn parts_of(&self, shard: Shard) -> impl Iterator<Item = (ProblemType, &Part<'a>)> {
         let problems = ProblemType::of(shard.precision).filter(move |one| (one.a, one.b) == (shard.a, shard.b));
+        let problems = problems.map(move |problem| ProblemType { lite: shard.lite, ..problem });
         problems.filter_map(move |problem| Some((problem, self.parts.get(&(problem, shard.niche))?)))
     }
 
-    fn admit(&self, tuning: &'a Tuning) -> Result<&'a Tuning, &'static str> {
+    /// With the problem type as this target has it.
+    fn admit(&self, tuning: &'a Tuning) -> Result<(ProblemType, &'a Tuning), &'static str> {
+        const NO_SUCH_TYPE: &str = "a type that this GPU cannot multiply";
+        if let Some(lite) = tuning.problem.lite {
+            let precision = with_own_fp8(tuning.problem.precision, self.target).ok_or(NO_SUCH_TYPE)?;
+            let problem =
+                ProblemType { precision, lite: Some(lite::with_own_aux(lite, self.target)), ..tuning.problem };
+            let lacks_instruction = lite.sparse.is_some() && !has_matrix_instruction(problem, self.target);
+            let is_particular = tuning.niche.is_apu.is_some() || tuning.niche.metric != Default::default();
+            let obstacle = unfit_features(precision, lite).or(lacks_instruction.then_some(NO_SUCH_TYPE));
+            let obstacle =
+                obstacle.or(is_particular.then_some("a metric or an IsAPU, which Taut builds only for rocBLAS"));
+            return obstacle.map_or(Ok((problem, tuning)), Err);
+        }
         if !(Shard { niche: tuning.niche, ..Shard::of(tuning.problem) }).is_known_to(self.release) {
             return Err("a type, mode or metric that this release of rocBLAS does not know");
         }
-        extras::can_build(tuning.problem, self.target).then_some(tuning).ok_or("a type that this GPU cannot multiply")
+        extras::can_build(tuning.problem, self.target).then_some((tuning.problem, tuning)).ok_or(NO_SUCH_TYPE)
     }
 
-    fn add_tuning(&mut self, file: &'a Path, tuning: &'a Tuning) {
+    fn add_tuning(&mut self, file: &'a Path, problem: ProblemType, tuning: &'a Tuning) {
         let count = |has: fn(&Solution) -> bool| tuning.solutions.iter().filter(|solution| has(solution)).count();
         self.report.logic_files += 1;
         self.report.logic_solutions += tuning.solutions.len();
@@ -78,7 +99,7 @@ impl<'a> TargetPlan<'a> {
 
         let mut reachable = tuning.used_solutions().filter(|solution| solution.is_reachable()).peekable();
         if reachable.peek().is_some() {
-            let part = self.parts.entry((tuning.problem, tuning.niche)).or_default();
+            let part = self.parts.entry((problem, tuning.niche)).or_default();
             part.tunings.push(tuning);
             reachable.for_each(|solution| _ = part.solutions.entry(solution).or_insert(file));
         }
@@ -101,6 +122,21 @@ impl<'a> TargetPlan<'a> {
         }
         self.report.tuned_types = tuned.len();
         self.report.uncovered_types = ProblemType::all().filter(|problem| !served.contains(problem)).count();
+    }
+
+    /// Logic that has no table gets the recipe's. A table of exact sizes gets none: its other sizes go to later shards.
+    fn add_lite_recipes(&mut self, host: Kind, has_recipe: bool) {
+        self.report.tuned_types = self.parts.keys().map(|(problem, _)| problem).collect::<BTreeSet<_>>().len();
+        let is_free = |part: &Part| part.tunings.iter().any(|tuning| tuning.is_free);
+        let tables = if self.parts.values().any(is_free) { Table::all(self.target) } else { Vec::new() };
+        for (&(problem, _), part) in self.parts.iter_mut().filter(|(_, part)| is_free(part)) {
+            part.recipe = lite::table_for(problem, &tables);
+        }
+        for (problem, table) in if has_recipe { lite::built_in(host, self.target) } else { Vec::new() } {
+            self.parts.entry((problem, Niche::default())).or_default().recipe = Some(table);
+            self.report.recipe_types += 1;
+        }
+        self.parts.values_mut().enumerate().for_each(|(number, part)| part.first_position = number);
     }
 
     /// The default niche sorts last and is numbered first, so that the recipe's numbers do not depend on the logic.

@@ -2,10 +2,11 @@
 //!
 //! The tables are data. `taut-tables` makes them with the cycle model, so that a build runs no model of its own.
 
+mod condense;
 mod files;
 mod text;
 
-use taut_catalog::{Convention, Dimension, Node, Precision, Predicate, ProblemType, Row, Solution, SolutionIndex};
+use taut_catalog::{Convention, Dimension, Node, Precision, Predicate, ProblemType, Row, Solution};
 use taut_codegen::Geometry;
 use taut_isa::Target;
 
@@ -56,21 +57,21 @@ impl Table {
 }
 
 impl Tree {
-    /// `indices` has the solution of each geometry.
-    pub(crate) fn node(&self, indices: &[SolutionIndex]) -> Node {
-        match self.rows(indices) {
+    /// `leaf` gives the rows that try some geometries.
+    pub(crate) fn node(&self, leaf: &dyn Fn(&[usize]) -> Vec<Row>) -> Node {
+        match self.rows(leaf) {
             mut rows if rows.len() == 1 => rows.remove(0).library,
             rows => Node::Problem { rows },
         }
     }
 
-    fn rows(&self, indices: &[SolutionIndex]) -> Vec<Row> {
+    fn rows(&self, leaf: &dyn Fn(&[usize]) -> Vec<Row>) -> Vec<Row> {
         match self {
-            Self::Leaf(choices) => choices.iter().map(|&at| Row::always(Node::Single { index: indices[at] })).collect(),
+            Self::Leaf(choices) => leaf(choices),
             Self::Fork { dimension, most, sides } => {
                 let predicate = Predicate::at_most(*dimension, (*most).into());
-                let mut rows = sides[1].rows(indices);
-                rows.insert(0, Row { predicate, library: sides[0].node(indices) });
+                let mut rows = sides[1].rows(leaf);
+                rows.insert(0, Row { predicate, library: sides[0].node(leaf) });
                 rows
             }
         }

@@ -37,14 +37,14 @@ pub fn threads(mapping: &SizeMapping) -> u32 {
 }
 
 fn grid(mapping: &SizeMapping, [x, y, z]: [u32; 3], multiprocessors: u32) -> [u32; 3] {
-    let y = y.wrapping_mul(mapping.global_split_u.into());
-    if mapping.persistent_kernel == 0 {
+    let y = y.wrapping_mul(mapping.ways());
+    if mapping.persistent().groups == 0 {
         return [x, y, z];
     }
-    let (batches_in_x, z) = if mapping.persistent_kernel_along_batch { (z, 1) } else { (1, z) };
+    let (batches_in_x, z) = if mapping.persistent().along_batch { (z, 1) } else { (1, z) };
     let (work, multiprocessors) = (x.wrapping_mul(y).wrapping_mul(batches_in_x), u64::from(multiprocessors.max(1)));
     // -1 leaves the number to the host.
-    let each = u64::try_from(mapping.persistent_kernel).unwrap_or((u64::from(work) / multiprocessors * 5 / 8).max(1));
+    let each = u64::try_from(mapping.persistent().groups).unwrap_or((u64::from(work) / multiprocessors * 5 / 8).max(1));
     [(multiprocessors * each).min(work.into()) as u32, 1, z]
 }
 
@@ -89,7 +89,7 @@ fn extent(matrix: Matrix, free: u32, k: u32, runs_along_k: bool) -> u64 {
 
 /// Workgroups start at different steps of K, chosen by this mask, and the last of those starts must lie within K.
 fn stagger_mask(mapping: &SizeMapping, k: u32) -> u32 {
-    let steps = k / u32::from(mapping.depth_u) / u32::from(mapping.global_split_u);
+    let steps = k / u32::from(mapping.depth_u) / mapping.ways();
     let mut starts = u32::from(mapping.stagger_u);
     while starts > 1 && starts > steps >> mapping.stagger_stride_shift {
         starts /= 2;
@@ -99,11 +99,11 @@ fn stagger_mask(mapping: &SizeMapping, k: u32) -> u32 {
 
 /// What an assembly kernel needs to turn a workgroup's number into a tile.
 fn pack_tile_order(packer: &mut Packer, mapping: &SizeMapping, [x, y, z]: [u32; 3], grid: u32, is_early: bool) {
-    if mapping.persistent_kernel != 0 {
+    if mapping.persistent().groups != 0 {
         packer.words(&division_magic(x));
         packer.words(&[grid]);
     }
-    if mapping.persistent_kernel_along_batch {
+    if mapping.persistent().along_batch {
         packer.words(&[z]);
         packer.words(&division_magic(x.wrapping_mul(y)));
     }

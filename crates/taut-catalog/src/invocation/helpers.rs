@@ -29,7 +29,7 @@ pub fn scale(solution: &Solution, call: &Call) -> Invocation {
 pub fn reduce(solution: &Solution, call: &Call) -> Invocation {
     let [m, n, batch, _] = call.sizes;
     let sliced = solution.size_mapping.global_accumulation == IN_SLICES;
-    let slices = sliced.then_some(u32::from(solution.size_mapping.global_split_u));
+    let slices = sliced.then_some(solution.size_mapping.ways());
     let mut packer = Packer::new(solution, call);
     packer.pointers(&[call.d, workspace(call), call.c], call.problem.precision.output);
     packer.offsets(&[call.d, call.c]);

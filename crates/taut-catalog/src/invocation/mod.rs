@@ -1,4 +1,4 @@
-//! The launches that rocBLAS makes for a call, once it has chosen a solution.
+//! The launches that a host makes for a call, once it has chosen a solution.
 //!
 //! This follows the host for any solution, and shares nothing with [`Arguments`](crate::Arguments) and
 //! [`Helper`](crate::Helper), from which our kernels are built. So a mistake there fails a check that goes through
@@ -6,7 +6,10 @@
 
 mod gemm;
 mod helpers;
+mod lite;
 mod packer;
+
+pub use lite::Records;
 
 use crate::{Call, Solution};
 
@@ -27,11 +30,14 @@ pub enum Unlaunchable {
     Unsupported(&'static str),
     #[error("the solution's `{0}` is out of range")]
     OutOfRange(&'static str),
+    #[error("the solution's `{0}` lacks what hipBLASLt 7.1 and 7.2 read, or has it in another form")]
+    Incomplete(&'static str),
 }
 
 /// The values of `globalAccumulation`.
 const IN_D: u8 = 0;
 const IN_SLICES: u8 = 2;
+const IN_ONE_KERNEL: u8 = 3;
 
 impl Solution {
     /// In order. There are none if D is empty.
@@ -39,6 +45,8 @@ impl Solution {
         self.launchable()?;
         if call.outputs() == 0 {
             return Ok(Vec::new());
+        } else if self.is_lite() {
+            return lite::Host::of(self)?.invocations(call);
         }
         let (call, mapping) = (&call.as_posed(), &self.size_mapping);
         let adds_atomically = mapping.global_split_u > 1 && mapping.global_accumulation != IN_SLICES;
@@ -47,7 +55,26 @@ impl Solution {
         Ok([scale, Some(gemm::invocation(self, call)), reduce].into_iter().flatten().collect())
     }
 
+    /// The one launch for a group of GEMMs, and the bytes that it must find at `address`.
+    pub fn grouped_invocation(
+        &self,
+        calls: &[Call],
+        records: Records,
+        address: u64,
+    ) -> Result<(Invocation, Vec<u8>), Unlaunchable> {
+        self.launchable()?;
+        lite::Host::of(self)?.grouped(calls, records, address)
+    }
+
+    /// The workgroups that share K in this call.
+    pub fn ways(&self, call: &Call) -> u32 {
+        lite::Host::of(self).map_or(self.size_mapping.ways(), |host| host.ways(call))
+    }
+
     pub fn workspace_bytes(&self, call: &Call) -> u64 {
+        if let Ok(host) = lite::Host::of(self) {
+            return host.workspace_bytes(call);
+        }
         call.outputs().saturating_mul(self.size_mapping.workspace_size_per_elem_c.into())
     }
 
@@ -57,14 +84,24 @@ impl Solution {
         let (signature, mapping) = (&self.problem_type, &self.size_mapping);
         let can_preload = signature.strided_batched && !signature.use_initial_strides_ab && !mapping.source_kernel;
         let is_split = mapping.global_split_u > 1 || mapping.global_accumulation != IN_D;
+        let (least_ways, last_accumulation) = if self.is_lite() { (-1, IN_ONE_KERNEL) } else { (1, IN_SLICES) };
+        if self.is_lite() {
+            lite::Host::of(self)?;
+        }
         let obstacles = [
             (mapping.macro_tile[..2].contains(&0), OutOfRange("macroTile")),
             (!(1..=1024).contains(&gemm::threads(mapping)), OutOfRange("workGroup")),
             (mapping.depth_u == 0, OutOfRange("depthU")),
-            (mapping.global_split_u == 0, OutOfRange("globalSplitU")),
-            (mapping.global_accumulation > IN_SLICES, OutOfRange("globalAccumulation")),
+            (
+                mapping.global_split_u < least_ways || mapping.global_split_u == 0 && mapping.stream_k == 0,
+                OutOfRange("globalSplitU"),
+            ),
+            (
+                mapping.global_accumulation > last_accumulation && mapping.stream_k == 0,
+                OutOfRange("globalAccumulation"),
+            ),
             (mapping.stagger_stride_shift > 31, OutOfRange("staggerStrideShift")),
-            (mapping.persistent_kernel < -1, OutOfRange("persistentKernel")),
+            (mapping.persistent().groups < -1, OutOfRange("persistentKernel")),
             (self.debug_kernel, Unsupported("debugKernel")),
             (mapping.stream_k != 0, Unsupported("streamK")),
             (mapping.pack_batch_dims != 0, Unsupported("packBatchDims")),

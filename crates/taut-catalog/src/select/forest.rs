@@ -39,14 +39,14 @@ pub enum Feature {
     BoundSize { index: u8 },
     Tile0Granularity { value: f32 },
     Tile1Granularity { value: f32 },
-    CUGranularity { value: Scales },
-    WavesPerSIMD { value: Scales },
+    CUGranularity { value: FeatureScales },
+    WavesPerSIMD { value: FeatureScales },
     ProblemScaleMeasure,
 }
 
 /// The reciprocals of a tile's sides and of the multiprocessors, and the waves that one tile gives each SIMD.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Scales {
+pub struct FeatureScales {
     pub mt0: f32,
     pub mt1: f32,
     pub cus: f32,
@@ -81,7 +81,7 @@ impl Feature {
     fn of(self, call: &Call) -> f32 {
         let [m, n, batch, k] = call.sizes.map(|size| size as f32);
         let granularity = |rounds: f32| rounds / rounds.ceil();
-        let rounds = |scales: Scales| (m * scales.mt0).ceil() * (n * scales.mt1).ceil() * scales.cus;
+        let rounds = |scales: FeatureScales| (m * scales.mt0).ceil() * (n * scales.mt1).ceil() * scales.cus;
         match self {
             Self::FreeSizeA { .. } => m,
             Self::FreeSizeB { .. } => n,

@@ -43,7 +43,7 @@ fn speed(solution: &Solution, call: &Call) -> f64 {
     let (mapping, [m, n, batch, _]) = (&solution.size_mapping, call.sizes.map(f64::from));
     let [x, y, teams] = mapping.work_group.map(f64::from);
     let (down, across) = (m / f64::from(mapping.macro_tile[0]), n / f64::from(mapping.macro_tile[1]));
-    let tiles_at_once = f64::from(call.multiprocessors) / f64::from(mapping.global_split_u) / teams;
+    let tiles_at_once = f64::from(call.multiprocessors) / f64::from(mapping.ways()) / teams;
     let rounds = batch * down.ceil() * across.ceil() / tiles_at_once;
     let busy_lanes = ((rounds + 1.0).floor() * x * y * teams / LANES).min(1.0);
     ideal * ([down, across, rounds].map(|count| count / count.ceil()).into_iter().product::<f64>() * busy_lanes)

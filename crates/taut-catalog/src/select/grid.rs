@@ -23,6 +23,33 @@ pub fn enclosing<E>(table: &[Entry], problem: [u64; 3], mut solve: impl FnMut(&E
     table[..start].iter().rev().find_map(|entry| solve(entry).transpose()).transpose()
 }
 
+/// The same for TensileLite, whose keys have the batch before k. A batch for which the first cell has no entry of its own
+/// counts as more rows or columns.
+pub fn enclosing_with_batch<E>(
+    table: &[Entry],
+    mut problem: [u64; 4],
+    mut solve: impl FnMut(&Entry) -> Found<E>,
+) -> Found<E> {
+    let (mut start, mut end) = (0, 0);
+    while end < table.len() {
+        let (skipped, column) = least_run(&table[end..], 0, problem[0]);
+        let (passed, batches) = least_run(column, 1, problem[1]);
+        start = end + skipped + passed;
+        end = start + batches.len();
+        let mut nearest_first: Vec<_> = least_run(batches, 2, problem[2]).1.iter().rev().collect();
+        nearest_first.sort_by_key(|entry| problem[3].abs_diff(entry.key[3].into()));
+        let found = nearest_first.into_iter().find_map(|entry| Some((solve(entry).transpose()?, entry.key[2])));
+        let batch = std::mem::replace(&mut problem[2], 1);
+        problem[usize::from(problem[0] <= problem[1])] *= batch;
+        match found {
+            Some((_, 1)) if batch > 1 => end = 0,
+            Some((found, _)) => return found.map(Some),
+            None => {}
+        }
+    }
+    table[..start].iter().rev().find_map(|entry| solve(entry).transpose()).transpose()
+}
+
 /// The entries with the least size along `axis` that reaches `wanted`, or else the greatest, and where they start.
 fn least_run(entries: &[Entry], axis: usize, wanted: u64) -> (usize, &[Entry]) {
     let size = |entry: &Entry| u64::from(entry.key[axis]);

@@ -1,4 +1,4 @@
-//! The solution that rocBLAS picks for a call: a walk down the catalog's tree, and on into the shards that it names.
+//! The solution that the host picks for a call: a walk down the catalog's tree, and on into the shards that it names.
 
 mod forest;
 mod granularity;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use crate::{Call, Catalog, Distance, Node, Predicate, Shard, Solution, SolutionIndex};
 
-pub use forest::{Branch, Feature, Scales, Tree};
+pub use forest::{Branch, Feature, FeatureScales, Tree};
 pub use granularity::{Depth, Exact};
 
 /// Of shards that name shards. Libraries in use have one level.
@@ -55,7 +55,7 @@ pub enum SelectError<E> {
     NoSuchSolution(i32),
     #[error("one of its decision trees leads out of itself, or names a feature that is not there")]
     BrokenTree,
-    #[error("Taut cannot tell what rocBLAS picks from a table with the distance {0:?}")]
+    #[error("Taut cannot tell what the host picks from a table with the distance {0:?}")]
     Distance(Distance),
 }
 
@@ -65,13 +65,21 @@ impl Catalog {
     /// `open` gives the shard that a placeholder names.
     pub fn select<E>(&self, query: Query, open: &dyn Fn(&str) -> Result<Arc<Catalog>, E>) -> Found<E> {
         let query = Query { call: query.call.as_posed(), ..query };
-        Walk { query, open, trail: Vec::new(), answers: BTreeMap::new() }.node(self, &self.library)
+        let walk = |ignores_tables| {
+            Walk { query, open, ignores_tables, trail: Vec::new(), answers: BTreeMap::new() }.node(self, &self.library)
+        };
+        match walk(false)? {
+            None if query.call.problem.lite.is_some() => walk(true),
+            found => Ok(found),
+        }
     }
 }
 
 struct Walk<'a, E> {
     query: Query<'a>,
     open: &'a dyn Fn(&str) -> Result<Arc<Catalog>, E>,
+    /// Where its tables yield nothing, hipBLASLt takes any solution that fits. Which one varies, and here it is the first.
+    ignores_tables: bool,
     /// The placeholders that led here.
     trail: Vec<String>,
     /// Each shard is asked once, however many ways lead to it.
@@ -91,6 +99,9 @@ impl<E> Walk<'_, E> {
             }
             Node::ProblemMap { map, .. } => self.first(catalog, map.get(&Shard::of(query.call.problem).operation())),
             Node::Placeholder { value } => self.shard(value),
+            Node::Matching { .. } if self.ignores_tables => {
+                Ok(catalog.solutions.iter().find_map(|one| query.pick(one)))
+            }
             Node::Matching { properties, distance, table } => {
                 let key: Vec<_> = properties.iter().map(|property| property.of(&query.call)).collect();
                 table::nearest(table, &key, *distance, |entry| match entry.index {

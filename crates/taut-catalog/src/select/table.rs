@@ -23,6 +23,9 @@ pub fn nearest<E>(
         Distance::GridBased if key.len() == 3 && table.iter().all(|entry| entry.key.len() == 3) => {
             return grid::enclosing(table, [key[0], key[1], key[2]], solve);
         }
+        Distance::GridBased if key.len() == 4 && table.iter().all(|entry| entry.key.len() == 4) => {
+            return grid::enclosing_with_batch(table, [key[0], key[1], key[2], key[3]], solve);
+        }
         Distance::JensenShannon | Distance::Random | Distance::GridBased => {
             return Err(SelectError::Distance(distance));
         }

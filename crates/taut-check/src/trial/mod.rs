@@ -1,16 +1,22 @@
 //! One GEMM from start to end: operands in, the host's launches, and all memory compared with the reference.
 
 mod chance;
+mod epilogue;
 mod stored;
+mod uses;
 mod values;
 
 use std::fmt;
 
-use taut_catalog::{Call, DataType, Invocation, Matrix, Number, ProblemType, Sizes, Solution, Transpose, Unlaunchable};
+use taut_catalog::{
+    Call, DataType, Extras, Invocation, Matrix, Number, ProblemType, Sizes, Solution, Transpose, Unlaunchable,
+};
 use taut_emu::{Fault, Launch, Memory, MemoryError};
 
-use stored::{Allocations, Stored};
-use values::{Source, Values};
+pub(crate) use stored::Allocations;
+use stored::Stored;
+pub use uses::Uses;
+use values::{Operands, Source, Values};
 
 use crate::Liberties;
 
@@ -18,12 +24,32 @@ use crate::Liberties;
 /// grid's second round, and the wide reducing kernels.
 const MULTIPROCESSORS: u32 = 1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Of the host's far longer buffer, as many as a kernel that does not split K may touch.
+const SYNCHRONIZER_WORDS: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Operand {
     A,
     B,
     C,
     D,
+    Metadata,
+    ScaleA,
+    ScaleB,
+    ScaleC,
+    ScaleD,
+    AlphaVector,
+    Bias,
+    E,
+    Amax,
+    Synchronizer,
+}
+
+impl Operand {
+    const ALL: [Self; 14] = {
+        use Operand::*;
+        [A, B, D, C, Metadata, ScaleA, ScaleB, ScaleC, ScaleD, AlphaVector, Bias, E, Amax, Synchronizer]
+    };
 }
 
 /// A call's sizes, scalars and layout in memory.
@@ -43,6 +69,7 @@ pub struct Case {
     /// Picks the values. If it is even A gets the long ones, and otherwise B.
     pub seed: u64,
     pub liberties: Liberties,
+    pub uses: Uses,
 }
 
 /// Why a case did not pass.
@@ -55,15 +82,15 @@ pub enum Failure {
     #[error(transparent)]
     Fault(#[from] Fault),
     #[error(
-        "{count} elements of D are wrong; row {row}, column {column} of batch {batch} is {}, not {}",
+        "{count} elements of {operand:?} are wrong; row {row}, column {column} of batch {batch} is {}, not {}",
         text(*found),
         text(*expected)
     )]
-    Wrong { count: usize, row: usize, column: usize, batch: usize, found: Number, expected: Number },
+    Wrong { operand: Operand, count: usize, row: usize, column: usize, batch: usize, found: Number, expected: Number },
     #[error("the kernel always rounds to nearest, and was to round by chance")]
     NoChance,
-    #[error("the kernel wrote outside D, next to column {column} of batch {batch}")]
-    GuardWritten { column: usize, batch: usize },
+    #[error("the kernel wrote outside {operand:?}, next to column {column} of batch {batch}")]
+    GuardWritten { operand: Operand, column: usize, batch: usize },
     #[error("the kernel wrote to {0:?}")]
     InputWritten(Operand),
 }
@@ -72,7 +99,18 @@ impl Case {
     /// `D = A B`, with no padding.
     pub fn new(problem: ProblemType, sizes: Sizes) -> Self {
         let (alpha, beta, liberties) = ([1.0, 0.0], [0.0; 2], Liberties::default());
-        Self { problem, sizes, padding: [0; 4], alpha, beta, d_is_c: false, null_unread: false, seed: 0, liberties }
+        Self {
+            problem,
+            sizes,
+            padding: [0; 4],
+            alpha,
+            beta,
+            d_is_c: false,
+            null_unread: false,
+            seed: 0,
+            liberties,
+            uses: Uses::default(),
+        }
     }
 
     /// Runs on values for which every order of summing is exact. `launch` runs the kernel of that name in `memory`.
@@ -86,7 +124,7 @@ impl Case {
         self.run_on(|operand| source.draw(operand), solution, memory, launch)
     }
 
-    /// The same, asking `part` for each real or imaginary part in A, B and C.
+    /// The same, asking `part` for each real or imaginary part of each operand that is read.
     pub fn run_on<E: From<Failure>>(
         &self,
         mut part: impl FnMut(Operand) -> f64,
@@ -94,45 +132,92 @@ impl Case {
         memory: &Memory,
         mut launch: impl FnMut(&str, &Launch) -> Result<(), E>,
     ) -> Result<(), E> {
-        let read = |operand| self.reads(operand).then(|| Values::new(self, operand, || part(operand)));
-        let inputs = [Operand::A, Operand::B, Operand::C].map(read);
-        let mut allocations = Allocations::new(memory);
-        let (stored, call) = self.store(&inputs, solution, &mut allocations)?;
-        for Invocation { kernel, groups, threads, arguments } in solution.invocations(&call).map_err(Failure::from)? {
+        let (mut allocations, mut trials, mut calls) = (Allocations::new(memory), Vec::new(), Vec::new());
+        for case in self.group() {
+            let read = Operand::ALL.into_iter().filter(|&operand| case.reads(operand));
+            let inputs = read.map(|operand| (operand, Values::new(&case, operand, || part(operand)))).collect();
+            let (stored, call) = case.store(&inputs, solution, &mut allocations)?;
+            trials.push((stored, values::reference(&case, &inputs)));
+            calls.push(call);
+        }
+        for Invocation { kernel, groups, threads, arguments } in self.invocations(solution, &calls, &mut allocations)? {
             launch(&kernel, &Launch { groups, threads: [threads, 1, 1], arguments: &arguments, dynamic_lds_bytes: 0 })?;
         }
-        let expected = values::reference(self, &inputs);
-        Ok(stored.iter().try_for_each(|matrix| matrix.compare(memory, &expected))?)
+        let mut all = trials.iter().flat_map(|(stored, outputs)| stored.iter().map(move |matrix| (matrix, outputs)));
+        Ok(all.try_for_each(|(matrix, outputs)| matrix.compare(memory, outputs))?)
+    }
+
+    /// Itself alone, or for a grouped kernel between two of other sizes. Multiples of a size stay such.
+    fn group(&self) -> Vec<Self> {
+        let [m, n, batch, k] = self.sizes;
+        let other = |sizes| Self { sizes, ..*self };
+        if self.lite().grouped { vec![other([m, 2 * n, 1, k]), *self, other([m, n, batch, 0])] } else { vec![*self] }
+    }
+
+    fn invocations(
+        &self,
+        solution: &Solution,
+        calls: &[Call],
+        allocations: &mut Allocations,
+    ) -> Result<Vec<Invocation>, Failure> {
+        if !self.lite().grouped {
+            return Ok(solution.invocations(&calls[0])?);
+        }
+        let at = |address| solution.grouped_invocation(calls, self.uses.records(), address);
+        let records = at(0)?.1;
+        // The host keeps them in the workspace, with room after them.
+        let room = if self.liberties.room { stored::ROOM_BYTES } else { 0 };
+        let address = allocations.allocate((records.len() + room) as u64)?;
+        allocations.memory.write(address, &records)?;
+        Ok(vec![at(address)?.0])
     }
 
     /// The call as predicates see it. Its addresses only tell the operands apart.
     pub fn call(&self) -> Call {
-        let matrix = |operand: Operand| stored::layout(self, operand, 1 + operand as u64);
-        let (a, b, d) = (matrix(Operand::A), matrix(Operand::B), matrix(Operand::D));
-        let c = if self.d_is_c { d } else { matrix(Operand::C) };
-        let Self { problem, sizes, alpha, beta, .. } = *self;
-        Call { a, b, c, d, alpha, beta, allows_atomics: true, ..Call::dense(problem, sizes, MULTIPROCESSORS) }
+        self.call_with(|operand| stored::layout(self, operand, 1 + operand as u64))
+    }
+
+    fn call_with(&self, matrix: impl Fn(Operand) -> Matrix) -> Call {
+        use Operand::*;
+        let matrix = |operand| if self.has(operand) { matrix(operand) } else { Matrix::default() };
+        let first = |operand| matrix(operand).address + matrix(operand).offset * u64::from(self.kind(operand).bytes());
+        let Self { problem, sizes, alpha, beta, uses, .. } = *self;
+        let extras = Extras {
+            metadata: matrix(Metadata),
+            scales: [ScaleA, ScaleB, ScaleC, ScaleD].map(first),
+            alpha_vector: first(AlphaVector),
+            bias: Matrix { stride: if sizes[2] > 1 { matrix(Bias).stride } else { 0 }, ..matrix(Bias) },
+            bias_type: uses.bias,
+            vectors_along_columns: uses.along_columns,
+            e: matrix(E),
+            activation: uses.activation,
+            parameters: uses.parameters(),
+            amax: first(Amax),
+            synchronizer: first(Synchronizer),
+            ways: uses.ways,
+        };
+        let [a, b, c, d] = [A, B, if self.d_is_c { D } else { C }, D].map(matrix);
+        let dense = Call::dense(problem, sizes, uses.multiprocessors.unwrap_or(MULTIPROCESSORS));
+        Call { a, b, c, d, alpha, beta, allows_atomics: true, keeps_grid_apart: uses.keeps_grid_apart, extras, ..dense }
     }
 
     fn store(
         &self,
-        [a, b, c]: &[Option<Values>; 3],
+        inputs: &Operands,
         solution: &Solution,
         allocations: &mut Allocations,
     ) -> Result<(Vec<Stored>, Call), Failure> {
-        let (mut all, mut call) = (Vec::new(), self.call());
-        let mut place = |operand, values: Option<&Values>| {
-            if values.is_none() && operand != Operand::D && self.null_unread {
-                return Ok(Matrix { offset: 0, ..stored::layout(self, operand, 0) });
+        let mut all = Vec::new();
+        for operand in Operand::ALL.into_iter().filter(|&one| self.has(one) && !(one == Operand::C && self.d_is_c)) {
+            let values = inputs.get(if operand == Operand::D && self.d_is_c { &Operand::C } else { &operand });
+            if values.is_some() || self.writes(operand) || !self.null_unread {
+                all.push(Stored::new(self, operand, values, allocations)?);
             }
-            let stored = Stored::new(self, operand, values, allocations)?;
-            let matrix = stored.matrix;
-            all.push(stored);
-            Ok::<_, Failure>(matrix)
-        };
-        (call.a, call.b) = (place(Operand::A, a.as_ref())?, place(Operand::B, b.as_ref())?);
-        call.d = place(Operand::D, c.as_ref().filter(|_| self.d_is_c))?;
-        call.c = if self.d_is_c { call.d } else { place(Operand::C, c.as_ref())? };
+        }
+        let mut call = self.call_with(|operand| match all.iter().find(|stored| stored.operand == operand) {
+            Some(stored) => stored.matrix,
+            None => Matrix { offset: 0, ..stored::layout(self, operand, 0) },
+        });
         if let bytes @ 1.. = solution.workspace_bytes(&call) {
             call.workspace = allocations.workspace(bytes)?;
         }
@@ -141,9 +226,10 @@ impl Case {
 
     fn reads(&self, operand: Operand) -> bool {
         match operand {
-            Operand::A | Operand::B => self.sizes[3] > 0 && self.alpha != [0.0; 2],
+            _ if !self.has(operand) || self.writes(operand) => false,
+            Operand::A | Operand::B | Operand::Metadata => self.sizes[3] > 0 && self.alpha != [0.0; 2],
             Operand::C => self.beta != [0.0; 2],
-            Operand::D => false,
+            _ => true,
         }
     }
 
@@ -153,17 +239,31 @@ impl Case {
             Operand::A => precision.input,
             Operand::B => precision.input_b,
             Operand::C | Operand::D => precision.output,
+            Operand::Metadata => DataType::I8,
+            Operand::E => self.lite().aux.unwrap_or(precision.output),
+            Operand::Bias => self.uses.bias.unwrap_or(precision.scalar),
+            _ => precision.scalar,
         }
     }
 
     /// Rows and columns after `op`, and what `op` does.
     fn shape(&self, operand: Operand) -> ([usize; 2], Transpose) {
-        let [m, n, _, k] = self.sizes.map(|size| size as usize);
+        let sizes @ [m, n, _, k] = self.sizes.map(|size| size as usize);
+        let stored_k = |side| k / self.problem.thinning(side) as usize;
+        let plain = |rows, columns| ([rows, columns], Transpose::Plain);
         match operand {
-            Operand::A => ([m, k], self.problem.a),
-            Operand::B => ([k, n], self.problem.b),
-            Operand::C | Operand::D => ([m, n], Transpose::Plain),
+            Operand::A => ([m, stored_k(0)], self.problem.a),
+            Operand::B => ([stored_k(1), n], self.problem.b),
+            Operand::C | Operand::D | Operand::E => plain(m, n),
+            Operand::Metadata => plain(k / 8, sizes[self.lite().sparse.map_or(0, |side| side as usize)]),
+            Operand::Synchronizer => plain(SYNCHRONIZER_WORDS, 1),
+            vector => plain(self.side_of(vector).map_or(1, |side| sizes[side]), 1),
         }
+    }
+
+    fn batches(&self, operand: Operand) -> usize {
+        use Operand::*;
+        if matches!(operand, A | B | C | D | E | Metadata | Bias) { self.sizes[2] as usize } else { 1 }
     }
 }
 
@@ -176,7 +276,18 @@ impl fmt::Display for Case {
             "m {m}, n {n}, k {k}, batch {batch}, alpha {alpha}, beta {beta}, lda {}, ldb {}, ldc {}",
             a.ld, b.ld, c.ld
         )?;
-        if self.d_is_c { write!(f, ", D is C") } else { write!(f, ", ldd {}", d.ld) }
+        if self.d_is_c { write!(f, ", D is C") } else { write!(f, ", ldd {}", d.ld) }?;
+        let Uses { bias, activation, ways, along_columns, callers_records, .. } = self.uses;
+        let optional =
+            [Operand::ScaleA, Operand::ScaleC, Operand::AlphaVector].into_iter().filter(|&one| self.has(one));
+        let parts = optional.map(|operand| Some(format!("{operand:?}"))).chain([
+            bias.filter(|_| self.has(Operand::Bias)).map(|kind| format!("{kind:?} bias")),
+            (along_columns && self.lite().has_direction()).then(|| "vectors along N".into()),
+            (activation != Default::default()).then(|| format!("{activation:?}")),
+            ways.filter(|&ways| ways > 1).map(|ways| format!("K split {ways} ways")),
+            (callers_records && self.lite().grouped).then(|| "user arguments".into()),
+        ]);
+        parts.flatten().try_for_each(|part| write!(f, ", {part}"))
     }
 }
 

@@ -3,11 +3,11 @@
 //! Each matrix starts one element into its memory, so it is aligned no further, and its memory ends where it does, so
 //! the emulator stops any access past that. The element before it and the padding between its columns are guards.
 
-use taut_catalog::{Batching, DataType, Matrix, Rounding, Transpose};
+use taut_catalog::{Batching, DataType, Matrix, Number, Rounding, Transpose};
 use taut_emu::{Memory, MemoryError};
 
 use super::chance::Tally;
-use super::values::Values;
+use super::values::{Operands, Values};
 use super::{Case, Failure, Operand};
 
 /// NaN in every floating-point type but the 8-bit ones, where it is the lowest number, so that using a guard or an unread operand spoils the result.
@@ -15,13 +15,13 @@ const POISON: u8 = 0xff;
 /// Of the padding between two columns, this many elements at each end are watched. The rest may be gigabytes.
 const GUARD_ELEMENTS: usize = 32;
 /// On each side of a matrix, for a kernel that is granted room.
-const ROOM_BYTES: usize = 256;
+pub const ROOM_BYTES: usize = 256;
 /// What rocBLAS offers. A catalog may ask for any amount, and the rest stays uncommitted.
 const POISONED_WORKSPACE_BYTES: u64 = 32 << 20;
 
 /// Frees its memory when dropped.
 pub struct Allocations<'a> {
-    memory: &'a Memory,
+    pub memory: &'a Memory,
     addresses: Vec<u64>,
 }
 
@@ -37,7 +37,7 @@ impl<'a> Allocations<'a> {
         Ok(address)
     }
 
-    fn allocate(&mut self, bytes: u64) -> Result<u64, MemoryError> {
+    pub fn allocate(&mut self, bytes: u64) -> Result<u64, MemoryError> {
         self.memory.allocate(bytes.try_into().unwrap_or(usize::MAX)).inspect(|&address| self.addresses.push(address))
     }
 }
@@ -60,7 +60,9 @@ pub fn layout(case: &Case, operand: Operand, address: u64) -> Matrix {
     let [rows, columns] = stored_shape(case, operand).map(|size| size as u64);
     let ([before, after], unit) =
         (margins(case, operand).map(|count| count as u64), 1 + u32::from(case.liberties.room));
-    let ld = (rows.max(1) as u32 + case.padding[operand as usize]).next_multiple_of(unit);
+    let padding =
+        if operand == Operand::E { case.padding[2] * 2 } else { *case.padding.get(operand as usize).unwrap_or(&0) };
+    let ld = (rows.max(1) as u32 + padding).next_multiple_of(if operand == Operand::Metadata { 1 } else { unit });
     let stride = before + u64::from(ld) * columns.saturating_sub(1) + rows + after;
     Matrix { address, offset: before, ld, stride: stride.next_multiple_of(unit.into()) }
 }
@@ -82,7 +84,7 @@ struct Run {
 /// One operand, and what was put in it.
 pub struct Stored {
     pub matrix: Matrix,
-    operand: Operand,
+    pub operand: Operand,
     kind: DataType,
     /// Whether D is rounded stochastically.
     by_chance: bool,
@@ -103,7 +105,7 @@ impl Stored {
     ) -> Result<Self, MemoryError> {
         let (kind, by_chance) = (case.kind(operand), case.problem.precision.rounding == Rounding::Stochastic);
         let (matrix, size) = (layout(case, operand, 0), kind.bytes() as usize);
-        let (address, bases) = allocate(case, matrix.stride * size as u64, allocations)?;
+        let (address, bases) = allocate(case, operand, matrix.stride * size as u64, allocations)?;
 
         let [rows, columns] = stored_shape(case, operand);
         let padding = matrix.ld as usize - rows;
@@ -127,21 +129,21 @@ impl Stored {
         Ok(stored)
     }
 
-    /// D must hold `d`, and any other operand what it held. Zeros of either sign are equal, and so are NaNs.
-    pub fn compare(&self, memory: &Memory, d: &Values) -> Result<(), Failure> {
+    /// One of the `outputs` must hold its values, and any other operand what it held. Zeros of either sign are equal,
+    /// and so are NaNs.
+    pub fn compare(&self, memory: &Memory, outputs: &Operands) -> Result<(), Failure> {
         let (mut found, mut start) = (vec![0; self.written.len()], 0);
         for (run, bytes) in self.split(&self.written) {
             memory.read(run.address, &mut found[start..][..bytes.len()])?;
             start += bytes.len();
         }
-        if self.operand == Operand::D && self.by_chance {
-            self.round_back(&mut found, d)?;
+        let Some(values) = outputs.get(&self.operand) else {
+            return if found == self.written { Ok(()) } else { Err(Failure::InputWritten(self.operand)) };
+        };
+        if self.by_chance {
+            self.round_back(&mut found, values)?;
         }
-        match self.operand {
-            Operand::D => self.compare_d(&found, &self.image(Some(d))),
-            _ if found == self.written => Ok(()),
-            input => Err(Failure::InputWritten(input)),
-        }
+        self.compare_output(&found, values)
     }
 
     /// Turns each byte of an 8-bit D that chance may have made of its exact value into the nearest one.
@@ -156,12 +158,12 @@ impl Stored {
         if tally.is_plausible() { Ok(()) } else { Err(Failure::NoChance) }
     }
 
-    fn compare_d(&self, found: &[u8], expected: &[u8]) -> Result<(), Failure> {
-        let (mut count, mut first) = (0, None);
+    fn compare_output(&self, found: &[u8], values: &Values) -> Result<(), Failure> {
+        let (mut count, mut first, operand, expected) = (0, None, self.operand, &self.image(Some(values)));
         let pairs = self.split(found).zip(self.split(expected)).filter(|((_, found), (_, expected))| found != expected);
         for ((&Run { column, batch, guards: [before, after], .. }, found), (_, expected)) in pairs {
             if found[..before].iter().chain(&found[found.len() - after..]).any(|&byte| byte != POISON) {
-                return Err(Failure::GuardWritten { column, batch });
+                return Err(Failure::GuardWritten { operand, column, batch });
             }
             for row in 0..self.rows {
                 let start = before + row * self.kind.bytes() as usize;
@@ -170,6 +172,7 @@ impl Stored {
                     .iter()
                     .zip(&expected)
                     .any(|(found, expected)| found != expected && !(found.is_nan() && expected.is_nan()))
+                    && !self.may_round_to(found[0], values.at(row, column, batch)[0], values.error(row, column, batch))
                 {
                     count += 1;
                     first.get_or_insert((row, column, batch, found, expected));
@@ -177,8 +180,25 @@ impl Stored {
             }
         }
         first.map_or(Ok(()), |(row, column, batch, found, expected)| {
-            Err(Failure::Wrong { count, row, column, batch, found, expected })
+            Err(Failure::Wrong { operand, count, row, column, batch, found, expected })
         })
+    }
+
+    /// Whether something within `error` of `exact` rounds to `found`.
+    fn may_round_to(&self, found: f64, exact: f64, error: f64) -> bool {
+        let [least, most] = [exact - error, exact + error].map(|bound| {
+            let mut bytes = Vec::new();
+            self.encode([bound, 0.0], &mut bytes);
+            self.kind.decode(&bytes)[0]
+        });
+        error > 0.0 && (least..=most).contains(&found)
+    }
+
+    /// A result in int8 is rounded, and saturates.
+    #[inline]
+    fn encode(&self, [real, imaginary]: Number, bytes: &mut Vec<u8>) {
+        let real = if self.kind == DataType::I8 { (real.round_ties_even() as i8).into() } else { real };
+        self.kind.encode([real, imaginary], bytes);
     }
 
     fn image(&self, values: Option<&Values>) -> Vec<u8> {
@@ -193,7 +213,7 @@ impl Stored {
                     } else {
                         values.at(column, row, batch)
                     };
-                    self.kind.encode(
+                    self.encode(
                         [real, if self.form == Transpose::Conjugated { -imaginary } else { imaginary }],
                         &mut bytes,
                     );
@@ -214,8 +234,13 @@ impl Stored {
 }
 
 /// The address that the host is given, and where each matrix's memory starts.
-fn allocate(case: &Case, bytes_each: u64, allocations: &mut Allocations) -> Result<(u64, Vec<u64>), MemoryError> {
-    let batch = u64::from(case.sizes[2]);
+fn allocate(
+    case: &Case,
+    operand: Operand,
+    bytes_each: u64,
+    allocations: &mut Allocations,
+) -> Result<(u64, Vec<u64>), MemoryError> {
+    let batch = case.batches(operand) as u64;
     if case.problem.batching == Batching::Strided {
         let base = allocations.allocate(batch * bytes_each)?;
         return Ok((base, (0..batch).map(|index| base + index * bytes_each).collect()));

@@ -5,12 +5,15 @@
 //! long as they can be, so that the low bits of each type count too. None is zero, so every term counts.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use rand::rngs::SmallRng;
 use rand::{RngCore, SeedableRng};
 use taut_catalog::{DataType, Number, Rounding};
 
-use super::{Case, Operand};
+use super::{Case, Operand, epilogue};
+
+pub type Operands = BTreeMap<Operand, Values>;
 
 /// The integers in an element of [`DataType::I8x4`].
 const PACKED: usize = 4;
@@ -22,35 +25,88 @@ pub struct Values {
     columns: usize,
     /// All the real parts, then for a complex type all the imaginary ones. Packed integers have a plane for each byte.
     planes: Vec<Vec<f64>>,
+    /// A bound on the error of each, or none if all are exact.
+    errors: Vec<f64>,
 }
 
 impl Values {
     pub fn new(case: &Case, operand: Operand, mut part: impl FnMut() -> f64) -> Self {
         let ([rows, columns], _) = case.shape(operand);
-        let plane = |_| (0..rows * columns * case.sizes[2] as usize).map(|_| part()).collect();
+        let plane = |_| (0..rows * columns * case.batches(operand)).map(|_| part()).collect();
         let kind = case.kind(operand);
         let planes = if kind == DataType::I8x4 { PACKED } else { 1 + usize::from(kind.is_complex()) };
-        Self { rows, columns, planes: (0..planes).map(plane).collect() }
+        Self { rows, columns, planes: (0..planes).map(plane).collect(), errors: Vec::new() }
     }
 
     #[inline]
     pub fn at(&self, row: usize, column: usize, batch: usize) -> Number {
-        let index = (batch * self.columns + column) * self.rows + row;
+        let index = self.index([row, column, batch]);
         if let Ok(planes) = <&[_; PACKED]>::try_from(&self.planes[..]) {
             return [i32::from_le_bytes(planes.each_ref().map(|plane| plane[index] as i8 as u8)).into(), 0.0];
         }
         [self.planes[0][index], self.planes.get(1).map_or(0.0, |plane| plane[index])]
     }
 
-    /// A factor as it is multiplied.
-    fn rounded(&self, rounding: Rounding) -> Cow<'_, Self> {
+    #[inline]
+    fn index(&self, [row, column, batch]: [usize; 3]) -> usize {
+        (batch * self.columns + column) * self.rows + row
+    }
+
+    pub fn error(&self, row: usize, column: usize, batch: usize) -> f64 {
+        self.errors.get(self.index([row, column, batch])).copied().unwrap_or(0.0)
+    }
+
+    /// Changes a real element and the bound on its error.
+    pub fn update(&mut self, place: [usize; 3], change: &dyn Fn([f64; 2]) -> [f64; 2]) {
+        let index = self.index(place);
+        self.errors.resize(self.planes[0].len(), 0.0);
+        [self.planes[0][index], self.errors[index]] = change([self.planes[0][index], self.errors[index]]);
+    }
+
+    /// The real ones, each with its row, column and batch.
+    pub fn elements(&self) -> impl Iterator<Item = ([usize; 3], f64)> {
+        let place =
+            |index: usize| [index % self.rows, index / self.rows % self.columns, index / self.rows / self.columns];
+        self.planes[0].iter().enumerate().map(move |(index, &value)| (place(index), value))
+    }
+
+    /// A sparse A (0) or B (1) with its zeros. Each two bits of `positions` place one value among four k.
+    fn spread(&self, side: usize, positions: &Self) -> Self {
+        let [rows, columns] = if side == 0 { [self.rows, 2 * self.columns] } else { [2 * self.rows, self.columns] };
+        let mut spread = Self { rows, columns, planes: vec![vec![0.0; 2 * self.planes[0].len()]], errors: Vec::new() };
+        for (mut place, value) in self.elements() {
+            let nth = place[1 - side];
+            let byte = positions.at(nth / 4, place[side], place[2])[0] as i8 as usize;
+            place[1 - side] = nth / 2 * 4 + (byte >> (2 * (nth % 4)) & 3);
+            let index = spread.index(place);
+            spread.planes[0][index] = value;
+        }
+        spread
+    }
+
+    fn map(&self, change: impl Fn(f64) -> f64) -> Cow<'_, Self> {
+        Cow::Owned(Self {
+            planes: vec![self.planes[0].iter().copied().map(change).collect()],
+            errors: Vec::new(),
+            ..*self
+        })
+    }
+
+    /// A (0) or B (1) as it is multiplied.
+    fn rounded(&self, rounding: Rounding, side: usize) -> Cow<'_, Self> {
         let below_half = match rounding {
+            Rounding::Inputs(types) => {
+                return self.map(|value| {
+                    let mut bytes = Vec::new();
+                    types[side].encode([value, 0.0], &mut bytes);
+                    types[side].decode(&bytes)[0]
+                });
+            }
             Rounding::Bf16Truncated => 0,
             Rounding::Bf16Nearest => 0x7fff,
             Rounding::Usual | Rounding::Xf32 | Rounding::Stochastic => return Cow::Borrowed(self),
         };
-        let to_bf16 = |&value: &f64| f32::from_bits(((value as f32).to_bits() + below_half) & !0xffff).into();
-        Cow::Owned(Self { planes: vec![self.planes[0].iter().map(to_bf16).collect()], ..*self })
+        self.map(|value| f32::from_bits(((value as f32).to_bits() + below_half) & !0xffff).into())
     }
 
     /// Adds `scalar` times `other`.
@@ -86,26 +142,38 @@ fn add_multiple(sums: &mut [f64], factor: f64, terms: &[f64]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
 }
 
-/// D, before it is rounded. An input is `None` if its scalar is zero.
-pub fn reference(case: &Case, [a, b, c]: &[Option<Values>; 3]) -> Values {
+/// What the case writes, before it is rounded. An input is absent if its scalar is zero.
+pub fn reference(case: &Case, inputs: &Operands) -> Operands {
     let zeros = || Values::new(case, Operand::D, || 0.0);
-    let mut d = zeros();
-    if let (Some(a), Some(b)) = (a, b) {
-        let mut product = zeros();
-        let rounding = if case.liberties.exact_halves { Rounding::Usual } else { case.problem.precision.rounding };
-        product.add_product(&a.rounded(rounding), &b.rounded(rounding));
-        d.add_scaled(case.alpha, &product);
+    let rounding = if case.liberties.exact_halves { Rounding::Usual } else { case.problem.precision.rounding };
+    let factor = |operand: Operand| {
+        let (side, stored) = (operand as usize, inputs.get(&operand)?);
+        let positions = inputs.get(&Operand::Metadata).filter(|_| case.problem.thinning(side) > 1);
+        Some(
+            positions
+                .map_or_else(|| stored.rounded(rounding, side), |positions| Cow::Owned(stored.spread(side, positions))),
+        )
+    };
+    let mut product = zeros();
+    if let (Some(a), Some(b)) = (factor(Operand::A), factor(Operand::B)) {
+        product.add_product(&a, &b);
     }
-    if let Some(c) = c {
+    if case.problem.lite.is_some() {
+        return epilogue::outputs(case, inputs, &product);
+    }
+    let mut d = zeros();
+    d.add_scaled(case.alpha, &product);
+    if let Some(c) = inputs.get(&Operand::C) {
         d.add_scaled(case.beta, c);
     }
-    d
+    [(Operand::D, d)].into()
 }
 
-/// Draws the parts of A, B and C.
+/// Draws the parts of the operands.
 pub struct Source {
     random: SmallRng,
-    formats: [Format; 3],
+    /// Of A, B, C, the bias and E.
+    formats: [Format; 5],
 }
 
 /// Whole numbers of `unit`, of `bits` bits and a sign, with `spare` in place of zero.
@@ -121,29 +189,51 @@ impl Source {
         let precision = case.problem.precision;
         let long_factor = if case.seed.is_multiple_of(2) { Operand::A } else { Operand::B };
         let [stored, output, sum] = [case.kind(long_factor), precision.output, precision.scalar].map(significant_bits);
+        // Sources disagree on how a factor is rounded to a shorter type, too. Scales and a bias take four bits.
+        let stored = stored.min(significant_bits(precision.multiplied()[long_factor as usize]));
+        let sum = if case.problem.lite.is_some() { sum - 4 } else { sum };
         // Sources disagree on how xf32 drops the rest.
         let input = if precision.rounding == Rounding::Xf32 { significant_bits(DataType::F16) } else { stored };
-        let formats = if precision.scalar == DataType::I32 {
-            // Sums that wrap are exact too.
-            [input, input, output].map(|bits| Format { bits, unit: 1.0, spare: 1 })
-        } else {
-            // With random signs, a sum of k terms stays far below 8 sqrt(k) times the largest. Four more bits go to the
-            // short factor, the scalars and a complex product's second term.
-            let k = case.sizes[3].max(1);
-            let growth = k.min(8 * k.isqrt()).next_power_of_two().ilog2() + 4;
-            let bits = sum.saturating_sub(growth).clamp(1, input);
-            let (long, short) = ((bits, 0.5_f64.powi(bits as i32 - 1)), (1, 1.0));
-            let [a, b] = if long_factor == Operand::A { [long, short] } else { [short, long] };
-            // This spare makes the mean zero.
-            [a, b, (output.min(sum - 5), long.1)].map(|(bits, unit)| Format { bits, unit, spare: 1 << bits })
-        };
+        let whole = |bits| Format { bits, unit: 1.0, spare: 1 };
+        let formats =
+            if precision.output == DataType::I32 {
+                // Sums that wrap are exact too.
+                [input, input, output, 7, 7].map(whole)
+            } else if precision.input == DataType::I8 {
+                // Most results should not saturate.
+                let long = if precision.output == DataType::I8 { 2 } else { input };
+                let [a, b] = if long_factor == Operand::A { [long, 1] } else { [1, long] };
+                [a, b, 5, 5, 5].map(whole)
+            } else {
+                // With random signs, a sum of k terms stays far below 8 sqrt(k) times the largest. Four more bits go to the
+                // short factor, the scalars and a complex product's second term.
+                let k = case.sizes[3].max(1);
+                let growth = k.min(8 * k.isqrt()).next_power_of_two().ilog2() + 4;
+                let bits = sum.saturating_sub(growth).clamp(1, input);
+                let (long, short) = ((bits, 0.5_f64.powi(bits as i32 - 1)), (1, 1.0));
+                let [a, b] = if long_factor == Operand::A { [long, short] } else { [short, long] };
+                // This spare makes the mean zero.
+                [a, b, (output.min(sum - 5), long.1), (6, long.1.max(0.0625)), (7, 1.0 / 32.0)]
+                    .map(|(bits, unit)| Format { bits, unit, spare: 1 << bits })
+            };
         Self { random: SmallRng::seed_from_u64(case.seed), formats }
     }
 
     #[inline]
     pub fn draw(&mut self, operand: Operand) -> f64 {
-        let Format { bits, unit, spare } = self.formats[operand as usize];
+        /// Two of four places, in rising order.
+        const PAIRS: [u8; 6] = [0b0100, 0b1000, 0b1100, 0b1001, 0b1101, 0b1110];
         let random = self.random.next_u64().cast_signed();
+        let one_of = |count: usize| random.unsigned_abs() as usize % count;
+        let Format { bits, unit, spare } = match operand {
+            Operand::A | Operand::B | Operand::C => self.formats[operand as usize],
+            Operand::Bias => self.formats[3],
+            Operand::E => self.formats[4],
+            Operand::Metadata => return (PAIRS[one_of(6)] | PAIRS[one_of(36) / 6] << 4).cast_signed().into(),
+            Operand::Synchronizer => return 0.0,
+            // None is 1, which is what a null pointer stands for.
+            _ => return [-1.0, 2.0, -2.0][one_of(3)],
+        };
         let whole = random >> (63 - bits);
         (if whole == 0 { spare } else { whole }) as f64 * unit
     }
@@ -155,8 +245,8 @@ fn significant_bits(kind: DataType) -> u32 {
         DataType::F64 | DataType::ComplexF64 => 53,
         DataType::F16 => 11,
         DataType::Bf16 => 8,
-        DataType::E4M3 => 4,
-        DataType::E5M2 => 3,
+        DataType::E4M3 | DataType::OcpE4M3 => 4,
+        DataType::E5M2 | DataType::OcpE5M2 => 3,
         DataType::I8 | DataType::I8x4 => 7,
         DataType::I32 => 31,
     }
@@ -178,16 +268,16 @@ mod tests {
         let case = case(Precision::Z, [1, 1, 1, 2]);
         let mut parts = (1..).map(f64::from);
         let inputs =
-            [Operand::A, Operand::B, Operand::C].map(|one| Some(Values::new(&case, one, || parts.next().unwrap())));
+            [Operand::A, Operand::B, Operand::C].map(|one| (one, Values::new(&case, one, || parts.next().unwrap())));
         // (2 - i) ((1 + 3i) (5 + 7i) + (2 + 4i) (6 + 8i)) + i (9 + 10i)
-        assert_eq!(reference(&case, &inputs).at(0, 0, 0), [-20.0, 169.0]);
+        assert_eq!(reference(&case, &inputs.into())[&Operand::D].at(0, 0, 0), [-20.0, 169.0]);
     }
 
     fn product(precision: Precision, parts: &[f64]) -> (Number, f64) {
         let case = Case { alpha: [1.0, 0.0], ..case(precision, [1, 1, 1, 1]) };
         let mut parts = parts.iter().copied();
         let [a, b] = [Operand::A, Operand::B].map(|one| Values::new(&case, one, || parts.next().unwrap()));
-        (a.at(0, 0, 0), reference(&case, &[Some(a), Some(b), None]).at(0, 0, 0)[0])
+        (a.at(0, 0, 0), reference(&case, &[(Operand::A, a), (Operand::B, b)].into())[&Operand::D].at(0, 0, 0)[0])
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Structured control flow: branches on uniform tests, and masks for tests that differ by lane.
 
+use std::ops::Range;
+
 use taut_isa::Op;
 
 use super::{Arg, Builder, Label, Node, Reg, Value};
@@ -89,6 +91,9 @@ impl Builder {
     }
 
     pub fn either(&self, test: Test, then: impl FnOnce(), otherwise: impl FnOnce()) {
+        if test.always_fails() {
+            return otherwise();
+        }
         let end = self.label();
         self.when(test, || {
             then();
@@ -96,6 +101,16 @@ impl Builder {
         });
         otherwise();
         self.push(Node::Label(end));
+    }
+
+    /// Runs the one of `cases` that `index` is.
+    pub fn switch(&self, index: Value<'_>, cases: Range<u32>, case: &dyn Fn(u32)) {
+        let middle = cases.start.midpoint(cases.end);
+        if middle == cases.start {
+            return case(middle);
+        }
+        let [low, high] = [cases.start..middle, middle..cases.end];
+        self.either(index.below(middle), || self.switch(index, low, case), || self.switch(index, high, case));
     }
 
     /// Runs `body` once, and again for as long as the test that it returns holds.

@@ -108,6 +108,8 @@ fn flat(global: Op) -> Op {
         GlobalStoreB32 => FlatStoreB32,
         GlobalStoreB64 => FlatStoreB64,
         GlobalStoreB128 => FlatStoreB128,
+        GlobalAtomicSwapB32 => FlatAtomicSwapB32,
+        GlobalAtomicMaxU32 => FlatAtomicMaxU32,
         GlobalAtomicAddU32 => FlatAtomicAddU32,
         GlobalAtomicCmpswapB32 => FlatAtomicCmpswapB32,
         GlobalAtomicCmpswapB64 => FlatAtomicCmpswapB64,

@@ -25,10 +25,21 @@ pub fn widen(b: &Builder, number: Data, kind: DataType) -> Reg {
     wide
 }
 
+/// As [`widen`], for any element of a tuple, and for integers among f32 sums.
+pub fn to_sum(b: &Builder, number: Data, kind: DataType, sum: DataType) -> Reg {
+    let wide = if kind == DataType::I8 {
+        b.vector(Op::VBfeI32, (number.reg, 8 * number.skipped_bytes, 8))
+    } else {
+        widen(b, number, kind)
+    };
+    let is_integer = matches!(kind, DataType::I8 | DataType::I32);
+    if is_integer && sum == DataType::F32 { b.vector(Op::VCvtF32I32, [wide]) } else { wide }
+}
+
 pub fn widen_into(b: &Builder, wide: Reg, number: Data, kind: DataType) {
     let skipped_bits = 8 * number.skipped_bytes;
     let lowest = || [b.value(number.reg) / (1 << skipped_bits)];
-    match kind {
+    match kind.fnuz() {
         DataType::Bf16 if number.is_high() => b.op(Op::VAndB32, wide, (0xffff_0000, number.reg)),
         DataType::Bf16 => b.op(Op::VLshlrevB32, wide, (16, number.reg)),
         DataType::F16 => b.op(Op::VCvtF32F16, wide, lowest()),
@@ -43,40 +54,68 @@ pub fn widen_into(b: &Builder, wide: Reg, number: Data, kind: DataType) {
 #[derive(Clone, Copy, Debug)]
 pub struct Input {
     pub kind: DataType,
+    /// The type that it is converted to, or else its own.
+    pub multiplied: DataType,
     rounding: Rounding,
 }
 
 impl Input {
     /// Of A (0) or B (1).
     pub fn of(precision: Precision, side: usize) -> Self {
-        Self { kind: [precision.input, precision.input_b][side], rounding: precision.rounding }
+        let (kind, multiplied) = ([precision.input, precision.input_b][side], precision.multiplied()[side]);
+        let input = Self { kind, multiplied, rounding: precision.rounding };
+        if input.becomes_bf16() { Self { multiplied: DataType::Bf16, ..input } } else { input }
     }
 
-    pub fn becomes_bf16(self) -> bool {
+    pub fn is_converted(self) -> bool {
+        self.multiplied != self.kind
+    }
+
+    /// Whether it is rocBLAS's alternate f16, which has roundings of its own.
+    fn becomes_bf16(self) -> bool {
         matches!(self.rounding, Rounding::Bf16Truncated | Rounding::Bf16Nearest)
     }
 
     /// As [`widen`], with the value that is multiplied.
     pub fn widen(self, b: &Builder, element: Data) -> Reg {
-        if !self.becomes_bf16() {
+        if !self.is_converted() {
             return widen(b, element, self.kind);
         }
-        b.vector(Op::VAndB32, (0xffff_0000, self.in_high_half(b, element)))
+        let wide = b.vgprs(1);
+        self.widen_into(b, wide, element);
+        wide
     }
 
     pub fn widen_into(self, b: &Builder, wide: Reg, element: Data) {
         if self.becomes_bf16() {
             b.op(Op::VAndB32, wide, (0xffff_0000, self.in_high_half(b, element)));
+        } else if self.is_converted() && self.multiplied.bytes() <= self.kind.bytes() {
+            widen_into(b, wide, self.convert_one(b, element), self.multiplied);
         } else {
             widen_into(b, wide, element, self.kind);
         }
     }
 
-    /// A vector of f16 as one of bf16.
-    pub fn to_bf16(self, b: &Builder, vector: Reg) -> Reg {
-        let converted = b.vgprs(vector.len.into());
-        for (to, from) in converted.chunks(1).zip(vector.chunks(1)) {
-            permute(b, to, [0, 2].map(|at| self.in_high_half(b, Data::within(from, at, 2))), HIGH_HALVES);
+    /// An element in the type that it is multiplied as, if that is narrower than f32.
+    pub fn convert_one(self, b: &Builder, element: Data) -> Data {
+        if self.becomes_bf16() {
+            return Data::within(self.widen(b, element), 2, 2);
+        }
+        Data::within(narrow(b, widen(b, element, self.kind), self.multiplied, None), 0, self.multiplied.bytes())
+    }
+
+    /// The same for a vector that then fills whole words.
+    pub fn convert(self, b: &Builder, vector: Reg) -> Reg {
+        let (bytes, in_a_word) = (self.kind.bytes(), 4 / self.multiplied.bytes());
+        let converted = b.vgprs(vector.bytes() / bytes / in_a_word);
+        for (to, first) in converted.chunks(1).zip((0..).step_by(in_a_word as usize)) {
+            let element = |nth| Data::within(vector, (first + nth) * bytes, bytes);
+            if self.becomes_bf16() {
+                permute(b, to, [0, 1].map(|nth| self.in_high_half(b, element(nth))), HIGH_HALVES);
+            } else {
+                let numbers: Vec<_> = (0..in_a_word).map(|nth| widen(b, element(nth), self.kind)).collect();
+                narrow_into(b, to, &numbers, self.multiplied, None);
+            }
         }
         converted
     }
@@ -99,28 +138,51 @@ impl Input {
 /// The inverse of [`widen`] for a tuple of numbers. It packs the results, and rounds to nearest even unless there is
 /// `noise`: a variable that differs from lane to lane, by which 8-bit floats are rounded up or down.
 pub fn narrow(b: &Builder, numbers: Reg, kind: DataType, noise: Option<Value<'_>>) -> Reg {
-    if kind.is_fp8() {
-        return round_to_8_bits(b, numbers, kind, noise);
-    } else if kind.bytes() != 2 {
+    if kind.bytes() != 2 && !kind.is_fp8() {
         return numbers;
     }
+    let packed = b.vgprs((u32::from(numbers.len) * kind.bytes()).div_ceil(4));
+    narrow_into(b, packed, &numbers.chunks(1).collect::<Vec<_>>(), kind, noise);
+    packed
+}
+
+fn narrow_into(b: &Builder, packed: Reg, numbers: &[Reg], kind: DataType, noise: Option<Value<'_>>) {
+    if kind.is_fp8() {
+        return round_to_8_bits(b, packed, numbers, kind, noise);
+    }
     let rounded = round_to_16_bits(b, numbers, kind);
-    let packed = b.vgprs(u32::from(numbers.len).div_ceil(2));
     for (word, pair) in packed.chunks(1).zip(rounded.chunks(2)) {
         permute(b, word, [pair[0], pair[pair.len() - 1]], if kind == DataType::F16 { LOW_HALVES } else { HIGH_HALVES });
+    }
+}
+
+/// Rounds f32 or i32 numbers to the nearest int8, and packs them.
+pub fn saturate_to_i8(b: &Builder, numbers: Reg, kind: DataType) -> Reg {
+    const LOW_BYTES: u32 = 0x0c0c_0400;
+    let [least, most] = [i8::MIN, i8::MAX].map(|bound| b.in_vector_registers(i32::from(bound).cast_unsigned()));
+    let whole = |number| {
+        if kind == DataType::F32 { b.vector(Op::VCvtI32F32, [b.vector(Op::VRndneF32, [number])]) } else { number }
+    };
+    let packed = b.vgprs(u32::from(numbers.len).div_ceil(4));
+    for (word, four) in packed.chunks(1).zip(numbers.chunks(1).collect::<Vec<_>>().chunks(4)) {
+        let bytes: Vec<_> = four.iter().map(|&number| b.vector(Op::VMed3I32, (whole(number), least, most))).collect();
+        for pair in bytes.chunks_exact(2) {
+            permute(b, pair[0], [pair[0], pair[1]], LOW_BYTES);
+        }
+        permute(b, word, [bytes[0], *bytes.get(2).unwrap_or(&bytes[0])], LOW_HALVES);
     }
     packed
 }
 
 /// Leaves each number as an f16 in a word's low half, or a bf16 in its high half. Each stage is done for all before the
 /// next, so that no instruction waits for the one before.
-fn round_to_16_bits(b: &Builder, numbers: Reg, kind: DataType) -> Vec<Reg> {
+fn round_to_16_bits(b: &Builder, numbers: &[Reg], kind: DataType) -> Vec<Reg> {
     const QUIET_NAN: u32 = 0x7fc0_0000;
     if kind == DataType::F16 {
-        return numbers.chunks(1).map(|number| b.vector(Op::VCvtF16F32, [number])).collect();
+        return numbers.iter().map(|&number| b.vector(Op::VCvtF16F32, [number])).collect();
     }
-    let rounded: Vec<_> = numbers.chunks(1).map(|number| b.vector(Op::VBfeU32, (number, 16, 1))).collect();
-    let pairs = || numbers.chunks(1).zip(rounded.iter().copied());
+    let rounded: Vec<_> = numbers.iter().map(|&number| b.vector(Op::VBfeU32, (number, 16, 1))).collect();
+    let pairs = || numbers.iter().copied().zip(rounded.iter().copied());
     pairs().for_each(|(number, is_odd)| b.op(Op::VAdd3U32, is_odd, (number, is_odd, b.constant(0x7fff))));
     // Rounding could carry a NaN's payload into its sign, or leave it an infinity.
     let nan = b.constant_beside_mask(QUIET_NAN);
@@ -131,15 +193,16 @@ fn round_to_16_bits(b: &Builder, numbers: Reg, kind: DataType) -> Vec<Reg> {
     rounded
 }
 
-fn round_to_8_bits(b: &Builder, numbers: Reg, kind: DataType, noise: Option<Value<'_>>) -> Reg {
+fn round_to_8_bits(b: &Builder, packed: Reg, numbers: &[Reg], kind: DataType, noise: Option<Value<'_>>) {
     /// The bits of `op_sel` that say which byte, or from which byte on, a conversion writes.
     const FIRST_BYTE_SHIFT: usize = 2;
     let (largest, nearest, by_chance) = match kind {
         DataType::E4M3 => (240.0, Op::VCvtPkFp8F32, Op::VCvtSrFp8F32),
+        DataType::OcpE4M3 => (448.0, Op::VCvtPkFp8F32, Op::VCvtSrFp8F32),
         _ => (57344.0, Op::VCvtPkBf8F32, Op::VCvtSrBf8F32),
     };
-    let numbers: Vec<_> = numbers.chunks(1).map(|number| saturate(b, number, largest)).collect();
-    let packed = b.zeros((numbers.len() as u32).div_ceil(4));
+    let numbers: Vec<_> = numbers.iter().map(|&number| saturate(b, number, largest)).collect();
+    b.clear(packed);
     for (index, &number) in numbers.iter().enumerate().step_by(if noise.is_some() { 1 } else { 2 }) {
         let word = packed.word(index as u32 / 4);
         let instr = match noise {
@@ -148,7 +211,6 @@ fn round_to_8_bits(b: &Builder, numbers: Reg, kind: DataType, noise: Option<Valu
         };
         b.emit(instr.with_mods(|mods| mods.op_sel = ((index % 4) << FIRST_BYTE_SHIFT) as u8));
     }
-    packed
 }
 
 /// Keeps a finite f32 within plus and minus `largest`, and leaves any other as it is.

@@ -1,12 +1,14 @@
-//! The kernels that the host launches around a GEMM whose K is split. Their grid is a flat list of D's elements.
+//! The kernels that the host launches around a GEMM. Where its K is split, their grid is a flat list of D's elements.
 
-use taut_catalog::{Batching, Field, Precision};
+use taut_catalog::{Batching, DataType, Field, Lite, Precision};
 
+use super::epilogue::Epilogue;
 use super::inputs::{self, Inputs};
-use super::numeric;
 use super::output::{Addend, Output, Sums};
 use super::patch::Patch;
-use crate::ir::{Builder, Data, Place, Value};
+use super::reduction::Series;
+use super::{convert, numeric};
+use crate::ir::{Builder, Data, Place, Reg, Value};
 use crate::spec::HELPER_THREADS;
 
 /// Sets D, or the workspace, to beta C.
@@ -20,10 +22,43 @@ pub fn scale<'b>(b: &'b Builder, inputs: &Inputs<'b>, precision: Precision, batc
     output.write(b, &patch, Sums { kind: sum, at: &|_, _| Data::whole(zero) });
 }
 
-/// Adds up the workspace's slices, always in the same order, and finishes the GEMM.
+/// Adds up the workspace's slices, and finishes the GEMM.
 pub fn reduce<'b>(b: &'b Builder, inputs: &Inputs<'b>, precision: Precision, batching: Batching, width: u32) {
     let (index, patch) = claim_elements(b, inputs, width);
-    let kind = precision.sum();
+    let (kind, output) = (precision.sum(), || Output::gemm(inputs, precision, batching));
+    let totals = add_slices(b, inputs, kind, index, width);
+    output().write(b, &patch, Sums { kind, at: &|row, _| Data::whole(totals[row as usize]) });
+}
+
+/// The same, with the epilogue of hipBLASLt and hipSPARSELt.
+pub fn finish<'b>(b: &'b Builder, inputs: &Inputs<'b>, precision: Precision, lite: Lite, bias: DataType, width: u32) {
+    let ((index, patch), kind) = (claim_elements(b, inputs, width), precision.accumulator());
+    let totals = add_slices(b, inputs, kind, index, width);
+    let epilogue = Epilogue { b, inputs, precision, lite, bias_type: Some(bias), largest: None };
+    epilogue.write(&patch, Sums { kind, at: &|row, _| Data::whole(totals[row as usize]) });
+}
+
+/// Sums `rows` rows of the workspace into the bias. The threads of a row share its columns, and meet in LDS.
+pub fn sum_rows<'b>(b: &'b Builder, inputs: &Inputs<'b>, bias: DataType, rows: u32) {
+    let ([workgroup, _, _], takers, stride) = (b.workgroup(), b.threads / rows, inputs.word(Field::Ldd));
+    let (row, first) = (workgroup * rows + b.thread() % rows, (b.thread() / rows).min(takers - 1));
+    let element = first.widening_mul(stride).plus_product(row.min(inputs.word(Field::M) - 1), 1);
+    let address = element.times(4) + inputs.long(Field::Workspace);
+    let total = Series { kind: DataType::F32, length: inputs.word(Field::N), takers, first, address, stride }.sum(b);
+    let own = Place::lds(b.thread() * 4);
+    b.store(Data::whole(total), own);
+    b.barrier();
+    b.restrict(b.thread().below(rows));
+    b.restrict(row.below(inputs.word(Field::M)));
+    let others = b.vgprs(takers);
+    (1..takers).for_each(|nth| b.load(Data::whole(others.word(nth)), own.plus(4 * nth * rows)));
+    (1..takers).for_each(|nth| numeric::add(b, DataType::F32, total, others.word(nth), total));
+    let rounded = Data::within(convert::narrow(b, total, bias, None), 0, bias.bytes());
+    b.store(rounded, Place::memory(inputs.long(Field::Bias).plus_product(row, bias.bytes())));
+}
+
+/// The sum of each of `width` elements from `index` on, always taken in the same order.
+fn add_slices<'b>(b: &'b Builder, inputs: &Inputs<'b>, kind: DataType, index: Value<'b>, width: u32) -> Vec<Reg> {
     let words = numeric::words(kind);
     let total = b.zeros(width * words);
     let cursor = inputs.long(Field::Workspace).plus_product(index, kind.bytes());
@@ -46,8 +81,7 @@ pub fn reduce<'b>(b: &'b Builder, inputs: &Inputs<'b>, precision: Precision, bat
             left.decrease(at_a_time);
         });
     }
-    let output = Output::gemm(inputs, precision, batching);
-    output.write(b, &patch, Sums { kind, at: &|row, _| Data::whole(total.slice(row * words, words)) });
+    total.chunks(words).collect()
 }
 
 /// The flat index and the place of a thread's `width` elements. Threads past the last element are switched off.

@@ -9,6 +9,7 @@ use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
 #[derive(Clone, Copy)]
 pub struct MatrixFields {
     pointer: Field,
+    /// Only rocBLAS sends offsets.
     offset: Field,
     ld: Field,
     stride: Field,
@@ -22,6 +23,14 @@ pub const C: MatrixFields =
     MatrixFields { pointer: Field::C, offset: Field::OffsetC, ld: Field::Ldc, stride: Field::StrideC };
 pub const D: MatrixFields =
     MatrixFields { pointer: Field::D, offset: Field::OffsetD, ld: Field::Ldd, stride: Field::StrideD };
+pub const E: MatrixFields =
+    MatrixFields { pointer: Field::E, offset: Field::OffsetD, ld: Field::Lde, stride: Field::StrideE };
+pub const METADATA: MatrixFields = MatrixFields {
+    pointer: Field::Metadata,
+    offset: Field::OffsetD,
+    ld: Field::LdMetadata,
+    stride: Field::StrideMetadata,
+};
 
 pub struct Inputs<'b> {
     b: &'b Builder,
@@ -33,21 +42,60 @@ pub struct Inputs<'b> {
 
 impl<'b> Inputs<'b> {
     pub fn load(b: &'b Builder, arguments: Arguments) -> Self {
-        const WIDEST_LOAD: u32 = 8;
+        let inputs = Self::unloaded(b, arguments);
+        inputs.read(b.argument_buffer());
+        inputs
+    }
+
+    /// With registers that hold nothing yet.
+    pub fn unloaded(b: &'b Builder, arguments: Arguments) -> Self {
         let useful = || arguments.iter().filter(|argument| argument.field != Field::Unused);
         let start_bytes = useful().next().map_or(0, |first| first.offset);
         let count = useful().last().map_or(0, |last| last.offset + last.bytes - start_bytes).div_ceil(4);
-        let (words, buffer) = (b.sgprs(count), Place::memory(b.argument_buffer()));
+        Self { b, words: b.sgprs(count), arguments, start_bytes }
+    }
+
+    pub fn read(&self, buffer: Long<'b>) {
+        const WIDEST_LOAD: u32 = 8;
+        let Self { b, words, start_bytes, .. } = *self;
+        let (count, buffer) = (u32::from(words.len), Place::memory(buffer));
         let mut loaded = 0;
         while loaded < count {
             let len = WIDEST_LOAD.min(1 << (count - loaded).ilog2());
             b.load(Data::whole(words.slice(loaded, len)), buffer.plus(start_bytes + 4 * loaded));
             loaded += len;
         }
-        Self { b, arguments, words, start_bytes }
     }
 
+    /// Reads from a buffer with another layout. What that lacks is zero.
+    pub fn read_rearranged(&self, buffer: Long<'b>, layout: &Arguments) {
+        for field in self.arguments.iter().map(|argument| argument.field).filter(|&field| field != Field::Unused) {
+            for (at, word) in (0..).step_by(4).zip(self.packed(field).reg.chunks(1)) {
+                match layout.find(field).filter(|theirs| at < theirs.bytes) {
+                    Some(theirs) => self.b.load(Data::whole(word), Place::memory(buffer).plus(theirs.offset + at)),
+                    None => self.b.copy(word, 0),
+                }
+            }
+        }
+    }
+
+    /// A pair of registers must start at an even one, and hipBLASLt does not align its arguments.
     fn data(&self, field: Field) -> Data {
+        let data = self.packed(field);
+        if data.reg.len == 1 || data.reg.offset.is_multiple_of(2) {
+            return data;
+        }
+        let aligned = self.b.sgprs(data.reg.len.into());
+        self.b.copy_tuple(aligned, data.reg);
+        Data::whole(aligned)
+    }
+
+    /// Not zero unless all of an argument is.
+    pub fn any_bits(&self, field: Field) -> Value<'b> {
+        self.packed(field).reg.chunks(1).fold(self.b.value(0), |any, word| any | self.b.value(word))
+    }
+
+    fn packed(&self, field: Field) -> Data {
         let argument = self.arguments.find(field).unwrap_or_else(|| panic!("the kernel has no {field:?}"));
         Data::within(self.words, argument.offset - self.start_bytes, argument.bytes)
     }
@@ -93,6 +141,12 @@ impl<'b> Inputs<'b> {
             Batching::Pointers => Batches::Listed { offset: self.long(fields.offset) },
         };
         Matrix { kind, ld: self.word(fields.ld), pointer: self.long(fields.pointer), batches }
+    }
+
+    /// M x N matrices with no padding.
+    pub fn dense(&self, pointer: Field, kind: DataType) -> Matrix<'b> {
+        let (ld, columns) = (self.word(Field::M), self.word(Field::N));
+        Matrix { kind, ld, pointer: self.long(pointer), batches: Batches::Apart { stride: ld * columns, offset: None } }
     }
 
     /// The workspace, where the host passes it in D's place. It is strided even if D is not, and D's offset is not its.
@@ -146,10 +200,10 @@ pub struct Factor<'b> {
 
 impl<'b> Factor<'b> {
     pub fn both(inputs: &Inputs<'b>, problem: taut_catalog::ProblemType) -> [Self; 2] {
-        [(A, problem.a_runs_along_k()), (B, problem.b_runs_along_k())].map(|(fields, runs_along_k)| Self {
-            matrix: inputs.matrix(fields, problem.precision.input, problem.batching),
-            runs_along_k,
-        })
+        let taut_catalog::Precision { input, input_b, .. } = problem.precision;
+        [(A, input, problem.a_runs_along_k()), (B, input_b, problem.b_runs_along_k())].map(
+            |(fields, kind, runs_along_k)| Self { matrix: inputs.matrix(fields, kind, problem.batching), runs_along_k },
+        )
     }
 
     pub fn element(&self, batch: Value<'b>, row: Value<'b>, k: Value<'b>) -> Long<'b> {

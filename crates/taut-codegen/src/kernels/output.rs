@@ -97,7 +97,7 @@ impl<'b> Output<'b> {
             (addend, c.expect("beta is not known in advance"))
         });
 
-        let column_words = patch.run * patch.run_starts.len() as u32 * numeric::words(self.sum);
+        let column_words = patch.rows() * numeric::words(self.sum);
         let at_a_time = (WORDS_AT_A_TIME / column_words).clamp(1, MOST_COLUMNS_AT_A_TIME) as usize;
         let rounds_f32_to_f16 = (sums.kind, self.to.kind) == (DataType::F32, DataType::F16);
         let fused_alpha = self.alpha.filter(|_| addend.is_none() && rounds_f32_to_f16 && convert::multiplies_to_f16(b));
@@ -110,15 +110,16 @@ impl<'b> Output<'b> {
             };
             let runs: Vec<_> = sums.runs(patch, first..first + columns.len() as u32).map(scale).collect();
             if let Some((addend, c)) = addend {
-                b.when(addend.is_wanted, || self.add_beta_c(&strip, addend, c, &runs));
+                let add =
+                    |number, element| numeric::multiply_add(b, self.sum, number, addend.beta, element, [false; 2]);
+                b.when(addend.is_wanted, || strip.combine(addend.c, c, self.sum, &runs, add));
             }
             if self.atomic {
                 self.add_atomically(&strip, d, &runs);
             } else if fused_alpha.is_some() {
-                self.store(&strip, d, &runs);
+                strip.store(self.to, d, &runs);
             } else {
-                let rounded: Vec<_> = runs.iter().map(|&run| convert::narrow(b, run, self.to.kind, noise)).collect();
-                self.store(&strip, d, &rounded);
+                strip.store(self.to, d, &self.rounded(b, &runs, noise));
             }
         }
     }
@@ -129,35 +130,25 @@ impl<'b> Output<'b> {
         let run = b.vgprs(rows * words);
         for (sum, number) in sums.zip(run.chunks(words)) {
             match self.alpha {
-                Some(alpha) => numeric::multiply(b, self.sum, number, alpha, convert::widen(b, sum, kind)),
+                Some(alpha) => numeric::multiply(b, self.sum, number, alpha, convert::to_sum(b, sum, kind, self.sum)),
                 None => convert::widen_into(b, number, sum, kind),
             }
         }
         run
     }
 
-    fn add_beta_c(&self, strip: &Strip<'_, 'b>, addend: &Addend<'b>, c: Origin<'b>, runs: &[Reg]) {
-        let (b, kind, words) = (strip.b, addend.c.kind, numeric::words(self.sum));
-        strip.in_widest_pieces(addend.c, c, |pieces| {
-            let mut loaded = Vec::new();
-            strip.visit(pieces, |piece| {
-                let data = Data::within(b.vgprs(piece.bytes.div_ceil(4)), 0, piece.bytes);
-                b.load(data, piece.place);
-                loaded.push(data.reg);
-            });
-            for (piece, of_c) in pieces.iter().zip(loaded) {
-                for at in (0..piece.bytes).step_by(kind.bytes() as usize) {
-                    let number = runs[piece.run].slice((piece.start_bytes + at) / kind.bytes() * words, words);
-                    let element = convert::widen(b, Data::within(of_c, at, kind.bytes()), kind);
-                    numeric::multiply_add(b, self.sum, number, addend.beta, element, [false; 2]);
-                }
-            }
-        });
+    fn rounded(&self, b: &Builder, runs: &[Reg], noise: Option<Value<'_>>) -> Vec<Reg> {
+        let round = |&run| match self.to.kind {
+            DataType::I8 => convert::saturate_to_i8(b, run, self.sum),
+            kind => convert::narrow(b, run, kind, noise),
+        };
+        runs.iter().map(round).collect()
     }
 
-    fn store(&self, strip: &Strip<'_, 'b>, d: Origin<'b>, runs: &[Reg]) {
-        let store = |piece: &Piece| strip.b.store(piece.of(runs), piece.place);
-        strip.in_widest_pieces(self.to, d, |pieces| strip.visit(pieces, store));
+    /// For runs that are scaled already.
+    pub fn round_and_store(&self, strip: &Strip<'_, 'b>, runs: &[Reg]) {
+        let rounded = self.rounded(strip.b, runs, None);
+        strip.store(self.to, strip.patch.locate(self.to), &rounded);
     }
 
     fn add_atomically(&self, strip: &Strip<'_, 'b>, d: Origin<'b>, runs: &[Reg]) {

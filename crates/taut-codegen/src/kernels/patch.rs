@@ -5,7 +5,8 @@
 use taut_catalog::{DataType, Field};
 
 use super::inputs::{Inputs, Matrix};
-use crate::ir::{Builder, Data, Lanes, Long, Place, Reg, Test, Value};
+use super::{convert, numeric};
+use crate::ir::{Arg, Builder, Data, Lanes, Long, Place, Reg, Test, Value};
 
 /// The elements of D that one thread writes: some runs of consecutive rows, in each of some columns.
 #[derive(Clone)]
@@ -52,6 +53,22 @@ impl<'b> Patch<'b> {
             columns: vec![0],
             edge: Edge::BetweenRuns,
         }
+    }
+
+    /// In each column.
+    pub fn rows(&self) -> u32 {
+        self.run * self.run_starts.len() as u32
+    }
+
+    /// The same pattern, further down (0) or further across (1).
+    pub fn moved(&self, side: usize, by: Value<'b>) -> Self {
+        let mut moved = self.clone();
+        moved.seat[side] = self.seat[side] + by;
+        let left = if side == 0 { &mut moved.rows_left } else { &mut moved.columns_left };
+        if Arg::from(by).constant() != Some(0) {
+            *left = left.saturating_sub(by);
+        }
+        moved
     }
 
     /// The address of the first element.
@@ -133,6 +150,38 @@ impl<'b> Strip<'_, 'b> {
             }
             _ => with(widest),
         }
+    }
+
+    /// Loads the strip of a matrix, and calls `apply` with each number of `runs` and its element, both of type `sum`.
+    pub fn combine(
+        &self,
+        matrix: Matrix<'b>,
+        first: Origin<'b>,
+        sum: DataType,
+        runs: &[Reg],
+        apply: impl Fn(Reg, Reg),
+    ) {
+        let (b, kind, words) = (self.b, matrix.kind, numeric::words(sum));
+        self.in_widest_pieces(matrix, first, |pieces| {
+            let mut loaded = Vec::new();
+            self.visit(pieces, |piece| {
+                let data = Data::within(b.vgprs(piece.bytes.div_ceil(4)), 0, piece.bytes);
+                b.load(data, piece.place);
+                loaded.push(data.reg);
+            });
+            for (piece, elements) in pieces.iter().zip(loaded) {
+                for at in (0..piece.bytes).step_by(kind.bytes() as usize) {
+                    let number = runs[piece.run].slice((piece.start_bytes + at) / kind.bytes() * words, words);
+                    apply(number, convert::to_sum(b, Data::within(elements, at, kind.bytes()), kind, sum));
+                }
+            }
+        });
+    }
+
+    /// The runs are in the matrix's type.
+    pub fn store(&self, matrix: Matrix<'b>, first: Origin<'b>, runs: &[Reg]) {
+        let store = |piece: &Piece| self.b.store(piece.of(runs), piece.place);
+        self.in_widest_pieces(matrix, first, |pieces| self.visit(pieces, store));
     }
 
     /// Whether a piece's column, and its first row, are inside the matrix.

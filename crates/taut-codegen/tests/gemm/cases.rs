@@ -32,11 +32,11 @@ pub fn geometry(m: u16, n: u16, depth: u16, threads: u16, unit: Unit) -> Geometr
 }
 
 pub fn best_unit(precision: Precision, target: &Target) -> Unit {
-    if has_matrix_instruction(precision, target) { Unit::Matrix } else { Unit::Vector }
+    if has_matrix_instruction(plain(precision), target) { Unit::Matrix } else { Unit::Vector }
 }
 
 pub fn plain(precision: Precision) -> ProblemType {
-    ProblemType { precision, a: Transpose::Plain, b: Transpose::Plain, batching: Batching::Strided }
+    ProblemType { precision, a: Transpose::Plain, b: Transpose::Plain, batching: Batching::Strided, lite: None }
 }
 
 /// Sizes around the tile's edges, and any scalars.

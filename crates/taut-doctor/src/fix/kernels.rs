@@ -48,7 +48,8 @@ fn make(
     let destination = Destination::new(folder, Layout::Flat, false)?;
     match source {
         Source::Build(release) => {
-            _ = Plan::new(Settings::built_in(step.target, release), &())?.write(&destination, progress)?
+            _ = Plan::new(Settings::built_in(step.install.kind, step.target, release), &())?
+                .write(&destination, progress)?
         }
         Source::Retarget(pair) => {
             let staging = destination.stage(&[step.target.name])?;

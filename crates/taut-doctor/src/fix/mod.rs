@@ -19,6 +19,7 @@ use crate::install::{Found, Install, real_path};
 use crate::{Error, Machine, diagnose_files};
 use journal::Journal;
 pub use plan::Repair;
+pub(crate) use plan::builds;
 pub use report::{Repaired, Restored, Undone};
 
 impl Repair {

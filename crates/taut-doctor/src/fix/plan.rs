@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use taut_catalog::Release;
-use taut_isa::Target;
+use taut_isa::{Family, Target};
 use taut_library::retarget::Retarget;
 use taut_library::verify::verify;
 use taut_library::{Kind, Progress};
@@ -139,13 +139,20 @@ fn release_of_catalogs(opened: &Opened) -> Option<Release> {
 /// Why Taut cannot build these kernels, if it cannot.
 fn build_obstacle(kind: Kind, target: &Target, release: Option<Release>) -> Option<String> {
     match (kind, release) {
-        (Kind::Rocblas, _) if !target.is_served() => Some(format!("Taut cannot build kernels for {}", target.name)),
+        _ if !builds(kind, target) => Some(format!("Taut cannot build kernels for {}", target.name)),
         (Kind::Rocblas, Some(release)) if !release.is_supported() => {
             Some(format!("Taut cannot build kernels for ROCm {release}"))
         }
         (Kind::Rocblas, _) => None,
-        (kind, _) => Some(format!("Taut cannot build kernels for {kind} yet")),
+        (_, Some(release)) if release.reads_our_lite() => None,
+        // A host that finds a key missing from a catalog crashes, so its release must be known.
+        (kind, _) => Some(format!("Taut builds kernels for {kind} of ROCm 7.1 and 7.2 only")),
     }
+}
+
+/// Whether Taut has kernels for this host and GPU, in some release.
+pub(crate) fn builds(kind: Kind, target: &Target) -> bool {
+    target.is_served() && (kind != Kind::Hipsparselt || target.family == Family::Gfx94)
 }
 
 /// The related targets among these, the likeliest to suit first.

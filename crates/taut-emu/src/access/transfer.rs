@@ -25,6 +25,8 @@ pub enum Atomic {
     /// Counts down, and starts again from the data after 0.
     Decrement,
     Or,
+    /// Of unsigned numbers.
+    Max,
 }
 
 impl Atomic {
@@ -38,6 +40,7 @@ impl Atomic {
             Self::AddF64 => (f64::from_bits(old) + f64::from_bits(data)).to_bits(),
             Self::Decrement => old.wrapping_sub(1).min(data),
             Self::Or => old | data,
+            Self::Max => old.max(data),
         }
     }
 }
@@ -194,6 +197,7 @@ fn atomic(op: Op) -> Option<Transfer> {
         BufferAtomicAddU64 | GlobalAtomicAddU64 | FlatAtomicAddU64 => (Atomic::Add, 8),
         BufferAtomicAddF32 | GlobalAtomicAddF32 | FlatAtomicAddF32 | DsAddF32 => (Atomic::AddF32, 4),
         BufferAtomicAddF64 | GlobalAtomicAddF64 | FlatAtomicAddF64 => (Atomic::AddF64, 8),
+        BufferAtomicMaxU32 | GlobalAtomicMaxU32 | FlatAtomicMaxU32 => (Atomic::Max, 4),
         SAtomicDec => (Atomic::Decrement, 4),
         BufferAtomicOrB32 | GlobalAtomicOrB32 | FlatAtomicOrB32 => (Atomic::Or, 4),
         _ => return None,

@@ -14,6 +14,7 @@ use super::handle::{Handle, Table};
 use super::launch::{Configuration, Pointers, gather};
 use super::module::{image_at, load, text_at};
 use super::{Error, Out, Status, put, status};
+use crate::machine;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -117,6 +118,7 @@ unsafe extern "C" fn hipLaunchKernel(
         let kernel = kernel_of(stub).ok_or(Error::InvalidDeviceFunction)?;
         // SAFETY: the stub passes a pointer to each of the kernel's arguments.
         let arguments = unsafe { gather(&kernel, each) }?;
-        Configuration { groups: groups.0, threads: threads.0, dynamic_lds_bytes, stream }.submit(kernel, arguments)
+        Configuration { groups: groups.0, threads: threads.0, dynamic_lds_bytes, stream }
+            .submit(machine::Function { kernel, file: None }, arguments)
     })
 }

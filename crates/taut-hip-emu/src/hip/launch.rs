@@ -7,7 +7,7 @@ use taut_emu::{Kernel, Launch};
 use super::handle::Handle;
 use super::module::FUNCTIONS;
 use super::{Error, Status, event, status, stream};
-use crate::machine::{MACHINE, Refused};
+use crate::machine::{Function, MACHINE, Refused};
 
 /// A C array of pointers: one to each argument, or the keys and values of `extra`.
 pub type Pointers = *const *const u8;
@@ -22,7 +22,7 @@ pub struct Configuration {
 }
 
 impl Configuration {
-    pub fn submit(self, kernel: Kernel, arguments: Vec<u8>) -> Result<(), Error> {
+    pub fn submit(self, function: Function, arguments: Vec<u8>) -> Result<(), Error> {
         let Self { groups, threads, .. } = self;
         let dynamic_lds_bytes = self.dynamic_lds_bytes.try_into().map_err(|_| Error::InvalidValue)?;
         if groups.contains(&0) || threads.contains(&0) {
@@ -30,17 +30,17 @@ impl Configuration {
         }
         stream::submit(self.stream, move || {
             let launch = Launch { groups, threads, arguments: &arguments, dynamic_lds_bytes };
-            MACHINE.launch(&kernel, &launch).map_err(|Refused| Error::LaunchFailure)
+            MACHINE.launch(&function, &launch).map_err(|Refused| Error::LaunchFailure)
         })
     }
 
     /// # Safety
     /// One of `each` and `extra` must be as [`gather`] or [`packed`] needs it, and the other null.
     unsafe fn submit_function(self, function: Handle, each: Pointers, extra: Pointers) -> Result<(), Error> {
-        let kernel = FUNCTIONS.get(function)?;
+        let function = FUNCTIONS.get(function)?;
         // SAFETY: as the caller promises.
-        let arguments = unsafe { if extra.is_null() { gather(&kernel, each) } else { packed(extra) } }?;
-        self.submit(kernel, arguments)
+        let arguments = unsafe { if extra.is_null() { gather(&function.kernel, each) } else { packed(extra) } }?;
+        self.submit(function, arguments)
     }
 }
 

@@ -213,6 +213,24 @@ unsafe extern "C" fn hipMemcpy(to: Address, from: Address, bytes: usize, directi
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn hipMemcpyHtoD(to: Address, from: Address, bytes: usize) -> Status {
+    // SAFETY: the contract is the same.
+    unsafe { hipMemcpy(to, from, bytes, 0) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hipMemcpyDtoH(to: Address, from: Address, bytes: usize) -> Status {
+    // SAFETY: the contract is the same.
+    unsafe { hipMemcpy(to, from, bytes, 0) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipMemPtrGetInfo(address: Address, bytes: Out<usize>) -> Status {
+    let range = MACHINE.gpu.memory().find(address).ok_or(Error::InvalidValue);
+    status(|| put(bytes, range.map(|range| (range.end - range.start) as usize)?))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn hipMemsetAsync(to: Address, byte: c_int, bytes: usize, stream: Handle) -> Status {
     if bytes == 0 {
         return SUCCESS;

@@ -2,23 +2,26 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_int};
+use std::path::Path;
+use std::sync::Arc;
 use std::{fs, slice};
 
-use taut_emu::{Kernel, LoadError, Module};
+use taut_emu::{LoadError, Module};
 
 use super::device::MAX_THREADS;
 use super::handle::{Handle, Table};
 use super::{Error, Out, Status, put, status};
-use crate::machine::{MACHINE, warn};
+use crate::machine::{Function, MACHINE, warn};
 
 struct Loaded {
     module: Module,
+    file: Option<Arc<str>>,
     /// The handles given out so far, by kernel name.
     functions: HashMap<String, Handle>,
 }
 
 static MODULES: Table<Loaded> = Table::new();
-pub static FUNCTIONS: Table<Kernel> = Table::new();
+pub static FUNCTIONS: Table<Function> = Table::new();
 
 /// # Safety
 /// `start` must lead to as many bytes as its headers say, and they must outlive the slice.
@@ -49,20 +52,28 @@ pub unsafe fn text_at<'a>(text: *const c_char) -> Result<&'a str, Error> {
     text.and_then(|text| text.to_str().ok()).ok_or(Error::InvalidValue)
 }
 
-fn add(image: &[u8]) -> Result<Handle, Error> {
-    Ok(MODULES.add(Loaded { module: load(image)?, functions: HashMap::new() }))
+fn add(image: &[u8], file: Option<&Path>) -> Result<Handle, Error> {
+    Ok(MODULES.add(Loaded {
+        module: load(image)?,
+        file: file.map(|file| file.to_string_lossy().into()),
+        functions: HashMap::new(),
+    }))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipModuleLoadData(module: Out<Handle>, image: *const u8) -> Status {
     // SAFETY: the caller passes a whole image, and loading copies it.
-    status(|| put(module, add(unsafe { image_at(image) }?)?))
+    status(|| put(module, add(unsafe { image_at(image) }?, None)?))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipModuleLoad(module: Out<Handle>, path: *const c_char) -> Status {
-    // SAFETY: the caller passes a C string.
-    status(|| put(module, add(&fs::read(unsafe { text_at(path) }?).map_err(|_| Error::FileNotFound)?)?))
+    status(|| {
+        // SAFETY: the caller passes a C string.
+        let asked = Path::new(unsafe { text_at(path) }?);
+        let file = MACHINE.substitute.as_deref().filter(|file| file.file_name() == asked.file_name()).unwrap_or(asked);
+        put(module, add(&fs::read(file).map_err(|_| Error::FileNotFound)?, Some(file))?)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -78,8 +89,8 @@ unsafe extern "C" fn hipModuleGetFunction(function: Out<Handle>, module: Handle,
         // SAFETY: the caller passes a C string.
         let name = unsafe { text_at(name) }?;
         let found = MODULES.with(module, |loaded| {
-            let kernel = loaded.module.kernel(name)?;
-            Some(*loaded.functions.entry(name.to_owned()).or_insert_with(|| FUNCTIONS.add(kernel)))
+            let function = Function { kernel: loaded.module.kernel(name)?, file: loaded.file.clone() };
+            Some(*loaded.functions.entry(name.to_owned()).or_insert_with(|| FUNCTIONS.add(function)))
         });
         put(function, found?.ok_or(Error::NotFound)?)
     })

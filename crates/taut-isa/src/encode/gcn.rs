@@ -24,13 +24,16 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Result<(), Fault> {
     if has_modifier_too_many {
         return Err(Fault::Modifier);
     }
+    let aligns_tuples = target.has(Feature::Cdna2);
+    // The rules are about memory, MFMA, and operands that are no VGPR. Most instructions have none of those.
+    let is_plain = matches!(inst.op.class(), Class::VectorAlu | Class::ScalarAlu | Class::Packed) && !inst.op.is_mfma();
     for slot in Slot::ALL {
-        let width = inst.type_of(slot).registers(target.family, WaveSize::Wave64);
         let is_odd = matches!(inst[slot], Operand::Vgpr(first) | Operand::Agpr(first) if first % 2 == 1);
-        if is_odd && width > 1 && target.has(Feature::Cdna2) {
+        if is_odd && aligns_tuples && inst.type_of(slot).registers(target.family, WaveSize::Wave64) > 1 {
             return Err(Fault::Range(slot, inst[slot]));
         }
-        if !suits(inst, slot, target) {
+        let is_trivial = is_plain && matches!(inst[slot], Operand::None | Operand::Vgpr(_));
+        if !is_trivial && !suits(inst, slot, target) {
             return Err(Fault::Operand(slot, inst[slot]));
         }
     }

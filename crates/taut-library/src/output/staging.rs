@@ -59,6 +59,11 @@ impl<'a> Staging<'a> {
         Ok(staging)
     }
 
+    /// The library as it is so far.
+    pub fn open(&self) -> Result<crate::Library, crate::OpenError> {
+        crate::Library::open(&self.library().join(self.destination.within.unwrap_or_default()))
+    }
+
     /// Writes one of a target's files, where the layout puts it.
     pub fn write_for(&self, arch: &str, file: &str, bytes: &[u8]) -> Result<(), OutputError> {
         self.write(self.destination.path_for(arch, file), bytes)

@@ -12,7 +12,7 @@ use crate::{print, targets};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The library's folder, as ROCBLAS_TENSILE_LIBPATH would name it
+    /// The library's folder, as ROCBLAS_TENSILE_LIBPATH or its like would name it
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Another library to compare it with, such as AMD's
@@ -27,7 +27,7 @@ pub struct Arguments {
     /// A CSV file of problems, with the columns m, n and k, and if need be batch, type, trans_a, trans_b and more
     #[arg(long, value_name = "FILE")]
     problems: Option<PathBuf>,
-    /// The type of sizes that give none: s (the default), d, c, z, h, hpa, hss, bf16, bss or i8. With no sizes, it
+    /// The type of sizes that give none: s (the default), d, c, z, h, hpa, hss, bf16, bss, i8 or f8. With no sizes, it
     /// keeps the shapes of that type
     #[arg(long = "type", value_name = "TYPE", value_parser = taut_analyze::parse_type)]
     precision: Option<Precision>,

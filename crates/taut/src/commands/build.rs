@@ -6,9 +6,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use taut_build::{Format, Plan, Report, Settings};
+use taut_build::{Plan, Report, Settings};
 use taut_catalog::Release;
-use taut_library::{Destination, Layout};
+use taut_isa::Family;
+use taut_library::{Destination, Kind, Layout};
 
 use super::Outcome;
 use crate::print::warn;
@@ -22,12 +23,12 @@ pub struct Arguments {
     /// The GPUs to build for: names such as gfx1201, gfx90a:xnack- or gfx11-generic joined by commas, `all`, or `native` for this machine's
     #[arg(long, value_name = "LIST", required = true)]
     arch: Vec<String>,
-    /// The folder to write, which ROCBLAS_TENSILE_LIBPATH will name
+    /// The folder to write, which ROCBLAS_TENSILE_LIBPATH or its like will name
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// The library that will load it
-    #[arg(long = "for", value_name = "HOST", default_value = "rocblas", ignore_case = true)]
-    host: Host,
+    /// The library that will load it [default: the one that the logic is for, or else rocblas]
+    #[arg(long = "for", value_name = "HOST", ignore_case = true)]
+    host: Option<Host>,
     /// The ROCm release that will load it, from 5.5 on
     #[arg(long, value_name = "RELEASE", default_value = "7.2")]
     rocm: Release,
@@ -54,9 +55,7 @@ pub struct Arguments {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Host {
     Rocblas,
-    /// Not supported yet
     Hipblaslt,
-    /// Not supported yet
     Hipsparselt,
 }
 
@@ -78,14 +77,15 @@ impl From<LayoutName> for Layout {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    if arguments.host != Host::Rocblas {
-        return Err("Taut cannot build for hipBLASLt or hipSPARSELt yet, only --for rocblas".into());
+    let host = arguments.host.map(|host| Kind::ALL[host as usize]);
+    let mut targets = targets::parse_list(&arguments.arch.join(","))?;
+    if host == Some(Kind::Hipsparselt) && targets::parse_names(&arguments.arch)?.is_none() {
+        targets.retain(|id| id.target.family == Family::Gfx94);
     }
-    let targets = targets::parse_list(&arguments.arch.join(","))?;
     let destination = Destination::new(&arguments.output, arguments.layout.into(), arguments.force)?;
     limit_threads(arguments.jobs)?;
     let Arguments { logic, from, rocm: release, strict, .. } = arguments;
-    let settings = Settings { logic, targets, from, release, strict, format: Format::default() };
+    let settings = Settings { logic, targets, from, host, release, strict, ..Settings::default() };
     let plan = Plan::new(settings, &Bar::new("Reading logic", None))?;
     print(&interruptibly(|progress| plan.write(&destination, progress))?, arguments.json, summary::write);
     Ok(ExitCode::SUCCESS)

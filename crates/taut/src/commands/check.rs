@@ -17,7 +17,7 @@ const MAX_FINDINGS: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The library's folder, as ROCBLAS_TENSILE_LIBPATH would name it
+    /// The library's folder, as ROCBLAS_TENSILE_LIBPATH or its like would name it
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// The GPUs to check for: names such as gfx1201 joined by commas, `all`, or `native` [default: all in DIR]
@@ -92,12 +92,26 @@ fn print_finding(out: &mut impl Write, Finding { file, kernel, case, cause, repr
 }
 
 fn print_totals(out: &mut impl Write, target: &TargetReport) -> io::Result<()> {
-    let TargetReport { arch, kernels, passed, failed, cases, skipped, errata, findings } = target;
+    let TargetReport {
+        arch,
+        kernels,
+        passed,
+        failed,
+        side_kernels,
+        side_kernels_passed,
+        cases,
+        skipped,
+        errata,
+        findings,
+    } = target;
     let verdict = if findings.is_empty() { "ok" } else { "FAILED" };
     writeln!(
         out,
         "{arch}: {verdict}. Of {kernels} kernels, {passed} passed and {failed} failed; {cases} cases were right"
     )?;
+    if *side_kernels > 0 {
+        writeln!(out, "  and {side_kernels_passed} of its {side_kernels} ExtOps and transforms passed")?;
+    }
     skipped.iter().try_for_each(|(reason, count)| writeln!(out, "  {count} more skipped: {reason}"))?;
     errata
         .iter()

@@ -1,14 +1,16 @@
 //! `taut run`: runs a HIP program on an emulated GPU.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 
-use taut_catalog::master_files;
+use taut_catalog::{EXT_OPS_VARIABLE, master_files};
 use taut_hip_emu::{Options, Session};
 use taut_isa::{Feature, Mode, Target, TargetId};
+use taut_library::{Kind, Library};
 
 use super::Outcome;
 
@@ -17,15 +19,15 @@ pub struct Arguments {
     /// The GPU to emulate, such as gfx1201 or gfx90a:xnack+
     #[arg(long, value_name = "TARGET")]
     arch: String,
-    /// How many compute units it reports, by which rocBLAS picks kernels [default: those of the largest product]
+    /// How many compute units it reports, by which a library picks kernels [default: those of the largest product]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     compute_units: Option<u16>,
     /// Report it as an APU, as an MI300A is
     #[arg(long)]
     apu: bool,
-    /// The folder that rocBLAS takes its GEMM kernels from, in place of its own
+    /// The folder that rocBLAS, hipBLASLt or hipSPARSELt takes its kernels from, in place of its own. Each may have one
     #[arg(long, value_name = "DIR")]
-    library: Option<PathBuf>,
+    library: Vec<PathBuf>,
     /// Also stop at a missing wait, a race in LDS, or an erratum
     #[arg(long)]
     strict: bool,
@@ -49,12 +51,25 @@ pub fn run(
     Arguments { arch, compute_units, apu, library, strict, allow_errata, log, no_execute, program, arguments }: Arguments,
 ) -> Outcome {
     let id = gpu_named(&arch)?;
-    let library = library.map(|folder| checked_library(&folder, id.target)).transpose()?;
-    let session = Session::new(id, Options { strict, allow_errata, compute_units, apu, no_execute, log })?;
+    let mut libraries = BTreeMap::new();
+    for folder in &library {
+        let library = checked_library(folder, id.target)?;
+        if let Some(other) = libraries.insert(library.kind(), library) {
+            return Err(
+                format!("{} and {} are both for {}", other.root().display(), folder.display(), other.kind()).into()
+            );
+        }
+    }
+    let hipblaslt = libraries.get(&Kind::Hipblaslt).map(|library| library.folder(id.target.name));
+    let substitute = hipblaslt.as_ref().map(|folder| folder.transform());
+    let session = Session::new(id, Options { strict, allow_errata, compute_units, apu, no_execute, log, substitute })?;
     let mut command = session.command(&program)?;
-    if let Some(folder) = library {
+    command.envs(libraries.iter().map(|(kind, library)| (kind.variable(), library.root())));
+    if let Some(folder) = hipblaslt {
+        command.env(EXT_OPS_VARIABLE, folder.ext_ops());
+    } else if libraries.contains_key(&Kind::Rocblas) {
         // AMD's builds of rocBLAS would try hipBLASLt's kernels first on some GPUs.
-        command.env("ROCBLAS_TENSILE_LIBPATH", folder).env("ROCBLAS_USE_HIPBLASLT", "0");
+        command.env("ROCBLAS_USE_HIPBLASLT", "0");
     }
     let status =
         supervise(command.args(arguments)).map_err(|error| format!("cannot run {}: {error}", program.display()))?;
@@ -82,14 +97,14 @@ fn gpu_named(name: &str) -> Result<TargetId, Box<dyn Error>> {
     Ok(TargetId { target, xnack, sramecc })
 }
 
-/// The folder's absolute path, if rocBLAS will find a catalog there. Without one it would abort the program.
-fn checked_library(folder: &Path, target: &Target) -> Result<PathBuf, Box<dyn Error>> {
+/// The library under its absolute path, if its host will find a catalog there. Without one it would abort the program.
+fn checked_library(folder: &Path, target: &Target) -> Result<Library, Box<dyn Error>> {
     let absolute = folder.canonicalize().map_err(|error| format!("cannot open {}: {error}", folder.display()))?;
     let searched = Some(absolute.join(target.name)).filter(|path| path.is_dir()).unwrap_or_else(|| absolute.clone());
     let arch = target.name;
     let masters = master_files(arch);
     if masters.iter().any(|name| searched.join(name).is_file()) {
-        return Ok(absolute);
+        return Ok(Library::open(&absolute)?);
     }
     let (searched, wanted) = (searched.display(), &masters[0]);
     Err(format!("{searched} has no catalog for {arch} ({wanted}); `taut build --arch {arch}` makes one").into())

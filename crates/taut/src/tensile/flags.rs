@@ -1,4 +1,4 @@
-//! Tensile's command line, from ROCm 4.5 on. As in Python's argparse, a flag may be shortened, and the last one wins.
+//! Tensile's command line, from ROCm 4.5 on, and TensileLite's. As in Python's argparse, a flag may be shortened, and the last one wins.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -7,21 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use taut_catalog::Release;
 
-/// Only TensileLite has these.
-const HIPBLASLT_FLAGS: [&str; 10] = [
-    "--address-sanitizer",
-    "--asm-debug",
-    "--build-id",
-    "--disable-asm-comments",
-    "--enable-gemm-a2a-fusion",
-    "--enable-marker",
-    "--experimental",
-    "--logic-filter",
-    "--logic-format",
-    "--no-generate-solution-table",
-];
-
-/// Builds rocBLAS's kernel library from logic files. This is Taut, under Tensile's command line.
+/// Builds the kernel library of rocBLAS, hipBLASLt or hipSPARSELt from logic files. This is Taut, under Tensile's command line.
 #[derive(Parser)]
 #[command(name = "TensileCreateLibrary", args_override_self = true, infer_long_args = true)]
 pub struct Flags {
@@ -34,17 +20,26 @@ pub struct Flags {
     /// Both get the same library
     #[arg(value_name = "RuntimeLanguage", value_parser = ["HIP", "HSA"])]
     _runtime: String,
+    /// Only the logic files whose paths end in this pattern and `.yaml`, as in `gfx942/Equality/*`
+    #[arg(long, value_name = "GLOB")]
+    pub logic_filter: Option<String>,
+    /// Also hipBLASLt's logic in folders named Experimental
+    #[arg(long)]
+    pub experimental: bool,
+    /// Logic is read as YAML only
+    #[arg(long, value_name = "FORMAT", value_parser = ["yaml"])]
+    logic_format: Option<String>,
     /// Targets such as gfx1100 or gfx90a:xnack-, joined by `;` or `_`
     #[arg(long, value_name = "LIST", default_value = "all")]
     pub architecture: String,
     /// A catalog for each target, in place of one for all
     #[arg(long)]
     pub separate_architectures: bool,
-    /// Shards that rocBLAS loads on first use
+    /// Shards that the host loads on first use
     #[arg(long, overrides_with = "no_lazy_library_loading")]
     pub lazy_library_loading: bool,
     #[arg(long, hide = true)]
-    no_lazy_library_loading: bool,
+    pub no_lazy_library_loading: bool,
     /// Kernels share code objects. They always do
     #[arg(long, overrides_with = "no_merge_files")]
     merge_files: bool,
@@ -58,7 +53,7 @@ pub struct Flags {
     pub short_file_names: bool,
     #[arg(long, hide = true)]
     no_short_file_names: bool,
-    /// The catalogs' format, which rocBLAS must be built for
+    /// The catalogs' format, which the host must be built for
     #[arg(long, value_name = "FORMAT", default_value = "msgpack")]
     pub library_format: LibraryFormat,
     /// The default is V5, or V4 before ROCm 6.1
@@ -76,7 +71,7 @@ pub struct Flags {
     /// Taut has no sources to write, so this only writes the manifest too
     #[arg(long)]
     pub generate_sources_and_exit: bool,
-    /// Only check that the manifest's files are as they were built, and that rocBLAS would load them
+    /// Only check that the manifest's files are as they were built, and that the host would load them
     #[arg(long)]
     pub verify_manifest: bool,
     #[command(flatten)]
@@ -165,19 +160,26 @@ pub struct Idle {
     no_enumerate: bool,
     #[arg(long)]
     no_legacy_components: bool,
+    #[arg(long, value_name = "KIND")]
+    build_id: Option<OsString>,
+    #[arg(long)]
+    pub address_sanitizer: bool,
+    #[arg(long)]
+    asm_debug: bool,
+    #[arg(long)]
+    disable_asm_comments: bool,
+    #[arg(long)]
+    pub enable_gemm_a2a_fusion: bool,
+    #[arg(long)]
+    enable_marker: bool,
+    #[arg(long)]
+    no_generate_solution_table: bool,
 }
 
 impl Flags {
-    /// Reads the process's arguments. On bad usage it ends the process, as clap does.
-    pub fn read() -> Result<Self, String> {
-        let is_given = |flag: &str| {
-            let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-            words.any(|word| word.split('=').next() == Some(flag))
-        };
-        match HIPBLASLT_FLAGS.into_iter().find(|flag| is_given(flag)) {
-            Some(flag) => Err(format!("{flag} is for hipBLASLt's build, and Taut builds only for rocBLAS so far")),
-            None => Ok(Self::parse()),
-        }
+    /// Later builds of hipBLASLt pass neither of these, and are lazy unless they say otherwise.
+    pub fn say_how_to_merge(&self) -> bool {
+        self.merge_files || self.no_merge_files
     }
 
     /// Up to ROCm 6.2, Tensile's CMake always passes one of these. Later it has neither.

@@ -1,4 +1,4 @@
-//! `TensileCreateLibrary`: `taut build` and `taut verify`, as rocBLAS's CMake calls for them.
+//! `TensileCreateLibrary`: `taut build` and `taut verify`, as the hosts' CMake calls for them.
 
 mod extras;
 mod flags;
@@ -6,14 +6,17 @@ mod release;
 
 use std::error::Error;
 use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::Parser;
+use globset::GlobBuilder;
 use taut_build::{Catalogs, Format, Plan, Settings};
 use taut_catalog::Release;
-use taut_isa::{TargetId, UnknownTarget};
+use taut_isa::{Family, TargetId, UnknownTarget};
 use taut_library::manifest::Manifest;
 use taut_library::verify::{Options, Verification};
-use taut_library::{Destination, Layout};
+use taut_library::{Destination, Kind, Layout};
 
 use self::flags::{Flags, LibraryFormat};
 use crate::commands::{Outcome, build};
@@ -25,15 +28,16 @@ use crate::{summary, targets};
 const FIRST_TO_COMPRESS: Release = Release::new(6, 3);
 
 pub fn run() -> Outcome {
-    let flags = Flags::read()?;
+    let flags = Flags::parse();
     let manifest = Manifest::of(&flags.output)?;
     build::limit_threads(usize::try_from(flags.jobs).ok().and_then(NonZeroUsize::new))?;
     let told = release::told(&flags)?;
     if flags.verify_manifest {
         return verify(&flags, &manifest, told);
     }
-    let (release, doubt) = told.map_or_else(|| release::guess(&flags), |release| (release, None));
-    let settings = settings(&flags, release)?;
+    let (host, logic) = logic(&flags)?;
+    let (release, doubt) = told.map_or_else(|| release::guess(&flags, host), |release| (release, None));
+    let settings = Settings { logic, ..settings(&flags, host, release)? };
     flags.extras.check(&settings)?;
     doubt.into_iter().chain(unheeded(&flags)).for_each(warn);
 
@@ -65,8 +69,32 @@ fn verify(flags: &Flags, manifest: &Manifest, release: Option<Release>) -> Outco
     Ok(if verification.is_sound() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn settings(flags: &Flags, release: Release) -> Result<Settings, Box<dyn Error>> {
+/// The files to build, and the library that they are for.
+fn logic(flags: &Flags) -> Result<(Kind, Vec<PathBuf>), Box<dyn Error>> {
+    let mut files = taut_build::find_logic(std::slice::from_ref(&flags.logic))?;
+    if let Some(filter) = &flags.logic_filter {
+        let pattern = GlobBuilder::new(&format!("**/{filter}.yaml")).literal_separator(true).build()?.compile_matcher();
+        files.retain(|file| pattern.is_match(file));
+    }
+    let host = taut_build::host_of(&files).unwrap_or(Kind::Rocblas);
+    if host != Kind::Rocblas && !flags.experimental {
+        let is_experimental = |file: &Path| file.iter().any(|part| part.eq_ignore_ascii_case("experimental"));
+        files.retain(|file| !file.strip_prefix(&flags.logic).is_ok_and(is_experimental));
+    }
+    match files.is_empty() {
+        true => {
+            Err(format!("--logic-filter or the lack of --experimental leaves no file in {}", flags.logic.display())
+                .into())
+        }
+        false => Ok((host, files)),
+    }
+}
+
+fn settings(flags: &Flags, host: Kind, release: Release) -> Result<Settings, Box<dyn Error>> {
+    let is_lite = host != Kind::Rocblas;
     let catalogs = match (flags.lazy_library_loading, flags.separate_architectures) {
+        _ if is_lite && !flags.say_how_to_merge() && flags.no_lazy_library_loading => Catalogs::Separate,
+        _ if is_lite && !flags.say_how_to_merge() => Catalogs::Lazy,
         (true, true) if !flags.no_merge_files => Catalogs::Lazy,
         (true, _) => return Err("--lazy-library-loading requires --merge-files and --separate-architectures".into()),
         (false, false) if !flags.package_library => Catalogs::Merged,
@@ -85,7 +113,12 @@ fn settings(flags: &Flags, release: Release) -> Result<Settings, Box<dyn Error>>
     if catalogs == Catalogs::Merged && flags.architecture.eq_ignore_ascii_case("all") {
         targets.retain(|id| Settings::can_merge(release, id.target));
     }
-    Ok(Settings { logic: vec![flags.logic.clone()], targets, from: None, release, strict: flags.strict, format })
+    if host == Kind::Hipsparselt && flags.architecture.eq_ignore_ascii_case("all") {
+        targets.retain(|id| id.target.family == Family::Gfx94);
+    }
+    // hipBLASLt has no logic for any GPU, as rocBLAS has, and a packager's list may name those that it lacks.
+    let (host, takes_recipe_alone, strict) = (Some(host), is_lite, flags.strict);
+    Ok(Settings { targets, host, takes_recipe_alone, release, strict, format, ..Settings::default() })
 }
 
 /// rocBLAS's default list had two GPUs that were never sold, from ROCm 5.7 to 6.4. They must not stop its build.
@@ -105,6 +138,8 @@ fn served_targets(flags: &Flags) -> Result<Vec<TargetId>, Box<dyn Error>> {
 fn unheeded(flags: &Flags) -> impl Iterator<Item = String> {
     let given = [
         (flags.idle.build_client, "--build-client builds nothing: the client is Tensile's own program"),
+        (flags.idle.address_sanitizer, "--address-sanitizer instruments no kernel"),
+        (flags.idle.enable_gemm_a2a_fusion, "--enable-gemm-a2a-fusion adds no kernel"),
         (!flags.idle.global_parameters.is_empty(), "--global-parameters changes nothing"),
     ];
     given.into_iter().filter(|&(is_given, _)| is_given).map(|(_, warning)| warning.into())

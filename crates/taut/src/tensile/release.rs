@@ -1,9 +1,10 @@
-//! Finds the release of the rocBLAS that is being built. Tensile has no flag for it, as each serves only its own.
+//! Finds the release of the host that is being built. Tensile has no flag for it, as each serves only its own.
 
 use std::path::Path;
 use std::{env, fs};
 
 use taut_catalog::Release;
+use taut_library::Kind;
 
 use super::flags::Flags;
 
@@ -41,9 +42,13 @@ pub fn told(flags: &Flags) -> Result<Option<Release>, String> {
 }
 
 /// The release where nothing tells it, and a warning if the flags leave room for doubt.
-pub fn guess(flags: &Flags) -> (Release, Option<String>) {
+pub fn guess(flags: &Flags, host: Kind) -> (Release, Option<String>) {
     if !flags.are_before_rocm_63() {
         return (Release::default(), None);
+    } else if host != Kind::Rocblas {
+        let doubt =
+            format!("the flags are those of an older {host}, but only that of ROCm 7.1 or 7.2 can load the result");
+        return (Release::default(), Some(doubt));
     }
     let doubt = format!(
         "the flags are those of ROCm 5.5 to 6.2, and {OLD_GUESS} is assumed; rocBLAS of ROCm 6.1 or 6.2 cannot load the \

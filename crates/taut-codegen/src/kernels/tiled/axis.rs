@@ -44,8 +44,9 @@ pub fn divide(
 ) -> Result<[Axis; 2], Unfit> {
     /// Eight 16-bit results fill the widest store.
     const LONGEST_MATRIX_RUN: u32 = 8;
-    let one_read = [0, 1].map(|side| math.fragments_per_read(runs_along_k(problem, side)));
+    let one_read = [0, 1].map(|side| math.for_side(side).fragments_per_read(runs_along_k(problem, side)));
     let one_store = if math.is_mfma() { Data::MAX_BYTES / problem.precision.output.bytes() } else { u32::MAX };
+    let one_store = one_store / math.matrix().filter(|matrix| matrix.is_turned()).map_or(1, |matrix| matrix.sums);
     let (workers, side, longest_runs) = match math.matrix() {
         None => (threads, 1, one_read),
         Some(matrix) if threads.is_multiple_of(matrix.lanes()) => {

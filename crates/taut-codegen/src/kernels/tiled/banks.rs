@@ -78,7 +78,7 @@ fn phases(layout: &Layout, plan: &Plan, side: usize) -> Vec<Phase> {
     let (read_bytes, write_bytes) = (plan.read_bytes(side).max(4), layout.write_bytes().max(4));
     let read = |lane| {
         let seat = Seat::of(lane, plan);
-        [seat.reads[side], seat.first_k]
+        [seat.reads[side], seat.first_k[side]]
     };
     let write = |lane| {
         let (along, line) = layout.block_start(lane);

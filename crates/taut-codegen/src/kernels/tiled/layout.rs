@@ -77,8 +77,9 @@ impl Layout {
         let (rows, chunk_bytes, staged) = (axis.extent(), math.chunk_bytes(runs_along_k), math.staged);
         let per_thread = rows * depth / threads;
         let widest = Data::MAX_BYTES / input.kind.bytes();
+        let narrowest = in_a_word(input.kind).max(in_a_word(staged));
         let block = if runs_along_k {
-            Block { width: fit(per_thread, in_a_word(input.kind), widest.min(power_of_two_factor(depth)))?, lines: 1 }
+            Block { width: fit(per_thread, narrowest, widest.min(power_of_two_factor(depth)))?, lines: 1 }
         } else {
             // A block's rows must not span more strips than there are, nor straddle two of a lane's runs.
             let span_bytes =
@@ -87,7 +88,7 @@ impl Layout {
             let chunk_depth = chunk_bytes / staged.bytes();
             // Rows that share a cell cannot be written a part at a time without leaving banks idle.
             let fewest_lines = if chunk_bytes < CELL_BYTES { chunk_depth } else { in_a_word(staged) };
-            let width = fit(per_thread / fewest_lines, in_a_word(input.kind), widest)?;
+            let width = fit(per_thread / fewest_lines, narrowest, widest)?;
             Block { width, lines: fit(per_thread / width, fewest_lines, chunk_depth)? }
         };
 
@@ -103,9 +104,9 @@ impl Layout {
         Self { padding, ..self }
     }
 
-    /// Whether an element takes more room in LDS than in memory.
+    /// Whether an element has 32 bits in LDS, and fewer or other ones in memory.
     pub fn widens(&self) -> bool {
-        self.staged.bytes() > self.input.kind.bytes()
+        self.staged.bytes() == 4 && (self.input.kind.bytes() < 4 || self.input.is_converted())
     }
 
     pub fn has_strips(&self) -> bool {

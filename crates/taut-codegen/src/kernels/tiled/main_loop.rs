@@ -11,6 +11,7 @@
 use super::Tile;
 use super::backlog::Backlog;
 use super::fragments::Fragments;
+use super::positions::Positions;
 use super::source::Walk;
 use super::timetable::{self, Chore};
 use crate::ir::{Builder, Node, Reg, Value};
@@ -23,6 +24,8 @@ struct Pipeline<'t, 'a, 'b> {
     in_transit: Vec<Vec<Vec<Reg>>>,
     /// For each factor, the sets that its slices take in turn.
     fragments: [Vec<Fragments<'a>>; 2],
+    /// For each slice of two steps, a sparse factor's positions.
+    positions: Vec<Vec<Reg>>,
     /// The step that was loaded last: one more than those that have been begun.
     loaded: Value<'b>,
 }
@@ -36,6 +39,9 @@ pub fn run<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, walk: &Walk<'b>, steps: Valu
         walk,
         in_transit: tile.stagers.iter().map(|stager| stager.registers()).collect(),
         fragments: [0, 1].map(|side| (0..plan.fragment_sets(side)).map(|_| Fragments::new(b, plan, side)).collect()),
+        positions: (0..2 * plan.slices())
+            .map(|_| tile.positions.as_ref().map_or(Vec::new(), Positions::registers))
+            .collect(),
         loaded: b.value(1).variable(),
     };
     let (chores, is_unfinished) = (timetable::of_step(tile), steps.at_least(pipeline.loaded));
@@ -79,9 +85,11 @@ impl<'a> Pipeline<'_, 'a, '_> {
     }
 
     fn stream_step(&self, buffer: u32) {
-        let Some(streamer) = &self.tile.streamer else { return };
         for slice in 0..self.tile.plan.slices() {
-            streamer.load_all(self.fragments_of(streamer.side, buffer, slice), slice);
+            if let Some(streamer) = &self.tile.streamer {
+                streamer.load_all(self.fragments_of(streamer.side, buffer, slice), slice);
+            }
+            (0..self.positions[0].len()).for_each(|fragment| self.perform(Chore::Position { slice, fragment }, buffer));
         }
     }
 
@@ -101,7 +109,7 @@ impl<'a> Pipeline<'_, 'a, '_> {
                     take_due(&mut backlog, time);
                     backlog.advance_to(time);
                 }
-                self.tile.sums.accumulate(self.b, product, fragments);
+                self.tile.sums.accumulate(self.b, product, fragments, self.positions_of(buffer, slice));
                 (time, inside_pair) = (time + 1, product.dual);
             }
             take_due(&mut backlog, time);
@@ -132,6 +140,10 @@ impl<'a> Pipeline<'_, 'a, '_> {
                 let streamer = streamer.as_ref().expect("only a streamed factor has such chores");
                 streamer.load(self.fragments_of(streamer.side, buffer, slice), tuple, slice);
             }
+            Chore::Position { slice, fragment } => {
+                let positions = self.tile.positions.as_ref().expect("only a sparse factor has such chores");
+                positions.load(self.positions_of(buffer, slice), fragment, slice);
+            }
         }
     }
 
@@ -145,6 +157,10 @@ impl<'a> Pipeline<'_, 'a, '_> {
             &self.in_transit[stager][block],
             self.tile.plan.buffer_start_bytes(buffer),
         );
+    }
+
+    fn positions_of(&self, buffer: u32, slice: u32) -> &[Reg] {
+        &self.positions[(buffer * self.tile.plan.slices() + slice) as usize]
     }
 
     fn fragments_of(&self, side: usize, buffer: u32, slice: u32) -> &Fragments<'a> {

@@ -1,6 +1,6 @@
 //! The instruction that multiplies, and the shape in which it wants its operands.
 
-use taut_catalog::{DataType, Precision, Rounding};
+use taut_catalog::{DataType, ProblemType, Rounding};
 use taut_isa::{Family, Op, Target};
 
 use super::matrix::Matrix;
@@ -32,11 +32,14 @@ pub struct Math {
 
 impl Math {
     /// `pairs_up` says that each thread can have as many rows and columns as the faster forms need.
-    pub fn choose(precision: Precision, unit: Unit, pairs_up: bool, target: &Target) -> Result<Self, Unfit> {
-        let (input, sum) = (precision.input, precision.sum());
-        if unit == Unit::Matrix {
+    pub fn choose(problem: ProblemType, unit: Unit, pairs_up: bool, target: &Target) -> Result<Self, Unfit> {
+        let (precision, is_sparse) = (problem.precision, problem.thinning(0) != problem.thinning(1));
+        let (input, sum) = (precision.input, precision.accumulator());
+        if is_sparse && unit != Unit::Matrix {
+            return Err(Unfit::Shape("a sparse factor needs matrix instructions"));
+        } else if unit == Unit::Matrix {
             let missing = Unfit::Shape("the target has no matrix instruction for this data type");
-            let matrix = Matrix::find(precision, target).ok_or(missing)?;
+            let matrix = Matrix::find(problem, target).ok_or(missing)?;
             return Ok(Self { form: Form::Matrix(matrix), staged: matrix.staged, sum });
         }
         let dot = numeric::dot(input, target).filter(|_| precision.rounding == Rounding::Usual);
@@ -58,8 +61,15 @@ impl Math {
     /// as A and B agree, so each lane takes those that lie together.
     pub fn deepened(self, most: u32) -> Self {
         let Some(matrix) = self.matrix().filter(|matrix| matrix.op.is_mfma()) else { return self };
-        let parts = 1 << (most / matrix.depth).clamp(1, Data::MAX_BYTES / matrix.part_bytes()).ilog2();
+        let least_bytes = matrix.part_bytes() / if matrix.sparse.is_some() { 2 } else { 1 };
+        let parts = 1 << (most / matrix.depth).clamp(1, Data::MAX_BYTES / least_bytes).ilog2();
         Self { form: Form::Matrix(Matrix { parts, ..matrix }), ..self }
+    }
+
+    /// As one side's stored elements see it: of a sparse factor, there are half as many along K.
+    pub fn for_side(self, side: usize) -> Self {
+        let Some(matrix) = self.matrix().filter(|matrix| matrix.sparse == Some(side)) else { return self };
+        Self { form: Form::Matrix(Matrix { depth: matrix.depth / 2, ..matrix }), ..self }
     }
 
     pub fn matrix(self) -> Option<Matrix> {

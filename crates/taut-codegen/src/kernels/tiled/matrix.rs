@@ -3,11 +3,11 @@
 //! CDNA's 32 x 32 forms do no more work in a cycle, and what a wave reads from LDS depends only on its tile.
 
 use taut_catalog::DataType::{self, *};
-use taut_catalog::{Precision, Rounding};
+use taut_catalog::{ProblemType, Rounding};
 use taut_isa::Op::{self, *};
 use taut_isa::{Family, Target};
 
-use crate::ir::lanes;
+use crate::ir::{Data, lanes};
 use crate::kernels::convert::Input;
 
 /// How a wave holds a product. B is the instruction's first factor and A its second, so that lanes run down the rows of
@@ -27,10 +27,14 @@ const MFMA: Shape = Shape { k_shares: 4, columns_per_sum: 1, columns_per_group: 
 const MFMA_F64: Shape = Shape { k_shares: 4, columns_per_sum: 4, columns_per_group: 1 };
 
 /// Each instruction, its first and second factor, and its length of K. The faster forms of a type come first.
-const INSTRUCTIONS: [(Op, [DataType; 2], u32); 18] = [
+const INSTRUCTIONS: [(Op, [DataType; 2], u32); 22] = [
     (VWmmaF3216x16x16F16, [F16; 2], 16),
     (VWmmaF3216x16x16Bf16, [Bf16; 2], 16),
     (VWmmaI3216x16x16Iu8, [I8; 2], 16),
+    (VWmmaF3216x16x16Fp8Fp8, [E4M3, E4M3], 16),
+    (VWmmaF3216x16x16Fp8Bf8, [E4M3, E5M2], 16),
+    (VWmmaF3216x16x16Bf8Fp8, [E5M2, E4M3], 16),
+    (VWmmaF3216x16x16Bf8Bf8, [E5M2, E5M2], 16),
     (VMfmaF3216x16x32F16, [F16; 2], 32),
     (VMfmaF3216x16x16F16, [F16; 2], 16),
     (VMfmaF3216x16x32Bf16, [Bf16; 2], 32),
@@ -48,6 +52,24 @@ const INSTRUCTIONS: [(Op, [DataType; 2], u32); 18] = [
     (VMfmaF6416x16x4F64, [F64; 2], 4),
 ];
 
+/// The same for those whose first factor is sparse.
+const SPARSE_INSTRUCTIONS: [(Op, [DataType; 2], u32); 14] = [
+    (VSmfmacF3216x16x64F16, [F16; 2], 64),
+    (VSmfmacF3216x16x32F16, [F16; 2], 32),
+    (VSmfmacF3216x16x64Bf16, [Bf16; 2], 64),
+    (VSmfmacF3216x16x32Bf16, [Bf16; 2], 32),
+    (VSmfmacI3216x16x128I8, [I8; 2], 128),
+    (VSmfmacI3216x16x64I8, [I8; 2], 64),
+    (VSmfmacF3216x16x128Fp8Fp8, [E4M3, E4M3], 128),
+    (VSmfmacF3216x16x128Fp8Bf8, [E4M3, E5M2], 128),
+    (VSmfmacF3216x16x128Bf8Fp8, [E5M2, E4M3], 128),
+    (VSmfmacF3216x16x128Bf8Bf8, [E5M2, E5M2], 128),
+    (VSmfmacF3216x16x64Fp8Fp8, [E4M3, E4M3], 64),
+    (VSmfmacF3216x16x64Fp8Bf8, [E4M3, E5M2], 64),
+    (VSmfmacF3216x16x64Bf8Fp8, [E5M2, E4M3], 64),
+    (VSmfmacF3216x16x64Bf8Bf8, [E5M2, E5M2], 64),
+];
+
 #[derive(Clone, Copy)]
 pub struct Matrix {
     pub op: Op,
@@ -60,18 +82,22 @@ pub struct Matrix {
     pub parts: u32,
     /// The numbers of a square that each lane holds.
     pub sums: u32,
+    /// The side whose values are half as many, and go first.
+    pub sparse: Option<usize>,
 }
 
 impl Matrix {
     pub const SIDE: u32 = 16;
 
-    pub fn find(precision: Precision, target: &Target) -> Option<Self> {
-        let inputs = [0, 1].map(|side| Input::of(precision, side));
-        let [staged, staged_b] = inputs.map(|input| if input.becomes_bf16() { Bf16 } else { input.kind });
-        let factors = [staged_b, staged].map(|kind| if kind == I8x4 { I8 } else { kind.real() });
+    pub fn find(problem: ProblemType, target: &Target) -> Option<Self> {
+        let (precision, sparse) = (problem.precision, (0..2).find(|&side| problem.thinning(side) > 1));
+        let [staged, staged_b] = [0, 1].map(|side| Input::of(precision, side).multiplied);
+        let factors = if sparse == Some(0) { [staged, staged_b] } else { [staged_b, staged] };
+        let factors = factors.map(|kind| if kind == I8x4 { I8 } else { kind.real().fnuz() });
+        let instructions: &[_] = if sparse.is_some() { &SPARSE_INSTRUCTIONS } else { &INSTRUCTIONS };
         let is_exact_enough = |op| op != VMfmaF3216x16x8Xf32 || precision.rounding == Rounding::Xf32;
         let suits = |&(op, takes, _): &(Op, _, _)| takes == factors && op.exists_on(target) && is_exact_enough(op);
-        let (op, _, depth) = INSTRUCTIONS.into_iter().find(suits)?;
+        let (op, _, depth) = instructions.iter().copied().find(suits)?;
         let shape = match target.family {
             Family::Gfx11 => WMMA_GFX11,
             Family::Gfx12 => WMMA_GFX12,
@@ -79,7 +105,18 @@ impl Matrix {
             _ => MFMA,
         };
         let depth = if staged == I8x4 { depth / 4 } else { depth };
-        Some(Self { op, shape, staged, depth, parts: 1, sums: Self::SIDE * Self::SIDE / lanes(target) })
+        Some(Self { op, shape, staged, depth, parts: 1, sums: Self::SIDE * Self::SIDE / lanes(target), sparse })
+    }
+
+    /// With a sparse A the square is the other way round: lanes run across D, and a lane's sums down it.
+    pub fn is_turned(self) -> bool {
+        self.sparse == Some(0)
+    }
+
+    /// Whether a lane takes this side's k in two runs, one from each half of the instruction's. gfx950's long sparse
+    /// forms do so for their dense factor.
+    pub fn takes_halves(self, side: usize) -> bool {
+        self.sparse == Some(1 - side) && self.part_bytes() > Data::MAX_BYTES
     }
 
     /// In a wave.
@@ -93,7 +130,7 @@ impl Matrix {
     }
 }
 
-/// Whether [`Unit::Matrix`](crate::Unit) can multiply this precision on this target.
-pub fn has_matrix_instruction(precision: Precision, target: &Target) -> bool {
-    Matrix::find(precision, target).is_some()
+/// Whether [`Unit::Matrix`](crate::Unit) can multiply these factors on this target.
+pub fn has_matrix_instruction(problem: ProblemType, target: &Target) -> bool {
+    Matrix::find(problem, target).is_some()
 }

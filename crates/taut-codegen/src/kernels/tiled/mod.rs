@@ -5,12 +5,14 @@
 mod axis;
 mod backlog;
 mod banks;
+mod factor_sums;
 mod fragments;
 mod layout;
 mod main_loop;
 mod math;
 mod matrix;
 mod plan;
+mod positions;
 mod products;
 mod resources;
 mod seat;
@@ -23,12 +25,15 @@ mod tail;
 mod timetable;
 mod transpose;
 
-use taut_catalog::{Accumulation, Field, ProblemType, Split};
+use taut_catalog::{Accumulation, Arguments, Field, Gradient, Lite, ProblemType, Split};
 
+use super::epilogue::{Epilogue, Largest};
+use super::group;
 use super::inputs::{self, Inputs};
 use super::output::{self, Output};
 use super::patch::{Edge, Patch};
-use crate::ir::{Builder, Data};
+use crate::ir::{Builder, Data, Value};
+use positions::Positions;
 use seat::Seat;
 use share::Share;
 use source::{Source, Walk};
@@ -37,29 +42,54 @@ use streaming::Streamer;
 use sums::Sums;
 
 pub use matrix::has_matrix_instruction;
-pub use plan::Plan;
+pub use plan::{Plan, unfit_features};
 
 pub fn write<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan) {
     // First, as it needs no arguments and they are still on their way.
     let sums = Sums::zeros(b, plan);
-    let share = Share::find(b, inputs, plan);
-    b.when(share.depth.is_not_zero(), || multiply(b, inputs, plan, &share, &sums));
-    if plan.teams > 1 {
+    let Some(lite) = plan.problem.lite else {
+        let share = Share::find(b, inputs, plan);
+        b.when(share.depth.is_not_zero(), || multiply(b, inputs, plan, &share, &sums));
         sums.gather_teams(b);
-        b.restrict(b.thread().below(plan.team_threads()));
+        let results = output::Sums { kind: plan.math.sum, at: &|row, column| sums.get(b, row, column) };
+        return output(inputs, plan).write(b, &patch(b, inputs, plan, &share, &sums), results);
+    };
+    let tuning = inputs.word(Field::Tuning);
+    let write = |inputs: &Inputs<'b>, workgroup: [Value<'b>; 3]| {
+        write_lite(b, inputs, plan, lite, &Share::find_lite(b, inputs, plan, workgroup, tuning), &sums);
+    };
+    if lite.grouped {
+        let record = Arguments::record(plan.problem.precision, lite);
+        group::with_own_gemm(b, inputs, record, plan.axes.map(|axis| axis.extent()), write);
+    } else {
+        write(inputs, b.workgroup());
     }
+}
+
+fn write_lite<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, lite: Lite, share: &Share<'b>, sums: &Sums<'_>) {
+    if let Some(Gradient::Factor(side)) = lite.gradient.filter(|_| lite.bias.is_some()) {
+        factor_sums::write(b, inputs, plan, share, side as usize);
+    }
+    b.when(share.depth.is_not_zero(), || multiply(b, inputs, plan, share, sums));
+    let largest = lite.amax.then(|| Largest::new(b));
+    sums.gather_teams(b);
+    let (precision, patch) = (plan.problem.precision, patch(b, inputs, plan, share, sums));
+    let epilogue = Epilogue { b, inputs, precision, lite, bias_type: None, largest: largest.as_ref() };
     let results = output::Sums { kind: plan.math.sum, at: &|row, column| sums.get(b, row, column) };
-    output(inputs, plan).write(b, &patch(b, inputs, plan, &share, &sums), results);
+    b.either(share.ways.above(1), || epilogue.write_slice(&patch, results), || epilogue.write(&patch, results));
+    if let Some(largest) = &largest {
+        largest.finish(b, inputs, share.tiles[0] * share.tiles[1] * inputs.word(Field::Batch));
+    }
 }
 
 fn multiply<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, share: &Share<'b>, sums: &Sums<'_>) {
-    let sources = Source::both(b, inputs, plan, share);
+    let sources = &Source::all(b, inputs, plan, share);
     let tile = Tile::new(b, plan, sources, sums);
     let [a_overrun, b_overrun] = [0, 1].map(|side| sources[side].overrun(plan.vector_width(side)));
     // Each overrun is one less than a power of two, so `|` gives the larger.
     let steps = share.depth.saturating_sub(a_overrun | b_overrun) / plan.depth;
     b.when(steps.is_not_zero(), || {
-        main_loop::run(b, &tile, &Walk::new(sources, plan.depth, steps, share.tile_row), steps);
+        main_loop::run(b, &tile, &Walk::new(sources, plan.depth, steps, share.tile[0]), steps);
     });
     let (start, longest) = (steps * plan.depth, plan.longest_tail());
     if longest > 0 {
@@ -77,14 +107,16 @@ struct Tile<'a, 'b> {
     /// One for each factor that is not streamed.
     stagers: Vec<Stager<'a, 'b>>,
     streamer: Option<Streamer<'a, 'b>>,
+    positions: Option<Positions<'a, 'b>>,
 }
 
 impl<'a, 'b> Tile<'a, 'b> {
-    fn new(b: &'b Builder, plan: &'a Plan, sources: [Source<'b>; 2], sums: &'a Sums<'a>) -> Self {
+    fn new(b: &'b Builder, plan: &'a Plan, sources: &[Source<'b>], sums: &'a Sums<'a>) -> Self {
         let seat = Seat::of(b.thread(), plan);
         let stagers = plan.staged_sides().map(|side| Stager::new(b, plan, side, sources[side], &seat)).collect();
         let streamer = plan.streamed.map(|side| Streamer::new(b, plan, side, sources[side], &seat));
-        Self { plan, sums, stagers, streamer }
+        let positions = plan.sparse_side().map(|side| Positions::new(b, plan, side, sources[2], &seat));
+        Self { plan, sums, stagers, streamer, positions }
     }
 
     /// Each block that a thread stages: which stager's it is, and its index there.
@@ -112,19 +144,20 @@ fn patch<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, share: &Share<'b>
     let is_near = inputs.word(Field::Ldd).below(u32::MAX / Data::MAX_BYTES / columns);
     let near_area = b.select(is_near, share.inside[0] * share.inside[1], 0);
     // The workspace's slices follow one another as if they were further batches.
-    let has_slices = plan.split.is_some_and(|split| split.accumulation == Accumulation::Slices);
+    let has_slices = plan.split.is_none_or(|split| split.accumulation == Accumulation::Slices);
+    let (run, run_starts) = sums.runs();
     Patch {
         batch: if has_slices { share.way * inputs.word(Field::Batch) + share.batch } else { share.batch },
         corner: share.corner,
         seat: seat.holds,
         rows_left,
         columns_left,
-        run: m.run,
-        run_starts: (0..m.runs()).map(|index| m.offset(index * m.run)).collect(),
+        run,
+        run_starts,
         columns: sums.column_offsets(),
         edge: Edge::Anywhere {
             is_met: near_area.below(m.extent() * columns),
-            is_ragged: (share.inside[0] % m.run).is_not_zero(),
+            is_ragged: (share.inside[0] % run).is_not_zero(),
         },
     }
 }

@@ -1,6 +1,6 @@
 //! Everything that is decided about a tiled kernel before any instruction is written.
 
-use taut_catalog::{Accumulation, Helper, ProblemType, Split};
+use taut_catalog::{Accumulation, DataType, Helper, Lite, Precision, ProblemType, Scales, Split};
 use taut_isa::{Op, Target};
 
 use super::axis::{self, Axis};
@@ -97,11 +97,11 @@ impl Plan {
         let [m, n, threads, teams] = [geometry.m, geometry.n, geometry.threads, geometry.teams].map(u32::from);
         let streamed = geometry.streamed.map(|side| side as usize);
         let divide = |pairs_up| {
-            let math = Math::choose(problem.precision, geometry.unit, pairs_up, target)?.deepened(deepest_slice);
+            let math = Math::choose(problem, geometry.unit, pairs_up, target)?.deepened(deepest_slice);
             Ok((math, axis::divide(problem, [m, n], threads / teams, math, streamed)?))
         };
         let (math, mut axes) = divide(true).or_else(|_: Unfit| divide(false))?;
-        if streamed.is_some() && Input::of(problem.precision, 0).becomes_bf16() {
+        if streamed.is_some_and(|side| Input::of(problem.precision, side).is_converted()) {
             return Err(Unfit::Shape("its streamed factor would have to be converted"));
         } else if let Some(side) = streamed.filter(|&side| !runs_along_k(problem, side)) {
             if !Op::GlobalLoadTrB128.exists_on(target) || math.staged.bytes() != 2 {
@@ -131,7 +131,8 @@ impl Plan {
     }
 
     fn shallowest(&self) -> u32 {
-        self.math.slice_depth().max(4 / self.problem.precision.input.bytes()) * self.teams
+        let Precision { input, input_b, .. } = self.problem.precision;
+        self.math.slice_depth().max(4 / input.bytes().min(input_b.bytes())) * self.teams
     }
 
     fn set_depth(&mut self, wanted: u32) -> Result<(), Unfit> {
@@ -142,7 +143,8 @@ impl Plan {
         self.lead = lead.min(sets - 1).min(self.slices().div_ceil(2));
         for side in self.staged_sides() {
             let (input, along_k) = (Input::of(self.problem.precision, side), self.runs_along_k(side));
-            let layout = Layout::new(self.axes[side], self.depth, self.threads, along_k, input, self.math)?;
+            let (depth, math) = (self.depth / self.problem.thinning(side), self.math.for_side(side));
+            let layout = Layout::new(self.axes[side], depth, self.threads, along_k, input, math)?;
             self.layouts[side] = Some(banks::spread(layout, self, side));
         }
         self.buffers = if self.is_short_of_lds() { 1 } else { 2 };
@@ -160,6 +162,10 @@ impl Plan {
 
     pub fn runs_along_k(&self, side: usize) -> bool {
         runs_along_k(self.problem, side)
+    }
+
+    pub fn sparse_side(&self) -> Option<usize> {
+        self.math.matrix()?.sparse
     }
 
     pub fn staged_sides(&self) -> impl Iterator<Item = usize> + use<> {
@@ -182,7 +188,9 @@ impl Plan {
 
     /// The most k that the main loop can leave over: a part of a step, and what its vectors must keep clear of.
     pub fn longest_tail(&self) -> u32 {
-        let overruns = (0..2).filter(|&side| !self.runs_along_k(side)).map(|side| self.vector_width(side) - 1);
+        let overruns = (0..2)
+            .filter(|&side| !self.runs_along_k(side))
+            .map(|side| self.vector_width(side) * self.problem.thinning(side) - 1);
         self.depth - 1 + overruns.max().unwrap_or(0)
     }
 
@@ -196,12 +204,12 @@ impl Plan {
         if self.streamed == Some(side) {
             1
         } else {
-            self.axes[side].run.min(self.math.fragments_per_read(self.runs_along_k(side)))
+            self.axes[side].run.min(self.math.for_side(side).fragments_per_read(self.runs_along_k(side)))
         }
     }
 
     pub fn chunk_bytes(&self, side: usize) -> u32 {
-        self.math.chunk_bytes(self.runs_along_k(side))
+        self.math.for_side(side).chunk_bytes(self.runs_along_k(side))
     }
 
     pub fn read_bytes(&self, side: usize) -> u32 {
@@ -228,6 +236,10 @@ fn check(problem: ProblemType, geometry: Geometry, target: &Target) -> Result<()
     let adds_narrow_sums_to_d = |split: Split| {
         split.accumulation == Accumulation::AtomicInD && !Helper::allows(problem.precision, split.accumulation)
     };
+    problem
+        .lite
+        .and_then(|lite| unfit_features(problem.precision, lite))
+        .map_or(Ok(()), |why| Err(Unfit::Shape(why)))?;
     within("threads", threads.into(), 1024)?;
     if [m, n, depth, threads, teams, split.map_or(1, |split| split.ways)].contains(&0) {
         Err(Unfit::Shape("one of its sizes is zero"))
@@ -235,6 +247,10 @@ fn check(problem: ProblemType, geometry: Geometry, target: &Target) -> Result<()
         Err(Unfit::Shape("its threads are not a whole number of waves and of teams"))
     } else if streamed.is_some() && unit != Unit::Matrix {
         Err(Unfit::Shape("only matrix instructions can take a streamed factor"))
+    } else if streamed.is_some() && problem.thinning(0) != problem.thinning(1) {
+        Err(Unfit::Shape("a sparse product streams no factor"))
+    } else if split.is_some() && problem.lite.is_some() {
+        Err(Unfit::Shape("its host, and not the kernel, says how K is split"))
     } else if split.is_some() && problem.precision.output.is_fp8() {
         Err(Unfit::Shape("8-bit results cannot be split"))
     } else if split.is_some_and(adds_narrow_sums_to_d) {
@@ -242,6 +258,23 @@ fn check(problem: ProblemType, geometry: Geometry, target: &Target) -> Result<()
     } else {
         within("results per thread", u32::from(m) * u32::from(n) / u32::from(threads / teams), 512)
     }
+}
+
+/// What of these features no kernel can have with these types, if anything.
+pub fn unfit_features(precision: Precision, lite: Lite) -> Option<&'static str> {
+    let is_special = lite.gradient.is_some() || lite.amax;
+    let becomes_fp8 = |input: Input| input.multiplied.is_fp8() && input.is_converted();
+    let is_converted = |side| becomes_fp8(Input::of(precision, side));
+    let obstacles = [
+        (lite.grouped && is_special, "a gradient or amax in a group"),
+        (
+            lite.sparse.is_some() && (lite.grouped || lite.gradient.is_some()),
+            "a sparse factor in a group or a gradient",
+        ),
+        (is_special && precision.accumulator() != DataType::F32, "a gradient or amax of sums that are not f32"),
+        (lite.scale_ab != Scales::None && (0..2).any(is_converted), "a factor that is scaled and then becomes FP8"),
+    ];
+    obstacles.into_iter().find_map(|(applies, feature)| applies.then_some(feature))
 }
 
 fn within(resource: &'static str, needed: u32, available: u32) -> Result<(), Unfit> {

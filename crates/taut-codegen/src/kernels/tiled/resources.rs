@@ -86,7 +86,7 @@ impl Plan {
     pub(super) fn loop_vgprs(&self) -> u32 {
         let of_side = |side: usize| {
             let axis = self.axes[side];
-            let slice = axis.runs() * (axis.run * self.math.fragment_bytes()).div_ceil(4);
+            let slice = axis.runs() * (axis.run * self.math.for_side(side).fragment_bytes()).div_ceil(4);
             let Some(layout) = self.layouts[side] else {
                 let offsets = axis.count * if self.runs_along_k(side) { 1 } else { self.slices() };
                 return self.fragment_sets(side) * slice + offsets;
@@ -94,10 +94,12 @@ impl Plan {
             // Each vector has an offset in memory.
             let blocks = layout.blocks().div_ceil(self.threads);
             let lds_addresses = layout.lines_between_blocks(self.threads).map_or(blocks, |_| blocks.min(2));
-            let converted =
-                if layout.input.becomes_bf16() { layout.block.lines * layout.vector_words() + 4 } else { 0 };
+            let staged_words = layout.block.lines * layout.block.width * layout.input.multiplied.bytes() / 4;
+            let converted = if layout.input.is_converted() { staged_words + 4 } else { 0 };
+            // Two steps of positions, and an offset for each fragment's.
+            let positions = (self.problem.thinning(side) - 1) * axis.count * (2 * self.slices() + 1);
             let in_transit = blocks * layout.block.lines * (layout.vector_words() + 1);
-            self.fragment_sets(side) * slice + in_transit + converted + lds_addresses
+            self.fragment_sets(side) * slice + in_transit + converted + positions + lds_addresses
         };
         // Factors that keep to their own banks leave holes if they are not equally long.
         let [m, n] = self.axes;

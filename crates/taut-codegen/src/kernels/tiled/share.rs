@@ -1,6 +1,6 @@
 //! Which part of the problem a workgroup takes.
 
-use taut_catalog::Field;
+use taut_catalog::{Field, Lite};
 
 use super::plan::Plan;
 use crate::ir::{Builder, Value};
@@ -8,45 +8,104 @@ use crate::kernels::inputs::Inputs;
 
 pub struct Share<'b> {
     pub batch: Value<'b>,
-    /// The tile's place among those along M.
-    pub tile_row: Value<'b>,
+    /// The tile's place among those along M and N, and how many there are.
+    pub tile: [Value<'b>; 2],
+    pub tiles: [Value<'b>; 2],
     /// The tile's first row and column, and how many of its rows and columns are inside D.
     pub corner: [Value<'b>; 2],
     pub inside: [Value<'b>; 2],
-    /// Which of the workgroups that split this tile's K it is, and the k that it takes.
+    /// How many workgroups split this tile's K, which of them it is, and the k that it takes.
+    pub ways: Value<'b>,
     pub way: Value<'b>,
     pub first_k: Value<'b>,
     pub depth: Value<'b>,
 }
 
+/// No band is wider. A grid has at most 2^27 workgroups along x, and a band's must be countable in 32 bits.
+const WIDEST_BAND: u32 = 32;
+
 impl<'b> Share<'b> {
+    /// For rocBLAS, whose kernels each have their own split of K.
     pub fn find(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan) -> Self {
         let ways = plan.split.map_or(1, |split| u32::from(split.ways));
-        let [x, y, batch] = b.workgroup();
+        let ([x, y, batch], tiles) = (b.workgroup(), [Field::TilesM, Field::TilesN].map(|field| inputs.word(field)));
+        let [x, y] = in_bands([x, y], [tiles[0], tiles[1] * ways], b.value(band_width(plan, ways).ilog2()));
+        let mut share = Self::whole(b, inputs, plan, [x, y / ways, batch], tiles);
+        if ways > 1 {
+            (share.ways, share.way) = (b.value(ways), y % ways);
+            [share.first_k, share.depth] = share.part(plan, share.depth.saturating_sub(1) / (plan.depth * ways));
+        }
+        share
+    }
+
+    /// For hipBLASLt and hipSPARSELt. A workgroup mapping above 1 in `tuning` is the caller's, and sets the band.
+    pub fn find_lite(
+        b: &'b Builder,
+        inputs: &Inputs<'b>,
+        plan: &Plan,
+        [x, y, batch]: [Value<'b>; 3],
+        tuning: Value<'b>,
+    ) -> Self {
+        let can_split = plan.problem.lite.is_some_and(Lite::can_split);
+        let (ways, mapping) = (if can_split { tuning & 0xff } else { b.value(1) }, (tuning / 0x100) & 0xff);
+        let tiles =
+            [(0, Field::M), (1, Field::N)].map(|(side, size)| inputs.word(size).div_ceil(plan.axes[side].extent()));
+        let band = b.select(mapping.above(1), mapping, ways * band_width(plan, 1)).min(WIDEST_BAND);
+        let [x, y] = in_bands([x, y], [tiles[0], tiles[1] * ways], band.ilog2());
+        if !can_split {
+            return Self::whole(b, inputs, plan, [x, y, batch], tiles);
+        }
+        let (column, way) = (y.variable(), b.value(0).variable());
+        b.when(ways.above(1), || {
+            let (quotient, remainder) = y.div_rem(ways);
+            column.set(quotient.uniform());
+            way.set(remainder.uniform());
+        });
+        let share = Self {
+            ways,
+            way,
+            first_k: b.value(0).variable(),
+            ..Self::whole(b, inputs, plan, [x, column, batch], tiles)
+        };
+        b.when(ways.above(1), || {
+            let [first_k, depth] =
+                share.part(plan, (share.depth.saturating_sub(1) / plan.depth).div_rem(ways).0.uniform());
+            share.first_k.set(first_k);
+            share.depth.set(depth);
+        });
+        share
+    }
+
+    /// With all of K, in a register of its own.
+    fn whole(
+        b: &'b Builder,
+        inputs: &Inputs<'b>,
+        plan: &Plan,
+        [x, y, batch]: [Value<'b>; 3],
+        tiles: [Value<'b>; 2],
+    ) -> Self {
         let extents = plan.axes.map(|axis| axis.extent());
-        let grid = [inputs.word(Field::TilesM), inputs.word(Field::TilesN) * ways];
-        let [x, y] = in_bands([x, y], grid, band_width(b.target.compute_units.into(), extents, ways));
-        let corner = [x * extents[0], y / ways * extents[1]];
+        let corner = [x * extents[0], y * extents[1]];
         let inside =
             [(0, Field::M), (1, Field::N)].map(|(side, size)| (inputs.word(size) - corner[side]).min(extents[side]));
-        let (way, k) = (y % ways, inputs.depth(plan.problem.precision.scalar));
-        let (first_k, depth) = if ways == 1 {
-            (b.value(0), k)
-        } else {
-            let each = ((k.saturating_sub(1) / (plan.depth * ways)) + 1) * plan.depth;
-            let first_k = (way * each).min(k);
-            (first_k, (k - first_k).min(each))
-        };
-        Self { batch, tile_row: x, corner, inside, way, first_k, depth }
+        let (zero, depth) = (b.value(0), inputs.depth(plan.problem.precision.scalar));
+        Self { batch, tile: [x, y], tiles, corner, inside, ways: b.value(1), way: zero, first_k: zero, depth }
+    }
+
+    /// The first k and the depth of this way, where each has one step more than `steps`.
+    fn part(&self, plan: &Plan, steps: Value<'b>) -> [Value<'b>; 2] {
+        let each = (steps + 1) * plan.depth;
+        let first_k = (self.way * each).min(self.depth);
+        [first_k, (self.depth - first_k).min(each)]
     }
 }
 
 /// Workgroups start in order of x, so those that run together would cover one column of tiles and share only B. This
 /// deals them out across a band of columns instead, row by row, so that they share A as well.
 ///
-/// A band is the widest aligned power of two, up to `widest`, that the grid holds whole. So nothing is divided.
-fn in_bands<'b>([x, y]: [Value<'b>; 2], [rows, columns]: [Value<'b>; 2], widest: u32) -> [Value<'b>; 2] {
-    let bits = (y ^ columns).ilog2().min(widest.ilog2());
+/// A band is the widest aligned power of two, of up to `most_bits` bits, that the grid holds whole. So nothing is divided.
+fn in_bands<'b>([x, y]: [Value<'b>; 2], [rows, columns]: [Value<'b>; 2], most_bits: Value<'b>) -> [Value<'b>; 2] {
+    let bits = (y ^ columns).ilog2().min(most_bits);
     let first_column = y >> bits << bits;
     let turn = (y - first_column) * rows + x;
     let row = turn >> bits;
@@ -54,10 +113,9 @@ fn in_bands<'b>([x, y]: [Value<'b>; 2], [rows, columns]: [Value<'b>; 2], widest:
 }
 
 /// The band in which the workgroups that run together cover about a square of D, and so read the least.
-fn band_width(compute_units: u32, [m, n]: [u32; 2], ways: u32) -> u32 {
+fn band_width(plan: &Plan, ways: u32) -> u32 {
     const WORKGROUPS_PER_UNIT: u32 = 2;
-    /// A grid has at most 2^27 workgroups along x, and a band's must be countable in 32 bits.
-    const WIDEST: u32 = 32;
+    let (compute_units, [m, n]) = (u32::from(plan.target.compute_units), plan.axes.map(|axis| axis.extent()));
     let tiles = (compute_units * WORKGROUPS_PER_UNIT * m / n).isqrt();
-    (tiles.max(2) * ways).next_power_of_two().min(WIDEST)
+    (tiles.max(2) * ways).next_power_of_two().min(WIDEST_BAND)
 }

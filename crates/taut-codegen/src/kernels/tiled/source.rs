@@ -2,12 +2,14 @@
 //!
 //! A thread's offsets from a tile's corner are worked out once. From step to step only scalar registers change.
 
+use taut_catalog::{Batching, DataType};
 use taut_isa::Family;
 
 use super::plan::Plan;
+use super::positions::K_IN_A_BYTE;
 use super::share::Share;
 use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
-use crate::kernels::inputs::{Factor, Inputs};
+use crate::kernels::inputs::{self, Factor, Inputs};
 
 /// The descriptor's size: above any offset within a tile, and below [`OUT_OF_RANGE`].
 const RANGE_BYTES: u32 = 0xffff_0000;
@@ -31,6 +33,8 @@ pub struct Source<'b> {
     /// Loads go through the descriptor, and not just from its base.
     is_checked: bool,
     element_bytes: u32,
+    /// The k that one element stands for.
+    thinning: u32,
     pub line_bytes: Value<'b>,
     /// The tile's rows that are inside the matrix: at least one.
     pub rows: Value<'b>,
@@ -42,18 +46,45 @@ pub struct Source<'b> {
 }
 
 impl<'b> Source<'b> {
-    pub fn both(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, share: &Share<'b>) -> [Self; 2] {
-        let (factors, walked_bytes) = (Factor::both(inputs, plan.problem), b.sgprs(1));
-        [0, 1].map(|side| {
-            let Factor { matrix, runs_along_k } = factors[side];
-            let corner = factors[side].element(share.batch, share.corner[side], share.first_k);
+    /// A and B, then the positions of a sparse one's values.
+    pub fn all(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, share: &Share<'b>) -> Vec<Self> {
+        let positions = |side| {
+            let matrix = inputs.matrix(inputs::METADATA, DataType::I8, Batching::Strided);
+            (side, Factor { matrix, runs_along_k: true }, K_IN_A_BYTE)
+        };
+        let factors =
+            (0..).zip(Factor::both(inputs, plan.problem)).map(|(side, one)| (side, one, plan.problem.thinning(side)));
+        let mut all = Vec::<Self>::new();
+        for (side, factor @ Factor { matrix, runs_along_k }, thinning) in
+            factors.chain(plan.sparse_side().map(positions))
+        {
+            let corner = factor.element(share.batch, share.corner[side], share.first_k / thinning);
             let (descriptor, element_bytes, rows) = (b.sgprs(4), matrix.kind.bytes(), share.inside[side]);
             b.copy(descriptor.word(3), descriptor_flags(b.target.family));
             let line_bytes = matrix.ld * element_bytes;
             // By one account, RDNA1 drops the low two bits of the address of a buffer load of whole words.
             let is_checked = element_bytes >= 4 || !b.target.errata.rdna1;
-            Self { b, runs_along_k, is_checked, element_bytes, line_bytes, rows, corner, descriptor, walked_bytes }
-        })
+            let in_step = all.iter().find(|other| (other.element_bytes, other.thinning) == (element_bytes, thinning));
+            let walked_bytes = in_step.map_or_else(|| b.sgprs(1), |other| other.walked_bytes);
+            all.push(Self {
+                b,
+                runs_along_k,
+                is_checked,
+                element_bytes,
+                thinning,
+                line_bytes,
+                rows,
+                corner,
+                descriptor,
+                walked_bytes,
+            });
+        }
+        all
+    }
+
+    /// The elements that stand for a length of K.
+    pub fn stored(&self, k: Value<'b>) -> Value<'b> {
+        k / self.thinning
     }
 
     /// The offset of a place along a line, in a given line.
@@ -74,8 +105,8 @@ impl<'b> Source<'b> {
     /// How many k must follow a step for its vectors to be sure to stay inside the matrix. A vector that starts in the
     /// last rows runs on into what comes next, and each k is at least one element further on.
     pub fn overrun(&self, width: u32) -> Value<'b> {
-        match width - 1 {
-            most if most > 0 && !self.runs_along_k => self.b.select((self.rows % width).is_not_zero(), most, 0),
+        match width * self.thinning - 1 {
+            most if width > 1 && !self.runs_along_k => self.b.select((self.rows % width).is_not_zero(), most, 0),
             _ => self.b.value(0),
         }
     }
@@ -105,7 +136,7 @@ impl<'b> Source<'b> {
     /// Leaves the walk, for the step that starts at `k`.
     pub fn seek(&self, k: Value<'b>) {
         let k_bytes = if self.runs_along_k { self.b.value(self.element_bytes) } else { self.line_bytes };
-        self.base().set_to_sum(self.corner, k.widening_mul(k_bytes));
+        self.base().set_to_sum(self.corner, self.stored(k).widening_mul(k_bytes));
         self.b.copy(self.descriptor.word(2), RANGE_BYTES);
     }
 
@@ -115,20 +146,20 @@ impl<'b> Source<'b> {
     }
 
     /// Loads a vector of the step that was sought, or gives zeros in the lanes that fail the test.
-    pub fn load_or_clear(&self, vector: Reg, offset: Value<'b>, is_inside: Test) {
-        let (b, to) = (self.b, Data::whole(vector));
+    pub fn load_or_clear(&self, to: Data, offset: Value<'b>, is_inside: Test) {
+        let b = self.b;
         if self.is_checked {
             return b.load(to, self.sought(b.select(is_inside, offset, OUT_OF_RANGE)));
         }
-        b.clear(vector);
+        b.clear(to.reg);
         b.masked(&[is_inside], || b.load(to, self.sought(offset)));
     }
 }
 
 /// A visit to each of the first `steps` steps.
 pub struct Walk<'b> {
-    sources: [Source<'b>; 2],
-    step_bytes: [Value<'b>; 2],
+    sources: Vec<Source<'b>>,
+    step_bytes: Vec<Value<'b>>,
     steps: Value<'b>,
     last_step: Value<'b>,
     /// Where it starts, if not at the first. It then wraps around.
@@ -136,15 +167,16 @@ pub struct Walk<'b> {
 }
 
 impl<'b> Walk<'b> {
-    pub fn new(sources: [Source<'b>; 2], depth: u32, steps: Value<'b>, tile_row: Value<'b>) -> Self {
-        let step_bytes = sources.map(|source| {
+    pub fn new(sources: &[Source<'b>], depth: u32, steps: Value<'b>, tile_row: Value<'b>) -> Self {
+        let step_bytes = sources.iter().map(|source| {
+            let depth = depth / source.thinning;
             if source.walks_by_offset() {
                 source.base().set(source.corner);
             }
             if source.runs_along_k { source.b.value(source.element_bytes * depth) } else { source.line_bytes * depth }
         });
-        let first_step = stagger(sources, depth, steps, tile_row);
-        Self { sources, step_bytes, steps, last_step: steps - 1, first_step }
+        let (step_bytes, first_step) = (step_bytes.collect(), stagger(sources, depth, steps, tile_row));
+        Self { sources: sources.to_vec(), step_bytes, steps, last_step: steps - 1, first_step }
     }
 
     /// Goes to the `nth` step. Past the last it stays there, and loads through the descriptors touch no memory.
@@ -154,21 +186,25 @@ impl<'b> Walk<'b> {
             step = step + first_step;
             step = step.min(step - self.steps);
         }
-        let with_steps = || self.sources.iter().zip(self.step_bytes);
-        if let Some((source, step_bytes)) = with_steps().find(|(source, _)| source.walks_by_offset()) {
-            source.b.value(source.walked_bytes).set_to_product(step, step_bytes);
+        let with_steps = || self.sources.iter().zip(self.step_bytes.iter().copied());
+        let mut walked = Vec::new();
+        for (source, step_bytes) in with_steps().filter(|(source, _)| source.walks_by_offset()) {
+            if !walked.contains(&source.walked_bytes) {
+                source.b.value(source.walked_bytes).set_to_product(step, step_bytes);
+                walked.push(source.walked_bytes);
+            }
         }
         for (source, step_bytes) in with_steps().filter(|(source, _)| !source.walks_by_offset()) {
             source.base().set_to_sum(source.corner, step.widening_mul(step_bytes));
         }
-        let sizes = self.sources.map(|source| source.descriptor.word(2));
+        let sizes: Vec<_> = self.sources.iter().map(|source| source.descriptor.word(2)).collect();
         self.sources[0].b.select_into(&sizes, nth.below(self.steps), RANGE_BYTES, 0);
     }
 }
 
 /// Rows that lie a multiple of 2 KiB apart meet in a few memory channels, so each row of tiles starts on a channel of its
 /// own. AMD's tuning shows where there is a need: at such sizes it seldom staggers on CDNA3, or after RDNA2.
-fn stagger<'b>(sources: [Source<'b>; 2], depth: u32, steps: Value<'b>, tile_row: Value<'b>) -> Option<Value<'b>> {
+fn stagger<'b>(sources: &[Source<'b>], depth: u32, steps: Value<'b>, tile_row: Value<'b>) -> Option<Value<'b>> {
     const CLASHING_BYTES: u32 = 2048;
     const CHANNELS: u32 = 16;
     const CHANNEL_BYTES: u32 = 256;

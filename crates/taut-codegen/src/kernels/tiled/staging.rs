@@ -39,7 +39,7 @@ pub struct Stager<'a, 'b> {
 impl<'a, 'b> Stager<'a, 'b> {
     pub fn new(b: &'b Builder, plan: &'a Plan, side: usize, source: Source<'b>, seat: &Seat<Value<'b>>) -> Self {
         let (layout, lds_start_bytes) = (plan.layout(side), plan.tile_start_bytes(side));
-        let fragment_address = layout.offset(seat.reads[side], seat.first_k).per_lane();
+        let fragment_address = layout.offset(seat.reads[side], seat.first_k[side]).per_lane();
         let lds_end_bytes = plan.buffer_start_bytes(1) + lds_start_bytes + layout.bytes();
         let first_fragment = Place::lds_reaching(fragment_address, lds_end_bytes).plus(lds_start_bytes);
         let routes = Vec::new();
@@ -55,7 +55,7 @@ impl<'a, 'b> Stager<'a, 'b> {
 
     /// Where the lane's first fragment lies, in the first buffer, from `k` on.
     pub fn fragment_from(&self, k: Value<'b>) -> Place {
-        self.in_lds(self.fragment_address + self.layout.offset(self.b.value(0), k))
+        self.in_lds(self.fragment_address + self.layout.offset(self.b.value(0), self.source.stored(k)))
     }
 
     fn in_lds(&self, offset: Value<'b>) -> Place {
@@ -141,6 +141,7 @@ impl<'a, 'b> Stager<'a, 'b> {
 
     /// The length and number of the lines of a step that has only `depth` k.
     fn inside(&self, depth: Value<'b>) -> (Value<'b>, Value<'b>) {
+        let depth = self.source.stored(depth);
         if self.layout.runs_along_k { (depth, self.source.rows) } else { (self.source.rows, depth) }
     }
 
@@ -150,7 +151,7 @@ impl<'a, 'b> Stager<'a, 'b> {
         let (along, first_line) = self.block_start(block as u32);
         let lines = b.select(along.below(length.round_down(self.layout.block.width)), lines, 0);
         for (line, (&vector, &offset)) in (0..).zip(vectors.iter().zip(&self.routes[block].offsets)) {
-            self.source.load_or_clear(vector, offset, (first_line + line).below(lines));
+            self.source.load_or_clear(Data::whole(vector), offset, (first_line + line).below(lines));
         }
     }
 

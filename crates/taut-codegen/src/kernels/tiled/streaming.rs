@@ -26,9 +26,9 @@ impl<'a, 'b> Streamer<'a, 'b> {
         let (axis, first_row) = (plan.axes[side], seat.reads[side]);
         let rows = (0..axis.count).map(|nth| first_row + axis.offset(nth));
         let offsets = if plan.runs_along_k(side) {
-            vec![rows.map(|row| source.offset_inside(seat.first_k, row, 1)).collect()]
+            vec![rows.map(|row| source.offset_inside(seat.first_k[side], row, 1)).collect()]
         } else {
-            let k = seat.first_k + first_row % TRANSPOSED_SIDE;
+            let k = seat.first_k[side] + first_row % TRANSPOSED_SIDE;
             let first: Vec<_> =
                 rows.map(|row| source.offset_inside(row.round_down(TRANSPOSED_SIDE), k, TRANSPOSED_SIDE)).collect();
             let of_slice = |slice| {

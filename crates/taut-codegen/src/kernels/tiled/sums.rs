@@ -3,9 +3,10 @@
 use std::cell::Cell;
 
 use super::fragments::Fragments;
+use super::matrix::Matrix;
 use super::plan::Plan;
 use super::products::Product;
-use crate::ir::{Builder, Data, File, LDS_OFFSET_BYTES, Place, Reg};
+use crate::ir::{Builder, Data, File, Instr, LDS_OFFSET_BYTES, Place, Reg};
 use crate::kernels::numeric;
 
 /// The vector unit has a tuple for each run of each column. The matrix unit has one for each 16 x 16 square, with all
@@ -41,11 +42,15 @@ impl<'a> Sums<'a> {
         Data::within(tuple, index % self.rows_per_tuple * self.entry_bytes, self.entry_bytes)
     }
 
-    pub fn accumulate(&self, b: &Builder, product: &Product, fragments: [&Fragments<'_>; 2]) {
+    /// `positions` has a register for each fragment of a sparse factor.
+    pub fn accumulate(&self, b: &Builder, product: &Product, fragments: [&Fragments<'_>; 2], positions: &[Reg]) {
         let (Product { index, part, term, dual }, math) = (*product, self.plan.math);
         let (sum, factors) = (self.entry(index).reg, [0, 1].map(|side| fragments[side].get(index[side], part)));
-        if math.matrix().is_none() {
-            return math.accumulate(b, term, dual, sum, factors);
+        let Some(matrix) = math.matrix() else { return math.accumulate(b, term, dual, sum, factors) };
+        if let Some(side) = matrix.sparse {
+            let sources = (factors[side].reg, factors[1 - side].reg, positions[index[side] as usize]);
+            // The register holds a set of positions for each part.
+            return b.emit(Instr::new(matrix.op, sum, sources).with_mods(|mods| mods.op_sel = part as u8));
         }
         let [sum, of_a, of_b] = term.parts(sum, factors[0].reg, factors[1].reg);
         if index[0] == 0 {
@@ -54,20 +59,38 @@ impl<'a> Sums<'a> {
         math.accumulate(b, term, dual, sum, [of_a, self.negated.get().unwrap_or(of_b)].map(Data::whole));
     }
 
+    /// The length of the runs of rows that the thread holds, and how far each is from its first.
+    pub fn runs(&self) -> (u32, Vec<u32>) {
+        const LONGEST: u32 = 8;
+        let (m, sums) = (self.plan.axes[0], self.turned().map_or(1, |matrix| matrix.sums));
+        let (together, run) = (m.run * sums, (m.run * sums).min(LONGEST.max(m.run)));
+        let start = |row: u32| m.offset(row / together * m.run) + row % together;
+        (run, (0..m.count * sums).step_by(run as usize).map(start).collect())
+    }
+
+    fn turned(&self) -> Option<Matrix> {
+        self.plan.math.matrix().filter(|matrix| matrix.is_turned())
+    }
+
     /// How far each column that the thread holds is from its first.
     pub fn column_offsets(&self) -> Vec<u32> {
         let n = self.plan.axes[1];
-        let (sums, step) =
-            self.plan.math.matrix().map_or((1, 0), |matrix| (matrix.sums, matrix.shape.columns_per_sum * n.run));
+        let upright = self.plan.math.matrix().filter(|matrix| !matrix.is_turned());
+        let (sums, step) = upright.map_or((1, 0), |matrix| (matrix.sums, matrix.shape.columns_per_sum * n.run));
         (0..n.count * sums).map(|index| n.offset(index / sums) + index % sums * step).collect()
     }
 
-    /// One sum, in vector registers. Columns count as in [`Sums::column_offsets`].
+    /// One sum, in vector registers. Rows and columns count as in [`Sums::runs`] and [`Sums::column_offsets`].
     pub fn get(&self, b: &Builder, row: u32, column: u32) -> Data {
         let math = self.plan.math;
         let Some(matrix) = math.matrix() else { return self.entry([row, column]) };
-        let (square, words) = (self.entry([row, column / matrix.sums]).reg, numeric::words(math.sum.real()));
-        let mut parts = square.chunks(matrix.sums * words).map(|part| part.slice(column % matrix.sums * words, words));
+        let run = self.plan.axes[0].run;
+        let (square, nth) = match matrix.is_turned() {
+            true => ([row / (run * matrix.sums) * run + row % run, column], row / run % matrix.sums),
+            false => ([row, column / matrix.sums], column % matrix.sums),
+        };
+        let (square, words) = (self.entry(square).reg, numeric::words(math.sum.real()));
+        let mut parts = square.chunks(matrix.sums * words).map(|part| part.slice(nth * words, words));
         if !math.is_mfma() {
             return Data::whole(parts.next().expect("a number has a real part"));
         }
@@ -76,8 +99,11 @@ impl<'a> Sums<'a> {
         Data::whole(sum)
     }
 
-    /// Adds the other teams' sums to the first team's, through LDS and in a fixed order.
+    /// Adds the other teams' sums to the first team's, through LDS and in a fixed order. Only that team stays active.
     pub fn gather_teams(&self, b: &Builder) {
+        if self.plan.teams == 1 {
+            return;
+        }
         let slot_bytes = self.plan.threads * Data::MAX_BYTES;
         let own = Place::lds(b.thread() * Data::MAX_BYTES);
         let first_teams = Place::lds(b.thread() % self.plan.team_threads() * Data::MAX_BYTES);
@@ -90,6 +116,7 @@ impl<'a> Sums<'a> {
             b.barrier();
             slots().for_each(|(slot, piece)| self.add_other_teams(b, piece, first_teams.plus(slot)));
         }
+        b.restrict(b.thread().below(self.plan.team_threads()));
     }
 
     fn add_other_teams(&self, b: &Builder, piece: Reg, first_teams: Place) {

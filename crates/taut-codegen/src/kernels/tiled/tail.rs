@@ -32,6 +32,7 @@ fn stage<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, k: Value<'b>, depth: Value<'b>
     let stagers = [&tile.stagers[0], &tile.stagers[1]];
     let vectors = stagers.map(|stager| stager.registers());
     stagers.iter().for_each(|stager| stager.source.seek(k));
+    tile.positions.iter().for_each(|positions| positions.source.seek(k));
     tile.blocks().for_each(|(side, block)| stagers[side].load_whole_vectors(block, &vectors[side][block], depth));
     b.barrier();
     tile.blocks().for_each(|(side, block)| stagers[side].write(block, &vectors[side][block], 0));
@@ -52,7 +53,8 @@ fn multiply<'b>(b: &'b Builder, tile: &Tile<'_, 'b>, depth: Value<'b>) {
     b.repeat(|_| {
         let fragments = [0, 1].map(|side| Fragments::new(b, plan, side));
         tile.stagers.iter().for_each(|stager| fragments[stager.side].read_all(b, stager.fragment_from(k), 0));
-        plan.products.iter().for_each(|product| tile.sums.accumulate(b, product, fragments.each_ref()));
+        let positions = tile.positions.as_ref().map_or(Vec::new(), |positions| positions.load_short(k, depth));
+        plan.products.iter().for_each(|product| tile.sums.accumulate(b, product, fragments.each_ref(), &positions));
         k.increase(plan.slice_stride());
         k.below(depth)
     });

@@ -33,6 +33,11 @@ pub enum Chore {
         slice: u32,
         tuple: usize,
     },
+    /// The same for a sparse fragment's positions.
+    Position {
+        slice: u32,
+        fragment: usize,
+    },
 }
 
 /// A step's chores, each with the number of math instructions that go before it.
@@ -78,6 +83,9 @@ pub fn of_step(tile: &Tile<'_, '_>) -> Vec<(usize, Chore)> {
     for (tuple, used) in plan.streamed.into_iter().flat_map(|side| last_uses(plan, side)).enumerate() {
         chores.extend((0..slices).map(|slice| (start(slice) + used, Chore::Stream { slice, tuple })));
     }
+    for (fragment, used) in plan.sparse_side().into_iter().flat_map(|side| last_uses_by(plan, side, 1)).enumerate() {
+        chores.extend((0..slices).map(|slice| (start(slice) + used, Chore::Position { slice, fragment })));
+    }
     chores.push((barrier, Chore::Barrier));
     if !loads_cross_barrier {
         chores.extend(blocks.iter().map(|&(stager, block)| (barrier, Chore::Load { stager, block })));
@@ -103,7 +111,10 @@ fn time_to_write(plan: &Plan, last_read: usize, barrier: usize) -> Range<usize> 
 
 /// For each tuple of a factor's fragments, the number of a slice's math instructions after which it is free.
 fn last_uses(plan: &Plan, side: usize) -> Vec<usize> {
-    let per_tuple = plan.fragments_per_tuple(side);
+    last_uses_by(plan, side, plan.fragments_per_tuple(side))
+}
+
+fn last_uses_by(plan: &Plan, side: usize, per_tuple: u32) -> Vec<usize> {
     let mut uses = vec![0; (plan.axes[side].count / per_tuple) as usize];
     for (done, product) in (1..).zip(&plan.products) {
         uses[(product.index[side] / per_tuple) as usize] = done;

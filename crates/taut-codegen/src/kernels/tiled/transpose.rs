@@ -9,8 +9,8 @@ const INTERLEAVE_BYTES: [u32; 2] = [0x0501_0400, 0x0703_0602];
 
 /// Writes a block, given its vectors as loaded and the place of its first element.
 pub fn write_block(b: &Builder, layout: &Layout, vectors: &[Reg], to: Place) {
-    if layout.input.becomes_bf16() && !layout.widens() {
-        write_staged(b, layout, &vectors.iter().map(|&vector| layout.input.to_bf16(b, vector)).collect::<Vec<_>>(), to);
+    if layout.input.is_converted() && !layout.widens() {
+        write_staged(b, layout, &vectors.iter().map(|&vector| layout.input.convert(b, vector)).collect::<Vec<_>>(), to);
     } else {
         write_staged(b, layout, vectors, to);
     }
@@ -18,9 +18,9 @@ pub fn write_block(b: &Builder, layout: &Layout, vectors: &[Reg], to: Place) {
 
 /// One element, loaded alone, as LDS holds it.
 pub fn staged_element(b: &Builder, layout: &Layout, element: Data) -> Data {
-    match (layout.widens(), layout.input.becomes_bf16()) {
+    match (layout.widens(), layout.input.is_converted()) {
         (true, _) => Data::whole(layout.input.widen(b, element)),
-        (false, true) => Data::within(layout.input.widen(b, element), 2, 2),
+        (false, true) => layout.input.convert_one(b, element),
         (false, false) => element,
     }
 }
@@ -51,7 +51,7 @@ fn write_staged(b: &Builder, layout: &Layout, vectors: &[Reg], to: Place) {
 fn staged_piece(b: &Builder, layout: &Layout, vector: Reg, first: u32) -> Data {
     let (bytes, piece_bytes) = (layout.input.kind.bytes(), layout.write_bytes());
     if !layout.widens() {
-        return Data::within(vector, first * bytes, piece_bytes);
+        return Data::within(vector, first * layout.staged.bytes(), piece_bytes);
     }
     let piece = b.vgprs(piece_bytes / 4);
     for (index, word) in (first..).zip(piece.chunks(1)) {

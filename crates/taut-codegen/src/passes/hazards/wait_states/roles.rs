@@ -36,10 +36,14 @@ pub fn uses(instr: &Instr, registers: &Assignment, mut visit: impl FnMut(Span, U
         }
     };
     for (slot, source) in instr.src.into_iter().enumerate() {
-        visit(source, if op.is_mfma() && slot == ADDEND { Addend } else { read }, accumulates && slot == ADDEND);
+        // A sparse instruction adds in place, and has its positions there.
+        let is_addend = slot == ADDEND && !op.reads_dst();
+        visit(source, if op.is_mfma() && is_addend { Addend } else { read }, accumulates && is_addend);
     }
     visit(instr.dst[0], write, accumulates);
-    if op.reads_dst() || writes_part(instr) {
+    if op.reads_dst() && op.is_mfma() {
+        visit(instr.dst[0], Addend, true);
+    } else if op.reads_dst() || writes_part(instr) {
         visit(instr.dst[0], read, accumulates);
     }
     match op {
@@ -116,7 +120,7 @@ fn matrix_causes(
     };
     visit(sums, of_sums, passes);
     // Whatever must wait for C must wait longer for D.
-    if let Some(addend) = registers.span(instr.src[ADDEND]).filter(|&addend| addend != sums) {
+    if let Some(addend) = registers.span(instr.src[ADDEND]).filter(|&addend| addend != sums && !instr.op.reads_dst()) {
         visit(addend, of_addend, passes);
     }
 }

@@ -1,0 +1,49 @@
+//! A table cut down to a few kernels, for a problem type that is seldom asked for.
+
+use taut_catalog::Sizes;
+use taut_codegen::Geometry;
+
+use super::{Table, Tree};
+
+/// It keeps what serves these: a large problem, a middling one, and one with few columns.
+const PROBES: [Sizes; 3] = [[4096, 4096, 1, 4096], [512, 512, 1, 1024], [4096, 16, 1, 4096]];
+
+impl Table {
+    /// No kernel that is left splits K. Each size goes to the one whose tile is nearest to that which it had.
+    pub(crate) fn condensed(&self) -> Self {
+        let mut geometries: Vec<_> =
+            PROBES.iter().map(|&sizes| self.geometries[self.tree.last_choice(sizes)]).collect();
+        geometries.sort();
+        geometries.dedup();
+        let apart = |a: Geometry, b: Geometry| a.m.ilog2().abs_diff(b.m.ilog2()) + a.n.ilog2().abs_diff(b.n.ilog2());
+        let nearest = |at: usize| {
+            let exact = geometries.iter().position(|&kept| kept == self.geometries[at]);
+            exact
+                .or((0..geometries.len()).min_by_key(|&kept| apart(geometries[kept], self.geometries[at])))
+                .unwrap_or(0)
+        };
+        Self { tree: self.tree.mapped(&nearest), geometries, ..self.clone() }
+    }
+}
+
+impl Tree {
+    fn last_choice(&self, sizes: Sizes) -> usize {
+        match self {
+            Self::Leaf(choices) => choices[choices.len() - 1],
+            Self::Fork { dimension, most, sides } => {
+                sides[usize::from(sizes[*dimension as usize] > *most)].last_choice(sizes)
+            }
+        }
+    }
+
+    /// With each leaf's last choice replaced, and without the forks that then decide nothing.
+    fn mapped(&self, replace: &dyn Fn(usize) -> usize) -> Self {
+        match self {
+            Self::Leaf(choices) => Self::Leaf(vec![replace(choices[choices.len() - 1])]),
+            &Self::Fork { dimension, most, ref sides } => match sides.each_ref().map(|side| side.mapped(replace)) {
+                [low, high] if low == high => low,
+                sides => Self::Fork { dimension, most, sides: Box::new(sides) },
+            },
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What hipBLASLt keeps beside its catalogs: the map from solution indices to shards, the ExtOps and the transforms.
+//!
+//! The targets of a folder share one map, one table of ExtOps and one bundle of transforms.
+
+use std::collections::BTreeMap;
+
+use taut_catalog::{Convention, EXT_OPS_FILE, ExtOp, ExtOpTable, SideKernel, SolutionIndex, Transform};
+use taut_codegen::KernelSpec;
+use taut_library::{Kind, Staging, Value};
+use taut_object::{Bundle, Code};
+
+use crate::code::NamedKernel;
+use crate::files::{Files, Paths};
+use crate::{Catalogs, Error};
+
+const MAPPING: &str = "TensileLiteLibrary_lazy_Mapping.dat";
+const TRANSFORMS: &str = "hipblasltTransform.hsaco";
+
+/// The contents of the shared files so far, by path.
+#[derive(Default)]
+pub(crate) struct SideFiles {
+    mappings: BTreeMap<String, BTreeMap<SolutionIndex, String>>,
+    ext_ops: BTreeMap<String, ExtOpTable>,
+    transforms: BTreeMap<String, Vec<Code<'static>>>,
+}
+
+impl Files<'_> {
+    pub fn side_files(self) -> Paths {
+        let extras = [EXT_OPS_FILE.into(), TRANSFORMS.into(), self.ext_op_code()]
+            .into_iter()
+            .filter(|_| self.host == Kind::Hipblaslt);
+        extras.flat_map(|name| self.on_each_gpu(|_| name.clone())).chain(self.mappings()).collect()
+    }
+
+    fn mappings(self) -> Paths {
+        let is_needed = self.host != Kind::Rocblas && self.settings.format.catalogs == Catalogs::Lazy;
+        if is_needed { self.on_each_gpu(|_| MAPPING.into()) } else { Paths::new() }
+    }
+
+    fn ext_op_code(self) -> String {
+        format!("extop_{}.co", self.target.name)
+    }
+}
+
+impl SideFiles {
+    /// Takes a target's shards, each with its first index, and writes its ExtOps' code. Gives the count of kernels.
+    pub fn add(&mut self, files: Files, shards: &[(SolutionIndex, String)], staging: &Staging) -> Result<usize, Error> {
+        files
+            .mappings()
+            .into_iter()
+            .for_each(|path| self.mappings.entry(path).or_default().extend(shards.iter().cloned()));
+        if files.host != Kind::Hipblaslt {
+            return Ok(0);
+        }
+        let (target, name) = (files.target, files.ext_op_code());
+        let generate = |kernel| {
+            NamedKernel::generate(KernelSpec::Side(kernel), vec![kernel.to_string()], target, Convention::Current)
+        };
+        let ext_ops: Vec<_> = ExtOp::all().map(SideKernel::ExtOp).map(generate).collect::<Result<_, _>>()?;
+        let transforms: Vec<_> = Transform::all().map(SideKernel::Transform).map(generate).collect::<Result<_, _>>()?;
+        let link = |kernels| files.settings.bare_code(target.into(), kernels);
+        let (ext_op_code, transform_code) = (link(&ext_ops)?, link(&transforms)?);
+        files.on_each_gpu(|_| name.clone()).iter().try_for_each(|path| staging.write(path, &ext_op_code))?;
+        for gpu in files.gpus() {
+            self.ext_ops.entry(files.destination.path_for(gpu, EXT_OPS_FILE)).or_default().add_ours(gpu, &name);
+        }
+        for path in files.on_each_gpu(|_| TRANSFORMS.into()) {
+            self.transforms
+                .entry(path)
+                .or_default()
+                .push(Code { target: target.name.into(), bytes: transform_code.clone().into() });
+        }
+        Ok(ext_ops.len() + transforms.len())
+    }
+
+    pub fn write(self, staging: &Staging) -> Result<(), Error> {
+        for (path, shards) in self.mappings {
+            let entries =
+                shards.iter().map(|(first, shard)| (Value::Integer(first.number().into()), Value::from(&**shard)));
+            staging.write(path, &Value::Map(entries.collect()).to_bytes())?;
+        }
+        self.ext_ops.into_iter().try_for_each(|(path, table)| staging.write(path, &table.to_bytes()))?;
+        self.transforms.into_iter().try_for_each(|(path, codes)| Ok(staging.write(path, &Bundle::plain(&codes)?)?))
+    }
+}

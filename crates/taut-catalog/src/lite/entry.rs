@@ -1,0 +1,272 @@
+//! What a TensileLite solution has beyond one of Tensile's. Fields carry the host's own names.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Activations, Along, Gradient, Lite, Scales};
+use crate::{DataType, Launch, Precision, ProblemType, Rounding, Side, Transpose};
+
+/// What the host shapes the arguments by.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LiteSignature {
+    pub trans_a: bool,
+    pub trans_b: bool,
+    pub compute_input_type: String,
+    pub compute_type: String,
+    #[serde(default)]
+    pub e_type: String,
+    #[serde(default)]
+    pub use_bias: Along,
+    /// Of the operands, by number.
+    #[serde(default)]
+    pub bias_src_white_list: Vec<u8>,
+    #[serde(default)]
+    pub use_e: bool,
+    #[serde(default)]
+    pub use_gradient: bool,
+    #[serde(default, rename = "useScaleAB")]
+    pub use_scale_ab: Scales,
+    #[serde(default, rename = "useScaleCD")]
+    pub use_scale_cd: bool,
+    #[serde(default)]
+    pub use_scale_alpha_vec: Along,
+    #[serde(default)]
+    pub output_amax_d: bool,
+    #[serde(default)]
+    pub activation_type: Activations,
+    #[serde(default)]
+    pub activation_arg_length: u8,
+    #[serde(default)]
+    pub activation_compute_data_type: String,
+    #[serde(default)]
+    pub grouped_gemm: bool,
+    #[serde(default)]
+    pub support_device_user_arguments: bool,
+    #[serde(default)]
+    pub sparse: u8,
+    #[serde(default, skip_serializing)]
+    pub swizzle_tensor_a: bool,
+    #[serde(default, skip_serializing)]
+    pub swizzle_tensor_b: bool,
+}
+
+impl LiteSignature {
+    pub(crate) fn new(problem: ProblemType, lite: Lite) -> Self {
+        let precision = problem.precision;
+        Self {
+            trans_a: problem.a != Transpose::Plain,
+            trans_b: problem.b != Transpose::Plain,
+            compute_input_type: pair_name(precision.multiplied()),
+            compute_type: type_name(precision.scalar).into(),
+            e_type: type_name(lite.aux.unwrap_or(precision.output)).into(),
+            use_bias: lite.bias,
+            bias_src_white_list: vec![lite.bias_source()],
+            use_e: lite.aux.is_some(),
+            use_gradient: lite.gradient.is_some(),
+            use_scale_ab: lite.scale_ab,
+            use_scale_cd: lite.scale_cd,
+            use_scale_alpha_vec: lite.alpha_vector,
+            output_amax_d: lite.amax,
+            activation_type: lite.activations,
+            activation_arg_length: if lite.activations == Activations::None { 0 } else { 2 },
+            activation_compute_data_type: type_name(precision.scalar).into(),
+            grouped_gemm: lite.grouped,
+            support_device_user_arguments: true,
+            sparse: lite.sparse_number(),
+            swizzle_tensor_a: false,
+            swizzle_tensor_b: false,
+        }
+    }
+
+    /// Given the names of the types of A, B, C and D. `None` if Taut knows no such problem.
+    pub(crate) fn meaning(&self, types: [&str; 4], is_xf32: bool) -> Option<(Precision, Lite)> {
+        let [input, input_b, c, output] = types.map(DataType::lite_named);
+        let (input, input_b, output, scalar) = (input?, input_b?, output?, DataType::lite_named(&self.compute_type)?);
+        let multiplied = pair_named(&self.compute_input_type)?;
+        let rounding = if is_xf32 { Rounding::Xf32 } else { Rounding::Usual };
+        let precision = Precision { input, input_b, output, scalar, rounding }.multiplying(multiplied);
+        let gradient = match self.bias_src_white_list[..] {
+            _ if !self.use_gradient => None,
+            [0] => Some(Gradient::Factor(Side::A)),
+            [1] => Some(Gradient::Factor(Side::B)),
+            [] | [3] => Some(Gradient::Result),
+            _ => return None,
+        };
+        let lite = Lite {
+            sparse: *[None, Some(Side::A), Some(Side::B)].get(usize::from(self.sparse))?,
+            grouped: self.grouped_gemm,
+            gradient,
+            aux: if self.use_e { Some(DataType::lite_named(&self.e_type)?) } else { None },
+            amax: self.output_amax_d,
+            scale_ab: self.use_scale_ab,
+            scale_cd: self.use_scale_cd,
+            alpha_vector: self.use_scale_alpha_vec,
+            bias: self.use_bias,
+            activations: self.activation_type,
+        };
+        (c == Some(output) && precision.is_lites() && !self.swizzle_tensor_a && !self.swizzle_tensor_b)
+            .then_some((precision, lite))
+    }
+}
+
+impl Lite {
+    pub(crate) fn bias_source(self) -> u8 {
+        match self.gradient {
+            Some(Gradient::Factor(side)) => side as u8,
+            _ => 3,
+        }
+    }
+
+    pub(crate) fn sparse_number(self) -> u8 {
+        self.sparse.map_or(0, |side| 1 + side as u8)
+    }
+}
+
+/// The host demands all of these. Those that are not explained mean nothing to it without other features.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LiteMapping {
+    matrix_instruction: [u16; 4],
+    wave_num: u16,
+    grvw_a: u16,
+    grvw_b: u16,
+    gwvw_c: u16,
+    gwvw_d: u16,
+    pub(crate) stagger_u_mapping: u8,
+    /// The summing kernel's name counts the ways, up to this many.
+    #[serde(rename = "globalSplitUPGR")]
+    pub(crate) global_split_u_pgr: u16,
+    pub(crate) global_split_u_coalesced: bool,
+    pub(crate) global_split_u_work_group_mapping_round_robin: bool,
+    pub(crate) workspace_size_per_elem_bias: u32,
+    #[serde(rename = "workGroupMappingXCC")]
+    pub(crate) work_group_mapping_xcc: i32,
+    #[serde(rename = "workGroupMappingXCCGroup")]
+    pub(crate) work_group_mapping_xcc_group: i32,
+    #[serde(rename = "CUOccupancy")]
+    cu_occupancy: i32,
+    #[serde(rename = "PrefetchGlobalRead")]
+    prefetch_global_read: i32,
+    #[serde(rename = "MathClocksUnrolledLoop")]
+    math_clocks_unrolled_loop: i32,
+    /// Where the host chooses the split, this many for each workgroup must fit [`SYNCHRONIZER_WORDS`].
+    #[serde(rename = "synchronizerSizePerWG")]
+    pub(crate) synchronizer_size_per_wg: u32,
+    non_temporal_a: i32,
+    non_temporal_b: i32,
+    #[serde(default)]
+    pub(crate) activation_fused: bool,
+}
+
+pub(crate) const SYNCHRONIZER_WORDS: u32 = 409_600;
+
+impl LiteMapping {
+    pub(crate) fn new(precision: Precision, lite: Lite, launch: Launch) -> Self {
+        Self {
+            wave_num: launch.threads.div_ceil(64),
+            grvw_a: 1,
+            grvw_b: 1,
+            gwvw_c: 1,
+            gwvw_d: 1,
+            global_split_u_pgr: 1,
+            workspace_size_per_elem_bias: lite.gradient.map_or(0, |_| precision.scalar.bytes()),
+            work_group_mapping_xcc: 1,
+            cu_occupancy: 1,
+            synchronizer_size_per_wg: SYNCHRONIZER_WORDS.div_ceil(Lite::MOST_WAYS.into()),
+            activation_fused: true,
+            ..Self::default()
+        }
+    }
+}
+
+/// The form of the header before a kernel's arguments, and what of it a caller may set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InternalArguments {
+    pub version: u8,
+    pub gsu: bool,
+    pub wgm: bool,
+    pub stagger_u: bool,
+    pub use_universal_args: bool,
+    #[serde(default, rename = "useSFC")]
+    pub use_sfc: bool,
+}
+
+impl InternalArguments {
+    pub(crate) fn new(lite: Lite) -> Self {
+        Self {
+            version: 0,
+            gsu: lite.can_split(),
+            wgm: true,
+            stagger_u: false,
+            use_universal_args: true,
+            use_sfc: false,
+        }
+    }
+}
+
+const TYPES: [(DataType, &str); 10] = [
+    (DataType::F32, "Float"),
+    (DataType::F64, "Double"),
+    (DataType::F16, "Half"),
+    (DataType::Bf16, "BFloat16"),
+    (DataType::I8, "Int8"),
+    (DataType::I32, "Int32"),
+    (DataType::E4M3, "Float8_fnuz"),
+    (DataType::E5M2, "BFloat8_fnuz"),
+    (DataType::OcpE4M3, "Float8"),
+    (DataType::OcpE5M2, "BFloat8"),
+];
+
+const MIXED_PAIRS: [([DataType; 2], &str); 4] = [
+    ([DataType::E4M3, DataType::E5M2], "Float8BFloat8_fnuz"),
+    ([DataType::E5M2, DataType::E4M3], "BFloat8Float8_fnuz"),
+    ([DataType::OcpE4M3, DataType::OcpE5M2], "Float8BFloat8"),
+    ([DataType::OcpE5M2, DataType::OcpE4M3], "BFloat8Float8"),
+];
+
+pub(crate) fn type_name(kind: DataType) -> &'static str {
+    TYPES.iter().find(|&&(known, _)| known == kind).map_or_else(|| crate::names::type_name(kind), |&(_, name)| name)
+}
+
+impl DataType {
+    /// By its name in a TensileLite catalog.
+    pub fn lite_named(name: &str) -> Option<Self> {
+        TYPES.iter().find(|&&(_, known)| known == name).map(|&(kind, _)| kind)
+    }
+}
+
+fn pair_name(pair: [DataType; 2]) -> String {
+    MIXED_PAIRS.iter().find(|&&(known, _)| known == pair).map_or(type_name(pair[0]), |&(_, name)| name).into()
+}
+
+fn pair_named(name: &str) -> Option<[DataType; 2]> {
+    let mixed = MIXED_PAIRS.iter().find(|&&(_, known)| known == name).map(|&(pair, _)| pair);
+    mixed.or_else(|| Some([DataType::lite_named(name)?; 2]))
+}
+
+impl Precision {
+    /// Whether its types go together in one of hipBLASLt's or hipSPARSELt's GEMMs.
+    pub fn is_lites(self) -> bool {
+        use DataType::*;
+        let (multiplied, stored) = (self.multiplied(), [self.input, self.input_b, self.output]);
+        let is_float = |kind: &DataType| matches!(kind, F32 | F16 | Bf16) || kind.is_fp8();
+        let is_pair = multiplied[0] == multiplied[1] || MIXED_PAIRS.iter().any(|&(pair, _)| pair == multiplied);
+        match (stored, self.scalar, self.rounding) {
+            ([F64, F64, F64], F64, Rounding::Usual) | ([F32, F32, F32], F32, Rounding::Xf32) => true,
+            ([I8, I8, I8 | I32], I32, Rounding::Usual) | ([I8, I8, I8 | F16 | Bf16 | F32], F32, Rounding::Usual) => {
+                true
+            }
+            (_, F32, Rounding::Usual | Rounding::Inputs(_)) => {
+                is_pair && stored.iter().chain(&multiplied).all(is_float)
+            }
+            _ => false,
+        }
+    }
+
+    /// Those of A, B, C and D, then what A and B are multiplied as.
+    pub(crate) fn lite_type_names(self) -> Vec<String> {
+        let stored = [self.input, self.input_b, self.output, self.output].map(|kind| type_name(kind).into());
+        stored.into_iter().chain([pair_name(self.multiplied())]).collect()
+    }
+}

@@ -1,0 +1,87 @@
+//! Gives the cases of a kernel of hipBLASLt or hipSPARSELt their epilogues, and adds those that its features need.
+
+use taut_catalog::{Activation, DataType, Predicate, Solution};
+
+use crate::cases::conjuncts;
+use crate::runner::is_ours;
+use crate::{Case, Uses};
+
+/// `plain` has a ragged case, one of a whole tile with beta 0, and at least four others.
+pub fn with_features(plain: Vec<Case>, solution: &Solution) -> Vec<Case> {
+    let (ragged, Some(lite)) = (plain[0], plain[0].problem.lite) else { return plain };
+    let (activations, bias_types) = (activations(solution), bias_types(solution, ragged.problem.precision.scalar));
+    let all = |turn: usize| Uses {
+        bias: bias_types.get(turn % bias_types.len().max(1)).copied(),
+        alpha_vector: true,
+        scale_ab: true,
+        scale_cd: true,
+        along_columns: turn % 2 == 1,
+        activation: activations[(turn + 1) % activations.len()],
+        callers_records: turn % 2 == 1,
+        ..Uses::default()
+    };
+    let none =
+        |turn| Uses { activation: activations[0], callers_records: all(turn).callers_records, ..Uses::default() };
+    let uses = |turn: usize| match turn {
+        1 => Uses { scale_ab: true, ..none(turn) },
+        2 => Uses { bias: all(1).bias, along_columns: true, ..none(turn) },
+        3 => Uses { alpha_vector: true, scale_cd: true, ..none(turn) },
+        4 => Uses { scale_ab: false, ..all(2) },
+        _ => all(turn),
+    };
+    let mut cases: Vec<_> =
+        plain.into_iter().enumerate().map(|(turn, case)| Case { uses: uses(turn), ..case }).collect();
+
+    // One tile, for each activation that is left.
+    let [m, n, _] = solution.size_mapping.macro_tile.map(u32::from);
+    cases.extend((1..activations.len() - 1).map(|turn| Case {
+        sizes: [m - turn as u32 % 2, n, 1, 8],
+        uses: all(turn),
+        ..ragged
+    }));
+    let can_split = solution.internal_args_support.is_some_and(|support| support.gsu) && lite.can_split();
+    let mapping = &solution.size_mapping;
+    if can_split && mapping.global_accumulation == 2 && (is_ours(solution) || mapping.global_split_u < 0) {
+        // Above 2,048 elements the host sums the slices two or four at a time.
+        let (rows, depth) =
+            (4 * m.div_ceil(4) + 2 * (solution.index.number().cast_unsigned() % 2), u32::from(mapping.depth_u));
+        let sizes = [rows, n.min(2048 / rows + 1), 2048 / (rows * n) + 1, 2 * depth + 8];
+        cases.push(Case { sizes, uses: Uses { ways: Some(3), ..all(1) }, ..ragged });
+    }
+    for case in &mut cases {
+        // No host splits a gradient of ours or a group, and those of AMD's that do wait for one another.
+        if !lite.can_split() || mapping.global_accumulation != 2 {
+            case.uses.ways = Some(1);
+        }
+        // The host sums a bias's gradient over one batch.
+        if lite.gradient.is_some() && case.uses.bias.is_some() {
+            case.sizes[2] = 1;
+        }
+    }
+    cases
+}
+
+fn conditions(solution: &Solution) -> Vec<&Predicate> {
+    let mut conditions = Vec::new();
+    conjuncts(&solution.problem_predicate, &mut conditions);
+    conditions
+}
+
+/// There is at least one.
+fn activations(solution: &Solution) -> Vec<Activation> {
+    let listed = conditions(solution).into_iter().find_map(|condition| match condition {
+        Predicate::ActivationEnumWhiteList { value } if !value.is_empty() => Some(value.clone()),
+        _ => None,
+    });
+    listed.unwrap_or_else(|| vec![Activation::None])
+}
+
+fn bias_types(solution: &Solution, scalar: DataType) -> Vec<DataType> {
+    let listed = conditions(solution).into_iter().find_map(|condition| match condition {
+        Predicate::BiasDataTypeWhiteList { value } => {
+            Some(value.iter().filter_map(|name| DataType::lite_named(name)).collect())
+        }
+        _ => None,
+    });
+    listed.unwrap_or_else(|| vec![scalar])
+}

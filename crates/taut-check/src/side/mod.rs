@@ -1,0 +1,167 @@
+//! Checks hipBLASLt's ExtOps and transforms, each launched as the host launches it.
+
+mod ext_op;
+mod transform;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+use taut_catalog::{DataType, ExtOp, ExtOpEntry, ExtOpTable, SideKernel, Transform};
+use taut_emu::{ErrataMode, Gpu, Kernel, Launch, LoadError, Module, Settings};
+use taut_isa::{Feature, Target};
+use taut_library::{CatalogFile, Folder, Kind, read_file};
+
+use crate::runner::Verdict;
+use crate::trial::Allocations;
+use crate::{Finding, TargetReport};
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+/// One kernel, and its file.
+pub struct Subject {
+    pub name: String,
+    code: PathBuf,
+    job: Job,
+}
+
+enum Job {
+    ExtOp(ExtOp, ExtOpEntry),
+    Transform(Transform),
+}
+
+/// A library need not have any. `taut verify` warns of that.
+pub fn list(folder: &Folder, target: &'static Target, report: &mut TargetReport) -> Vec<Subject> {
+    let (table, transforms, mut subjects) = (folder.ext_ops(), folder.transform(), Vec::new());
+    if folder.kind() != Kind::Hipblaslt {
+        return subjects;
+    }
+    let read = || -> Outcome<_> { Ok(ExtOpTable::from_bytes(&CatalogFile::read(&table)?.plain()?)?) };
+    match table.exists().then(read).transpose() {
+        Err(cause) => report.findings.push(Finding::in_file(&table, cause)),
+        Ok(read) => {
+            for (op, entry) in read.unwrap_or_default().entries(folder.arch()) {
+                let code = table.with_file_name(Path::new(&entry.co_path).file_name().unwrap_or_default());
+                match op {
+                    Some(op) => subjects.push(Subject {
+                        name: entry.func_name.clone(),
+                        code,
+                        job: Job::ExtOp(op, entry.clone()),
+                    }),
+                    None => *report.skipped.entry("Taut does not know this ExtOp".into()).or_default() += 1,
+                }
+            }
+        }
+    }
+    let is_for_others = |bytes: &[u8]| matches!(Gpu::new(target).load(bytes), Err(LoadError::WrongTarget { .. }));
+    if transforms.exists() && !read_file(&transforms).is_ok_and(|bytes| is_for_others(&bytes)) {
+        let subject = |one| Subject {
+            name: SideKernel::Transform(one).to_string(),
+            code: transforms.clone(),
+            job: Job::Transform(one),
+        };
+        subjects.extend(Transform::all().map(subject));
+    }
+    subjects
+}
+
+/// `is_ours` says that errata are faults.
+pub fn check(subjects: &[Subject], target: &'static Target, is_ours: bool) -> Vec<Verdict> {
+    let target = target.gpus().find(|gpu| gpu.is_served()).unwrap_or(target);
+    let d16_loads_zero_other_half = target.has(Feature::Sramecc);
+    let lenient = Settings {
+        errata: ErrataMode::Counted,
+        old_barriers_wait: true,
+        d16_loads_zero_other_half,
+        ..Settings::strict()
+    };
+    let gpu = Gpu::with_settings(target, if is_ours { Settings::strict() } else { lenient });
+    let check_file = |subjects: &[Subject]| {
+        let load = || -> Outcome<Module> { Ok(gpu.load(&read_file(&subjects[0].code)?)?) };
+        let module = load().map_err(|error| error.to_string());
+        subjects.iter().map(|subject| check_one(&gpu, &module, subject)).collect::<Vec<_>>()
+    };
+    subjects.chunk_by(|one, next| one.code == next.code).flat_map(check_file).collect()
+}
+
+fn check_one(gpu: &Gpu, module: &Result<Module, String>, Subject { name, code, job }: &Subject) -> Verdict {
+    let failed = |cause: String| Some(Finding::in_file(code, cause).in_kernel(name));
+    let kernel = module
+        .as_ref()
+        .map_err(String::clone)
+        .and_then(|module| module.kernel(name).ok_or(format!("it has no kernel {name}")));
+    let kernel = match kernel {
+        Ok(kernel) => kernel,
+        Err(cause) => return Verdict { finding: failed(cause), ..Verdict::default() },
+    };
+    let (allocations, random) = (Allocations::new(gpu.memory()), SmallRng::seed_from_u64(0));
+    let mut bench = Bench { gpu, kernel, allocations, random, case: String::new(), verdict: Verdict::default() };
+    let outcome = match job {
+        Job::ExtOp(op, entry) => ext_op::check(&mut bench, *op, entry),
+        Job::Transform(transform) => transform::check(&mut bench, *transform),
+    };
+    let finding = outcome.err().and_then(|cause| failed(cause.to_string()));
+    let cases = bench.verdict.cases - usize::from(finding.is_some()).min(bench.verdict.cases);
+    Verdict { cases, finding: finding.map(|finding| Finding { case: Some(bench.case), ..finding }), ..bench.verdict }
+}
+
+/// One kernel on one GPU.
+struct Bench<'a> {
+    gpu: &'a Gpu,
+    kernel: Kernel,
+    allocations: Allocations<'a>,
+    random: SmallRng,
+    /// The one that is running.
+    case: String,
+    verdict: Verdict,
+}
+
+impl Bench<'_> {
+    fn begin(&mut self, case: String) {
+        self.case = case;
+        self.verdict.cases += 1;
+    }
+
+    /// Whole numbers of `unit`, up to `most` of them either way.
+    fn draw(&mut self, count: u32, most: i32, unit: f64) -> Vec<f64> {
+        (0..count).map(|_| f64::from(self.random.random_range(-most..=most)) * unit).collect()
+    }
+
+    /// The memory ends with the last of them.
+    fn upload(&mut self, kind: DataType, numbers: &[f64]) -> Outcome<u64> {
+        let mut bytes = Vec::new();
+        numbers.iter().for_each(|&number| kind.encode([number, 0.0], &mut bytes));
+        let address = self.allocations.allocate(bytes.len() as u64)?;
+        self.gpu.memory().write(address, &bytes)?;
+        Ok(address)
+    }
+
+    fn launch(&mut self, groups: [u32; 3], threads: u32, dynamic_lds_bytes: u32, arguments: &[u8]) -> Outcome {
+        let report = self
+            .gpu
+            .launch(&self.kernel, &Launch { groups, threads: [threads, 1, 1], arguments, dynamic_lds_bytes })?;
+        self.verdict.errata.extend(report.errata.keys());
+        Ok(())
+    }
+
+    /// `error` is a share of each number's magnitude, and as much again of one.
+    fn compare(&self, name: &str, address: u64, kind: DataType, expected: &[f64], error: f64) -> Outcome {
+        let mut bytes = vec![0; expected.len() * kind.bytes() as usize];
+        self.gpu.memory().read(address, &mut bytes)?;
+        let found = bytes.chunks(kind.bytes() as usize).map(|bytes| kind.decode(bytes)[0]);
+        let is_right = |found: f64, expected: f64| (found - expected).abs() <= error * (1.0 + expected.abs());
+        match found.zip(expected).enumerate().find(|&(_, (found, &expected))| !is_right(found, expected)) {
+            Some((nth, (found, expected))) => Err(format!("element {nth} of {name} is {found}, not {expected}").into()),
+            None => Ok(()),
+        }
+    }
+}
+
+fn packed(pointers: &[u64], words: &[u32]) -> Vec<u8> {
+    pointers
+        .iter()
+        .flat_map(|long| long.to_le_bytes())
+        .chain(words.iter().flat_map(|word| word.to_le_bytes()))
+        .collect()
+}

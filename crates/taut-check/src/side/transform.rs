@@ -1,0 +1,62 @@
+//! The cases and the reference of a matrix transform. Small whole numbers make it exact.
+
+use taut_catalog::Transform;
+
+use super::{Bench, Outcome, packed};
+
+const SIZES: [u32; 2] = [70, 67];
+const BATCHES: u32 = 2;
+/// Of A, B and C, whichever way they lie.
+const LDS: [u32; 3] = [71, 72, 73];
+const STRIDE: u32 = 73 * 70;
+const SCALARS: [f64; 2] = [2.0, -3.0];
+/// What the padding of C holds. No result is as large.
+const GUARD: f64 = 100.0;
+
+pub fn check(bench: &mut Bench, transform: Transform) -> Outcome {
+    // Transposes, which operands are there, and whether alpha and beta are in device memory.
+    let cases =
+        [([false, true], [true; 2], false), ([true, false], [true; 2], true), ([false; 2], [false, true], false)];
+    cases
+        .into_iter()
+        .try_for_each(|(transposes, present, by_pointer)| run(bench, transform, transposes, present, by_pointer))
+}
+
+fn run(
+    bench: &mut Bench,
+    transform: Transform,
+    transposes: [bool; 2],
+    present: [bool; 2],
+    by_pointer: bool,
+) -> Outcome {
+    let (Transform { kind, scalar, is_row_major, width }, [m, n]) = (transform, SIZES);
+    bench.begin(format!(
+        "m {m}, n {n}, transposes {transposes:?}, operands {present:?}, scalars by pointer {by_pointer}"
+    ));
+    let inputs = [(); 2].map(|()| bench.draw(BATCHES * STRIDE, 15, 1.0));
+    let index = |nth: usize, [row, column, batch]: [u32; 3]| {
+        let is_turned = is_row_major[nth] != transposes.get(nth).is_some_and(|&is_transposed| is_transposed);
+        (batch * STRIDE + if is_turned { row * LDS[nth] + column } else { column * LDS[nth] + row }) as usize
+    };
+    let mut expected = vec![GUARD; (BATCHES * STRIDE) as usize];
+    let mut pointers = vec![bench.upload(kind, &expected)?];
+    for place in (0..BATCHES * m * n).map(|nth| [nth % m, nth / m % n, nth / m / n]) {
+        expected[index(2, place)] =
+            (0..2).filter(|&nth| present[nth]).map(|nth| SCALARS[nth] * inputs[nth][index(nth, place)]).sum();
+    }
+    for (input, is_present) in inputs.iter().zip(present) {
+        pointers.push(if is_present { bench.upload(kind, input)? } else { 0 });
+    }
+    let mut arguments = packed(&pointers, &[]);
+    for value in SCALARS {
+        scalar.encode([if by_pointer { 1.0 } else { value }, 0.0], &mut arguments);
+        arguments.resize(arguments.len().next_multiple_of(8), 0);
+        arguments.extend(packed(&[if by_pointer { bench.upload(scalar, &[value])? } else { 0 }], &[]));
+    }
+    arguments.extend(packed(&[], &[m, n, LDS[0], LDS[1], LDS[2], STRIDE]).into_iter().chain(transposes.map(u8::from)));
+    let tiles = |side: usize| {
+        SIZES[side].div_ceil(Transform::SIDE * if side == usize::from(is_row_major[2]) { width.into() } else { 1 })
+    };
+    bench.launch([tiles(0) * tiles(1), 1, BATCHES], Transform::SIDE.pow(2), 0, &arguments)?;
+    bench.compare("C", pointers[0], kind, &expected, 0.0)
+}

@@ -1,0 +1,105 @@
+//! The reference for what hipBLASLt and hipSPARSELt make of a product.
+//!
+//! It is exact but for the smooth activations, whose results come with a bound on their error.
+
+use taut_catalog::{Activation, DataType, Gradient, Side};
+
+use super::values::{Operands, Values};
+use super::{Case, Operand};
+
+/// Of a smooth activation, for each unit of its argument: some tens of f32's last places.
+const SMOOTH_ERROR: f64 = 4e-6;
+/// Of the derivative of GELU, which AMD's kernels compute from constants of six digits.
+const SLOPE_ERROR: f64 = 2e-5;
+
+/// Every operand that the case writes, before it is rounded. `product` is not scaled yet.
+pub fn outputs(case: &Case, inputs: &Operands, product: &Values) -> Operands {
+    let (lite, [m, n, batches, _]) = (case.lite(), case.sizes.map(|size| size as usize));
+    let blank = |operand| Values::new(case, operand, || 0.0);
+    let mut outputs: Operands = Operand::ALL
+        .into_iter()
+        .filter(|&one| case.has(one) && case.writes(one))
+        .map(|one| (one, blank(one)))
+        .collect();
+    let mut update = |operand, place, change: &dyn Fn([f64; 2]) -> [f64; 2]| {
+        if let Some(values) = outputs.get_mut(&operand) {
+            values.update(place, change);
+        }
+    };
+    let places =
+        (0..batches).flat_map(|batch| (0..n).flat_map(move |column| (0..m).map(move |row| [row, column, batch])));
+    for place @ [row, column, batch] in places {
+        let element = |operand| inputs.get(&operand).map(|values| values.at(row, column, batch)[0]);
+        let of_vector = |operand, batch| {
+            Some(inputs.get(&operand)?.at(case.side_of(operand).map_or(0, |side| place[side]), 0, batch)[0])
+        };
+        let scale = |operands: &[Operand]| operands.iter().filter_map(|&one| of_vector(one, 0)).product::<f64>();
+        let scaled = case.alpha[0]
+            * scale(&[Operand::ScaleA, Operand::ScaleB, Operand::AlphaVector])
+            * product.at(row, column, batch)[0];
+        let addend = case.beta[0] * scale(&[Operand::ScaleC]) * element(Operand::C).unwrap_or(0.0);
+        let sum = scaled + addend + of_vector(Operand::Bias, batch).unwrap_or(0.0);
+        let sum = if case.problem.precision.scalar == DataType::I32 { f64::from(sum as i64 as i32) } else { sum };
+        let [result, error] = match (case.uses.activation, element(Operand::E)) {
+            (Activation::Dgelu, Some(point)) => [sum * slope_of_gelu(point), SLOPE_ERROR * sum.abs()],
+            (activation, _) => activate(activation, case.uses.parameters(), sum),
+        };
+        let scale_d = scale(&[Operand::ScaleD]);
+        update(Operand::E, place, &|_| [sum, 0.0]);
+        update(Operand::Amax, [0; 3], &|[largest, bound]| [largest.max(result.abs()), bound.max(error)]);
+        update(Operand::D, place, &|_| [result * scale_d, error * scale_d.abs()]);
+        if lite.gradient == Some(Gradient::Result) {
+            let rounding = f64::from(f32::EPSILON) * n as f64 * result.abs();
+            update(Operand::Bias, [row, 0, batch], &|[total, bound]| [total + result, bound + error + rounding]);
+        }
+    }
+    if let Some(Gradient::Factor(side)) = lite.gradient {
+        let factor = inputs.get(if side == Side::A { &Operand::A } else { &Operand::B });
+        for ([row, column, batch], value) in factor.into_iter().flat_map(Values::elements) {
+            update(Operand::Bias, [[row, column][side as usize], 0, batch], &|[total, _]| [total + value, 0.0]);
+        }
+    }
+    outputs
+}
+
+/// With a bound on the error.
+fn activate(activation: Activation, [p, q]: [f64; 2], x: f64) -> [f64; 2] {
+    let logistic = |x: f64| 1.0 / (1.0 + (-x).exp());
+    let smooth = |result| [result, SMOOTH_ERROR * (1.0 + x.abs()) * q.max(1.0)];
+    match activation {
+        Activation::None | Activation::Dgelu => [x, 0.0],
+        Activation::Abs => [x.abs(), 0.0],
+        Activation::Relu => [x.max(0.0), 0.0],
+        Activation::Leakyrelu => [if x > 0.0 { x } else { p * x }, 0.0],
+        Activation::Clippedrelu => [q.min(if x > p { x } else { 0.0 }), 0.0],
+        Activation::Clamp => [x.clamp(p, q), 0.0],
+        Activation::Gelu => smooth(0.5 * x * (1.0 + gelu_argument(x).tanh())),
+        Activation::Geluscaling => smooth(p * 0.5 * x * (1.0 + gelu_argument(x).tanh())),
+        Activation::Sigmoid => smooth(logistic(x)),
+        Activation::Silu => smooth(x * logistic(x)),
+        Activation::Swish => smooth(x * logistic(p * x)),
+        Activation::Tanh => smooth(q * (p * x).tanh()),
+    }
+}
+
+fn gelu_argument(x: f64) -> f64 {
+    std::f64::consts::FRAC_2_PI.sqrt() * (x + 0.044_715 * x.powi(3))
+}
+
+/// By a central difference, which shares no formula with any kernel.
+fn slope_of_gelu(x: f64) -> f64 {
+    const STEP: f64 = 1e-5;
+    let gelu = |x| activate(Activation::Gelu, [0.0; 2], x)[0];
+    (gelu(x + STEP) - gelu(x - STEP)) / (2.0 * STEP)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gelu_has_its_well_known_values() {
+        assert!((activate(Activation::Gelu, [0.0; 2], 1.0)[0] - 0.841_192).abs() < 1e-6);
+        assert!((slope_of_gelu(1.0) - 1.082_964).abs() < 1e-6);
+    }
+}

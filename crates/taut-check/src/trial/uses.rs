@@ -1,0 +1,86 @@
+//! The operands that a case of hipBLASLt or hipSPARSELt has besides A, B, C and D.
+
+use taut_catalog::{Activation, Along, DataType, Gradient, Lite, Records, Scales};
+
+use super::{Case, Operand};
+
+/// Which of its kernel's optional features a case uses, and what its host knows. The default is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Uses {
+    /// The type of the bias, if there is one.
+    pub bias: Option<DataType>,
+    pub alpha_vector: bool,
+    pub scale_ab: bool,
+    pub scale_cd: bool,
+    pub along_columns: bool,
+    pub activation: Activation,
+    /// In place of the solution's split of K.
+    pub ways: Option<u16>,
+    /// The caller lays out the GEMMs of a group, and not the host.
+    pub callers_records: bool,
+    pub multiprocessors: Option<u32>,
+    pub keeps_grid_apart: bool,
+}
+
+impl Uses {
+    /// The activation's. Those of piecewise linear ones keep results exact.
+    pub(super) fn parameters(self) -> [f64; 2] {
+        match self.activation {
+            Activation::Clamp => [-3.0, 5.0],
+            Activation::Clippedrelu => [1.0, 6.0],
+            Activation::Leakyrelu | Activation::Tanh | Activation::Swish | Activation::Geluscaling => [0.25, 2.0],
+            _ => [0.0; 2],
+        }
+    }
+
+    pub(super) fn records(self) -> Records {
+        if self.callers_records { Records::Caller } else { Records::Host }
+    }
+}
+
+impl Case {
+    pub(super) fn lite(&self) -> Lite {
+        self.problem.lite.unwrap_or_default()
+    }
+
+    /// Whether the call has such an operand.
+    pub(super) fn has(&self, operand: Operand) -> bool {
+        let (lite, uses) = (self.lite(), self.uses);
+        match operand {
+            Operand::A | Operand::B | Operand::C | Operand::D => true,
+            Operand::Metadata => lite.sparse.is_some(),
+            Operand::ScaleA | Operand::ScaleB => lite.scale_ab != Scales::None && uses.scale_ab,
+            Operand::ScaleC | Operand::ScaleD => lite.scale_cd && uses.scale_cd,
+            Operand::AlphaVector => lite.alpha_vector.is_some() && uses.alpha_vector,
+            Operand::Bias => lite.bias.is_some() && uses.bias.is_some(),
+            Operand::E => lite.aux.is_some(),
+            Operand::Amax => lite.amax,
+            Operand::Synchronizer => self.problem.lite.is_some(),
+        }
+    }
+
+    pub(super) fn writes(&self, operand: Operand) -> bool {
+        match operand {
+            Operand::D | Operand::Amax => true,
+            Operand::E => self.lite().gradient.is_none(),
+            Operand::Bias => self.lite().gradient.is_some(),
+            _ => false,
+        }
+    }
+
+    /// Whether a vector has an element for each row of D (0) or for each column (1). `None` for a scalar.
+    pub(super) fn side_of(&self, vector: Operand) -> Option<usize> {
+        let lite = self.lite();
+        let side = |along| usize::from(along == Along::Columns || along == Along::Either && self.uses.along_columns);
+        match (vector, lite.gradient) {
+            (Operand::Bias, Some(Gradient::Factor(factor))) => Some(factor as usize),
+            (Operand::Bias, Some(Gradient::Result)) => Some(0),
+            (Operand::Bias, None) => Some(side(lite.bias)),
+            (Operand::AlphaVector, _) => Some(side(lite.alpha_vector)),
+            (Operand::ScaleA | Operand::ScaleB, _) if lite.scale_ab == Scales::Vector => {
+                Some(usize::from(vector == Operand::ScaleB))
+            }
+            _ => None,
+        }
+    }
+}

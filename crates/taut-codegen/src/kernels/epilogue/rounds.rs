@@ -1,0 +1,103 @@
+//! A loop over a thread's sums, a strip at a time.
+//!
+//! Registers cannot be indexed, so each trip starts with a branch to the few instructions that move its strip into the
+//! same registers. All the rest is written once.
+
+use taut_catalog::DataType;
+
+use crate::ir::{Builder, Data, Reg, Value};
+use crate::kernels::numeric;
+use crate::kernels::output::Sums;
+use crate::kernels::patch::{Patch, Strip};
+
+const WORDS_IN_A_STRIP: u32 = 16;
+/// Vectors along the rows are kept for a whole group of rows.
+const WORDS_IN_A_COLUMN: u32 = 8;
+const COLUMNS_IN_A_STRIP: u32 = 8;
+
+pub struct Rounds<'a, 'b> {
+    b: &'b Builder,
+    patch: &'a Patch<'b>,
+    words: u32,
+    /// In a strip.
+    runs: usize,
+    columns: usize,
+}
+
+impl<'a, 'b> Rounds<'a, 'b> {
+    /// `kind` is that of a strip's numbers.
+    pub fn new(b: &'b Builder, patch: &'a Patch<'b>, kind: DataType) -> Self {
+        let words = numeric::words(kind);
+        let runs = period(&patch.run_starts, WORDS_IN_A_COLUMN / (patch.run * words));
+        let columns =
+            period(&patch.columns, (WORDS_IN_A_STRIP / (runs as u32 * patch.run * words)).min(COLUMNS_IN_A_STRIP));
+        Self { b, patch, words, runs, columns }
+    }
+
+    /// Calls `start` for each group of rows. For each strip of it, `take` then sets a number from a sum, given the
+    /// index of its row in the group, and `finish` gets the strip's runs.
+    pub fn run<T>(
+        &self,
+        sums: Sums<'_>,
+        start: impl FnOnce(&Patch<'b>) -> T,
+        take: impl Fn(&T, u32, Reg, Data),
+        finish: impl FnOnce(&T, &Strip<'_, 'b>, &[Reg]),
+    ) {
+        let Self { b, patch, words, .. } = *self;
+        let pattern = Patch {
+            run_starts: patch.run_starts[..self.runs].to_vec(),
+            columns: patch.columns[..self.columns].to_vec(),
+            ..patch.clone()
+        };
+        let [groups, strips] = [patch.run_starts.len() / self.runs, patch.columns.len() / self.columns];
+        let lanes = b.active_lanes();
+        count(b, groups, |group| {
+            let rows = pattern.moved(0, pick(b, group, groups, |nth| patch.run_starts[nth * self.runs]));
+            let shared = start(&rows);
+            count(b, strips, |strip| {
+                let runs: Vec<_> = (0..self.runs * self.columns).map(|_| b.vgprs(patch.run * words)).collect();
+                let offset = if strips > 1 { b.value(b.sgprs(1)) } else { b.value(0) };
+                b.switch(group * strips as u32 + strip, 0..(groups * strips) as u32, &|turn| {
+                    let (first_row, first_column) =
+                        (turn / strips as u32 * rows.rows(), turn as usize % strips * self.columns);
+                    for (nth, number) in (0..).zip(runs.iter().flat_map(|run| run.chunks(words))) {
+                        let (row, column) = (nth % rows.rows(), nth / rows.rows());
+                        take(&shared, row, number, (sums.at)(first_row + row, first_column as u32 + column));
+                    }
+                    if strips > 1 {
+                        offset.set(patch.columns[first_column]);
+                    }
+                });
+                let patch = &rows.moved(1, offset);
+                finish(&shared, &Strip { b, patch, columns: &patch.columns, lanes }, &runs);
+            });
+        });
+    }
+}
+
+/// The most offsets, up to `most`, whose pattern the rest repeat.
+fn period(offsets: &[u32], most: u32) -> usize {
+    let repeats = |&length: &usize| {
+        let is_like_first = |part: &[u32]| part.iter().zip(offsets).all(|(offset, first)| offset - part[0] == *first);
+        offsets.len().is_multiple_of(length) && offsets.chunks(length).all(is_like_first)
+    };
+    (1..=most as usize).rev().find(repeats).unwrap_or(1)
+}
+
+/// Runs `body` with 0, 1, and so on.
+fn count<'b>(b: &'b Builder, trips: usize, body: impl FnOnce(Value<'b>)) {
+    if trips == 1 {
+        return body(b.value(0));
+    }
+    let trip = b.value(0).variable();
+    b.repeat(|_| {
+        body(trip);
+        trip.increase(1);
+        trip.below(trips as u32)
+    });
+}
+
+/// The `index`th of `count` constants, of which the first is zero.
+fn pick<'b>(b: &'b Builder, index: Value<'b>, count: usize, constant: impl Fn(usize) -> u32) -> Value<'b> {
+    (1..count).fold(b.value(0), |earlier, nth| b.select(index.at_least(nth as u32), constant(nth), earlier))
+}

@@ -1,0 +1,65 @@
+//! Finds which GEMM of a group a workgroup belongs to, and which tile of it.
+//!
+//! The grid is the tiles of all of them, end to end. The host's records come after a table of where each starts. The
+//! caller's have none, and may have fewer tiles than the grid, since the GPU can change their sizes.
+
+use taut_catalog::{Arguments, Field, USER_RECORD_BYTES};
+
+use super::inputs::Inputs;
+use crate::ir::{Builder, Data, Long, Place, Value};
+
+/// Where the count says who laid the records out.
+const CALLERS: u32 = 2 << 30;
+const COUNT_BITS: u32 = (1 << 30) - 1;
+
+/// Calls `body` with the GEMM's arguments and the tile's row, column and batch, unless the workgroup is one too many.
+pub fn with_own_gemm<'b>(
+    b: &'b Builder,
+    header: &Inputs<'b>,
+    record: Arguments,
+    tile: [u32; 2],
+    body: impl FnOnce(&Inputs<'b>, [Value<'b>; 3]),
+) {
+    let (count, [workgroup, _, _]) = (header.word(Field::Count), b.workgroup());
+    let (is_hosts, count) = (count.below(CALLERS), count & COUNT_BITS);
+    let (index, rest, cursor) = (b.value(0).variable(), workgroup.variable(), b.long(b.sgprs(2)));
+    let record_bytes = b.select(is_hosts, record.bytes(), b.value(USER_RECORD_BYTES).variable());
+    cursor.set(header.long(Field::Records));
+    b.when(is_hosts, || {
+        search(b, cursor, count, workgroup, [index, rest]);
+        cursor.set(cursor.plus_product(count, 4).plus_product(index, record_bytes));
+    });
+
+    let sizes = b.sgprs(4);
+    let tiles = |side: usize| b.value(sizes.word(side as u32)).div_ceil(tile[side]);
+    b.repeat(|exit| {
+        b.load(Data::whole(sizes), Place::memory(cursor));
+        let all = tiles(0) * tiles(1) * sizes.word(2);
+        b.leave_unless(rest.at_least(all), exit);
+        rest.decrease(all);
+        cursor.set(cursor.plus_product(record_bytes, 1));
+        index.increase(1);
+        index.below(count)
+    });
+    b.when(index.below(count), || {
+        let inputs = Inputs::unloaded(b, record);
+        b.either(is_hosts, || inputs.read(cursor), || inputs.read_rearranged(cursor, &Arguments::user_record()));
+        let (columns, row) = rest.div_rem(tiles(0));
+        let (batch, column) = columns.div_rem(tiles(1));
+        body(&inputs, [row, column, batch].map(Value::uniform));
+    });
+}
+
+/// Sets `index` to the last entry that is not above `workgroup`, and `rest` to the difference. The first entry is zero.
+fn search<'b>(b: &'b Builder, table: Long<'b>, count: Value<'b>, workgroup: Value<'b>, [index, rest]: [Value<'b>; 2]) {
+    let span = count.variable();
+    b.repeat_while(span.above(1), || {
+        let (half, entry) = (span / 2, b.sgprs(1));
+        b.load(Data::whole(entry), Place::memory(table.plus_product(index + half, 4)));
+        b.when(workgroup.at_least(entry), || {
+            index.increase(half);
+            rest.set(workgroup - entry);
+        });
+        span.decrease(half);
+    });
+}

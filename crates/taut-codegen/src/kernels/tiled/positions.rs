@@ -1,0 +1,58 @@
+//! Where a sparse factor's values stand along K: two bits for each, which go from memory straight to registers.
+
+use super::plan::Plan;
+use super::seat::Seat;
+use super::source::Source;
+use crate::ir::{Builder, Data, Reg, Value};
+
+/// The k that a byte covers.
+pub const K_IN_A_BYTE: u32 = 8;
+
+pub struct Positions<'a, 'b> {
+    b: &'b Builder,
+    plan: &'a Plan,
+    pub source: Source<'b>,
+    /// The lane's first byte within a step, and where that lies for each of its fragments.
+    first_byte: Value<'b>,
+    offsets: Vec<Value<'b>>,
+}
+
+impl<'a, 'b> Positions<'a, 'b> {
+    pub fn new(b: &'b Builder, plan: &'a Plan, side: usize, source: Source<'b>, seat: &Seat<Value<'b>>) -> Self {
+        let (axis, first_byte) = (plan.axes[side], seat.first_k[side] / (K_IN_A_BYTE / 2));
+        let offset = |nth| source.offset_inside(first_byte, seat.reads[side] + axis.offset(nth), 1);
+        Self { b, plan, source, first_byte, offsets: (0..axis.count).map(offset).collect() }
+    }
+
+    /// One for each fragment of a slice.
+    pub fn registers(&self) -> Vec<Reg> {
+        self.offsets.iter().map(|_| self.b.vgprs(1)).collect()
+    }
+
+    /// What a lane takes of each row in a slice.
+    fn bytes(&self) -> u32 {
+        self.plan.math.slice_depth() / (self.b.lanes() / 16) / K_IN_A_BYTE
+    }
+
+    /// Loads one fragment's, of a slice of the step that the walk is at.
+    pub fn load(&self, to: &[Reg], nth: usize, slice: u32) {
+        let place = self.source.in_step(self.offsets[nth]).plus(slice * self.plan.slice_stride() / K_IN_A_BYTE);
+        self.b.load(Data::within(to[nth], 0, self.bytes()), place);
+    }
+
+    /// All of them for the slice at `k`, in a sought step that has only `depth` k. They are zero past that.
+    pub fn load_short(&self, k: Value<'b>, depth: Value<'b>) -> Vec<Reg> {
+        let (b, start) = (self.b, k / K_IN_A_BYTE);
+        let word = |&offset: &Value<'b>| {
+            let load = |nth| {
+                let (byte, further) = (b.vgprs(1), start + nth);
+                let is_inside = (self.first_byte + further).below(depth / K_IN_A_BYTE);
+                self.source.load_or_clear(Data::within(byte, 0, 1), offset + further, is_inside);
+                byte
+            };
+            let bytes: Vec<_> = (0..self.bytes()).map(load).collect();
+            bytes.into_iter().rev().fold(b.value(0), |word, byte| (word * 0x100) | (b.value(byte) & 0xff)).reg()
+        };
+        self.offsets.iter().map(word).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! The keys of a `ProblemType` that only TensileLite has, and its numbers for the data types.
+
+use taut_catalog::DataType::{self, *};
+use taut_catalog::{Activations, Along, Gradient, Lite, Precision, Rounding, Scales, Side};
+
+use crate::Unsupported;
+use crate::problem::Stated;
+use crate::yaml::{Reader, Result};
+
+/// By number: the letters, and what they make A and B. The FP8 types of logic from before there were two families have
+/// the first numbers and the second letters. A build takes either for those that its GPU has.
+pub(crate) const DATA_TYPES: [(&str, Option<[DataType; 2]>); 22] = [
+    ("S", Some([F32; 2])),
+    ("D", Some([F64; 2])),
+    ("C", None),
+    ("Z", None),
+    ("H", Some([F16; 2])),
+    ("4xi8", None),
+    ("I", Some([I32; 2])),
+    ("B", Some([Bf16; 2])),
+    ("I8", Some([I8; 2])),
+    ("I64", None),
+    ("X", None),
+    ("F8N", Some([E4M3; 2])),
+    ("B8N", Some([E5M2; 2])),
+    ("F8B8N", Some([E4M3, E5M2])),
+    ("B8F8N", Some([E5M2, E4M3])),
+    ("F8", Some([E4M3; 2])),
+    ("B8", Some([E5M2; 2])),
+    ("F8B8", Some([E4M3, E5M2])),
+    ("B8F8", Some([E5M2, E4M3])),
+    ("F6", None),
+    ("B6", None),
+    ("F4", None),
+];
+
+pub(crate) const UNKNOWN_TYPES: Unsupported = Unsupported("types that Taut does not multiply");
+
+#[derive(Default)]
+pub(crate) struct Keys {
+    /// Every TensileLite file has some of these keys, and no classic one has any.
+    pub is_seen: bool,
+    features: Lite,
+    pub stored: [Option<Stated>; 2],
+    pub aux: Option<Stated>,
+    has_aux: bool,
+    is_gradient: bool,
+    bias_source: Option<Side>,
+    is_active: Option<bool>,
+    unsupported: Option<Unsupported>,
+}
+
+impl Keys {
+    /// Passes over a key that is none of these.
+    pub fn read(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
+        let features = &mut self.features;
+        match key {
+            "DataTypeA" => self.stored[0] = Some(Stated::read(reader, key)?),
+            "DataTypeB" => self.stored[1] = Some(Stated::read(reader, key)?),
+            "DataTypeE" => self.aux = Some(Stated::read(reader, key)?),
+            "UseE" => self.has_aux = reader.flag(key)?,
+            "Gradient" => self.is_gradient = reader.flag(key)?,
+            "GroupedGemm" => features.grouped = reader.flag(key)?,
+            "OutputAmaxD" => features.amax = reader.flag(key)?,
+            "UseScaleCD" => features.scale_cd = reader.flag(key)?,
+            "Activation" => self.is_active = Some(reader.flag(key)?),
+            "UseBias" => features.bias = reader.word(key, "0 to 3", along)?,
+            "UseScaleAlphaVec" => features.alpha_vector = reader.word(key, "0 to 3", along)?,
+            "UseScaleAB" => features.scale_ab = reader.word(key, "Scalar, Vector or empty", scales)?,
+            "Sparse" => features.sparse = reader.word(key, "0, 1 for A or 2 for B", sparse)?,
+            "BiasSrc" => self.bias_source = reader.word(key, "A, B or D", bias_source)?,
+            "ActivationType" => features.activations = reader.word(key, "a name", |word| Some(activations(word)))?,
+            "SwizzleTensorA" | "SwizzleTensorB" => self.refuse_if_set(reader, "a swizzled factor")?,
+            "MXBlockA" | "MXBlockB" => self.refuse_if_set(reader, "block scales")?,
+            _ => return reader.skip(),
+        }
+        self.is_seen = true;
+        Ok(())
+    }
+
+    fn refuse_if_set(&mut self, reader: &mut Reader, feature: &'static str) -> Result<()> {
+        let is_set = crate::solution::is_set(reader)?;
+        self.unsupported = self.unsupported.or(is_set.then_some(Unsupported(feature)));
+        Ok(())
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.features.sparse.is_some()
+    }
+
+    /// `precision` has the types that A and B are multiplied as. The others are positions in [`DATA_TYPES`].
+    pub fn meaning(
+        &self,
+        precision: Precision,
+        [a, b, aux]: [Option<usize>; 3],
+    ) -> std::result::Result<(Precision, Lite), Unsupported> {
+        let pick = |number: Option<usize>, side: usize, otherwise| {
+            number.map_or(Ok(otherwise), |number| DATA_TYPES[number].1.map(|pair| pair[side]).ok_or(UNKNOWN_TYPES))
+        };
+        // No host of TensileLite asks for rounding by chance.
+        let rounding = if precision.rounding == Rounding::Xf32 { Rounding::Xf32 } else { Rounding::Usual };
+        let (input, input_b) = (pick(a, 0, precision.input)?, pick(b, 1, precision.input_b)?);
+        let precision = Precision { input, input_b, rounding, ..precision }.multiplying(precision.multiplied());
+        let lite = Lite {
+            gradient: self.is_gradient.then(|| self.bias_source.map_or(Gradient::Result, Gradient::Factor)),
+            aux: self.has_aux.then(|| pick(aux, 0, precision.output)).transpose()?,
+            activations: if self.is_active == Some(false) { Activations::None } else { self.features.activations },
+            ..self.features
+        };
+        let has_known_aux = lite.aux.is_none_or(|kind| Precision { output: kind, ..precision }.is_lites());
+        let obstacle = self.unsupported.or((!precision.is_lites() || !has_known_aux).then_some(UNKNOWN_TYPES));
+        obstacle.map_or(Ok((precision, lite)), Err)
+    }
+}
+
+fn along(word: Option<&str>) -> Option<Along> {
+    match word? {
+        "false" | "False" => Some(Along::None),
+        "true" | "True" => Some(Along::Rows),
+        number => number.parse::<u8>().ok()?.try_into().ok(),
+    }
+}
+
+fn scales(word: Option<&str>) -> Option<Scales> {
+    match word.unwrap_or_default() {
+        "" | "false" | "False" | "0" => Some(Scales::None),
+        "Scalar" | "true" | "True" | "1" => Some(Scales::Scalar),
+        "Vector" => Some(Scales::Vector),
+        _ => None,
+    }
+}
+
+fn sparse(word: Option<&str>) -> Option<Option<Side>> {
+    match word? {
+        "0" | "false" | "False" => Some(None),
+        "1" => Some(Some(Side::A)),
+        "2" => Some(Some(Side::B)),
+        _ => None,
+    }
+}
+
+fn bias_source(word: Option<&str>) -> Option<Option<Side>> {
+    match word? {
+        "A" => Some(Some(Side::A)),
+        "B" => Some(Some(Side::B)),
+        "D" => Some(None),
+        _ => None,
+    }
+}
+
+/// A kernel for one activation alone is served by one that has them all.
+fn activations(word: Option<&str>) -> Activations {
+    match word.unwrap_or("none").to_lowercase().as_str() {
+        "none" => Activations::None,
+        "hipblaslt_all" => Activations::Hipblaslt,
+        _ => Activations::All,
+    }
+}

@@ -120,6 +120,14 @@ impl Op {
         self.row().has(Flag::Branch)
     }
 
+    /// Whether this runs on the unit for exponentials, roots and their like, whose results come late.
+    #[inline]
+    pub fn is_transcendental(self) -> bool {
+        use Op::*;
+        matches!(self, VExpF32 | VLogF32 | VRcpF32 | VRcpIflagF32 | VRsqF32 | VSqrtF32 | VSinF32 | VCosF32)
+            || matches!(self, VRcpF64 | VRsqF64 | VSqrtF64 | VRcpF16 | VSqrtF16)
+    }
+
     /// Whether this is an atomic on device memory.
     #[inline]
     pub fn is_atomic(self) -> bool {

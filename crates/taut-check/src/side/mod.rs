@@ -37,7 +37,7 @@ pub fn list(folder: &Folder, target: &'static Target, report: &mut TargetReport)
     if folder.kind() != Kind::Hipblaslt {
         return subjects;
     }
-    let read = || -> Outcome<_> { Ok(ExtOpTable::from_bytes(&CatalogFile::read(&table)?.plain()?)?) };
+    let read = || -> Outcome<_> { Ok(ExtOpTable::from_bytes(CatalogFile::read(&table)?.messagepack())?) };
     match table.exists().then(read).transpose() {
         Err(cause) => report.findings.push(Finding::in_file(&table, cause)),
         Ok(read) => {

@@ -100,7 +100,7 @@ impl Errata {
         if let Some(fresh) = self.fresh.iter().find(|fresh| step.footprint.reads.contains(&fresh.register)) {
             tally.note(Erratum::TranscendentalUse(fresh.register), Some(fresh.writer))?;
         }
-        let is_transcendental = is_transcendental(step.inst.op);
+        let is_transcendental = step.inst.op.is_transcendental();
         self.fresh.retain_mut(|fresh| {
             fresh.vector += 1;
             fresh.transcendental += u8::from(is_transcendental);
@@ -159,15 +159,9 @@ impl Errata {
 
 /// Whether a lane-wise instruction on vector registers alone can start an erratum.
 pub fn may_trigger_erratum(op: Op) -> bool {
-    is_transcendental(op) || is_mad_64(op)
+    op.is_transcendental() || is_mad_64(op)
 }
 
 fn is_mad_64(op: Op) -> bool {
     matches!(op, Op::VMadU64U32 | Op::VMadI64I32)
-}
-
-pub fn is_transcendental(op: Op) -> bool {
-    use Op::*;
-    matches!(op, VExpF32 | VLogF32 | VRcpF32 | VRcpIflagF32 | VRsqF32 | VSqrtF32 | VSinF32 | VCosF32)
-        || matches!(op, VRcpF64 | VRsqF64 | VSqrtF64 | VRcpF16 | VSqrtF16)
 }

@@ -14,7 +14,7 @@ mod undefined;
 mod wait_states;
 mod waits;
 
-pub use errata::{check_descriptor, is_transcendental, may_trigger_erratum};
+pub use errata::{check_descriptor, may_trigger_erratum};
 pub use tally::Tally;
 pub use wait_states::Verdicts;
 

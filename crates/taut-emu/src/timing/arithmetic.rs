@@ -5,7 +5,6 @@ use taut_isa::{Class, Inst, Target, Type};
 
 use super::Math;
 use super::rules::{Cost, MatrixUnit, Rules};
-use crate::checks::is_transcendental;
 
 /// On the vector ALU, for a wave that is `passes` times as wide as the narrowest.
 pub fn vector_cost(op: Op, rules: &Rules, passes: u32) -> Cost {
@@ -14,7 +13,7 @@ pub fn vector_cost(op: Op, rules: &Rules, passes: u32) -> Cost {
     }
     let (cost, is_simple) = match op {
         _ if op.src_types().contains(&Type::F64) || op.dst_types().contains(&Type::F64) => (rules.double, false),
-        _ if is_transcendental(op) => (rules.transcendental, false),
+        _ if op.is_transcendental() => (rules.transcendental, false),
         VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32 => (rules.multiply_32, false),
         VLshlrevB64 | VLshrrevB64 | VAshrrevI64 => (rules.shift_64, false),
         _ => (rules.vector, op.dst_types()[0] == Type::F32 || op.class() == Class::Packed),

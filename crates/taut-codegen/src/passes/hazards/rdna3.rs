@@ -123,8 +123,7 @@ impl<'a> Hazards<'a> {
         self.matrix_result = RegisterSet::default();
         match self.registers.span(instr.dst[0]) {
             Some(result) if self.errata.matrix_operand_use && instr.op.is_matrix() => self.matrix_result.insert(result),
-            // The only transcendental that kernels use.
-            Some(result) if self.errata.transcendental_use && instr.op == Op::VRcpIflagF32 => {
+            Some(result) if self.errata.transcendental_use && instr.op.is_transcendental() => {
                 self.unsettle(Transcendental, result);
             }
             _ => {}

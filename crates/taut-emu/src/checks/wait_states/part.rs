@@ -106,7 +106,7 @@ pub fn is_dot(inst: &Inst) -> bool {
 }
 
 pub fn is_transcendental(inst: &Inst) -> bool {
-    crate::checks::is_transcendental(inst.op)
+    inst.op.is_transcendental()
 }
 
 pub fn selects_lane(inst: &Inst) -> bool {

@@ -90,7 +90,7 @@ fn result_causes(instr: &Instr, result: Span, mut visit: impl FnMut(Cause)) {
         _ if result.is_scalar() => return visit(ScalarResult),
         VAccvgprWriteB32 => return visit(ToAccumulator),
         VAccvgprReadB32 => visit(FromAccumulator),
-        VRcpF32 | VRcpIflagF32 | VRcpF64 | VRcpF16 | VRsqF32 | VSqrtF32 | VExpF32 | VLogF32 => visit(Transcendental),
+        op if op.is_transcendental() => visit(Transcendental),
         op if is_dot(op) => visit(DotResult),
         _ => {}
     }

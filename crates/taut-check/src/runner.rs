@@ -35,6 +35,8 @@ enum Profile {
     /// A kernel that has its arguments preloaded must also run on firmware that cannot do that.
     Tensile {
         skips_preload: bool,
+        checks: bool,
+        undefined_values: bool,
     },
     Ours(usize),
 }
@@ -46,18 +48,30 @@ impl Profile {
             return Self::Ours(turn % 3);
         }
         let can_skip = solution.size_mapping.preload_kernargs != 0 && !liberties.preloading;
-        Self::Tensile { skips_preload: can_skip && turn.is_multiple_of(3) }
+        Self::Tensile {
+            skips_preload: can_skip && turn.is_multiple_of(3),
+            checks: !liberties.half_waits,
+            undefined_values: !liberties.unset_registers,
+        }
     }
 
     fn settings(self, gpu: &Target) -> Settings {
         let strict = Settings { step_limit: Some(STEP_LIMIT), ..Settings::strict() };
         let turn = match self {
             Self::Ours(turn) => turn,
-            Self::Tensile { skips_preload } => {
+            Self::Tensile { skips_preload, checks, undefined_values } => {
                 // AMD's kernels count on this wherever the registers can have error correction.
                 let d16_loads_zero_other_half = gpu.has(Feature::Sramecc);
                 let (errata, old_barriers_wait) = (ErrataMode::Counted, true);
-                return Settings { errata, d16_loads_zero_other_half, old_barriers_wait, skips_preload, ..strict };
+                return Settings {
+                    errata,
+                    d16_loads_zero_other_half,
+                    old_barriers_wait,
+                    skips_preload,
+                    checks,
+                    undefined_values,
+                    ..strict
+                };
             }
         };
         Settings {
@@ -175,7 +189,7 @@ impl<'a> Runner<'a> {
             Err(Stop::Failed(failure)) => failure,
         };
         let eased = match profile {
-            Profile::Tensile { skips_preload } => case.liberties.after(&failure, case, skips_preload),
+            Profile::Tensile { skips_preload, .. } => case.liberties.after(&failure, case, skips_preload),
             Profile::Ours(_) => None,
         };
         match eased {

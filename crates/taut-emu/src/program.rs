@@ -87,15 +87,16 @@ impl Program<'_> {
         if self.kernel.descriptor.wave_lanes() == 64 { WaveSize::Wave64 } else { WaveSize::Wave32 }
     }
 
+    /// AMD's softmax names VGPRs past the start of its unused AGPRs, which only the checks refuse.
     pub fn vgprs(&self) -> u32 {
         let descriptor = &self.kernel.descriptor;
-        descriptor.vgprs().min(descriptor.accum_offset().unwrap_or(256))
+        descriptor.vgprs().min(descriptor.accum_offset().filter(|_| self.settings.checks).unwrap_or(256))
     }
 
     /// CDNA1 gives a wave as many as it has VGPRs. Later they are the rest of one allocation.
     pub fn agprs(&self) -> u32 {
         match self.kernel.descriptor.accum_offset() {
-            Some(_) => (self.kernel.descriptor.vgprs() - self.vgprs()).min(256),
+            Some(first) => self.kernel.descriptor.vgprs().saturating_sub(first).min(256),
             None if self.target.has(Feature::Mfma) => self.vgprs(),
             None => 0,
         }

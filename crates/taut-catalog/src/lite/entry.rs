@@ -126,7 +126,8 @@ impl Lite {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LiteMapping {
-    matrix_instruction: [u16; 4],
+    /// Empty for a kernel without one.
+    matrix_instruction: Vec<u16>,
     wave_num: u16,
     grvw_a: u16,
     grvw_b: u16,
@@ -163,6 +164,7 @@ pub(crate) const SYNCHRONIZER_WORDS: u32 = 409_600;
 impl LiteMapping {
     pub(crate) fn new(precision: Precision, lite: Lite, launch: Launch) -> Self {
         Self {
+            matrix_instruction: vec![0; 4],
             wave_num: launch.threads.div_ceil(64),
             grvw_a: 1,
             grvw_b: 1,

@@ -5,11 +5,12 @@ mod transform;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use taut_catalog::{DataType, ExtOp, ExtOpEntry, ExtOpTable, SideKernel, Transform};
-use taut_emu::{ErrataMode, Gpu, Kernel, Launch, LoadError, Module, Settings};
+use taut_emu::{Cause, ErrataMode, Fault, Gpu, Kernel, Launch, LoadError, Module, Settings};
 use taut_isa::{Feature, Target};
 use taut_library::{CatalogFile, Folder, Kind, read_file};
 
@@ -76,16 +77,39 @@ pub fn check(subjects: &[Subject], target: &'static Target, is_ours: bool) -> Ve
         d16_loads_zero_other_half,
         ..Settings::strict()
     };
-    let gpu = Gpu::with_settings(target, if is_ours { Settings::strict() } else { lenient });
-    let check_file = |subjects: &[Subject]| {
+    let check_file = |subjects: &[Subject], settings| {
+        let gpu = Gpu::with_settings(target, settings);
         let load = || -> Outcome<Module> { Ok(gpu.load(&read_file(&subjects[0].code)?)?) };
         let module = load().map_err(|error| error.to_string());
         subjects.iter().map(|subject| check_one(&gpu, &module, subject)).collect::<Vec<_>>()
     };
-    subjects.chunk_by(|one, next| one.code == next.code).flat_map(check_file).collect()
+    let excuse = |(subject, (verdict, liberty)): (&Subject, (Verdict, Option<_>))| {
+        let Some(liberty) = liberty.filter(|_| !is_ours) else { return verdict };
+        let (mut again, _) = check_file(slice::from_ref(subject), Settings { checks: false, ..lenient }).remove(0);
+        again.errata.insert(liberty);
+        again
+    };
+    let files = subjects.chunk_by(|one, next| one.code == next.code);
+    let verdicts = files.flat_map(|file| check_file(file, if is_ours { Settings::strict() } else { lenient }));
+    subjects.iter().zip(verdicts).map(excuse).collect()
 }
 
-fn check_one(gpu: &Gpu, module: &Result<Module, String>, Subject { name, code, job }: &Subject) -> Verdict {
+/// What one of AMD's kernels may count on, if it passes once the checks are off.
+fn liberty(fault: &Fault) -> Option<&'static str> {
+    match fault.cause {
+        // Its reductions reuse a word of LDS with no barrier after the word is read.
+        Cause::LdsRace { .. } => Some("needs-wave-order"),
+        Cause::UndeclaredRegister { .. } => Some("needs-spare-registers"),
+        _ => None,
+    }
+}
+
+/// With the liberty that may mend a failure.
+fn check_one(
+    gpu: &Gpu,
+    module: &Result<Module, String>,
+    Subject { name, code, job }: &Subject,
+) -> (Verdict, Option<&'static str>) {
     let failed = |cause: String| Some(Finding::in_file(code, cause).in_kernel(name));
     let kernel = module
         .as_ref()
@@ -93,7 +117,7 @@ fn check_one(gpu: &Gpu, module: &Result<Module, String>, Subject { name, code, j
         .and_then(|module| module.kernel(name).ok_or(format!("it has no kernel {name}")));
     let kernel = match kernel {
         Ok(kernel) => kernel,
-        Err(cause) => return Verdict { finding: failed(cause), ..Verdict::default() },
+        Err(cause) => return (Verdict { finding: failed(cause), ..Verdict::default() }, None),
     };
     let (allocations, random) = (Allocations::new(gpu.memory()), SmallRng::seed_from_u64(0));
     let mut bench = Bench { gpu, kernel, allocations, random, case: String::new(), verdict: Verdict::default() };
@@ -101,9 +125,11 @@ fn check_one(gpu: &Gpu, module: &Result<Module, String>, Subject { name, code, j
         Job::ExtOp(op, entry) => ext_op::check(&mut bench, *op, entry),
         Job::Transform(transform) => transform::check(&mut bench, *transform),
     };
+    let liberty = outcome.as_ref().err().and_then(|error| liberty(error.downcast_ref()?));
     let finding = outcome.err().and_then(|cause| failed(cause.to_string()));
     let cases = bench.verdict.cases - usize::from(finding.is_some()).min(bench.verdict.cases);
-    Verdict { cases, finding: finding.map(|finding| Finding { case: Some(bench.case), ..finding }), ..bench.verdict }
+    let finding = finding.map(|finding| Finding { case: Some(bench.case), ..finding });
+    (Verdict { cases, finding, ..bench.verdict }, liberty)
 }
 
 /// One kernel on one GPU.

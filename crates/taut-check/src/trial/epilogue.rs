@@ -11,6 +11,8 @@ use super::{Case, Operand};
 const SMOOTH_ERROR: f64 = 4e-6;
 /// Of the derivative of GELU, which AMD's kernels compute from constants of six digits.
 const SLOPE_ERROR: f64 = 2e-5;
+/// Half of bf16's last place at most, with some to spare for the slope of an activation.
+const NUDGE: f64 = 1.0 / 200.0;
 
 /// Every operand that the case writes, before it is rounded. `product` is not scaled yet.
 pub fn outputs(case: &Case, inputs: &Operands, product: &Values) -> Operands {
@@ -44,6 +46,7 @@ pub fn outputs(case: &Case, inputs: &Operands, product: &Values) -> Operands {
             (Activation::Dgelu, Some(point)) => [sum * slope_of_gelu(point), SLOPE_ERROR * sum.abs()],
             (activation, _) => activate(activation, case.uses.parameters(), sum),
         };
+        let error = error + if case.liberties.nudged_sums { NUDGE * sum.abs() } else { 0.0 };
         let scale_d = scale(&[Operand::ScaleD]);
         update(Operand::E, place, &|_| [sum, 0.0]);
         update(Operand::Amax, [0; 3], &|[largest, bound]| [largest.max(result.abs()), bound.max(error)]);

@@ -9,7 +9,7 @@ mod values;
 use std::fmt;
 
 use taut_catalog::{
-    Call, DataType, Extras, Invocation, Matrix, Number, ProblemType, Sizes, Solution, Transpose, Unlaunchable,
+    Call, DataType, Extras, Gradient, Invocation, Matrix, Number, ProblemType, Sizes, Solution, Transpose, Unlaunchable,
 };
 use taut_emu::{Fault, Launch, Memory, MemoryError};
 
@@ -227,7 +227,11 @@ impl Case {
     fn reads(&self, operand: Operand) -> bool {
         match operand {
             _ if !self.has(operand) || self.writes(operand) => false,
-            Operand::A | Operand::B | Operand::Metadata => self.sizes[3] > 0 && self.alpha != [0.0; 2],
+            Operand::A | Operand::B | Operand::Metadata => {
+                // A factor's gradient is summed in the loop over K, which alpha 0 then does not skip.
+                let is_summed = matches!(self.lite().gradient, Some(Gradient::Factor(_)));
+                self.sizes[3] > 0 && (is_summed || self.alpha != [0.0; 2])
+            }
             Operand::C => self.beta != [0.0; 2],
             _ => true,
         }

@@ -242,7 +242,9 @@ fn allocate(
 ) -> Result<(u64, Vec<u64>), MemoryError> {
     let batch = case.batches(operand) as u64;
     if case.problem.batching == Batching::Strided {
-        let base = allocations.allocate(batch * bytes_each)?;
+        // TensileLite reads a bias up to a whole stride from its start, which lies behind the first margin.
+        let room = if case.liberties.room { ROOM_BYTES as u64 } else { 0 };
+        let base = allocations.allocate(batch * bytes_each + room)?;
         return Ok((base, (0..batch).map(|index| base + index * bytes_each).collect()));
     }
     let bases = (0..batch).map(|_| allocations.allocate(bytes_each)).collect::<Result<Vec<_>, _>>()?;

@@ -213,7 +213,7 @@ const CDNA2_ONLY: &[Rule] = &[rule(
 const CDNA3: &[Rule] = &[
     rule("sgpr-to-alu", SCALAR_WRITE, Role(is_vector, ScalarSource), Fixed(2)).erratum(),
     rule("vgpr-to-lane", VECTOR_WRITE, Role(reads_lane, VectorSource), Fixed(1)),
-    rule("exec-to-lane", SCALAR_WRITE, Role(|inst| reads_lane(inst) || selects_lane(inst), EXEC), Fixed(4)),
+    rule("exec-to-lane", SCALAR_WRITE, Role(|inst| reads_lane(inst) || selects_lane(inst), EXEC), Fixed(4)).erratum(),
     rule(
         "transcendental-result",
         Role(is_transcendental, VectorResult),

@@ -6,6 +6,7 @@ mod app;
 mod bench;
 mod gemm;
 mod llvm;
+mod matmul;
 mod mir;
 mod outside;
 mod rocblas;
@@ -14,7 +15,10 @@ mod taut;
 pub use app::App;
 pub use gemm::{Gemm, Reply};
 pub use llvm::{Llvm, Reading, is_same_text, words};
+pub use matmul::{Hipblaslt, Matmul};
 pub use mir::{Line, Listing, Passes};
 pub use outside::{Release, Sysroot, amd_logic, full_sweep, llvm_tool, missing, output_of, program, sample};
 pub use rocblas::{Call, Launch, Rocblas, assert_all_right, is_helper};
-pub use taut::{built_in_code, built_in_library, code_object_files, hollow_library, taut, tensile_create_library};
+pub use taut::{
+    built_in_code, built_in_for, built_in_library, code_object_files, hollow_library, taut, tensile_create_library,
+};

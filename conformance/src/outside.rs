@@ -114,7 +114,12 @@ impl Sysroot {
         }
     }
 
-    /// AMD's own kernel library.
+    /// AMD's own kernel library for `hipblaslt` or `hipsparselt`.
+    pub fn shipped_for(&self, host: &str) -> PathBuf {
+        self.root.join("usr/lib/x86_64-linux-gnu").join(host).join("library")
+    }
+
+    /// AMD's own kernel library for rocBLAS.
     pub fn shipped_library(&self) -> PathBuf {
         let version = match self.release {
             Release::Rocm55 => "2.47.0",

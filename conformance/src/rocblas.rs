@@ -1,10 +1,11 @@
 //! The unmodified rocBLAS on an emulated GPU.
 
+use std::fmt::Debug;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use taut_isa::Target;
 
 use crate::{Gemm, Reply, Sysroot, output_of, taut};
@@ -17,6 +18,9 @@ pub struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub arguments: Vec<u8>,
+    /// The file that the kernel was loaded from, if it was.
+    #[serde(default)]
+    pub module: Option<PathBuf>,
 }
 
 /// Whether a kernel scales C or adds up split sums. rocBLAS names those `Cijk_`, a type's letter, and perhaps more.
@@ -95,26 +99,36 @@ impl Rocblas<'_> {
     }
 
     fn drive(&self, mode: &str, options: &[&str], variables: &[(&str, &str)], gemms: &[Gemm]) -> Vec<Call> {
+        let outcomes = self.exchange([mode, self.sysroot.rocblas_soname()], options, variables, gemms);
+        gemms.iter().zip(outcomes).map(|(&gemm, (reply, launches))| Call { gemm, reply, launches }).collect()
+    }
+
+    /// Puts each request to the driver, which is started with these `words`.
+    pub(crate) fn exchange(
+        &self,
+        words: [&str; 2],
+        options: &[&str],
+        variables: &[(&str, &str)],
+        requests: &[impl Serialize + Debug],
+    ) -> Vec<(Reply, Vec<Launch>)> {
         let mut input = tempfile::tempfile().unwrap();
-        gemms.iter().for_each(|gemm| writeln!(input, "{}", serde_json::to_string(gemm).unwrap()).unwrap());
+        requests.iter().for_each(|one| writeln!(input, "{}", serde_json::to_string(one).unwrap()).unwrap());
         input.rewind().unwrap();
         // Sharing one stream puts each call's launches just before its reply.
         let mut command = self.command(&[options, &["--log", "/dev/stdout"]].concat());
         command.envs(variables.iter().copied());
-        let output = command.arg(driver()).args([mode, self.sysroot.rocblas_soname()]).stdin(input).output().unwrap();
+        let output = command.arg(driver()).args(words).stdin(input).output().unwrap();
 
         let (mut calls, mut launches) = (Vec::new(), Vec::new());
         for line in String::from_utf8_lossy(&output.stdout).lines() {
             match serde_json::from_str(line).unwrap_or_else(|_| panic!("the driver printed `{line}`")) {
                 Line::Launch(launch) => launches.push(launch),
-                Line::Reply(reply) => {
-                    calls.push(Call { gemm: gemms[calls.len()], reply, launches: std::mem::take(&mut launches) });
-                }
+                Line::Reply(reply) => calls.push((reply, std::mem::take(&mut launches))),
             }
         }
         let stderr = String::from_utf8_lossy(&output.stderr);
-        if let Some(gemm) = gemms.get(calls.len()) {
-            panic!("on {}, the driver ended with {} in {gemm}\n{stderr}", self.target.name, output.status);
+        if let Some(request) = requests.get(calls.len()) {
+            panic!("on {}, the driver ended with {} in {request:?}\n{stderr}", self.target.name, output.status);
         }
         assert!(output.status.success(), "the driver ended with {}\n{stderr}", output.status);
         calls
@@ -129,6 +143,6 @@ enum Line {
 }
 
 /// Cargo puts this package's binaries one folder above its tests.
-fn driver() -> PathBuf {
+pub(crate) fn driver() -> PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().with_file_name("gemm-driver")
 }

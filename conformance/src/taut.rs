@@ -35,8 +35,13 @@ pub fn tensile_create_library() -> Command {
 
 /// The default build for one target, in a folder that goes when it is dropped.
 pub fn built_in_library(target: &Target) -> TempDir {
+    built_in_for("rocblas", target)
+}
+
+/// The same for any host, as `--for` names it.
+pub fn built_in_for(host: &str, target: &Target) -> TempDir {
     let folder = TempDir::new().unwrap();
-    output_of(taut().args(["build", "--arch", target.name, "-o"]).arg(folder.path()));
+    output_of(taut().args(["build", "--for", host, "--arch", target.name, "-o"]).arg(folder.path()));
     folder
 }
 
@@ -60,9 +65,9 @@ pub fn hollow_library<'a>(target: &Target, catalog: &[u8], kernels: impl Iterato
     folder
 }
 
-/// The name and code of each distinct kernel in the default build.
-pub fn built_in_code(target: &Target) -> Vec<(String, Vec<u32>)> {
-    let (library, mut kernels) = (built_in_library(target), Vec::new());
+/// The name and code of each distinct kernel in a host's default build.
+pub fn built_in_code(host: &str, target: &Target) -> Vec<(String, Vec<u32>)> {
+    let (library, mut kernels) = (built_in_for(host, target), Vec::new());
     for path in code_object_files(library.path(), target) {
         let object = CodeObject::read(&fs::read(path).unwrap(), target).unwrap();
         let (image, mut entries) = (object.load_at(0), HashSet::new());

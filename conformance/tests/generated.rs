@@ -37,8 +37,13 @@ fn llvm_agrees_on_every_instruction() {
         let Some(llvm) = Llvm::find(target, target.wave_size()) else { return };
         let is_served = |&problem: &ProblemType| generate(&KernelSpec::Direct(problem), target).is_ok();
         let extra = sample(ProblemType::known().filter(is_served).flat_map(beyond_the_recipe), PERIOD, turn);
-        let built_in = sample(built_in_code(target), PERIOD, turn).map(|(_, code)| code);
-        let kernels: Vec<_> = built_in.chain(extra.map(|spec| generate(&spec, target).unwrap().code)).collect();
+        let built_in = sample(built_in_code("rocblas", target), PERIOD, turn).map(|(_, code)| code);
+        let hosts = [("hipblaslt", ["gfx1201", "gfx90a"]), ("hipsparselt", ["gfx942", "gfx950"])];
+        let hosts = hosts.into_iter().filter(|(_, names)| names.contains(&target.name));
+        let lite =
+            hosts.flat_map(|(host, _)| sample(built_in_code(host, target), 4 * PERIOD, turn)).map(|(_, code)| code);
+        let kernels: Vec<_> =
+            built_in.chain(lite).chain(extra.map(|spec| generate(&spec, target).unwrap().code)).collect();
         let distinct = llvm.assert_agrees(kernels.iter().map(Vec::as_slice));
         println!("{}: {} kernels, {distinct} distinct instructions", target.name, kernels.len());
         assert!(kernels.len() > 1000 / PERIOD && distinct > 5000);

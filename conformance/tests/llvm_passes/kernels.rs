@@ -38,9 +38,9 @@ fn atomic(precision: Precision) -> KernelSpec {
 }
 
 /// An even sample of the default build, the shortest kernels with an operation that it lacks, and each kind of atomic.
-fn chosen_kernels(target: &'static Target, turn: usize) -> Vec<Kernel> {
+fn chosen_kernels(host: &str, target: &'static Target, turn: usize) -> Vec<Kernel> {
     let decode = |(name, code): (String, Vec<u32>)| Kernel { name, listing: Listing::decode(&code, target) };
-    let mut kernels: Vec<_> = built_in_code(target).into_iter().map(decode).collect();
+    let mut kernels: Vec<_> = built_in_code(host, target).into_iter().map(decode).collect();
     let sampled: HashSet<_> = sample(&kernels, 101, 25 * turn).map(|kernel| kernel.name.clone()).collect();
     kernels.sort_by_key(|kernel| (!sampled.contains(&kernel.name), kernel.listing.0.len()));
     let mut seen = HashSet::new();
@@ -101,13 +101,20 @@ fn describe(change: &Change, listing: &Listing, target: &Target) -> String {
     format!("LLVM wants `{wanted}` ahead of `{line}`, which follows `{ahead}`")
 }
 
+/// The other hosts, each with targets whose rules differ.
+const LITE: [(&str, &[&str]); 2] = [("hipblaslt", &["gfx1100", "gfx1201", "gfx90a"]), ("hipsparselt", &["gfx942"])];
+
 #[test]
 fn llvm_adds_nothing_to_our_kernels() {
     let mut found = Vec::new();
     for (turn, target) in all_targets().into_iter().enumerate() {
         let Some(passes) = Passes::find(target) else { return };
         let is_built = full_sweep() || RDNA.contains(&target.name);
-        for batch in if is_built { chosen_kernels(target, turn) } else { token_kernels(target, turn) }.chunks(32) {
+        let mut kernels = if is_built { chosen_kernels("rocblas", target, turn) } else { token_kernels(target, turn) };
+        for (host, _) in LITE.iter().filter(|(_, targets)| targets.contains(&target.name)) {
+            kernels.extend(chosen_kernels(host, target, turn));
+        }
+        for batch in kernels.chunks(32) {
             let listings: Vec<_> = batch.iter().map(|kernel| without_preheaders(&kernel.listing)).collect();
             for ((kernel, ours), judged) in batch.iter().zip(&listings).zip(passes.run(&listings)) {
                 let report = |change| format!("{} {}: {}", target.name, kernel.name, describe(&change, ours, target));

@@ -2,7 +2,7 @@
 
 use taut_catalog::{Catalog, Predicate, Release};
 use taut_isa::{Target, TargetId};
-use taut_library::Value;
+use taut_library::{Kind, Value};
 use taut_object::{Bundle, Header};
 
 use crate::code::{self, NamedKernel};
@@ -16,8 +16,8 @@ pub struct Format {
     pub yaml: bool,
     /// Tensile's long names for the shards.
     pub tensile_names: bool,
-    /// Whether each `.co` file is a compressed bundle.
-    pub compressed: bool,
+    /// Whether each `.co` file is a compressed bundle. By default only those of hipBLASLt and hipSPARSELt are.
+    pub compressed: Option<bool>,
     /// By default 5, or 4 before ROCm 6.1. A generic target always has 6.
     pub code_object_version: Option<u8>,
     /// Any text, to be kept in the masters.
@@ -40,7 +40,7 @@ impl Settings {
     pub(crate) fn check_format(&self) -> Result<(), Error> {
         let (release, format) = (self.release, &self.format);
         let too_old = |what: String| Err(Error::TooOld { release, what });
-        if format.compressed && !release.inflates_bundles() {
+        if format.compressed == Some(true) && !release.inflates_bundles() {
             return too_old("compressed code objects".into());
         }
         for &id in &self.targets {
@@ -77,7 +77,8 @@ impl Settings {
     /// A `.co` file. Like Tensile's, it loads in any mode.
     pub(crate) fn code(&self, target: &Target, kernels: &[NamedKernel]) -> Result<Vec<u8>, Error> {
         let bare = self.bare_code(target.into(), kernels)?;
-        Ok(if self.format.compressed { Bundle::compress(target.into(), &bare)? } else { bare })
+        let is_lite = self.host.is_some_and(|host| host != Kind::Rocblas);
+        Ok(if self.format.compressed.unwrap_or(is_lite) { Bundle::compress(target.into(), &bare)? } else { bare })
     }
 }
 

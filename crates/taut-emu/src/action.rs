@@ -39,7 +39,10 @@ impl Action {
             Class::Packed if inst.op.is_matrix() || inst.op.is_mfma() => Self::Matrix(Matrix::new(inst, program)?),
             Class::VectorAlu if matches!(inst.op, Op::VMovreldB32 | Op::VMovrelsB32) => Self::IndexedMove,
             Class::VectorAlu | Class::Packed => Self::LaneWise(LaneWise::new(decoded, program)?),
-            Class::Global if inst.op == Op::GlobalLoadTrB128 && program.wave_size() == WaveSize::Wave64 => {
+            Class::Global
+                if matches!(inst.op, Op::GlobalLoadTrB64 | Op::GlobalLoadTrB128)
+                    && program.wave_size() == WaveSize::Wave64 =>
+            {
                 return Err(Cause::Unsupported("transposing loads in wave64"));
             }
             Class::ScalarLoad | Class::Lds | Class::Buffer | Class::Global | Class::Flat | Class::Scratch => {

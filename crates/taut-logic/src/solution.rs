@@ -239,7 +239,8 @@ impl Keys {
     }
 
     pub(crate) fn finish(mut self, problem: ProblemType) -> Result<Solution> {
-        if self.problem.flatten().is_some_and(|own| own != Ok(problem)) {
+        // TensileLite goes by the file's, and leaves stale copies in the solutions.
+        if problem.lite.is_none() && self.problem.flatten().is_some_and(|own| own != Ok(problem)) {
             return Err(Fault::new(self.start, "this solution's ProblemType is not the file's"));
         }
         let (accumulation, is_lite) = (self.accumulation(problem), problem.lite.is_some());

@@ -5,6 +5,7 @@
 //! It exits 1 if a goal is missed.
 
 use std::error::Error;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
@@ -16,6 +17,7 @@ use wait4::Wait4;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const ARCH: &str = "gfx1100";
+const LITE_ARCHS: &str = "gfx90a,gfx1100,gfx1201";
 const SETS: [&str; 2] = ["navi31", "hip"];
 /// Tensile of March 2025 with clang 22, on a machine where PyYAML's C loader reads the hip set in 2.1 s.
 const RECORDED_TENSILE_CPU_SECONDS: f64 = 2765.0;
@@ -78,18 +80,29 @@ fn compare(options: &Options) -> Result<ExitCode> {
     use Goal::*;
     let (scratch, source) = (tempfile::tempdir()?, amd_logic()?);
     let scratch = scratch.path();
-    let median = |what: &str, logic: &Path, arch| -> Result<Build> {
-        let mut runs: Vec<_> = (0..options.runs).map(|_| run_taut(logic, arch, scratch)).collect::<Result<_>>()?;
+    let median = |source: &[&OsStr], arch: &str| -> Result<Build> {
+        let mut runs: Vec<_> = (0..options.runs).map(|_| run_taut(source, arch, scratch)).collect::<Result<_>>()?;
         runs.sort_by(|a, b| a.cost.cpu_seconds.total_cmp(&b.cost.cpu_seconds));
-        let build = runs.swap_remove(runs.len() / 2);
+        Ok(runs.swap_remove(runs.len() / 2))
+    };
+    let from_logic = |what: &str, logic: &Path, arch| -> Result<Build> {
+        let build = median(&[logic.as_os_str()], arch)?;
         show(&format!("{what}, {} MB of logic, {} kernels", bytes_in(logic)? / 1_000_000, build.kernels), &build.cost);
         Ok(build)
     };
     let logic = gather(&source, scratch)?;
-    let one = median(&format!("{} for {ARCH}", SETS.join(" + ")), &logic, ARCH)?;
-    let all = median("all sets", options.sets.as_ref().unwrap_or(&source), &options.arch)?;
-    let once = median(SETS[0], &repeat(&source, 1, scratch)?, ARCH)?;
-    let tenfold = median("ten times that", &repeat(&source, TIMES_THE_LOGIC, scratch)?, ARCH)?;
+    let one = from_logic(&format!("{} for {ARCH}", SETS.join(" + ")), &logic, ARCH)?;
+    let all = from_logic("all sets", options.sets.as_ref().unwrap_or(&source), &options.arch)?;
+    let once = from_logic(SETS[0], &repeat(&source, 1, scratch)?, ARCH)?;
+    let tenfold = from_logic("ten times that", &repeat(&source, TIMES_THE_LOGIC, scratch)?, ARCH)?;
+
+    let built_in = |host: &OsStr, arch| -> Result<Build> {
+        let build = median(&["--for".as_ref(), host], arch)?;
+        show(&format!("built in for {} and {arch}, {} kernels", host.display(), build.kernels), &build.cost);
+        Ok(build)
+    };
+    let classic = built_in("rocblas".as_ref(), LITE_ARCHS)?;
+    let lite = built_in("hipblaslt".as_ref(), LITE_ARCHS)?;
 
     let tensile = options.tensile.as_deref().map(|program| run_tensile(program, &logic, scratch)).transpose()?;
     match &tensile {
@@ -106,6 +119,8 @@ fn compare(options: &Options) -> Result<ExitCode> {
         ("all sets: peak memory, MB", all.cost.peak_mb, AtMost(500.0)),
         ("all sets: other bytes written", all.stray_bytes as f64, AtMost(0.0)),
         ("CPU time for ten times / for once", tenfold.cost.cpu_seconds / once.cost.cpu_seconds, AtMost(11.0)),
+        ("hipBLASLt: CPU per kernel / rocBLAS's", lite.ms_per_kernel() / classic.ms_per_kernel(), AtMost(2.0)),
+        ("hipBLASLt: peak memory, MB", lite.cost.peak_mb, AtMost(500.0)),
     ];
     let met = goals.map(|(what, figure, goal)| {
         let (bound, is_met) = match goal {
@@ -170,10 +185,10 @@ fn bytes_in(path: &Path) -> io::Result<u64> {
     }
 }
 
-fn run_taut(logic: &Path, arch: &str, scratch: &Path) -> Result<Build> {
+fn run_taut(source: &[&OsStr], arch: &str, scratch: &Path) -> Result<Build> {
     let (output, report) = (tempfile::tempdir_in(scratch)?, scratch.join("report.json"));
     let mut taut = Command::new(env!("CARGO_BIN_EXE_taut"));
-    taut.arg("build").arg(logic).args(["--arch", arch, "--json", "-o"]).arg(output.path());
+    taut.arg("build").args(source).args(["--arch", arch, "--json", "-o"]).arg(output.path());
     let cost = measure(taut.stdout(fs::File::create(&report)?))?;
     let stray_bytes = cost.written_bytes.abs_diff(bytes_in(output.path())? + bytes_in(&report)?);
     let report: serde_json::Value = serde_json::from_slice(&fs::read(report)?)?;

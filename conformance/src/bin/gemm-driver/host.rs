@@ -12,7 +12,7 @@ use crate::matrices::encode;
 /// A pointer that only the libraries follow.
 pub type Address = usize;
 
-const COPY_ANY_DIRECTION: c_int = 4;
+pub const COPY_ANY_DIRECTION: c_int = 4;
 const COMPUTE_IN_F32: c_int = 300;
 
 /// Calls a C function by name, or by a name in brackets that is worked out, with each argument's type beside it.
@@ -25,6 +25,7 @@ macro_rules! call {
         function.expect($name)($($argument),*)
     }};
 }
+pub(crate) use call;
 
 /// One of A, B, C and D, as rocBLAS takes it.
 #[derive(Clone, Copy)]

@@ -5,8 +5,10 @@
 //! `ask` passes operands that are far too small, for a runtime that executes nothing. `compute` fills them with
 //! small integers, so that the right result is the same in any order of summing, and compares every byte.
 //! `initialize` makes no such call, and prints the seconds that `rocblas_initialize` takes.
+//! `matmul-ask`, `matmul-compute` and `matmul-first` do the like with hipBLASLt, and take a [`Matmul`] on each line.
 
 mod host;
+mod matmul;
 mod matrices;
 mod reference;
 
@@ -14,7 +16,8 @@ use std::error::Error;
 use std::io::{self, BufRead};
 
 use rand::{SeedableRng, rngs::SmallRng};
-use taut_conformance::{Gemm, Reply};
+use serde::de::DeserializeOwned;
+use taut_conformance::{Gemm, Matmul, Reply};
 
 use host::{Host, Operand};
 use matrices::Shape;
@@ -29,11 +32,23 @@ fn main() -> Result<(), Box<dyn Error>> {
             println!("{}", host::time_initialize(soname)?.as_secs_f64());
             return Ok(());
         }
+        [mode, soname] if mode == "matmul-first" => {
+            println!("{}", matmul::Host::time_first_call(soname)?.as_secs_f64());
+            return Ok(());
+        }
+        [mode, soname] if mode == "matmul-ask" || mode == "matmul-compute" => {
+            let host = matmul::Host::open(soname)?;
+            return serve(|call: Matmul| if mode == "matmul-ask" { host.ask(&call) } else { host.compute(&call) });
+        }
         _ => return Err("usage: gemm-driver ask|compute|initialize SONAME".into()),
     };
     let host = Host::open(soname)?;
+    serve(|gemm| answer(&host, &gemm))
+}
+
+fn serve<T: DeserializeOwned>(answer: impl Fn(T) -> Reply) -> Result<(), Box<dyn Error>> {
     for line in io::stdin().lock().lines() {
-        println!("{}", serde_json::to_string(&answer(&host, &serde_json::from_str(&line?)?))?);
+        println!("{}", serde_json::to_string(&answer(serde_json::from_str(&line?)?))?);
     }
     Ok(())
 }

@@ -231,6 +231,8 @@ impl Source {
             Operand::E => self.formats[4],
             Operand::Metadata => return (PAIRS[one_of(6)] | PAIRS[one_of(36) / 6] << 4).cast_signed().into(),
             Operand::Synchronizer => return 0.0,
+            // TensileLite tests the bits of beta times this, and would take -0 for a reason to read C.
+            Operand::ScaleC => return 2.0,
             // None is 1, which is what a null pointer stands for.
             _ => return [-1.0, 2.0, -2.0][one_of(3)],
         };

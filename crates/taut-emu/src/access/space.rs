@@ -92,7 +92,8 @@ fn load_transposed(space: &mut dyn Space, data: Data, bytes: usize, transpositio
     }
     let Some(first) = data.received else { return Ok(()) };
     let mut loaded = [0; 16 * ROW_LANES];
-    for (lane, own) in loaded.chunks_exact_mut(bytes).take(ROW_LANES).enumerate() {
+    for (slot, own) in loaded.chunks_exact_mut(bytes).take(ROW_LANES).enumerate() {
+        let lane = if transposition.pairs_quads { slot & !7 | (slot & 1) << 2 | (slot & 6) >> 1 } else { slot };
         space.read(lane, own)?;
     }
     for (word, register) in data.vgprs[first..][..bytes / 4].iter_mut().enumerate() {

@@ -50,6 +50,8 @@ impl Atomic {
 pub struct Transposition {
     pub lanes: u8,
     pub element_bytes: u8,
+    /// The two halves of a line come from lanes that are four apart, and not from neighbours.
+    pub pairs_quads: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -106,7 +108,7 @@ impl Transfer {
     }
 
     fn transposed(self, lanes: u8, element_bytes: u8) -> Self {
-        Self { transposition: Some(Transposition { lanes, element_bytes }), ..self }
+        Self { transposition: Some(Transposition { lanes, element_bytes, pairs_quads: false }), ..self }
     }
 
     fn paired(self, stride: u16) -> Self {
@@ -139,6 +141,10 @@ fn load(op: Op) -> Option<Transfer> {
         BufferLoadB64 | GlobalLoadB64 | FlatLoadB64 | ScratchLoadB64 | DsLoadB64 | SLoadB64 => load(8),
         BufferLoadB96 | GlobalLoadB96 | FlatLoadB96 | ScratchLoadB96 | DsLoadB96 | SLoadB96 => load(12),
         BufferLoadB128 | GlobalLoadB128 | FlatLoadB128 | ScratchLoadB128 | DsLoadB128 | SLoadB128 => load(16),
+        GlobalLoadTrB64 => Transfer {
+            transposition: Some(Transposition { lanes: 16, element_bytes: 1, pairs_quads: true }),
+            ..load(8)
+        },
         GlobalLoadTrB128 => load(16).transposed(8, 2),
         DsReadB64TrB16 => load(8).transposed(16, 2),
         DsReadB64TrB8 => load(8).transposed(16, 1),

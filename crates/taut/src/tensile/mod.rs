@@ -104,7 +104,7 @@ fn settings(flags: &Flags, host: Kind, release: Release) -> Result<Settings, Box
         catalogs,
         yaml: flags.library_format == LibraryFormat::Yaml,
         tensile_names: !flags.short_file_names,
-        compressed: !flags.no_compress && release >= FIRST_TO_COMPRESS,
+        compressed: Some(!flags.no_compress && release >= FIRST_TO_COMPRESS),
         code_object_version: flags.code_object_version.0,
         version: flags.version.clone(),
     };

@@ -221,8 +221,8 @@ impl Node {
 
     /// The first of some solutions that takes the problem. hipBLASLt's ranked search sees only those in tables.
     pub fn lite_choice(indices: impl IntoIterator<Item = SolutionIndex>) -> Self {
-        let mut rows: Vec<_> = indices.into_iter().map(|index| ([0; 4], index, 0.0)).collect();
-        rows.iter_mut().rev().zip(0_u32..).for_each(|(row, later)| row.2 = later.into());
+        // The keys lie above any M that a kernel takes, so each is nearer than the next.
+        let rows = indices.into_iter().zip(1_u32 << 31..).map(|(index, key)| ([key; 4], index, 0.0));
         Self::unsorted(Distance::Euclidean, &[Dimension::M], rows)
     }
 

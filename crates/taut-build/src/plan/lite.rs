@@ -58,7 +58,7 @@ pub fn table_for(problem: ProblemType, tables: &[Table]) -> Option<Table> {
     let mut table = tables.iter().find(|table| table.scope.contains(ProblemType { precision, ..problem }))?.clone();
     let thinning = (problem.thinning(0) * problem.thinning(1)) as u16;
     table.geometries.iter_mut().for_each(|geometry| geometry.depth *= thinning);
-    Some(table)
+    Some(table.with_unsplit_twins())
 }
 
 fn is_common(problem: ProblemType) -> bool {

@@ -57,6 +57,7 @@ impl Plan {
         let paths = taut_logic::find(&self.settings.logic)?;
         progress.begin(paths.len());
         self.host = self.settings.host.or_else(|| host_of(&paths)).unwrap_or(Kind::Rocblas);
+        self.settings.host = Some(self.host);
         let from = self.settings.from.as_deref().map(bare_name);
         let is_wanted = |architecture: &str| match &from {
             // A code name may come anywhere in a file.

@@ -1,4 +1,4 @@
-//! A table cut down to a few kernels, for a problem type that is seldom asked for.
+//! The tables of rocBLAS, adapted to hipBLASLt: for callers that offer no workspace, and for problem types that are rare.
 
 use taut_catalog::Sizes;
 use taut_codegen::Geometry;
@@ -9,6 +9,23 @@ use super::{Table, Tree};
 const PROBES: [Sizes; 3] = [[4096, 4096, 1, 4096], [512, 512, 1, 1024], [4096, 16, 1, 4096]];
 
 impl Table {
+    /// Each split of K falls back on the same tile without it.
+    pub(crate) fn with_unsplit_twins(mut self) -> Self {
+        let mut twins = Vec::new();
+        for at in 0..self.geometries.len() {
+            let twin = Geometry { split: None, ..self.geometries[at] };
+            if !self.geometries.contains(&twin) {
+                self.geometries.push(twin);
+            }
+            twins.extend(self.geometries.iter().position(|&one| one == twin));
+        }
+        let leaf = |choices: &[usize]| match choices[0] {
+            best if twins[best] == best => choices.to_vec(),
+            best => vec![best, twins[best]],
+        };
+        Self { tree: self.tree.mapped(&leaf), ..self }
+    }
+
     /// No kernel that is left splits K. Each size goes to the one whose tile is nearest to that which it had.
     pub(crate) fn condensed(&self) -> Self {
         let mut geometries: Vec<_> =
@@ -22,7 +39,11 @@ impl Table {
                 .or((0..geometries.len()).min_by_key(|&kept| apart(geometries[kept], self.geometries[at])))
                 .unwrap_or(0)
         };
-        Self { tree: self.tree.mapped(&nearest), geometries, ..self.clone() }
+        Self {
+            tree: self.tree.mapped(&|choices| vec![nearest(choices[choices.len() - 1])]),
+            geometries,
+            ..self.clone()
+        }
     }
 }
 
@@ -36,10 +57,10 @@ impl Tree {
         }
     }
 
-    /// With each leaf's last choice replaced, and without the forks that then decide nothing.
-    fn mapped(&self, replace: &dyn Fn(usize) -> usize) -> Self {
+    /// With each leaf's choices replaced, and without the forks that then decide nothing.
+    fn mapped(&self, replace: &dyn Fn(&[usize]) -> Vec<usize>) -> Self {
         match self {
-            Self::Leaf(choices) => Self::Leaf(vec![replace(choices[choices.len() - 1])]),
+            Self::Leaf(choices) => Self::Leaf(replace(choices)),
             &Self::Fork { dimension, most, ref sides } => match sides.each_ref().map(|side| side.mapped(replace)) {
                 [low, high] if low == high => low,
                 sides => Self::Fork { dimension, most, sides: Box::new(sides) },

@@ -45,7 +45,7 @@ fn inner_product<'b>(
 ) -> Reg {
     let (input, sum_kind) = (problem.precision.input, problem.precision.sum());
     let sum = b.zeros(numeric::words(sum_kind));
-    let left = inputs.depth(problem.precision.scalar);
+    let left = inputs.depth(problem);
     b.when(left.is_not_zero(), || {
         let [a, b_factor] = Factor::both(inputs, problem);
         // Threads outside D read the last row or column, and their sums are dropped.

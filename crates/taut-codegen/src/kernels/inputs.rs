@@ -1,6 +1,6 @@
 //! A kernel's arguments in scalar registers, and the matrices that they describe.
 
-use taut_catalog::{Arguments, Batching, DataType, Field};
+use taut_catalog::{Arguments, Batching, DataType, Field, Gradient, ProblemType};
 
 use super::convert;
 use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
@@ -127,9 +127,13 @@ impl<'b> Inputs<'b> {
         words.reduce(|all, word| all | word).expect("a scalar has a word").is_not_zero()
     }
 
-    /// K, or zero if alpha is: A and B may then be null or hold NaN, and must not be read.
-    pub fn depth(&self, scalar: DataType) -> Value<'b> {
-        self.b.select(self.is_not_zero(Field::Alpha, scalar), self.word(Field::K), 0)
+    /// K, or zero if alpha is: A and B may then be null or hold NaN, and must not be read. A factor's gradient does
+    /// not depend on alpha.
+    pub fn depth(&self, problem: ProblemType) -> Value<'b> {
+        if problem.lite.is_some_and(|lite| matches!(lite.gradient, Some(Gradient::Factor(_)))) {
+            return self.word(Field::K);
+        }
+        self.b.select(self.is_not_zero(Field::Alpha, problem.precision.scalar), self.word(Field::K), 0)
     }
 
     pub fn matrix(&self, fields: MatrixFields, kind: DataType, batching: Batching) -> Matrix<'b> {

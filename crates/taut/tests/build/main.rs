@@ -1,6 +1,7 @@
 //! `taut build`, run as a user runs it. What the real rocBLAS makes of its output is tested in `conformance`.
 
 mod library;
+mod lite;
 mod output;
 mod refusals;
 mod targets;

@@ -120,7 +120,6 @@ fn bad_usage_names_its_cause_and_writes_nothing() {
     let sandbox = Sandbox::new();
     let cases = [
         ("--frobnicate=3", "'--frobnicate'"),
-        ("--build-id=sha1", "--build-id is for hipBLASLt"),
         ("--lazy-library-loading", "requires --merge-files and --separate-architectures"),
         ("--library-format=json", "'json'"),
         ("--code-object-version=V6 --rocm=5.7", "ROCm 5.7 cannot load"),

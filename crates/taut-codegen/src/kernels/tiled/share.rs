@@ -88,7 +88,7 @@ impl<'b> Share<'b> {
         let corner = [x * extents[0], y * extents[1]];
         let inside =
             [(0, Field::M), (1, Field::N)].map(|(side, size)| (inputs.word(size) - corner[side]).min(extents[side]));
-        let (zero, depth) = (b.value(0), inputs.depth(plan.problem.precision.scalar));
+        let (zero, depth) = (b.value(0), inputs.depth(plan.problem));
         Self { batch, tile: [x, y], tiles, corner, inside, ways: b.value(1), way: zero, first_k: zero, depth }
     }
 

@@ -155,7 +155,7 @@ fn an_unknown_feature_is_an_error_that_names_it() {
             "  DataType: 14",
             "7: DataType must be one of Tensile's data types, 0 to 13, not \"14\"",
         ),
-        (LIST, "  TransposeA", "  F32XdlMathOp: 7\n  TransposeA", "F32XdlMathOp must be 0 for f32 or 9 for xf32"),
+        (LIST, "  TransposeA", "  F32XdlMathOp: 7\n  TransposeA", "F32XdlMathOp must be the number of f32 or of xf32"),
         (LIST, "  TransposeA", "  OperationType: FFT\n  TransposeA", "GEMM or TensorContraction, not \"FFT\""),
         (LIST, "PrefetchGlobalRead", "AssertFullMoon", "19: Taut does not know the assertion \"AssertFullMoon\""),
         (MAPPING, "Euclidean", "Cosine", "3: distance must be Euclidean, "),

@@ -195,27 +195,28 @@ impl Source {
         // Sources disagree on how xf32 drops the rest.
         let input = if precision.rounding == Rounding::Xf32 { significant_bits(DataType::F16) } else { stored };
         let whole = |bits| Format { bits, unit: 1.0, spare: 1 };
-        let formats =
-            if precision.output == DataType::I32 {
-                // Sums that wrap are exact too.
-                [input, input, output, 7, 7].map(whole)
-            } else if precision.input == DataType::I8 {
-                // Most results should not saturate.
-                let long = if precision.output == DataType::I8 { 2 } else { input };
-                let [a, b] = if long_factor == Operand::A { [long, 1] } else { [1, long] };
-                [a, b, 5, 5, 5].map(whole)
-            } else {
-                // With random signs, a sum of k terms stays far below 8 sqrt(k) times the largest. Four more bits go to the
-                // short factor, the scalars and a complex product's second term.
-                let k = case.sizes[3].max(1);
-                let growth = k.min(8 * k.isqrt()).next_power_of_two().ilog2() + 4;
-                let bits = sum.saturating_sub(growth).clamp(1, input);
-                let (long, short) = ((bits, 0.5_f64.powi(bits as i32 - 1)), (1, 1.0));
-                let [a, b] = if long_factor == Operand::A { [long, short] } else { [short, long] };
-                // This spare makes the mean zero.
-                [a, b, (output.min(sum - 5), long.1), (6, long.1.max(0.0625)), (7, 1.0 / 32.0)]
-                    .map(|(bits, unit)| Format { bits, unit, spare: 1 << bits })
-            };
+        let formats = if precision.output == DataType::I32 {
+            // Sums that wrap are exact too.
+            [input, input, output, 7, 7].map(whole)
+        } else if precision.input == DataType::I8 {
+            // Most results should not saturate.
+            let long = if precision.output == DataType::I8 { 2 } else { input };
+            let [a, b] = if long_factor == Operand::A { [long, 1] } else { [1, long] };
+            [a, b, 5, 5, 5].map(whole)
+        } else {
+            // With random signs, a sum of k terms stays far below 8 sqrt(k) times the largest. Four more bits go to the
+            // short factor, the scalars and a complex product's second term.
+            let k = case.sizes[3].max(1);
+            let growth = k.min(8 * k.isqrt()).next_power_of_two().ilog2() + 4;
+            let bits = sum.saturating_sub(growth).clamp(1, input);
+            let (long, short) = ((bits, 0.5_f64.powi(bits as i32 - 1)), (1, 1.0));
+            let [a, b] = if long_factor == Operand::A { [long, short] } else { [short, long] };
+            // FP8 cannot hold the last place of an f16 factor.
+            let unit_of_c = if precision.output.is_fp8() { long.1.max(1.0 / 512.0) } else { long.1 };
+            // This spare makes the mean zero.
+            [a, b, (output.min(sum - 5), unit_of_c), (6, long.1.max(0.0625)), (7, 1.0 / 32.0)]
+                .map(|(bits, unit)| Format { bits, unit, spare: 1 << bits })
+        };
         Self { random: SmallRng::seed_from_u64(case.seed), formats }
     }
 

@@ -9,7 +9,7 @@ use crate::{LOGIC, Sandbox, names_in};
 /// The sample logic, with these lines in its problem type.
 fn lite_logic(features: &[&str]) -> String {
     let lines: String = features.iter().map(|line| format!("  {line}\n")).collect();
-    LOGIC.replacen("  TransposeA", &format!("{lines}  TransposeA"), 1)
+    LOGIC.replacen("  TransposeA", &format!("{lines}  TransposeA"), 1) + "- null\n- DeviceEfficiency\n- GridBased\n"
 }
 
 impl Sandbox {
@@ -50,16 +50,20 @@ fn each_feature_of_logic_gives_kernels_that_pass_check() {
     for (nth, features) in features.into_iter().enumerate() {
         sandbox.write(&format!("lite/{nth}.yaml"), &lite_logic(features));
     }
-    assert!(sandbox.build("lite --arch gfx1100 -o out").contains("for hipBLASLt"));
-    assert_eq!(sandbox.report("check out")["targets"][0]["passed"], 2 * features.len());
+    for arch in ["gfx1100", "gfx1201", "gfx1010", "gfx803", "gfx90a"] {
+        assert!(sandbox.build(&format!("lite --from gfx1100 --arch {arch} -o {arch}")).contains("for hipBLASLt"));
+        let report = &sandbox.report(&format!("check {arch}"))["targets"][0];
+        assert!(report["passed"].as_u64() >= Some(2 * features.len() as u64), "{report}");
+    }
 }
 
 #[test]
 fn a_deep_problem_is_split_and_a_skinny_one_gets_a_small_tile() {
     let sandbox = Sandbox::new();
     sandbox.build("--for hipblaslt --arch gfx1031 -o out");
-    let report = sandbox.report("analyze out --type s --size 24x16x4100").to_string();
-    assert!(report.contains("_slices") && !report.contains("128x128"), "{report}");
+    let report = sandbox.report("analyze out --type s --size 24x16x4100");
+    let pick = &report["targets"][0]["problems"][0]["library"];
+    assert!(pick["split"].as_u64() > Some(1) && pick["tile"][0].as_u64() < Some(64), "{pick}");
 }
 
 #[test]

@@ -8,7 +8,6 @@ fn bad_options_name_their_cause() {
     let cases = [
         ("--arch gfx1210", "the nearest known ones are gfx1200, gfx1201"),
         ("--arch ,", "names no target"),
-        ("--arch gfx1100 --for hipblaslt", "only --for rocblas"),
         ("--arch gfx1100 --rocm 5.4", "ROCm 5.5 to 5.7"),
         ("--arch gfx11-generic --rocm 6.0", "ROCm 6.0 cannot load gfx11-generic in code object version 6"),
         ("--arch gfx1100,gfx940", "no kernels for that early stepping"),

@@ -86,7 +86,7 @@ impl Choice<'_, '_> {
             });
             b.when(self.is_among(&[Geluscaling]), || self.each(Op::VMulF32, p));
             b.when(self.is_among(&[Tanh]), || {
-                let [two, minus_one] = [2.0_f32, -1.0].map(f32::to_bits);
+                let (two, minus_one) = (float(b, 2.0), float(b, -1.0));
                 self.numbers.iter().for_each(|&x| b.op(Op::VFmaF32, x, (x, two, minus_one)));
                 self.each(Op::VMulF32, q);
             });

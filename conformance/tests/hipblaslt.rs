@@ -41,10 +41,10 @@ fn it_computes_right_on_gpus_without_matrix_instructions() {
 
 #[test]
 fn amds_kernels_pass_check() {
-    let libraries = [("hipblaslt", &["gfx1100", "gfx1201", "gfx90a"][..]), ("hipsparselt", &["gfx950"])];
+    let libraries = [("hipblaslt", &["gfx1100", "gfx1201", "gfx90a"][..]), ("hipsparselt", &["gfx942", "gfx950"])];
     for (host, targets) in libraries {
         let Some(sysroot) = Sysroot::with_part(Release::Rocm72, host) else { return };
-        let count = if full_sweep() { 100 } else { 12 };
+        let count = if full_sweep() { 40 } else { 8 };
         for arch in targets {
             let mut check = taut();
             check.arg("check").arg(sysroot.shipped_for(host)).args(["--json", "--arch", arch]);

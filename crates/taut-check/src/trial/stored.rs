@@ -58,18 +58,23 @@ fn stored_shape(case: &Case, operand: Operand) -> [usize; 2] {
 
 pub fn layout(case: &Case, operand: Operand, address: u64) -> Matrix {
     let [rows, columns] = stored_shape(case, operand).map(|size| size as u64);
-    let ([before, after], unit) =
-        (margins(case, operand).map(|count| count as u64), 1 + u32::from(case.liberties.room));
+    let [before, after] = margins(case, operand).map(|count| count as u64);
+    let unit = 1 + u32::from(case.liberties.room && operand != Operand::Metadata);
     let padding =
         if operand == Operand::E { case.padding[2] * 2 } else { *case.padding.get(operand as usize).unwrap_or(&0) };
-    let ld = (rows.max(1) as u32 + padding).next_multiple_of(if operand == Operand::Metadata { 1 } else { unit });
+    let ld = (rows.max(1) as u32 + padding).next_multiple_of(unit);
     let stride = before + u64::from(ld) * columns.saturating_sub(1) + rows + after;
     Matrix { address, offset: before, ld, stride: stride.next_multiple_of(unit.into()) }
 }
 
 /// The guard elements before a matrix and after it.
 fn margins(case: &Case, operand: Operand) -> [usize; 2] {
-    if case.liberties.room { [ROOM_BYTES / case.kind(operand).bytes() as usize; 2] } else { [1, 0] }
+    match (case.liberties.room, operand) {
+        // Some of TensileLite's kernels work out the stride of the positions for themselves.
+        (true, Operand::Metadata) => [0; 2],
+        (true, _) => [ROOM_BYTES / case.kind(operand).bytes() as usize; 2],
+        (false, _) => [1, 0],
+    }
 }
 
 /// One column with the guards around it.

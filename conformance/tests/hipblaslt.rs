@@ -1,8 +1,13 @@
 //! The real hipBLASLt computes right on our libraries, and `taut check` agrees with the kernels that AMD ships for it.
 
+use std::fs;
+
 use serde_json::Value;
-use taut_conformance::{Hipblaslt, Matmul, Release, Rocblas, Sysroot, built_in_for, full_sweep, output_of, taut};
+use taut_conformance::{
+    Hipblaslt, Launch, Matmul, Release, Reply, Rocblas, Sysroot, built_in_for, full_sweep, output_of, taut,
+};
 use taut_isa::Target;
+use tempfile::TempDir;
 
 const TYPES: [[&str; 4]; 6] = [
     ["f16", "f16", "f16", "f32"],
@@ -36,6 +41,50 @@ fn it_computes_right_on_gpus_without_matrix_instructions() {
             assert!(launches[0].kernel.starts_with("Taut_"), "{launches:?}");
         }
         assert!(outcomes.iter().any(|(_, launches)| launches.len() > 1), "no call split K on {name}");
+    }
+}
+
+const STREAM_K_LOGIC: &str = "\
+- {MinimumRequiredVersion: 4.33.0}
+- sample
+- gfx1100
+- [Device 0001]
+- {DataType: 4, DestDataType: 4, ComputeDataType: 0, HighPrecisionAccumulate: true, TransposeA: true, TransposeB: false,
+   UseBias: 1, UseScaleAlphaVec: 1, Activation: true, ActivationType: hipblaslt_all}
+- - {StreamK: 3, MacroTile0: 32, MacroTile1: 32, DepthU: 32, MatrixInstruction: [16, 16, 16, 1], WorkGroup: [32, 4, 1]}
+- [2, 3, 0, 1]
+- - [[256, 256, 1, 256], [0, 1]]
+- null
+- null
+- DeviceEfficiency
+- GridBased
+";
+
+#[test]
+fn it_computes_right_with_stream_k() {
+    let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "hipblaslt") else { return };
+    let sizes = [[1, 1, 1, 1], [67, 35, 41, 3], [24, 16, 4100, 1], [200, 130, 900, 1], [450, 330, 170, 3]];
+    let mut calls = Vec::new();
+    for (sizes, workspace_limit) in sizes.into_iter().flat_map(|sizes| [(sizes, 32 << 20), (sizes, 0)]) {
+        let call = Matmul::new(TYPES[0], [true, false], sizes);
+        calls.push(Matmul { epilogue: Matmul::BIAS + Matmul::RELU, workspace_limit, ..call });
+    }
+    for name in ["gfx1100", "gfx1201", "gfx90a", "gfx942"] {
+        let (target, folder) = (Target::named(name).unwrap(), TempDir::new().unwrap());
+        let [logic, library] = ["logic.yaml", "library"].map(|name| folder.path().join(name));
+        fs::write(&logic, STREAM_K_LOGIC).unwrap();
+        output_of(taut().arg("build").arg(logic).args(["--from", "gfx1100", "--arch", name, "-o"]).arg(&library));
+        let outcomes = Hipblaslt(Rocblas { sysroot: &sysroot, target, library: &library }).compute(&calls);
+        for (call, (reply, launches)) in calls.iter().zip(&outcomes) {
+            assert!(reply.status == "success" && reply.wrong.is_none(), "{name}: {reply:?} for {call:?}");
+            assert!(launches[0].kernel.contains("_streamk"), "{launches:?}");
+        }
+        let shares_a_tile = |(call, (_, launches)): (&Matmul, &(Reply, Vec<Launch>))| {
+            let [m, n, _, batch] = call.sizes;
+            launches.len() == 1 && !(m.div_ceil(32) * n.div_ceil(32) * batch).is_multiple_of(launches[0].grid[0])
+        };
+        assert!(calls.iter().zip(&outcomes).any(shares_a_tile), "no tile was shared on {name}");
+        assert!(outcomes.iter().any(|(_, launches)| launches.len() > 1), "no call asked for slices on {name}");
     }
 }
 

@@ -50,7 +50,7 @@ fn available(
     let stored = [precision.input, precision.input_b];
     // Only a recipe that is borrowed from other types asks for these.
     geometry.streamed.take_if(|&mut side| is_sparse || precision.multiplied()[side as usize] != stored[side as usize]);
-    if geometry.split.take_if(|_| precision.output.is_fp8()).is_some() {
+    if geometry.split.take_if(|_| problem.lite.is_none() && precision.output.is_fp8()).is_some() {
         reason = Some("Taut does not split K for 8-bit results");
     }
     if let Some(split) = geometry.split.filter(|split| !Helper::allows(precision, split.accumulation)) {

@@ -76,12 +76,18 @@ impl Solutions {
     pub fn add_tuned(&mut self, solution: &taut_logic::Solution, file: &Path) -> Result<SolutionIndex, Error> {
         let &taut_logic::Solution { tile: [m, n], depth, threads, teams, split, .. } = solution;
         let unit = if solution.uses_matrix_unit { Unit::Matrix } else { Unit::Vector };
+        let has_stream_k = self.problem.lite.is_some_and(Lite::can_split);
+        let split =
+            if has_stream_k && solution.special == Some(Special::StreamK) { Some(Split::STREAM_K) } else { split };
         let asked = Geometry { m, n, depth, threads, teams, unit, streamed: None, split };
         let (geometry, reason) = self.kernel_for(asked)?;
         let shortfall = match &solution.special {
             Some(Special::CustomKernel(name)) => Some((name.clone(), "it is a hand-written custom kernel".into())),
-            Some(Special::StreamK) => Some((self.name(asked) + "_streamk", "Taut has no Stream-K kernels".into())),
-            None => reason.map(|reason| (self.name(asked), reason)),
+            Some(Special::StreamK) if !has_stream_k => Some((
+                self.name(asked) + "_streamk",
+                "Taut has no Stream-K for rocBLAS, a group, a gradient or amax".into(),
+            )),
+            _ => reason.map(|reason| (self.name(asked), reason)),
         };
         if let Some((asked, reason)) = shortfall {
             self.report(asked, geometry, reason, Some(file));
@@ -113,7 +119,7 @@ impl Solutions {
         let launch = Launch { tile: [m, n], depth, threads, split, persistent_groups: 0 };
         let conditions = [&key.1[..], &limits(self.problem, geometry, self.target)].concat();
         let index = self.list(KernelSpec::Tiled(self.problem, geometry), launch, conditions)?;
-        if let (Some(_), Some(listed)) = (self.problem.lite, self.listed.last_mut()) {
+        if let (Some(_), Some(listed)) = (self.tunable_split(geometry), self.listed.last_mut()) {
             listed.kernel_name =
                 Some(KernelSpec::Tiled(self.problem, Geometry { split: None, ..geometry }).to_string());
         }
@@ -121,8 +127,13 @@ impl Solutions {
         Ok(index)
     }
 
+    /// A split that an argument gives, so that it needs no kernel of its own.
+    fn tunable_split(&self, geometry: Geometry) -> Option<(Lite, Split)> {
+        self.problem.lite.zip(geometry.split.filter(|&split| split != Split::STREAM_K))
+    }
+
     fn kernel_for(&mut self, asked: Geometry) -> Result<(Geometry, Option<String>), Error> {
-        let Some((lite, split)) = self.problem.lite.zip(asked.split) else { return self.fit(asked) };
+        let Some((lite, split)) = self.tunable_split(asked) else { return self.fit(asked) };
         // One kernel serves every split.
         let (geometry, reason) = self.fit(Geometry { split: None, ..asked })?;
         Ok(match split.ways {
@@ -184,5 +195,11 @@ fn limits(problem: ProblemType, geometry: Geometry, target: &Target) -> Vec<Pred
     // A byte of positions covers 8 k.
     let whole_bytes =
         problem.lite.and_then(|lite| lite.sparse).map(|_| Predicate::SizeMultiple { index: Dimension::K, value: 8 });
-    grid.chain(whole_bytes).chain([Predicate::spans_below(KernelSpec::TILE_SPAN_LIMIT_BYTES, extents)]).collect()
+    // Stream-K counts the tiles of all batches in one word.
+    let few_tiles = (geometry.split == Some(Split::STREAM_K))
+        .then_some(Predicate::WorkgroupNumberCheck { index: 0, value: [geometry.m.into(), geometry.n.into(), 1] });
+    grid.chain(whole_bytes)
+        .chain(few_tiles)
+        .chain([Predicate::spans_below(KernelSpec::TILE_SPAN_LIMIT_BYTES, extents)])
+        .collect()
 }

@@ -69,6 +69,11 @@ pub enum Field {
     Parameter1,
     Amax,
     Synchronizer,
+    /// For Stream-K: the steps along K of a tile, and the least that a workgroup takes of those that are shared.
+    StepsPerTile,
+    StepsEach,
+    /// How many tiles have their steps shared. Without a synchronizer, it is the slices of each tile.
+    SharedTiles,
     Mean,
     InverseDeviation,
     Epsilon,

@@ -270,6 +270,9 @@ pub enum Predicate {
     },
     /// The tile's sides, and the ways.
     WorkgroupNumberCheck {
+        /// The host demands it, and never reads it.
+        #[serde(default)]
+        index: u32,
         value: [i32; 3],
     },
     /// As `BufferStoreOffsetLimitCheck`, for a C that is read.

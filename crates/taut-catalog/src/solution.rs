@@ -100,7 +100,7 @@ impl Solution {
         let on_any_gpu = Predicate::Gpu { value: Predicate::True.into() };
         Self {
             kernel_name: problem.lite.map(|_| name.clone()),
-            internal_args_support: problem.lite.map(InternalArguments::new),
+            internal_args_support: problem.lite.map(|lite| InternalArguments::new(lite, launch)),
             name,
             index,
             debug_kernel: false,
@@ -290,6 +290,8 @@ impl SizeMapping {
     /// The constants here make the host send exactly the buffers that [`crate::Arguments`] describes.
     fn new(problem: ProblemType, launch: Launch) -> Self {
         let (global_accumulation, workspace_slices) = match launch.split {
+            // Each workgroup may have a part of two tiles.
+            Some(Split::STREAM_K) => (4, 2),
             // The caller may ask for a split, and the host multiplies by the ways.
             _ if problem.lite.is_some() => (2, 1),
             None | Some(Split { accumulation: Accumulation::AtomicInD, .. }) => (0, 0),
@@ -313,7 +315,7 @@ impl SizeMapping {
             source_kernel: false,
             global_accumulation,
             workspace_size_per_elem_c: workspace_slices * problem.precision.sum().bytes(),
-            stream_k: 0,
+            stream_k: if launch.split == Some(Split::STREAM_K) { 3 } else { 0 },
             preload_kernargs: 0,
             pack_batch_dims: 0,
             lite: problem.lite.map(|lite| LiteMapping::new(problem.precision, lite, launch)),

@@ -11,7 +11,7 @@ pub enum Accumulation {
     Slices,
 }
 
-/// K is shared among `ways` workgroups, at least two, or [`Split::HOSTS_CHOICE`].
+/// K is shared among `ways` workgroups, at least two, or as the constants say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Split {
     pub ways: u16,
@@ -21,4 +21,6 @@ pub struct Split {
 impl Split {
     /// hipBLASLt splits as far as fills the GPU.
     pub const HOSTS_CHOICE: Self = Self { ways: 0, accumulation: Accumulation::Slices };
+    /// hipBLASLt chooses a grid, whose workgroups share the steps of all tiles evenly.
+    pub const STREAM_K: Self = Self { ways: 1, accumulation: Accumulation::Slices };
 }

@@ -41,7 +41,17 @@ pub fn with_features(plain: Vec<Case>, solution: &Solution) -> Vec<Case> {
     }));
     let can_split = solution.internal_args_support.is_some_and(|support| support.gsu) && lite.can_split();
     let mapping = &solution.size_mapping;
-    if can_split && mapping.global_accumulation == 2 && (is_ours(solution) || mapping.global_split_u < 0) {
+    if mapping.stream_k != 0 {
+        // Workgroups get more than the steps, a few steps, or parts of several tiles. With the last they get whole ones too.
+        cases
+            .iter_mut()
+            .zip([5, 3, 7, 2].into_iter().cycle())
+            .for_each(|(case, grid)| case.uses.multiprocessors = Some(grid));
+        let uses = Uses { multiprocessors: Some(3), ..all(0) };
+        cases.push(Case { sizes: [m + 1, n + 1, 2, 3 * u32::from(mapping.depth_u) + 8], uses, ..ragged });
+    }
+    let has_slices = mapping.global_accumulation == 2 || mapping.stream_k != 0;
+    if mapping.stream_k != 0 || can_split && has_slices && (is_ours(solution) || mapping.global_split_u < 0) {
         // Above 2,048 elements the host sums the slices two or four at a time.
         let (rows, depth) =
             (4 * m.div_ceil(4) + 2 * (solution.index.number().cast_unsigned() % 2), u32::from(mapping.depth_u));
@@ -50,7 +60,7 @@ pub fn with_features(plain: Vec<Case>, solution: &Solution) -> Vec<Case> {
     }
     for case in &mut cases {
         // No host splits a gradient of ours or a group, and those of AMD's that do wait for one another.
-        if !lite.can_split() || mapping.global_accumulation != 2 {
+        if !lite.can_split() || !has_slices {
             case.uses.ways = Some(1);
         }
         // The host sums a bias's gradient over one batch.

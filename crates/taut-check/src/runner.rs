@@ -169,6 +169,7 @@ impl<'a> Runner<'a> {
         let (gpu, modules) = self.devices.entry((target.name, profile)).or_insert_with(new_device);
         let [code, helper_code] = [self.code, self.helper_code].map(|paths| in_mode(paths, turn));
         let multiprocessors = solution.is_lite().then(|| Device::of(target).multiprocessors());
+        let multiprocessors = case.uses.multiprocessors.or(multiprocessors);
         let uses = Uses { multiprocessors, keeps_grid_apart: target.family == Family::Gfx12, ..case.uses };
         let (case, mut file) = (&Case { uses, ..*case }, code[0]);
         let outcome = case.run(solution, gpu.memory(), |name, launch: &Launch| {

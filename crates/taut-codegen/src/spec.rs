@@ -36,7 +36,7 @@ pub struct Geometry {
     /// A factor that goes from memory straight to registers. It needs matrix instructions, and must run along K unless
     /// the target has transposing loads for it.
     pub streamed: Option<Side>,
-    /// A kernel for hipBLASLt or hipSPARSELt has none of its own: an argument gives the ways.
+    /// A kernel for hipBLASLt or hipSPARSELt has none of its own but Stream-K: an argument gives the ways.
     pub split: Option<Split>,
 }
 
@@ -107,6 +107,10 @@ impl KernelSpec {
 
     pub fn arguments(&self, convention: Convention) -> Arguments {
         match *self {
+            Self::Tiled(
+                ProblemType { precision, lite: Some(lite), .. },
+                Geometry { split: Some(Split::STREAM_K), .. },
+            ) => Arguments::stream_k(precision, lite),
             Self::Tiled(problem, _) => Arguments::gemm(problem, convention),
             Self::Direct(problem) => Arguments::persistent_gemm(problem, convention),
             Self::Scale { precision, batching, .. } => Arguments::scale(precision.scalar, batching, convention),
@@ -167,6 +171,9 @@ impl fmt::Display for Geometry {
         }
         if let Some(side) = self.streamed {
             write!(f, "_stream{side:?}")?;
+        }
+        if self.split == Some(Split::STREAM_K) {
+            return f.write_str("_streamk");
         }
         let Some(Split { ways, accumulation }) = self.split else { return Ok(()) };
         let how = match accumulation {

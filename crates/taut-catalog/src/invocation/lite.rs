@@ -100,14 +100,37 @@ impl<'a> Host<'a> {
             .max(1)
     }
 
+    /// The real host chooses the grid and the ways by a model of its own. This takes the ways from the call, and without
+    /// them a workgroup for each multiprocessor.
+    fn stream_k_grid(self, call: &Call) -> Option<u32> {
+        (self.mapping.stream_k != 0).then(|| match self.ways(call) {
+            1 => call.multiprocessors.max(1),
+            ways => product(self.tiles(call)).saturating_mul(ways),
+        })
+    }
+
+    /// The three words after the first are for dividing by it, which our kernels do for themselves.
+    fn stream_k_words(self, call: &Call, grid: u32) -> [u32; 7] {
+        let (tiles, steps) = (product(self.tiles(call)), call.sizes[3].div_ceil(self.mapping.depth_u.into()).max(1));
+        let shared = if tiles >= grid { grid + tiles % grid } else { tiles };
+        let [each, shared] = match self.ways(call) {
+            1 => [shared.wrapping_mul(steps) / grid, shared],
+            ways => [steps / ways, ways],
+        };
+        [steps, 0, 0, tiles.wrapping_mul(steps), each, grid, shared]
+    }
+
     pub fn workspace_bytes(self, call: &Call) -> u64 {
         let ([x, y, batch], [tile_m, tile_n, _]) = (self.tiles(call), self.mapping.macro_tile.map(u32::from));
         let (ways, uses) = (self.ways(call), call.problem.lite.unwrap_or_default());
         let all = |factors: &[u32]| factors.iter().fold(1_u64, |all, &factor| all.saturating_mul(factor.into()));
         let slices = all(&[x, tile_m, y, tile_n, batch, self.mapping.workspace_size_per_elem_c, ways]);
+        let parts = self.stream_k_grid(call).filter(|&grid| ways == 1 && !product([x, y, batch]).is_multiple_of(grid));
+        let parts = parts.map_or(0, |grid| all(&[tile_m, tile_n, self.mapping.workspace_size_per_elem_c, grid]));
         let for_bias = call.outputs().saturating_mul(self.lite.workspace_size_per_elem_bias.into());
         let needs = [
             (ways > 1, slices),
+            (parts > 0, parts),
             (ways == 1 && uses.gradient == Some(Gradient::Result) && uses.bias.is_some(), for_bias),
             (self.signature.output_amax_d, all(&[x, y, batch, 4])),
         ];
@@ -116,13 +139,15 @@ impl<'a> Host<'a> {
 
     pub fn invocations(self, call: &Call) -> Result<Vec<Invocation>, Unlaunchable> {
         let (ways, [x, y, z]) = (self.ways(call), self.tiles(call));
+        let has_slices = self.mapping.global_accumulation == IN_SLICES || self.mapping.stream_k != 0;
         if self.signature.grouped_gemm {
             return Err(Unlaunchable::Unsupported("groupedGemm"));
-        } else if ways > 1 && (self.mapping.global_accumulation != IN_SLICES || self.signature.use_gradient) {
+        } else if ways > 1 && (!has_slices || self.signature.use_gradient) {
             return Err(Unlaunchable::Unsupported("globalSplitU, and no slices or a gradient"));
         }
         let groups = [x, y.wrapping_mul(ways), z];
         let groups = if self.header.version > 0 && !call.keeps_grid_apart { [product(groups), 1, 1] } else { groups };
+        let groups = self.stream_k_grid(call).map_or(groups, |grid| [grid, 1, 1]);
         let mut buffer = self.header(1, groups[0], call);
         self.record(&mut buffer, call);
         let sums_rows = self.sums_rows(call).then(|| self.row_sums(call));
@@ -188,11 +213,16 @@ impl<'a> Host<'a> {
         buffer.words(&call.sizes);
         buffer.pointers(&[(d, precision.output), (c, precision.output), (a, precision.input), (b, precision.input_b)]);
         metadata.iter().for_each(|&matrix| buffer.pointers(&[(matrix, DataType::I8)]));
+        let stream_k_grid = self.stream_k_grid(call);
+        if stream_k_grid.is_some() {
+            buffer.longs(&[call.workspace, if self.ways(call) > 1 { 0 } else { extras.synchronizer }]);
+        }
         buffer.strides(&[&[d, c, a, b], metadata].concat());
         buffer.scalars(
             precision.scalar,
             &[call.alpha[0], call.beta[0]][..1 + usize::from(self.solution.problem_type.use_beta)],
         );
+        stream_k_grid.into_iter().for_each(|grid| buffer.words(&self.stream_k_words(call, grid)));
         self.scales(buffer, call);
         if self.signature.use_bias.is_some()
             && call.problem.lite.is_some_and(|lite| lite.gradient == Some(Gradient::Result))

@@ -103,7 +103,8 @@ impl Solution {
             (mapping.stagger_stride_shift > 31, OutOfRange("staggerStrideShift")),
             (mapping.persistent().groups < -1, OutOfRange("persistentKernel")),
             (self.debug_kernel, Unsupported("debugKernel")),
-            (mapping.stream_k != 0, Unsupported("streamK")),
+            // The workgroups of AMD's wait for one another.
+            (mapping.stream_k != 0 && !self.name.starts_with("Taut_"), Unsupported("streamK")),
             (mapping.pack_batch_dims != 0, Unsupported("packBatchDims")),
             (mapping.preload_kernargs != 0 && !can_preload, OutOfRange("preloadKernargs")),
             (is_split && signature.use_initial_strides_cd, Unsupported("useInitialStridesCD and globalSplitU")),

@@ -14,13 +14,17 @@ impl Arguments {
     pub fn lite_gemm(precision: Precision, lite: Lite) -> Self {
         match lite.grouped {
             true => Self::default().packed(4, &[Count, Tuning]).packed(8, &[Records, Unused, Unused]),
-            false => Self::default().packed(4, &[Unused, Tuning]).with_record(precision, lite),
+            false => Self::default().packed(4, &[Unused, Tuning]).with_record(precision, lite, false),
         }
+    }
+
+    pub fn stream_k(precision: Precision, lite: Lite) -> Self {
+        Self::default().packed(4, &[Unused, Unused]).with_record(precision, lite, true)
     }
 
     /// One GEMM of a group, as the host lays it out.
     pub fn record(precision: Precision, lite: Lite) -> Self {
-        Self::default().with_record(precision, lite)
+        Self::default().with_record(precision, lite, false)
     }
 
     /// The same as the caller does.
@@ -57,14 +61,16 @@ impl Arguments {
         Self::default().packed(8, &[Workspace, Bias]).packed(4, &[M, N, Ldd])
     }
 
-    fn with_record(self, precision: Precision, lite: Lite) -> Self {
+    fn with_record(self, precision: Precision, lite: Lite, is_stream_k: bool) -> Self {
         let has_typed_bias = lite.bias.is_some() && lite.gradient != Some(Gradient::Result);
         self.packed(4, &[M, N, Batch, K])
             .packed(8, &[D, C, A, B])
             .packed(8, only(lite.sparse.is_some(), &[Metadata]))
+            .packed(8, only(is_stream_k, &[Workspace, Synchronizer]))
             .packed(4, &[Ldd, StrideD, Ldc, StrideC, Lda, StrideA, Ldb, StrideB])
             .packed(4, only(lite.sparse.is_some(), &[LdMetadata, StrideMetadata]))
             .packed(precision.scalar.bytes(), &[Alpha, Beta])
+            .packed(4, only(is_stream_k, &[StepsPerTile, Unused, Unused, Unused, StepsEach, Grid, SharedTiles]))
             .with_scales(lite)
             .packed(8, only(lite.bias.is_some(), &[Bias]))
             .packed(4, only(has_typed_bias, &[BiasType, StrideBias]))

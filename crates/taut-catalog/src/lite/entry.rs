@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Activations, Along, Gradient, Lite, Scales};
-use crate::{DataType, Launch, Precision, ProblemType, Rounding, Side, Transpose};
+use crate::{DataType, Launch, Precision, ProblemType, Rounding, Side, Split, Transpose};
 
 /// What the host shapes the arguments by.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -195,11 +195,12 @@ pub struct InternalArguments {
 }
 
 impl InternalArguments {
-    pub(crate) fn new(lite: Lite) -> Self {
+    pub(crate) fn new(lite: Lite, launch: Launch) -> Self {
+        let is_tunable = launch.split != Some(Split::STREAM_K);
         Self {
             version: 0,
-            gsu: lite.can_split(),
-            wgm: true,
+            gsu: is_tunable && lite.can_split(),
+            wgm: is_tunable,
             stagger_u: false,
             use_universal_args: true,
             use_sfc: false,

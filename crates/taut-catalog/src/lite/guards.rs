@@ -74,7 +74,7 @@ impl Predicate {
             ActivationEnumWhiteList { value } => !is_active || value.contains(&extras.activation),
             ActivationComputeType { value } => !is_active || value == type_name(precision.scalar),
             ActivationNoGuard { value } | SwizzleTensorA { value } | SwizzleTensorB { value } => !value,
-            WorkgroupNumberCheck { value: [m, n, ways] } => {
+            WorkgroupNumberCheck { value: [m, n, ways], .. } => {
                 let tiles = |size: u32, tile: i32| u64::from(size.div_ceil(tile.max(1).cast_unsigned()));
                 let [rows, columns, batch, _] = call.sizes;
                 let each = u64::from(batch) * u64::from(ways.unsigned_abs());

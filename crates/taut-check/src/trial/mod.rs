@@ -24,8 +24,8 @@ use crate::Liberties;
 /// grid's second round, and the wide reducing kernels.
 const MULTIPROCESSORS: u32 = 1;
 
-/// Of the host's far longer buffer, as many as a kernel that does not split K may touch.
-const SYNCHRONIZER_WORDS: usize = 4;
+/// Of the host's far longer buffer, as many as a kernel may touch: with Stream-K, one for each wave of each shared tile.
+const SYNCHRONIZER_WORDS: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Operand {

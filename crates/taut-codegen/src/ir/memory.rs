@@ -1,5 +1,6 @@
 //! Loads and stores: one instruction for each width and each kind of memory.
 
+use taut_isa::Family;
 use taut_isa::Op::{self, *};
 
 use super::{Arg, Builder, File, Instr, Long, Reg, Value};
@@ -90,6 +91,12 @@ impl Place {
     }
 }
 
+/// Cache bits.
+const GLC: u8 = 1;
+const DLC: u8 = 4;
+const SC1: u8 = 4;
+const DEVICE_SCOPE: u8 = 2 << 3;
+
 /// The largest immediate offset that a global access takes on every family.
 const MAX_GLOBAL_OFFSET_BYTES: u32 = 2047;
 /// The reach of an LDS access's immediate offset.
@@ -160,11 +167,42 @@ impl Builder {
         self.emit(self.access(op, Arg::NONE, to, from.reg.into()));
     }
 
+    /// A store that every compute unit can load, once [`Builder::await_stores`] has passed. The cache bits here and in
+    /// [`Builder::load_published`] are those of LLVM's relaxed atomics of agent scope.
+    pub fn publish(&self, from: Data, to: Place) {
+        let cache = match self.target.family {
+            Family::Gfx94 => SC1,
+            Family::Gfx12 => DEVICE_SCOPE,
+            _ => 0,
+        };
+        let op = from.pick(4, &[GlobalStoreB32, GlobalStoreB64, GlobalStoreB128]);
+        self.emit(self.access(op, Arg::NONE, to, from.reg.into()).with_mods(|mods| mods.cache = cache));
+    }
+
+    /// A load that takes no copy from a cache which other compute units do not share.
+    pub fn load_published(&self, to: Data, from: Place) {
+        let cache = match self.target.family {
+            Family::Gfx94 => SC1,
+            Family::Gfx10 => GLC | DLC,
+            Family::Gfx12 => DEVICE_SCOPE,
+            _ => GLC,
+        };
+        let op = to.pick(4, &[GlobalLoadB32, GlobalLoadB64, GlobalLoadB128]);
+        self.emit(self.access(op, to.reg.into(), from, Arg::NONE).with_mods(|mods| mods.cache = cache));
+    }
+
+    pub fn await_stores(&self) {
+        self.emit(match self.target.family {
+            Family::Gfx12 => Instr::control(SWaitStorecnt, 0),
+            Family::Gfx10 | Family::Gfx11 => Instr::new(SWaitcntVscnt, Arg::NONE, [Arg::NULL]),
+            _ => Instr::control(SWaitcnt, 0),
+        });
+    }
+
     /// An atomic that is seen by the whole GPU. It returns the old value unless `old` is [`Arg::NONE`].
     pub fn atomic(&self, op: Op, old: Arg, at: Place, operand: Reg) {
         // Before gfx12 every atomic executes in the shared cache; from then on it must ask to.
-        const DEVICE_SCOPE: u8 = 2 << 3;
-        let cache = if self.target.family >= taut_isa::Family::Gfx12 { DEVICE_SCOPE } else { 0 };
+        let cache = if self.target.family >= Family::Gfx12 { DEVICE_SCOPE } else { 0 };
         self.emit(self.access(op, old, at, operand.into()).with_mods(|mods| mods.cache = cache));
     }
 

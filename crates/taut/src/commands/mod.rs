@@ -23,7 +23,7 @@ pub type Outcome = Result<ExitCode, Box<dyn Error>>;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Build a kernel library for rocBLAS, from AMD's logic files or the built-in recipe
+    /// Build a kernel library for rocBLAS, hipBLASLt or hipSPARSELt, from AMD's logic files or the built-in recipe
     Build(build::Arguments),
     /// Run a library's kernels on the strict emulator, and compare their results with a reference
     Check(check::Arguments),

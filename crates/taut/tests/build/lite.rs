@@ -58,6 +58,21 @@ fn each_feature_of_logic_gives_kernels_that_pass_check() {
 }
 
 #[test]
+fn stream_k_kernels_pass_check() {
+    let sandbox = Sandbox::new();
+    let logic = lite_logic(&["UseBias: 1", "Activation: true", "ActivationType: hipblaslt_all"]);
+    let logic = logic.replace("    MacroTile0", "    StreamK: 3\n    MacroTile0").replace("[8, 8, 2]", "[8, 8, 1]");
+    sandbox.write("lite.yaml", &logic);
+    for arch in ["gfx803", "gfx90a", "gfx942", "gfx1010", "gfx1100", "gfx1201"] {
+        let substitutions =
+            &sandbox.targets(&format!("lite.yaml --from gfx1100 --arch {arch} -o {arch}"))[0]["substitutions"];
+        assert!(substitutions.as_array().unwrap().iter().all(|one| one["built"].to_string().contains("_streamk")));
+        assert_eq!(sandbox.report(&format!("check {arch}"))["targets"][0]["passed"], 2, "{arch}");
+    }
+    sandbox.build("lite.yaml --arch gfx1100 --strict -o strict");
+}
+
+#[test]
 fn a_deep_problem_is_split_and_a_skinny_one_gets_a_small_tile() {
     let sandbox = Sandbox::new();
     sandbox.build("--for hipblaslt --arch gfx1031 -o out");

@@ -19,6 +19,7 @@ mod seat;
 mod share;
 mod source;
 mod staging;
+mod stream_k;
 mod streaming;
 mod sums;
 mod tail;
@@ -54,6 +55,9 @@ pub fn write<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan) {
         let results = output::Sums { kind: plan.math.sum, at: &|row, column| sums.get(b, row, column) };
         return output(inputs, plan).write(b, &patch(b, inputs, plan, &share, &sums), results);
     };
+    if let Some(step_depth) = plan.stream_k {
+        return stream_k::write(b, inputs, plan, lite, &sums, step_depth);
+    }
     let tuning = inputs.word(Field::Tuning);
     let write = |inputs: &Inputs<'b>, workgroup: [Value<'b>; 3]| {
         write_lite(b, inputs, plan, lite, &Share::find_lite(b, inputs, plan, workgroup, tuning), &sums);
@@ -73,13 +77,26 @@ fn write_lite<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, lite: Lite, 
     b.when(share.depth.is_not_zero(), || multiply(b, inputs, plan, share, sums));
     let largest = lite.amax.then(|| Largest::new(b));
     sums.gather_teams(b);
-    let (precision, patch) = (plan.problem.precision, patch(b, inputs, plan, share, sums));
-    let epilogue = Epilogue { b, inputs, precision, lite, bias_type: None, largest: largest.as_ref() };
-    let results = output::Sums { kind: plan.math.sum, at: &|row, column| sums.get(b, row, column) };
-    b.either(share.ways.above(1), || epilogue.write_slice(&patch, results), || epilogue.write(&patch, results));
+    write_results(b, inputs, plan, lite, share, sums, largest.as_ref());
     if let Some(largest) = &largest {
         largest.finish(b, inputs, share.tiles[0] * share.tiles[1] * inputs.word(Field::Batch));
     }
+}
+
+/// To a slice of the workspace if K is split, or else through the epilogue.
+fn write_results<'b>(
+    b: &'b Builder,
+    inputs: &Inputs<'b>,
+    plan: &Plan,
+    lite: Lite,
+    share: &Share<'b>,
+    sums: &Sums<'_>,
+    largest: Option<&Largest>,
+) {
+    let (precision, patch) = (plan.problem.precision, patch(b, inputs, plan, share, sums));
+    let epilogue = Epilogue { b, inputs, precision, lite, bias_type: None, largest };
+    let results = output::Sums { kind: plan.math.sum, at: &|row, column| sums.get(b, row, column) };
+    b.either(share.ways.above(1), || epilogue.write_slice(&patch, results), || epilogue.write(&patch, results));
 }
 
 fn multiply<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, share: &Share<'b>, sums: &Sums<'_>) {

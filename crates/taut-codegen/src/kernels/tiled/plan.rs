@@ -21,6 +21,8 @@ pub struct Plan {
     pub target: &'static Target,
     pub problem: ProblemType,
     pub split: Option<Split>,
+    /// For Stream-K, the length of K that the host counts as a step.
+    pub stream_k: Option<u32>,
     pub threads: u32,
     pub teams: u32,
     pub math: Math,
@@ -110,12 +112,14 @@ impl Plan {
             // The load leaves neighbouring rows in neighbouring lanes.
             axes[side].run = 1;
         }
-        let (split, products) = (geometry.split, products::of_slice(problem, math, axes));
+        let (mut split, products) = (geometry.split, products::of_slice(problem, math, axes));
+        let stream_k = split.take_if(|split| *split == Split::STREAM_K).map(|_| geometry.depth.into());
         let (depth, layouts, lead, staged_tail) = (0, [None; 2], 0, None);
         Ok(Self {
             target,
             problem,
             split,
+            stream_k,
             threads,
             teams,
             math,
@@ -249,6 +253,10 @@ fn check(problem: ProblemType, geometry: Geometry, target: &Target) -> Result<()
         Err(Unfit::Shape("only matrix instructions can take a streamed factor"))
     } else if streamed.is_some() && problem.thinning(0) != problem.thinning(1) {
         Err(Unfit::Shape("a sparse product streams no factor"))
+    } else if split == Some(Split::STREAM_K) && (teams > 1 || !problem.lite.is_some_and(Lite::can_split)) {
+        Err(Unfit::Shape("Stream-K is for one team, and for no group, gradient or amax"))
+    } else if split == Some(Split::STREAM_K) {
+        within("results per thread", u32::from(m) * u32::from(n) / u32::from(threads), 512)
     } else if split.is_some() && problem.lite.is_some() {
         Err(Unfit::Shape("its host, and not the kernel, says how K is split"))
     } else if split.is_some() && problem.precision.output.is_fp8() {

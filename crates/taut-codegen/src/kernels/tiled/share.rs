@@ -48,8 +48,7 @@ impl<'b> Share<'b> {
     ) -> Self {
         let can_split = plan.problem.lite.is_some_and(Lite::can_split);
         let (ways, mapping) = (if can_split { tuning & 0xff } else { b.value(1) }, (tuning / 0x100) & 0xff);
-        let tiles =
-            [(0, Field::M), (1, Field::N)].map(|(side, size)| inputs.word(size).div_ceil(plan.axes[side].extent()));
+        let tiles = Self::tiles(inputs, plan);
         let band = b.select(mapping.above(1), mapping, ways * band_width(plan, 1)).min(WIDEST_BAND);
         let [x, y] = in_bands([x, y], [tiles[0], tiles[1] * ways], band.ilog2());
         if !can_split {
@@ -74,6 +73,29 @@ impl<'b> Share<'b> {
             share.depth.set(depth);
         });
         share
+    }
+
+    /// For Stream-K: `depth` of K from `first_k` on, in the `nth` of the tiles of all batches.
+    pub fn of_steps(
+        b: &'b Builder,
+        inputs: &Inputs<'b>,
+        plan: &Plan,
+        nth: Value<'b>,
+        [first_k, depth]: [Value<'b>; 2],
+        [ways, way]: [Value<'b>; 2],
+    ) -> Self {
+        let tiles = Self::tiles(inputs, plan);
+        let (columns, row) = nth.div_rem(tiles[0]);
+        let (batch, column) = columns.div_rem(tiles[1]);
+        let [x, y] = in_bands([row, column].map(Value::uniform), tiles, b.value(band_width(plan, 1).ilog2()));
+        let whole = Self::whole(b, inputs, plan, [x, y, batch.uniform()], tiles);
+        let first_k = first_k.min(whole.depth);
+        Self { ways, way, first_k, depth: (whole.depth - first_k).min(depth), ..whole }
+    }
+
+    /// Along M and N. Only rocBLAS passes them.
+    pub fn tiles(inputs: &Inputs<'b>, plan: &Plan) -> [Value<'b>; 2] {
+        [(0, Field::M), (1, Field::N)].map(|(side, size)| inputs.word(size).div_ceil(plan.axes[side].extent()))
     }
 
     /// With all of K, in a register of its own.

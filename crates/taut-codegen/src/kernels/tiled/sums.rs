@@ -99,6 +99,20 @@ impl<'a> Sums<'a> {
         Data::whole(sum)
     }
 
+    /// All the registers, in runs that one access can move.
+    pub fn pieces(&self) -> impl Iterator<Item = Reg> {
+        self.tuples.iter().flat_map(|tuple| tuple.chunks(tuple.bytes().min(Data::MAX_BYTES) / 4))
+    }
+
+    /// Adds to one of the pieces.
+    pub fn add(&self, b: &Builder, piece: Reg, parts: impl IntoIterator<Item = Reg>) {
+        let total = b.in_vector_registers(piece);
+        parts.into_iter().for_each(|part| numeric::add(b, self.plan.math.sum, total, total, part));
+        if total != piece {
+            b.copy_tuple(piece, total);
+        }
+    }
+
     /// Adds the other teams' sums to the first team's, through LDS and in a fixed order. Only that team stays active.
     pub fn gather_teams(&self, b: &Builder) {
         if self.plan.teams == 1 {
@@ -107,8 +121,7 @@ impl<'a> Sums<'a> {
         let slot_bytes = self.plan.threads * Data::MAX_BYTES;
         let own = Place::lds(b.thread() * Data::MAX_BYTES);
         let first_teams = Place::lds(b.thread() % self.plan.team_threads() * Data::MAX_BYTES);
-        let in_pieces = |tuple: &Reg| tuple.chunks(tuple.bytes().min(Data::MAX_BYTES) / 4);
-        let pieces: Vec<_> = self.tuples.iter().flat_map(in_pieces).collect();
+        let pieces: Vec<_> = self.pieces().collect();
         for round in pieces.chunks((self.plan.lds_bytes().min(LDS_OFFSET_BYTES) / slot_bytes) as usize) {
             let slots = || (0..).map(|slot| slot * slot_bytes).zip(round.iter().copied());
             b.barrier();
@@ -121,18 +134,12 @@ impl<'a> Sums<'a> {
 
     fn add_other_teams(&self, b: &Builder, piece: Reg, first_teams: Place) {
         const READS_IN_FLIGHT: usize = 4;
-        let total = b.in_vector_registers(piece);
         let read = |&team: &u32| {
             let theirs = b.vgprs(piece.len.into());
             b.load(Data::whole(theirs), first_teams.plus(team * self.plan.team_threads() * Data::MAX_BYTES));
             theirs
         };
-        for others in (1..self.plan.teams).collect::<Vec<_>>().chunks(READS_IN_FLIGHT) {
-            let parts: Vec<_> = others.iter().map(read).collect();
-            parts.into_iter().for_each(|part| numeric::add(b, self.plan.math.sum, total, total, part));
-        }
-        if total != piece {
-            b.copy_tuple(piece, total);
-        }
+        let others: Vec<_> = (1..self.plan.teams).collect();
+        self.add(b, piece, others.chunks(READS_IN_FLIGHT).flat_map(|some| some.iter().map(read).collect::<Vec<_>>()));
     }
 }

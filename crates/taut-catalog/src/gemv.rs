@@ -3,9 +3,9 @@
 use crate::{Call, DataType, Precision, Transpose};
 
 /// The GPUs on which it does so.
-const ARCHITECTURES: [&str; 11] = [
-    "gfx906", "gfx908", "gfx90a", "gfx1010", "gfx1030", "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150",
-    "gfx1151",
+const ARCHITECTURES: [&str; 13] = [
+    "gfx906", "gfx908", "gfx90a", "gfx1010", "gfx1011", "gfx1012", "gfx1030", "gfx1100", "gfx1101", "gfx1102",
+    "gfx1103", "gfx1150", "gfx1151",
 ];
 
 /// A vector whose elements lie further apart than this often counts as too scattered.

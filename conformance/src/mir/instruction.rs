@@ -79,11 +79,14 @@ fn without_family(name: &str) -> &str {
     name.rsplit_once("_gfx").map_or(name.trim_end_matches("_vi"), |(shared, _)| shared)
 }
 
-/// Reads `Reg:VGPR2_VGPR3>` or `Imm:4>`.
+/// Reads `Reg:VGPR2_VGPR3>`, `Imm:4>`, or `Expr:lit(0x1)>` for a literal that an inline constant could stand for.
 fn operand(shown: &str) -> String {
     match shown.split_once('>').and_then(|(operand, _)| operand.split_once(':')) {
         Some(("Reg", name)) => format!("${}", without_family(name).to_lowercase()),
         Some(("Imm", value)) => value.to_owned(),
+        Some(("Expr", literal)) if literal.starts_with("lit(0x") => {
+            u32::from_str_radix(literal["lit(0x".len()..].trim_end_matches(')'), 16).unwrap().to_string()
+        }
         _ => panic!("llvm-mc shows an unknown kind of operand: {shown}"),
     }
 }

@@ -69,6 +69,8 @@ pub enum Fault {
     ZeroSize,
     /// The host would launch a kernel with more threads than it takes.
     BadLaunch,
+    /// A solution has a bias, but no list of its types or sources.
+    NoBiasList,
     BadMapping,
     BadExtOps,
     BadTransform,
@@ -142,6 +144,7 @@ impl Fault {
                 "would launch a kernel on data that it was not made for",
             ),
             Self::ZeroSize => "would crash with SIGFPE, or fail the launch",
+            Self::NoBiasList => "would crash with SIGSEGV when a program asks for the solution by its index",
             Self::BadMapping => "would still pick solutions itself, but fail to find them by index",
             Self::BadExtOps => "would fail its softmax, layer norm and amax calls",
             Self::BadTransform => "would fail its matrix transforms",

@@ -20,6 +20,9 @@ pub struct LiteSignature {
     /// Of the operands, by number.
     #[serde(default)]
     pub bias_src_white_list: Vec<u8>,
+    /// With a bias, the host reads the first of this list and of the one above when it looks a solution up by index.
+    #[serde(default)]
+    pub bias_data_type_white_list: Vec<String>,
     #[serde(default)]
     pub use_e: bool,
     #[serde(default)]
@@ -61,6 +64,7 @@ impl LiteSignature {
             e_type: type_name(lite.aux.unwrap_or(precision.output)).into(),
             use_bias: lite.bias,
             bias_src_white_list: vec![lite.bias_source()],
+            bias_data_type_white_list: Lite::bias_type_names(precision),
             use_e: lite.aux.is_some(),
             use_gradient: lite.gradient.is_some(),
             use_scale_ab: lite.scale_ab,
@@ -115,6 +119,10 @@ impl Lite {
             Some(Gradient::Factor(side)) => side as u8,
             _ => 3,
         }
+    }
+
+    pub(crate) fn bias_type_names(precision: Precision) -> Vec<String> {
+        Self::bias_types(precision).iter().map(|&kind| type_name(kind).into()).collect()
     }
 
     pub(crate) fn sparse_number(self) -> u8 {

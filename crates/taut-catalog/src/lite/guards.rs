@@ -39,8 +39,7 @@ impl Lite {
             SwizzleTensorB { value: false },
         ]);
         if self.bias.is_some() {
-            let value = Self::bias_types(precision).iter().map(|&kind| type_name(kind).into()).collect();
-            guards.push(BiasDataTypeWhiteList { value });
+            guards.push(BiasDataTypeWhiteList { value: Self::bias_type_names(precision) });
         }
         if self.activations != Activations::None {
             guards.push(ActivationEnumWhiteList { value: self.offered(precision).to_vec() });

@@ -44,6 +44,9 @@ impl Summary {
         if let Some(key) = zero_size(solution, kind) {
             self.report(part, Fault::ZeroSize, format!("its solution {index} has 0 in `{key}`"));
         }
+        if let Some(key) = lacking_bias_list(&solution["problemType"]).filter(|_| kind == Kind::Hipblaslt) {
+            self.report(part, Fault::NoBiasList, format!("its solution {index} has a bias, and nothing in `{key}`"));
+        }
         let takes = Guards::default().passing(&solution["problemPredicate"]);
         let class = Class { takes, declared: Guards::declared_by(solution), label: types::label(solution) };
         self.classes.entry(class).or_default().push(index);
@@ -104,6 +107,11 @@ impl Summary {
             self.findings.push(Finding::new(fault, part.path, cause));
         }
     }
+}
+
+fn lacking_bias_list(problem: &Value) -> Option<&'static str> {
+    let has_bias = problem["useBias"].integer().is_some_and(|along| along != 0);
+    ["biasDataTypeWhiteList", "biasSrcWhiteList"].into_iter().find(|&key| has_bias && problem[key].list().is_empty())
 }
 
 /// The key of a size that the host divides by, or launches with, if it is 0.

@@ -159,6 +159,7 @@ fn what_the_files_say_must_agree() {
         "missing_helpers",
         "Cijk_SB_",
     );
+    find(shard, |all| all["solutions"][0]["problemType"]["useBias"] = 1.into(), shard, "no_bias_list", "biasDataType");
     find(MAPPING, |all| take(all, "/1"), MAPPING, "bad_mapping", "gives `Half_gfx1030` for solution 1");
     find(
         EXT_OPS,

@@ -122,6 +122,10 @@ impl Solution {
         self.kernel_name.as_ref().unwrap_or(&self.name)
     }
 
+    pub fn is_ours(&self) -> bool {
+        self.name.starts_with("Taut_")
+    }
+
     /// Whether it is for hipBLASLt or hipSPARSELt.
     pub fn is_lite(&self) -> bool {
         self.kernel_name.is_some()

@@ -3,7 +3,6 @@
 use taut_catalog::{Activation, DataType, Predicate, Solution};
 
 use crate::cases::conjuncts;
-use crate::runner::is_ours;
 use crate::{Case, Uses};
 
 /// `plain` has a ragged case, one of a whole tile with beta 0, and at least four others.
@@ -50,8 +49,8 @@ pub fn with_features(plain: Vec<Case>, solution: &Solution) -> Vec<Case> {
         let uses = Uses { multiprocessors: Some(3), ..all(0) };
         cases.push(Case { sizes: [m + 1, n + 1, 2, 3 * u32::from(mapping.depth_u) + 8], uses, ..ragged });
     }
-    let has_slices = mapping.global_accumulation == 2 || mapping.stream_k != 0;
-    if mapping.stream_k != 0 || can_split && has_slices && (is_ours(solution) || mapping.global_split_u < 0) {
+    if mapping.stream_k != 0 || can_split && mapping.has_slices() && (solution.is_ours() || mapping.global_split_u < 0)
+    {
         // Above 2,048 elements the host sums the slices two or four at a time.
         let (rows, depth) =
             (4 * m.div_ceil(4) + 2 * (solution.index.number().cast_unsigned() % 2), u32::from(mapping.depth_u));
@@ -60,7 +59,7 @@ pub fn with_features(plain: Vec<Case>, solution: &Solution) -> Vec<Case> {
     }
     for case in &mut cases {
         // No host splits a gradient of ours or a group, and those of AMD's that do wait for one another.
-        if !lite.can_split() || !has_slices {
+        if !lite.can_split() || !mapping.has_slices() {
             case.uses.ways = Some(1);
         }
         // The host sums a bias's gradient over one batch.

@@ -8,7 +8,7 @@ use taut_isa::Target;
 use taut_library::{Library, OpenError};
 
 use crate::listing::Listing;
-use crate::runner::{Runner, Verdict, is_ours};
+use crate::runner::{Runner, Verdict};
 use crate::subjects::{self, Subject};
 use crate::{Finding, Report, TargetReport, side};
 
@@ -93,7 +93,7 @@ impl TargetPlan {
     fn new(library: &Library, target: &'static Target, selection: Selection) -> Self {
         let folder = library.folder(target.name);
         let Listing { mut groups, mut findings } = Listing::read(&folder);
-        let is_ours = groups.iter().flat_map(|group| &group.kernels).all(|listed| is_ours(&listed[0]));
+        let is_ours = groups.iter().flat_map(|group| &group.kernels).all(|listed| listed[0].is_ours());
         let mut report = TargetReport { arch: target.name, ..TargetReport::default() };
         let mut side_kernels = side::list(&folder, target, &mut report);
         findings.append(&mut report.findings);

@@ -16,10 +16,6 @@ use crate::{Case, Failure, Finding, Liberties, Uses};
 /// For one wave. The longest case needs well under half of it.
 const STEP_LIMIT: u64 = 20_000_000;
 
-pub fn is_ours(solution: &Solution) -> bool {
-    solution.name.starts_with("Taut_")
-}
-
 /// How a kernel did. It stops at its first failure.
 #[derive(Default)]
 pub struct Verdict {
@@ -44,7 +40,7 @@ enum Profile {
 impl Profile {
     /// Any three turns in a row meet every value of every switch.
     fn of(solution: &Solution, liberties: Liberties, turn: usize) -> Self {
-        if is_ours(solution) {
+        if solution.is_ours() {
             return Self::Ours(turn % 3);
         }
         let can_skip = solution.size_mapping.preload_kernargs != 0 && !liberties.preloading;

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use taut_catalog::{Convention, DataType, ProblemType, Solution, Unlaunchable};
 
 use crate::listing::{Group, Listed};
-use crate::runner::is_ours;
 use crate::{Case, Finding, NoCases, TargetReport, cases, sample};
 
 /// A kernel and its cases.
@@ -79,7 +78,8 @@ fn problem_of(solution: &Solution) -> Result<ProblemType, Obstacle> {
         || Obstacle::Skip(format!("Taut knows no such GEMM from {} to {}", signature.a_type, signature.d_type));
     let problem = solution.problem().ok_or_else(unknown)?;
     // Tensile has since stopped writing the limits that these kernels have.
-    if problem.precision.input == DataType::I8x4 && solution.convention() == Convention::Current && !is_ours(solution) {
+    if problem.precision.input == DataType::I8x4 && solution.convention() == Convention::Current && !solution.is_ours()
+    {
         return Err(Obstacle::Skip("no rocBLAS that reads this catalog asks for packed int8".into()));
     }
     solution.launchable().map(|()| problem).map_err(|why| match why {

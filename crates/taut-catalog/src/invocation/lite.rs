@@ -1,7 +1,7 @@
 //! The launches that hipBLASLt and hipSPARSELt make. Their arguments are packed, with no padding.
 
 use super::packer::workspace;
-use super::{IN_ONE_KERNEL, IN_SLICES, Invocation, Unlaunchable, gemm};
+use super::{IN_ONE_KERNEL, Invocation, Unlaunchable, gemm};
 use crate::lite::SYNCHRONIZER_WORDS;
 use crate::{
     Activations, Along, Call, DataType, Gradient, InternalArguments, LiteMapping, LiteSignature, Matrix, Scales,
@@ -109,7 +109,7 @@ impl<'a> Host<'a> {
         })
     }
 
-    /// The three words after the first are for dividing by it, which our kernels do for themselves.
+    /// The two words after the first are for dividing by it, which our kernels do for themselves.
     fn stream_k_words(self, call: &Call, grid: u32) -> [u32; 7] {
         let (tiles, steps) = (product(self.tiles(call)), call.sizes[3].div_ceil(self.mapping.depth_u.into()).max(1));
         let shared = if tiles >= grid { grid + tiles % grid } else { tiles };
@@ -139,10 +139,9 @@ impl<'a> Host<'a> {
 
     pub fn invocations(self, call: &Call) -> Result<Vec<Invocation>, Unlaunchable> {
         let (ways, [x, y, z]) = (self.ways(call), self.tiles(call));
-        let has_slices = self.mapping.global_accumulation == IN_SLICES || self.mapping.stream_k != 0;
         if self.signature.grouped_gemm {
             return Err(Unlaunchable::Unsupported("groupedGemm"));
-        } else if ways > 1 && (!has_slices || self.signature.use_gradient) {
+        } else if ways > 1 && (!self.mapping.has_slices() || self.signature.use_gradient) {
             return Err(Unlaunchable::Unsupported("globalSplitU, and no slices or a gradient"));
         }
         let groups = [x, y.wrapping_mul(ways), z];

@@ -11,7 +11,7 @@ mod packer;
 
 pub use lite::Records;
 
-use crate::{Call, Solution};
+use crate::{Call, SizeMapping, Solution};
 
 /// One kernel launch.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +38,13 @@ pub enum Unlaunchable {
 const IN_D: u8 = 0;
 const IN_SLICES: u8 = 2;
 const IN_ONE_KERNEL: u8 = 3;
+
+impl SizeMapping {
+    /// Whether a split of K goes to slices of the workspace, which another kernel sums.
+    pub fn has_slices(&self) -> bool {
+        self.global_accumulation == IN_SLICES || self.stream_k != 0
+    }
+}
 
 impl Solution {
     /// In order. There are none if D is empty.
@@ -104,7 +111,7 @@ impl Solution {
             (mapping.persistent().groups < -1, OutOfRange("persistentKernel")),
             (self.debug_kernel, Unsupported("debugKernel")),
             // The workgroups of AMD's wait for one another.
-            (mapping.stream_k != 0 && !self.name.starts_with("Taut_"), Unsupported("streamK")),
+            (mapping.stream_k != 0 && !self.is_ours(), Unsupported("streamK")),
             (mapping.pack_batch_dims != 0, Unsupported("packBatchDims")),
             (mapping.preload_kernargs != 0 && !can_preload, OutOfRange("preloadKernargs")),
             (is_split && signature.use_initial_strides_cd, Unsupported("useInitialStridesCD and globalSplitU")),

@@ -236,7 +236,8 @@ impl Plan {
 }
 
 fn check(problem: ProblemType, geometry: Geometry, target: &Target) -> Result<(), Unfit> {
-    let Geometry { m, n, depth, threads, teams, unit, streamed, split } = geometry;
+    let Geometry { m, n, depth, threads, teams, unit, streamed, mut split } = geometry;
+    let is_stream_k = split.take_if(|split| *split == Split::STREAM_K).is_some();
     let adds_narrow_sums_to_d = |split: Split| {
         split.accumulation == Accumulation::AtomicInD && !Helper::allows(problem.precision, split.accumulation)
     };
@@ -253,10 +254,8 @@ fn check(problem: ProblemType, geometry: Geometry, target: &Target) -> Result<()
         Err(Unfit::Shape("only matrix instructions can take a streamed factor"))
     } else if streamed.is_some() && problem.thinning(0) != problem.thinning(1) {
         Err(Unfit::Shape("a sparse product streams no factor"))
-    } else if split == Some(Split::STREAM_K) && (teams > 1 || !problem.lite.is_some_and(Lite::can_split)) {
+    } else if is_stream_k && (teams > 1 || !problem.lite.is_some_and(Lite::can_split)) {
         Err(Unfit::Shape("Stream-K is for one team, and for no group, gradient or amax"))
-    } else if split == Some(Split::STREAM_K) {
-        within("results per thread", u32::from(m) * u32::from(n) / u32::from(threads), 512)
     } else if split.is_some() && problem.lite.is_some() {
         Err(Unfit::Shape("its host, and not the kernel, says how K is split"))
     } else if split.is_some() && problem.precision.output.is_fp8() {

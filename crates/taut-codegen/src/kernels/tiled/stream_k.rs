@@ -93,7 +93,7 @@ pub fn write<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan, lite: Lite, s
             turn.increase(inputs.word(Field::Grid));
         });
         b.when(left.is_not_zero(), || {
-            sums.pieces().for_each(|piece| b.clear(piece));
+            sums.clear(b);
             // The next piece of work overwrites LDS.
             b.barrier();
         });
@@ -121,7 +121,7 @@ fn join<'b>(
     };
     let next_place = |cursor: Long<'b>, piece: Reg, access: &dyn Fn(Place)| {
         access(Place::memory_from(cursor, b.thread() * piece.bytes()));
-        cursor.set(cursor.plus_product(b.value(piece.bytes()), plan.threads));
+        cursor.increase(b.value(piece.bytes()).widening_mul(plan.threads));
     };
     let cursor = part_of(workgroup);
     for &piece in &pieces {
@@ -136,7 +136,7 @@ fn join<'b>(
     let is_last = (b.value(earlier).uniform() + count).at_least(steps);
     b.when(is_last, || {
         in_first_lane(&|| b.atomic(Op::GlobalAtomicSwapB32, b.vgprs(1).into(), counter, b.zeros(1)));
-        pieces.iter().for_each(|&piece| b.clear(piece));
+        sums.clear(b);
         let workgroup = ranges.owner(b, start).variable();
         b.repeat(|_| {
             let cursor = part_of(workgroup);

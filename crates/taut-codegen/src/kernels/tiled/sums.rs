@@ -31,9 +31,14 @@ impl<'a> Sums<'a> {
             true => b.registers(File::Accumulator, words),
             false => b.vgprs_from_bank(words, math.sum_bank(index * rows_per_tuple / m.count, words)),
         };
-        let tuples: Vec<_> = (0..m.count * n.count / rows_per_tuple).map(tuple).collect();
-        tuples.iter().for_each(|&tuple| b.clear(tuple));
-        Self { plan, rows_per_tuple, entry_bytes, tuples, negated: Cell::default() }
+        let tuples = (0..m.count * n.count / rows_per_tuple).map(tuple).collect();
+        let sums = Self { plan, rows_per_tuple, entry_bytes, tuples, negated: Cell::default() };
+        sums.clear(b);
+        sums
+    }
+
+    pub fn clear(&self, b: &Builder) {
+        self.tuples.iter().for_each(|&tuple| b.clear(tuple));
     }
 
     fn entry(&self, [row, column]: [u32; 2]) -> Data {

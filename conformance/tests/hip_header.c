@@ -36,8 +36,8 @@ static void properties(void) {
     FACT(maxThreadsPerMultiProcessor, MaxThreadsPerMultiProcessor, 2048);
 #if HIP_VERSION_MAJOR >= 6
     FACT(integrated, Integrated, 1);
-    FACT(directManagedMemAccessFromHost, DirectManagedMemAccessFromHost, 1);
 #endif
+    FACT(directManagedMemAccessFromHost, DirectManagedMemAccessFromHost, 1);
     FACT(managedMemory, ManagedMemory, 1);
 #if HIP_VERSION_MAJOR < 6
     assert(device.gcnArch == 1103);

@@ -1,18 +1,16 @@
 //! We pick from a catalog the solution that the real rocBLAS launches, and know when it runs gemv instead.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
-use taut_catalog::{Catalog, Dimension, Launch, Predicate, ProblemType, Query, Solution, SolutionIndex, master_file};
+use taut_catalog::{Dimension, Launch, Predicate, ProblemType, Query, Solution, SolutionIndex};
 use taut_conformance::{Gemm, Release, Rocblas, Sysroot, built_in_library, full_sweep, hollow_library, sample};
 use taut_isa::Target;
+use taut_library::{Library, Selector};
 
 /// Sizes from 1 to 16,384 on a logarithmic scale, half of them round, as the keys of AMD's tables are.
 fn draw(rng: &mut SmallRng, problem: ProblemType) -> Gemm {
@@ -27,16 +25,11 @@ fn draw(rng: &mut SmallRng, problem: ProblemType) -> Gemm {
 
 /// The names and grids of the launches that we foresee for each call. There are none if the catalog is not asked.
 fn foresee(library: &Path, target: &Target, gemms: &[Gemm], has_gemv: bool) -> Vec<Vec<(String, [u32; 3])>> {
-    let shards = RefCell::new(BTreeMap::new());
-    let read = |file: String| Arc::new(Catalog::from_bytes(&fs::read(library.join(file)).unwrap()).unwrap());
-    let open = |name: &str| {
-        Ok::<_, ()>(shards.borrow_mut().entry(name.to_owned()).or_insert_with(|| read(format!("{name}.dat"))).clone())
-    };
-    let master = read(master_file(target.name));
+    let selector = Selector::new(Library::open(library).unwrap().folder(target.name)).unwrap();
     let launches = |gemm: &Gemm| {
         let call = gemm.call(target, 0);
         let query = Query::new(call, target.name);
-        let pick = master.select(query, &open).unwrap().filter(|_| !(has_gemv && call.goes_to_gemv(target.name)));
+        let pick = selector.select(&query, None).unwrap().filter(|_| !(has_gemv && call.goes_to_gemv(target.name)));
         let launches = pick.into_iter().flat_map(|pick| pick.solution.invocations(&call).unwrap());
         launches.map(|launch| (launch.kernel, launch.groups)).collect()
     };
@@ -113,7 +106,7 @@ fn made_up_nodes(rng: &mut SmallRng, gemms: &[Gemm]) -> Vec<Value> {
         table.push(json!({"key": [1 << 20, 1, 1], "speed": 1.0, "index": 1}));
         json!({"type": "Matching", "properties": sizes, "distance": distance, "table": table})
     };
-    let tables = ["Equality", "Manhattan", "Ratio", "GridBased"].map(&mut table);
+    let tables = ["Equality", "Manhattan", "Ratio", "JSD", "Euclidean", "GridBased"].map(&mut table);
 
     let scales = json!({"mt0": 1.0 / 64.0, "mt1": 1.0 / 32.0, "cus": 1.0 / 32.0, "ws": 0.25});
     let (kinds, values) = (["Tile0Granularity", "Tile1Granularity", "CUGranularity", "WavesPerSIMD"], [0.01, 0.03]);

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use taut_catalog::{Batching, Call, Catalog, Precision, ProblemType, Query, Sizes, Solution};
+use taut_catalog::{Batching, Call, Precision, ProblemType, Query, Sizes, Solution};
 use taut_emu::timing::{Device, Math, Timing};
 use taut_emu::{Gpu, Launch, Module};
 use taut_isa::Target;
-use taut_library::{Folder, Library};
+use taut_library::{Library, Selector};
 use taut_logic::{Logic, Measurement, Tuning};
 
 /// A folder of AMD's logic with speeds.
@@ -49,7 +49,9 @@ pub struct File {
     tuning: Tuning,
     pub device: Device,
     gpu: Gpu,
-    catalog: Catalog,
+    selector: Selector,
+    /// The one that holds its solutions.
+    shard: String,
     code: Module,
     helpers: Module,
 }
@@ -68,16 +70,11 @@ fn scramble(sizes: Sizes, seed: u64) -> u64 {
     sizes.into_iter().fold(seed, mix).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
 }
 
-fn catalog(path: &Path) -> Result<Catalog, impl std::fmt::Debug + use<>> {
-    Catalog::from_bytes(&fs::read(path).unwrap())
-}
-
 /// The name of the files that serve a problem type at a size that every set has tuned.
-fn tuned_shard(folder: &Folder, problem: ProblemType) -> String {
+fn tuned_shard(selector: &Selector, problem: ProblemType) -> String {
     let call = Call::dense(problem, [1024, 1024, 1, 1024], 1);
-    let query = Query::new(call, folder.arch());
-    let pick = catalog(&folder.master()).unwrap().select(query, &|shard| catalog(&folder.shard(shard)).map(Into::into));
-    pick.unwrap().and_then(|pick| pick.placeholder).unwrap()
+    let pick = selector.select(&Query::new(call, selector.folder().arch()), None);
+    pick.unwrap().and_then(|pick| pick.placeholder).unwrap().into()
 }
 
 /// The files of a set, each loaded when its turn comes. Those in folders below it are for special cases.
@@ -93,13 +90,15 @@ pub fn files(logic: &Path, library: &Path, set: Set) -> impl Iterator<Item = Fil
             && it.table.len() >= LEAST_ROWS
     };
     tunings.filter(is_timed).map(move |tuning| {
-        let (gpu, shard) = (Gpu::new(target), tuned_shard(&folder, tuning.problem));
+        let selector = Selector::new(folder.clone()).unwrap();
+        let (gpu, shard) = (Gpu::new(target), tuned_shard(&selector, tuning.problem));
         let load = |paths: Vec<PathBuf>| gpu.load(&fs::read(&paths[0]).unwrap()).unwrap();
         File {
-            catalog: catalog(&folder.shard(&shard)).unwrap(),
             code: load(folder.shard_code(&shard, false)),
             helpers: load(folder.helpers()),
             device: Device::of(target),
+            selector,
+            shard,
             gpu,
             tuning,
         }
@@ -130,7 +129,8 @@ impl File {
         }
         let call = Call { allows_atomics: true, ..call };
         let query = Query::new(call, self.device.target.name);
-        let solution = self.catalog.select(query, &|name| Err(name.to_owned())).ok()??.solution;
+        let pick = self.selector.select(&query, None).unwrap().filter(|pick| pick.placeholder == Some(&self.shard))?;
+        let solution = pick.solution.clone();
         let (timed, mapping) = (&self.tuning.solutions[measurement.solution], &solution.size_mapping);
         let is_same = mapping.macro_tile[..2] == timed.tile && mapping.depth_u == timed.depth && !mapping.source_kernel;
         is_same.then_some(Row { call, solution, speed: measurement.speed })

@@ -20,16 +20,15 @@ const MAP_N: std::ops::RangeInclusive<u32> = 0..=13;
 const MAX_MAPS: usize = 2;
 
 /// What to analyze.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub library: &'a Path,
     pub against: Option<&'a Path>,
     /// Each must be in both libraries. The default is all that both have.
     pub targets: Option<&'a [&'static Target]>,
     pub problems: &'a [Problem],
-    /// In place of those of each target's largest product.
-    pub compute_units: Option<u32>,
-    pub bandwidth_gb_s: Option<f64>,
+    /// The GPU to model for a target.
+    pub model: &'a dyn Fn(&'static Target) -> Device,
     /// Whether to model the grids of sizes that the page shows.
     pub with_maps: bool,
 }
@@ -38,12 +37,8 @@ pub fn analyze(request: Request, progress: &dyn Progress) -> Result<Report, Erro
     let (library, against) = (Library::open(request.library)?, request.against.map(Library::open).transpose()?);
     let targets = common_targets(&library, against.as_ref(), request.targets)?;
     let for_target = |target: &Target| {
-        let is_for_it = |problem: &&Problem| {
-            let is_sparse =
-                [Some(&library), against.as_ref()].iter().flatten().any(|one| one.kind() == Host::Hipsparselt);
-            problem.architecture.as_ref().is_none_or(|name| name == target.name)
-                && !(is_sparse && problem.is_built_in && !problem.can_be_sparse())
-        };
+        let hosts = || [&library].into_iter().chain(&against).map(Library::kind);
+        let is_for_it = |problem: &&Problem| hosts().all(|host| problem.is_for(host, target.name));
         let listed: Vec<_> = request.problems.iter().filter(is_for_it).cloned().collect();
         let mapped = if request.with_maps { map_problems(&listed) } else { Vec::new() };
         (listed.len(), [listed, mapped].concat())
@@ -55,7 +50,7 @@ pub fn analyze(request: Request, progress: &dyn Progress) -> Result<Report, Erro
     progress.begin(jobs.iter().map(|(_, (_, problems))| problems.len()).sum());
 
     let run = |(target, (listed, problems)): (&'static Target, (usize, Vec<Problem>))| {
-        let bench = Bench { library: &library, against: against.as_ref(), target, device: request.device(target) };
+        let bench = Bench { library: &library, against: against.as_ref(), target, device: (request.model)(target) };
         let mut rows = bench.rows(&problems, progress)?;
         let cells = rows.split_off(listed);
         let maps = cells
@@ -80,15 +75,6 @@ fn common_targets(
     if targets.is_empty() { Err(against.lacks(first.name).into()) } else { Ok(targets) }
 }
 
-impl Request<'_> {
-    fn device(&self, target: &'static Target) -> Device {
-        let mut device = Device::of(target);
-        device.compute_units = self.compute_units.unwrap_or(device.compute_units);
-        device.memory_bytes_per_s = self.bandwidth_gb_s.map_or(device.memory_bytes_per_s, |gigabytes| gigabytes * 1e9);
-        device
-    }
-}
-
 fn describe(device: &Device) -> DeviceReport {
     let Device { product, compute_units, clock_hz, memory_bytes_per_s, .. } = *device;
     DeviceReport { product, compute_units, clock_mhz: clock_hz / 1e6, bandwidth_gb_s: memory_bytes_per_s / 1e9 }
@@ -105,9 +91,9 @@ fn map_problems(problems: &[Problem]) -> Vec<Problem> {
     let mut kinds: Vec<_> = kinds.into_values().collect();
     kinds.sort_by_key(|alike| Reverse(alike.len()));
     let grid = |mut alike: Vec<&Problem>| {
-        alike.sort_by_key(|problem| problem.sizes()[3]);
+        alike.sort_by_key(|problem| problem.call.sizes[3]);
         let median = alike[alike.len() / 2];
-        let (kind, k) = (median.kind(), median.sizes()[3]);
+        let (kind, k) = (median.kind(), median.call.sizes[3]);
         MAP_M.flat_map(move |m| MAP_N.map(move |n| Problem::dense(kind, [1 << m, 1 << n, 1, k])))
     };
     kinds.into_iter().take(MAX_MAPS).flat_map(grid).collect()
@@ -125,12 +111,11 @@ impl Bench<'_> {
     /// It takes one shard's problems at a time, since all of AMD's kernels for a GPU would fill hundreds of megabytes.
     fn rows(&self, problems: &[Problem], progress: &dyn Progress) -> Result<Vec<Row>, Error> {
         let (arch, shard) = (self.target.name, |&(_, problem): &(usize, &Problem)| Shard::of(problem.call.problem));
-        let (own, other) = (self.library.folder(arch), self.against.map(|library| library.folder(arch)));
         let (mut numbered, mut rows): (Vec<_>, _) = (problems.iter().enumerate().collect(), BTreeMap::new());
         numbered.sort_by_key(shard);
         for alike in numbered.chunk_by(|a, b| shard(a) == shard(b)) {
-            let subject = |folder| Subject::new(folder, &self.device);
-            let (own, other) = (subject(&own), other.as_ref().map(subject));
+            let subject = |library: &Library| Subject::new(library.folder(arch), self.device);
+            let (own, other) = (subject(self.library)?, self.against.map(subject).transpose()?);
             let row = |&(number, problem): &(usize, _)| (number, self.row(problem, &own, other.as_ref()));
             let done: Vec<_> = alike.par_iter().map(row).inspect(|_| _ = progress.advance()).collect();
             for (number, row) in done {

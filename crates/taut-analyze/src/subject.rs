@@ -1,14 +1,10 @@
 //! One library on one GPU: from a call to its kernels, and from those to their modelled time.
 
-use std::collections::BTreeMap;
-use std::error::Error as AnyError;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use taut_catalog::{Batching, Call, Catalog, Invocation, Matrix, Pick, Query, SelectError, Solution};
-use taut_emu::timing::{Device, Timing};
-use taut_emu::{Gpu, Kernel, Launch, MemoryError, Module};
-use taut_library::{CatalogFile, Folder, read_file};
+use taut_catalog::{Batching, Call, Invocation, Matrix, Solution};
+use taut_device::{Allocations, Device, Emulated, Launch, Modules, NoKernel};
+use taut_emu::Settings;
+use taut_emu::timing::{self, Timing};
+use taut_library::{Folder, Selector};
 
 use crate::report::{Modelled, Outcome};
 use crate::{Error, Problem};
@@ -16,49 +12,29 @@ use crate::{Error, Problem};
 /// The model follows a few workgroups, and reads a pointer that is not there as 0.
 const MAX_POINTERS: u32 = 1 << 20;
 
-/// What has been read from files so far.
-struct Loaded<T>(Mutex<BTreeMap<PathBuf, T>>);
-
-impl<T: Clone> Loaded<T> {
-    fn get(&self, path: &Path, load: impl FnOnce() -> Result<T, Box<dyn AnyError>>) -> Result<T, Error> {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !all.contains_key(path) {
-            all.insert(path.into(), load().map_err(|cause| Error::in_file(path, cause))?);
-        }
-        Ok(all[path].clone())
-    }
-}
-
 /// It keeps the files that it has loaded.
-pub struct Subject<'a> {
-    folder: &'a Folder,
-    gpu: Gpu,
-    device: &'a Device,
-    catalogs: Loaded<Arc<Catalog>>,
-    modules: Loaded<Module>,
+pub struct Subject {
+    selector: Selector,
+    gpu: Emulated,
+    modules: Modules,
 }
 
-impl<'a> Subject<'a> {
-    pub fn new(folder: &'a Folder, device: &'a Device) -> Self {
-        Self {
-            folder,
-            gpu: Gpu::new(device.target),
-            device,
-            catalogs: Loaded(Mutex::default()),
-            modules: Loaded(Mutex::default()),
-        }
+impl Subject {
+    pub fn new(folder: Folder, device: timing::Device) -> Result<Self, Error> {
+        let gpu = Emulated::new(device, Settings::default());
+        Ok(Self { selector: Selector::new(folder)?, gpu, modules: Modules::default() })
     }
 
     /// A file that cannot be used is an error. A call that the library or the model cannot serve is an outcome.
     pub fn model(&self, problem: &Problem) -> Result<Outcome, Error> {
-        let failed = |error: String| Ok(Outcome::Failed { error });
-        let call = Call {
-            multiprocessors: self.device.multiprocessors(),
-            ..problem.call_of(self.folder.kind(), self.device.target)
+        let (folder, failed) = (self.selector.folder(), |error: String| Ok(Outcome::Failed { error }));
+        let query = problem.query_on(folder.kind(), folder.arch(), self.gpu.about().multiprocessors, false);
+        let Some(pick) = self.selector.select(&query, None)? else {
+            return failed("the library has no solution for it".into());
         };
-        let Some(pick) = self.pick(call)? else { return failed("the library has no solution for it".into()) };
-        let (call, _arrays) = match self.with_pointer_arrays(call) {
-            Ok(placed) => placed,
+        let mut arrays = Allocations::new(&self.gpu);
+        let call = match with_pointer_arrays(query.call, &mut arrays) {
+            Ok(call) => call,
             Err(error) => return failed(error.to_string()),
         };
         let invocations = match pick.solution.invocations(&call) {
@@ -67,67 +43,33 @@ impl<'a> Subject<'a> {
         };
         let mut launches = Vec::new();
         for invocation in invocations {
-            let Invocation { groups, threads, ref arguments, .. } = invocation;
-            let launch = Launch { groups, threads: [threads, 1, 1], arguments, dynamic_lds_bytes: 0 };
-            match self.gpu.time(&self.kernel(&pick, &invocation.kernel)?, &launch, self.device) {
+            let Invocation { kernel, groups, threads, arguments } = &invocation;
+            let kernel = match self.modules.kernel(&self.gpu, &self.selector.code(&pick, kernel), kernel) {
+                Ok((kernel, _)) => kernel,
+                Err(NoKernel::File(error)) => return Err(error.into()),
+                Err(NoKernel::Device(error)) => return failed(error.to_string()),
+            };
+            match self.gpu.model(&Launch::new(kernel, *groups, *threads, arguments.clone())) {
                 Ok(timing) => launches.push((invocation, timing)),
                 Err(fault) => return failed(fault.to_string()),
             }
         }
-        Ok(Outcome::Modelled(summarize(problem, &pick.solution, pick.solution.ways(&call), &launches)))
-    }
-
-    fn pick(&self, call: Call) -> Result<Option<Pick>, Error> {
-        let catalog = |path: &Path| {
-            self.catalogs.get(path, || Ok(Arc::new(Catalog::from_bytes(&CatalogFile::read(path)?.plain()?)?)))
-        };
-        let query = Query::new(call, self.folder.arch());
-        let master = self.folder.master();
-        catalog(&master)?.select(query, &|name| catalog(&self.folder.shard(name))).map_err(|error| match error {
-            SelectError::Shard(error) => error,
-            other => Error::in_file(master, format!("in it or in one of its shards, {other}")),
-        })
-    }
-
-    /// The solution's own kernel, or one of those around it.
-    fn kernel(&self, Pick { solution, placeholder }: &Pick, name: &str) -> Result<Kernel, Error> {
-        let is_source = solution.size_mapping.source_kernel;
-        let own =
-            placeholder.as_ref().map_or_else(|| self.folder.master_code(), |it| self.folder.shard_code(it, is_source));
-        let paths = if name == solution.kernel() { own } else { [self.folder.helpers(), own].concat() };
-        for path in &paths {
-            if let Some(kernel) = self.modules.get(path, || Ok(self.gpu.load(&read_file(path)?)?))?.kernel(name) {
-                return Ok(kernel);
-            }
-        }
-        Err(Error::in_file(&paths[0], format!("it has no kernel {name}")))
-    }
-
-    /// The model reads no matrix, but it does follow pointers to them.
-    fn with_pointer_arrays(&self, mut call: Call) -> Result<(Call, Arrays<'_>), MemoryError> {
-        let (mut arrays, precision) = (Arrays(&self.gpu, Vec::new()), call.problem.precision);
-        if call.problem.batching == Batching::Pointers {
-            let count = u64::from(call.sizes[2].min(MAX_POINTERS));
-            let kinds = [precision.input, precision.input, precision.output, precision.output];
-            for (matrix, kind) in [&mut call.a, &mut call.b, &mut call.c, &mut call.d].into_iter().zip(kinds) {
-                let Matrix { address, stride, .. } = *matrix;
-                let pointer = |nth: u64| address.wrapping_add(stride.wrapping_mul(nth * u64::from(kind.bytes())));
-                let bytes: Vec<_> = (0..count).map(pointer).flat_map(u64::to_le_bytes).collect();
-                matrix.address = self.gpu.memory().upload(&bytes)?;
-                arrays.1.push(matrix.address);
-            }
-        }
-        Ok((call, arrays))
+        Ok(Outcome::Modelled(summarize(problem, pick.solution, pick.solution.ways(&call), &launches)))
     }
 }
 
-/// Allocations that are freed when this is dropped.
-struct Arrays<'a>(&'a Gpu, Vec<u64>);
-
-impl Drop for Arrays<'_> {
-    fn drop(&mut self) {
-        self.1.iter().for_each(|&address| self.0.memory().free(address).expect("it was allocated"));
+/// The model reads no matrix, but it does follow pointers to them.
+fn with_pointer_arrays(mut call: Call, arrays: &mut Allocations) -> taut_device::Result<Call> {
+    if call.problem.batching == Batching::Pointers {
+        let (count, precision) = (u64::from(call.sizes[2].min(MAX_POINTERS)), call.problem.precision);
+        let kinds = [precision.input, precision.input, precision.output, precision.output];
+        for (matrix, kind) in [&mut call.a, &mut call.b, &mut call.c, &mut call.d].into_iter().zip(kinds) {
+            let Matrix { address, stride, .. } = *matrix;
+            let pointer = |nth: u64| address.wrapping_add(stride.wrapping_mul(nth * u64::from(kind.bytes())));
+            matrix.address = arrays.upload(&(0..count).map(pointer).flat_map(u64::to_le_bytes).collect::<Vec<_>>())?;
+        }
     }
+    Ok(call)
 }
 
 fn summarize(problem: &Problem, solution: &Solution, split: u32, launches: &[(Invocation, Timing)]) -> Modelled {
@@ -149,7 +91,7 @@ fn summarize(problem: &Problem, solution: &Solution, split: u32, launches: &[(In
         register_conflict_share: main.register_conflict_share,
         modelled_us: 1e6 * seconds,
         helper_us: 1e6 * (seconds - main.seconds),
-        modelled_tflops: problem.operations() / seconds / 1e12,
+        modelled_tflops: problem.call.operations() / seconds / 1e12,
         limit: main.limit.to_string(),
         breakdown_us: main.breakdown.iter().map(|(limit, seconds)| (limit.to_string(), 1e6 * seconds)).collect(),
     }

@@ -1,16 +1,11 @@
 //! A target's rows as cells of text, for the terminal and for the page.
 
+use taut_library::Column;
+
 use crate::report::{Outcome, Row, TargetReport};
 
 /// What the mark on a problem means.
 pub const GEMV_NOTE: &str = "* The _ex functions of rocBLAS 7.2 run their own gemv here, whatever the library.";
-
-pub struct Column {
-    pub title: &'static str,
-    pub is_number: bool,
-    /// One for each row.
-    pub cells: Vec<String>,
-}
 
 type Cell = fn(&Row) -> Option<String>;
 
@@ -44,11 +39,8 @@ fn error(outcome: &Outcome) -> Option<String> {
 impl TargetReport {
     /// Those that are not empty.
     pub fn columns(&self) -> Vec<Column> {
-        let column = |(title, is_number, cell): (_, _, Cell)| Column {
-            title,
-            is_number,
-            cells: self.problems.iter().map(|row| cell(row).unwrap_or_default()).collect(),
-        };
-        COLUMNS.into_iter().map(column).filter(|column| column.cells.iter().any(|cell| !cell.is_empty())).collect()
+        let column =
+            |(title, is_number, cell): (_, _, Cell)| Column { is_number, ..Column::words(title, &self.problems, cell) };
+        COLUMNS.into_iter().map(column).filter(|column| !column.is_empty()).collect()
     }
 }

@@ -2,13 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use taut_library::printable;
+use taut_library::{Column, printable};
 
 use crate::report::{Report, TargetReport};
-use crate::table::{Column, GEMV_NOTE};
-
-/// A longer cell pushes the rest of its own line aside, and widens no other.
-const MAX_WIDTH: usize = 48;
+use crate::table::GEMV_NOTE;
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -24,14 +21,5 @@ impl Display for Report {
 
 fn table(f: &mut Formatter<'_>, target: &TargetReport) -> fmt::Result {
     writeln!(f, "{}, modelled on {}", target.arch, target.device)?;
-    let mut lines = vec![String::new(); 1 + target.problems.len()];
-    for Column { title, is_number, cells } in target.columns() {
-        let cells: Vec<_> = [title.to_owned()].into_iter().chain(cells.iter().map(|cell| printable(cell))).collect();
-        let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0).min(MAX_WIDTH);
-        for (line, cell) in lines.iter_mut().zip(cells) {
-            *line += &if is_number { format!("{cell:>width$}  ") } else { format!("{cell:width$}  ") };
-        }
-    }
-    lines.iter().try_for_each(|line| writeln!(f, "{}", line.trim_end()))?;
-    writeln!(f)
+    Column::write_all(f, target.columns())
 }

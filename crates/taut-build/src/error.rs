@@ -15,6 +15,8 @@ pub enum Error {
         .found.join(", "), .asked.join(", "), .found[0]
     )]
     LogicForOthers { found: Vec<String>, asked: Vec<&'static str> },
+    #[error("{} has tuning results for {is_for}, and none for {asked}; see --arch, --for and --from", .file.display())]
+    ResultsForOthers { file: PathBuf, is_for: String, asked: String },
     #[error("{} is logic for {is_for}, and the library is for {host}", .file.display())]
     OtherDialect { file: PathBuf, is_for: Kind, host: Kind },
     #[error("Taut builds for {host} of ROCm 7.1 and 7.2, and that of {release} reads other catalogs")]

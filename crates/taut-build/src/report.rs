@@ -36,6 +36,9 @@ pub struct TargetReport {
     pub tuned_types: usize,
     pub recipe_types: usize,
     pub uncovered_types: usize,
+    /// Those of `taut tune` that it has, and those among them that no GPU was timed for.
+    pub tuning_results: usize,
+    pub modelled_results: usize,
     pub solutions: usize,
     /// Distinct kernels, helpers included.
     pub kernels: usize,

@@ -1,11 +1,11 @@
 //! One shard's catalog and kernels.
 //!
-//! For each problem type the host tries the tuned tables and trees, then the recipe's, and last rocBLAS's direct
+//! For each problem type the host tries the sizes that `taut tune` has results for, the tables and trees of logic, then the recipe's, and last rocBLAS's direct
 //! kernel, which takes any problem. A row whose solution refuses the problem passes it on to the next, and the last to the next shard.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use taut_catalog::{Catalog, Distance, Node, Predicate, Row, Shard, SolutionIndex, Tree};
+use taut_catalog::{Catalog, Distance, Node, Predicate, Row, Shard, Sizes, SolutionIndex, Tree};
 use taut_logic::{Region, Tuning};
 
 use crate::code::NamedKernel;
@@ -31,6 +31,7 @@ pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
         solutions.first_position = part.first_position;
         let untuned = if part.has_direct { untuned_rows(part.recipe.as_ref(), &mut solutions)? } else { Vec::new() };
         let mut choices = tuned_rows(part, &mut solutions)?;
+        choices.splice(0..0, winner_rows(part, &mut solutions, Node::table)?);
         choices.extend(untuned);
         rows.push(Row { predicate: Predicate::strided(problem.batching), library: Node::Problem { rows: choices } });
         listed.append(&mut solutions.listed);
@@ -77,9 +78,33 @@ fn build_lite(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
         }
     };
     rows.splice(0..0, tables.into_iter().filter(|(_, rows)| !rows.is_empty()).map(table));
+    let winners = winner_rows(part, &mut solutions, Node::lite_table)?;
+    rows.splice(0..0, winners.into_iter().map(|row| Row { predicate: Predicate::EqualityMatching, ..row }));
     rows.extend((!free.is_empty()).then(|| Row::always(Node::lite_choice(free))));
     let catalog = Catalog { solutions: solutions.listed, library: Node::Problem { rows } };
     Ok(Built { catalog, kernels: solutions.kernels, substitutions: solutions.substitutions.into_values().collect() })
+}
+
+/// A table of exact sizes for any GPU. If the results are from GPUs of several sizes, each first has one of its own.
+fn winner_rows(
+    part: &Part,
+    solutions: &mut Solutions,
+    table: fn(Distance, Vec<(Sizes, SolutionIndex, f64)>) -> Node,
+) -> Result<Vec<Row>, Error> {
+    let (mut own, mut any) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+    for (&(multiprocessors, sizes), winner) in &part.winners {
+        let row = (sizes, solutions.add_winner(winner.geometry, winner.file)?, 0.0);
+        own.entry(multiprocessors).or_default().push(row);
+        any.insert(sizes, row);
+    }
+    // The largest GPU's results are those for any.
+    own.pop_last();
+    let for_one = |(value, rows)| {
+        let predicate = Predicate::Gpu { value: Predicate::CuCount { value }.into() };
+        Node::Hardware { rows: vec![Row { predicate, library: table(Distance::Equality, rows) }] }
+    };
+    let for_any = (!any.is_empty()).then(|| table(Distance::Equality, any.into_values().collect()));
+    Ok(own.into_iter().map(for_one).chain(for_any).map(Row::always).collect())
 }
 
 /// In sorted order, so that the numbers do not depend on the order of the files.

@@ -72,6 +72,15 @@ impl Solutions {
         self.list_tiled(geometry, Vec::new())
     }
 
+    /// Adds the kernel that the tuning results in `file` name, or the nearest that can be built.
+    pub fn add_winner(&mut self, asked: Geometry, file: &Path) -> Result<SolutionIndex, Error> {
+        let (geometry, reason) = self.kernel_for(asked)?;
+        if let Some(reason) = reason {
+            self.report(self.name(asked), geometry, reason, Some(file));
+        }
+        self.list_tiled(geometry, Vec::new())
+    }
+
     /// Adds the kernel that is nearest to a solution in `file`, for use where that solution's conditions hold.
     pub fn add_tuned(&mut self, solution: &taut_logic::Solution, file: &Path) -> Result<SolutionIndex, Error> {
         let &taut_logic::Solution { tile: [m, n], depth, threads, teams, split, .. } = solution;
@@ -132,7 +141,8 @@ impl Solutions {
         self.problem.lite.zip(geometry.split.filter(|&split| split != Split::STREAM_K))
     }
 
-    fn kernel_for(&mut self, asked: Geometry) -> Result<(Geometry, Option<String>), Error> {
+    /// What is built for a geometry, and why if that differs.
+    pub fn kernel_for(&mut self, asked: Geometry) -> Result<(Geometry, Option<String>), Error> {
         let Some((lite, split)) = self.tunable_split(asked) else { return self.fit(asked) };
         // One kernel serves every split.
         let (geometry, reason) = self.fit(Geometry { split: None, ..asked })?;

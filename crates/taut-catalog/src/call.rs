@@ -46,18 +46,16 @@ pub struct Call {
 impl Call {
     /// `C = op(A) op(B)` with no padding and no atomics. Its addresses are made up, and lie far apart.
     pub fn dense(problem: ProblemType, sizes: Sizes, multiprocessors: u32) -> Self {
-        let [m, n, _, k] = sizes;
+        let (shapes, k) = (stored_shapes(problem, sizes), sizes[3]);
         let matrix = |place: u64, [rows, columns]: [u32; 2]| {
             let ld = rows.max(1);
             Matrix { address: place << 44, offset: 0, ld, stride: u64::from(ld) * u64::from(columns) }
         };
-        let [k_a, k_b] = [0, 1].map(|side| k / problem.thinning(side));
-        let a = matrix(1, if problem.a_runs_along_k() { [k_a, m] } else { [m, k_a] });
-        let b = matrix(2, if problem.b_runs_along_k() { [k_b, n] } else { [n, k_b] });
+        let [a, b, c] = [0, 1, 2].map(|nth| matrix(1 + nth as u64, shapes[nth]));
         let sparse = problem.lite.and_then(|lite| lite.sparse);
         let metadata = sparse.map_or_else(Matrix::default, |side| matrix(5, [k / 8, sizes[side as usize]]));
         let (workspace, extras) = (4 << 44, Extras { metadata, ..Extras::default() });
-        let (c, alpha, beta) = (matrix(3, [m, n]), [1.0, 0.0], [0.0; 2]);
+        let (alpha, beta) = ([1.0, 0.0], [0.0; 2]);
         Self {
             problem,
             sizes,
@@ -75,17 +73,28 @@ impl Call {
         }
     }
 
+    /// The rows and columns of A, B and D, as they lie in memory.
+    pub fn stored_shapes(&self) -> [[u32; 2]; 3] {
+        stored_shapes(self.problem, self.sizes)
+    }
+
+    /// Real multiplications and additions.
+    pub fn operations(&self) -> f64 {
+        let each = if self.problem.precision.input.is_complex() { 8.0 } else { 2.0 };
+        if self.alpha == [0.0; 2] { 0.0 } else { each * self.sizes.map(f64::from).iter().product::<f64>() }
+    }
+
     pub(crate) fn size(&self, dimension: Dimension) -> u64 {
         self.sizes[dimension as usize].into()
     }
 
     /// The elements of D in all batches.
-    pub(crate) fn outputs(&self) -> u64 {
+    pub fn outputs(&self) -> u64 {
         (self.size(Dimension::M) * self.size(Dimension::N)).saturating_mul(self.size(Dimension::Batch))
     }
 
     /// Before it chooses a solution, rocBLAS makes both k and alpha zero if either is.
-    pub(crate) fn as_posed(&self) -> Self {
+    pub fn as_posed(&self) -> Self {
         let [m, n, batch, k] = self.sizes;
         if self.problem.lite.is_none() && (k == 0 || self.alpha == [0.0; 2]) {
             Self { sizes: [m, n, batch, 0], alpha: [0.0; 2], ..*self }
@@ -93,4 +102,10 @@ impl Call {
             *self
         }
     }
+}
+
+fn stored_shapes(problem: ProblemType, [m, n, _, k]: Sizes) -> [[u32; 2]; 3] {
+    let [k_a, k_b] = [0, 1].map(|side| k / problem.thinning(side));
+    let a = if problem.a_runs_along_k() { [k_a, m] } else { [m, k_a] };
+    [a, if problem.b_runs_along_k() { [k_b, n] } else { [n, k_b] }, [m, n]]
 }

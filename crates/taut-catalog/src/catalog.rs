@@ -1,17 +1,18 @@
 //! A `.dat` file: solutions, and the tree that picks one. Variants and fields carry the host's own names.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
+use crate::read::NodeKeys;
 use crate::select::{Exact, Feature, Tree};
-use crate::{Dimension, Predicate, Release, Rounding, Shard, Solution, SolutionIndex};
+use crate::{
+    Call, Dimension, Distance, Predicate, ProblemType, Release, Rounding, Shard, Solution, SolutionIndex, Table,
+};
 
 /// A problem's m, n, batch count and k, in the order of [`Dimension`].
 pub type Sizes = [u32; 4];
-
-const MNK: [Dimension; 3] = [Dimension::M, Dimension::N, Dimension::K];
 
 /// The contents of one `.dat` file.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -28,7 +29,7 @@ impl Catalog {
         let (mut solutions, mut rows) = (Vec::new(), BTreeMap::<String, Vec<Row>>::new());
         for (shard, Self { solutions: own, library }) in shards {
             solutions.extend(own);
-            rows.entry(shard.operation()).or_default().push(shard.row(library));
+            rows.entry(shard.operation().into()).or_default().push(shard.row(library));
         }
         let map = rows.into_iter().map(|(operation, rows)| (operation, Node::Problem { rows })).collect();
         let library = Node::ProblemMap { property: Property::OperationIdentifier, map };
@@ -37,6 +38,15 @@ impl Catalog {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         rmp_serde::to_vec_named(self).expect("MessagePack has a form for every part of a catalog")
+    }
+}
+
+impl ProblemType {
+    /// Whether the host comes to its solutions with this call, in a catalog of ours.
+    pub fn serves(self, call: &Call) -> bool {
+        let outline =
+            |problem: Self| (problem.a, problem.b, problem.batching, problem.precision.input, problem.lite.is_some());
+        outline(self) == outline(call.problem) && Shard::of(self).guard().holds(call)
     }
 }
 
@@ -49,7 +59,7 @@ impl Shard {
     /// Of the shards that take a call, the host tries those for particular GPUs first, then those for a particular
     /// metric, then those for the alternate f16. Only xf32 goes before all that, as AMD's f32 solutions refuse it until
     /// a retry.
-    fn rank(self) -> impl Ord {
+    pub fn rank(self) -> impl Ord {
         let rounding = self.precision.rounding;
         (rounding != Rounding::Xf32, self.niche, Reverse(rounding), self)
     }
@@ -72,7 +82,7 @@ impl Shard {
 
 /// A step in choosing a solution. It may yield none.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(tag = "type")]
+#[serde(tag = "type", try_from = "NodeKeys")]
 pub enum Node {
     /// That solution, if its own predicates hold.
     Single {
@@ -98,8 +108,7 @@ pub enum Node {
     Matching {
         properties: Vec<Property>,
         distance: Distance,
-        #[serde(deserialize_with = "in_host_order")]
-        table: Vec<Entry>,
+        table: Table,
     },
     /// The first tree that says yes and yields a solution.
     #[serde(rename_all = "camelCase")]
@@ -114,6 +123,14 @@ pub enum Node {
         indices: Vec<SolutionIndex>,
         exact: Vec<Exact>,
     },
+    /// The solution that a model within hipBLASLt ranks first. It cannot be written back.
+    #[serde(skip_serializing)]
+    Prediction {
+        indices: Vec<SolutionIndex>,
+    },
+    /// Solutions that hipBLASLt meets only in its last resort. It cannot be written back.
+    #[serde(skip_serializing)]
+    FreeSize,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -143,101 +160,6 @@ pub enum Property {
     DStride { index: u8 },
 }
 
-/// How a table's keys are compared with a problem. Tables that match exactly sort first, as they are asked first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub enum Distance {
-    /// All four sizes must be the same.
-    Equality,
-    /// Over m, n and k.
-    Euclidean,
-    Manhattan,
-    #[serde(rename = "JSD")]
-    JensenShannon,
-    Ratio,
-    Random,
-    GridBased,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Entry {
-    pub(crate) key: Vec<u32>,
-    #[serde(default)]
-    pub(crate) speed: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) index: Option<SolutionIndex>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) value: Option<Box<Node>>,
-}
-
-impl Entry {
-    /// By key, then by falling speed, as the host sorts a table on loading it.
-    fn host_order(&self, other: &Self) -> Ordering {
-        self.key.cmp(&other.key).then(other.speed.total_cmp(&self.speed))
-    }
-}
-
-fn in_host_order<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Entry>, D::Error> {
-    let mut table = Vec::<Entry>::deserialize(deserializer)?;
-    table.sort_by(Entry::host_order);
-    Ok(table)
-}
-
-impl Node {
-    /// A table of the solutions that ran at some sizes, each with its speed. The order of `rows` does not matter.
-    pub fn table(distance: Distance, rows: impl IntoIterator<Item = (Sizes, SolutionIndex, f64)>) -> Self {
-        let mut node =
-            Self::unsorted(distance, if distance == Distance::Equality { &Dimension::ALL } else { &MNK }, rows);
-        let Self::Matching { table, .. } = &mut node else { unreachable!("it is a table") };
-        settle(table);
-        if distance == Distance::Equality {
-            // The host reads past the end of such a table when the problem sorts after its last key.
-            let nothing = Some(Box::new(Self::Problem { rows: Vec::new() }));
-            table.push(Entry { key: vec![u32::MAX; 4], speed: 0.0, index: None, value: nothing });
-        }
-        node
-    }
-
-    /// The same for TensileLite, whose grids go by the batch too, and not by speed. There the order of rows with one key
-    /// does matter.
-    pub fn lite_table(distance: Distance, rows: impl IntoIterator<Item = (Sizes, SolutionIndex, f64)>) -> Self {
-        let mut rows: Vec<_> = rows.into_iter().collect();
-        match distance {
-            Distance::GridBased => {
-                rows.sort_by_key(|&(sizes, ..)| sizes);
-                Self::unsorted(distance, &Dimension::ALL, rows.into_iter().map(|(sizes, index, _)| (sizes, index, 0.0)))
-            }
-            Distance::Equality => {
-                let Self::Matching { properties, mut table, .. } = Self::table(distance, rows) else {
-                    unreachable!("it is a table")
-                };
-                // An entry can only name a solution here. No problem is as large as this one.
-                let last = table.len() - 1;
-                (table[last].index, table[last].value) = (table[0].index, None);
-                Self::Matching { properties, distance, table }
-            }
-            _ => Self::table(distance, rows),
-        }
-    }
-
-    /// The first of some solutions that takes the problem. hipBLASLt's ranked search sees only those in tables.
-    pub fn lite_choice(indices: impl IntoIterator<Item = SolutionIndex>) -> Self {
-        // The keys lie above any M that a kernel takes, so each is nearer than the next.
-        let rows = indices.into_iter().zip(1_u32 << 31..).map(|(index, key)| ([key; 4], index, 0.0));
-        Self::unsorted(Distance::Euclidean, &[Dimension::M], rows)
-    }
-
-    fn unsorted(
-        distance: Distance,
-        dimensions: &[Dimension],
-        rows: impl IntoIterator<Item = (Sizes, SolutionIndex, f64)>,
-    ) -> Self {
-        let key = |sizes: Sizes| dimensions.iter().map(|&dimension| sizes[dimension as usize]).collect();
-        let entry = |(sizes, index, speed)| Entry { key: key(sizes), speed, index: Some(index), value: None };
-        let table = rows.into_iter().map(entry).collect();
-        Self::Matching { properties: dimensions.iter().map(|&dimension| dimension.into()).collect(), distance, table }
-    }
-}
-
 impl From<Dimension> for Property {
     fn from(dimension: Dimension) -> Self {
         match dimension {
@@ -249,45 +171,10 @@ impl From<Dimension> for Property {
     }
 }
 
-/// Sorts a table and leaves no ties: the host's sort is unstable, so a tie would go by the C++ library that the host
-/// was built with. A key's slower entries stay, since the host's downward scan can stop at the first that it meets.
-fn settle(table: &mut Vec<Entry>) {
-    table.sort_unstable_by(|a, b| a.host_order(b).then(a.index.cmp(&b.index)));
-    table.dedup();
-    for same_key in table.chunk_by_mut(|a, b| a.key == b.key) {
-        for later in 1..same_key.len() {
-            same_key[later].speed = same_key[later].speed.min(same_key[later - 1].speed.next_down());
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Metric, Niche, Precision, ProblemType};
-
-    fn index(position: u16) -> SolutionIndex {
-        SolutionIndex::new(0, ProblemType::all().next().unwrap(), position)
-    }
-
-    fn entries(distance: Distance, rows: &[(Sizes, u16, f64)]) -> Vec<(Vec<u32>, Option<SolutionIndex>, f64)> {
-        let rows = rows.iter().map(|&(sizes, position, speed)| (sizes, index(position), speed));
-        let Node::Matching { table, .. } = Node::table(distance, rows) else { panic!("not a table") };
-        table.into_iter().map(|entry| (entry.key, entry.index, entry.speed)).collect()
-    }
-
-    #[test]
-    fn a_table_is_sorted_and_has_no_repeats_or_ties() {
-        let mut rows = [([8, 8, 1, 8], 2, 5.0), ([8, 8, 9, 8], 1, 5.0), ([8, 8, 3, 8], 2, 5.0), ([4, 9, 1, 7], 3, 1.0)];
-        let settled = [
-            (vec![4, 9, 7], Some(index(3)), 1.0),
-            (vec![8, 8, 8], Some(index(1)), 5.0),
-            (vec![8, 8, 8], Some(index(2)), 5.0_f64.next_down()),
-        ];
-        assert_eq!(entries(Distance::Euclidean, &rows), settled);
-        rows.reverse();
-        assert_eq!(entries(Distance::Euclidean, &rows), settled);
-    }
+    use crate::{Metric, Niche, Precision};
 
     #[test]
     fn the_most_particular_shard_is_tried_first() {
@@ -309,11 +196,5 @@ mod tests {
             plain,
         ];
         assert!(order.is_sorted_by(|first, next| first.rank() < next.rank()));
-    }
-
-    #[test]
-    fn no_problem_sorts_after_an_exact_table() {
-        let table = entries(Distance::Equality, &[([1, 2, 3, 4], 0, 1.0)]);
-        assert_eq!(table, [(vec![1, 2, 3, 4], Some(index(0)), 1.0), (vec![u32::MAX; 4], None, 0.0)]);
     }
 }

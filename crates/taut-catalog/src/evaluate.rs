@@ -56,7 +56,7 @@ impl Predicate {
     }
 
     /// Its truth, given that of each part that is no logical operator or constant.
-    pub(crate) fn combine(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+    pub(crate) fn combine(&self, test: &impl Fn(&Self) -> bool) -> bool {
         match self {
             Self::True => true,
             Self::False => false,
@@ -67,8 +67,14 @@ impl Predicate {
         }
     }
 
+    /// The first of its conditions that is false by `holds`, or else itself.
+    pub(crate) fn first_unmet(&self, holds: &impl Fn(&Self) -> bool) -> &Self {
+        let Self::And { value } = self else { return self };
+        value.iter().find(|part| !holds(part)).map_or(self, |part| part.first_unmet(holds))
+    }
+
     pub(crate) fn holds(&self, call: &Call) -> bool {
-        self.combine(&|test| test.lite_truth(call).unwrap_or_else(|| test.is_true_of(call)))
+        self.combine(&|test| test.is_true_of(call))
     }
 
     fn is_true_of(&self, call: &Call) -> bool {
@@ -112,10 +118,10 @@ impl Predicate {
             | Self::WorkspaceCheck { .. }
             | Self::PersistentKernelCheck => true,
             // What is neither a bound nor a multiple is a mode that is off, or no condition on a problem.
-            _ => {
+            _ => self.lite_truth(call).unwrap_or_else(|| {
                 self.range().is_some_and(|(dimension, range)| range.contains(&call.size(dimension)))
                     || self.multiple().is_some_and(|(dimension, step)| call.size(dimension).is_multiple_of(step))
-            }
+            }),
         }
     }
 }

@@ -6,6 +6,7 @@ mod catalog;
 mod evaluate;
 mod fp8;
 mod gemv;
+mod geometry;
 mod helper;
 mod invocation;
 mod lite;
@@ -19,12 +20,14 @@ mod release;
 mod select;
 mod solution;
 mod split;
+mod table;
 
 pub use arguments::{Argument, Arguments, Field};
 pub use call::{Call, Matrix};
-pub use catalog::{Catalog, Distance, Entry, Node, Property, Row, Sizes};
+pub use catalog::{Catalog, Node, Property, Row, Sizes};
+pub use geometry::{Geometry, NotAGeometry, Unit};
 pub use helper::{Helper, HelperRole};
-pub use invocation::{Invocation, Records, Unlaunchable};
+pub use invocation::{Invocation, Records, SYNCHRONIZER_BYTES, Unlaunchable};
 pub use lite::{
     Activation, Activations, Along, EXT_OPS_FILE, EXT_OPS_VARIABLE, ExtOp, ExtOpEntry, ExtOpTable, Extras, Gradient,
     InternalArguments, Lite, LiteMapping, LiteSignature, Scales, SideKernel, Transform, USER_RECORD_BYTES,
@@ -37,7 +40,9 @@ pub use problem::{Batching, DataType, Precision, ProblemType, Rounding, Side, Tr
 pub use read::{Reach, ReadError};
 pub use release::{Convention, Release, UnknownRelease};
 pub use select::{
-    Branch, Feature, FeatureScales, MAX_SHARD_DEPTH, Pick, Query, SelectError, Tree, default_workspace_bytes,
+    Branch, Fallback, Feature, FeatureScales, MAX_SHARD_DEPTH, Pick, Query, SelectError, Shelf, Step, Tree,
+    default_workspace_bytes,
 };
 pub use solution::{Launch, Persistence, Signature, SizeMapping, Solution, SolutionIndex};
 pub use split::{Accumulation, Split};
+pub use table::{Distance, Table};

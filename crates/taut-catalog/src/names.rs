@@ -1,5 +1,7 @@
 //! What the host calls files, operations and types.
 
+use std::sync::LazyLock;
+
 use crate::{DataType, Lite, Metric, Niche, Precision, ProblemType, Rounding, Transpose};
 
 /// The catalog that the host opens first.
@@ -77,19 +79,17 @@ impl Shard {
     }
 
     /// The layout, in the host's notation for tensor contractions.
-    pub(crate) fn operation(self) -> String {
-        let indices = |transpose, plain, transposed| match transpose {
-            Transpose::Plain => String::from(plain),
-            Transpose::Transposed => String::from(transposed),
-            Transpose::Conjugated => format!("{transposed}C"),
-        };
-        format!("Contraction_l_A{}_B{}_Cijk_Dijk", indices(self.a, "ilk", "lik"), indices(self.b, "ljk", "jlk"))
+    pub(crate) fn operation(self) -> &'static str {
+        static ALL: LazyLock<[[String; 3]; 3]> = LazyLock::new(|| {
+            ["ilk", "lik", "likC"].map(|a| ["ljk", "jlk", "jlkC"].map(|b| format!("Contraction_l_A{a}_B{b}_Cijk_Dijk")))
+        });
+        &ALL[self.a as usize][self.b as usize]
     }
 }
 
 /// The types of A, B, C and D.
-pub(crate) fn matrix_types(precision: Precision) -> [String; 4] {
-    [precision.input, precision.input_b, precision.output, precision.output].map(type_name).map(String::from)
+pub(crate) fn matrix_types(precision: Precision) -> [&'static str; 4] {
+    [precision.input, precision.input_b, precision.output, precision.output].map(type_name)
 }
 
 pub(crate) fn type_name(kind: DataType) -> &'static str {

@@ -196,6 +196,7 @@ pub enum Predicate {
     Fp16AltImpl,
     Fp16AltImplRound,
     CUEfficiency,
+    #[serde(alias = "Experimental")]
     ExperimentalGrid,
     ExperimentalDTree,
     EqualityMatching,
@@ -284,6 +285,10 @@ pub enum Predicate {
     SynchronizerSizeCheck {},
     RangeMatching,
     FreeSizeMatching,
+    GridBasedMatching,
+    PredictionMatching,
+    ExperimentalMLP,
+    ExperimentalStreamK,
 }
 
 /// The least K for a split.
@@ -390,7 +395,7 @@ impl Predicate {
     }
 
     pub(crate) fn precision(precision: Precision) -> [Self; 2] {
-        let types = Self::TypesEqual { value: matrix_types(precision).into() };
+        let types = Self::TypesEqual { value: matrix_types(precision).map(String::from).into() };
         [types, Self::HighPrecisionAccumulate { value: precision.accumulates_wider() }]
     }
 
@@ -408,7 +413,7 @@ impl Predicate {
     }
 
     pub(crate) fn problem_type(problem: ProblemType) -> Vec<Self> {
-        let operation = Self::OperationIdentifierEqual { value: Shard::of(problem).operation() };
+        let operation = Self::OperationIdentifierEqual { value: Shard::of(problem).operation().into() };
         if let Some(lite) = problem.lite {
             return [operation].into_iter().chain(lite.guards(problem.precision)).collect();
         }

@@ -26,6 +26,23 @@ pub enum DataType {
     OcpE5M2,
 }
 
+const NAMES: [(DataType, &str); 11] = {
+    use DataType::*;
+    [
+        (F32, "f32"),
+        (F64, "f64"),
+        (ComplexF32, "f32_c"),
+        (ComplexF64, "f64_c"),
+        (F16, "f16"),
+        (Bf16, "bf16"),
+        (I8, "i8"),
+        (I32, "i32"),
+        (I8x4, "i8x4"),
+        (E4M3, "f8"),
+        (E5M2, "bf8"),
+    ]
+};
+
 impl DataType {
     pub fn bytes(self) -> u32 {
         match self {
@@ -70,6 +87,16 @@ impl DataType {
             Self::ComplexF64 => Self::F64,
             real => real,
         }
+    }
+
+    /// As users write it. An 8-bit float has one name in both families, since a GPU has only one of them.
+    pub fn name(self) -> &'static str {
+        NAMES.iter().find(|&&(kind, _)| kind == self.fnuz()).expect("every type is listed").1
+    }
+
+    /// The other way round, with the FNUZ family.
+    pub fn named(name: &str) -> Option<Self> {
+        NAMES.iter().find(|&&(_, known)| known == name).map(|&(kind, _)| kind)
     }
 
     /// Tensile's abbreviation, as it appears in the names of kernels and files.
@@ -153,6 +180,11 @@ impl Precision {
         lone.into_iter().chain(alternate.into_iter().flatten()).chain(fp8.into_iter().flatten())
     }
 
+    /// Whether it is one of those, or of [`Precision::ALL`].
+    pub fn is_rocblas(self) -> bool {
+        Self::ALL.contains(&self) || Self::extra().any(|known| known == self)
+    }
+
     /// With one type for A and B, and the usual rounding.
     pub const fn new(input: DataType, output: DataType, scalar: DataType) -> Self {
         Self { input, input_b: input, output, scalar, rounding: Rounding::Usual }
@@ -169,6 +201,14 @@ impl Precision {
     /// With A and B converted to these types, if they are not those already.
     pub fn multiplying(self, types: [DataType; 2]) -> Self {
         if types == [self.input, self.input_b] { self } else { self.with(Rounding::Inputs(types)) }
+    }
+
+    /// Of an 8-bit float and a wider factor, the first is converted.
+    pub fn widened(self) -> Self {
+        match [self.input, self.input_b] {
+            [narrow, wide] | [wide, narrow] if narrow.is_fp8() && !wide.is_fp8() => self.multiplying([wide; 2]),
+            _ => self,
+        }
     }
 
     /// The types that A and B are converted to, or else their own.
@@ -236,6 +276,18 @@ pub enum Transpose {
 }
 
 impl Transpose {
+    /// By its letter, in either case.
+    pub fn named(letter: &str) -> Option<Self> {
+        [Self::Plain, Self::Transposed, Self::Conjugated]
+            .into_iter()
+            .find(|one| letter.eq_ignore_ascii_case(&one.letter().to_string()))
+    }
+
+    /// Those of A and of B, as in `TN`.
+    pub fn pair_named(letters: &str) -> Option<[Self; 2]> {
+        letters.split_at_checked(1).and_then(|(a, b)| Some([Self::named(a)?, Self::named(b)?]))
+    }
+
     /// The BLAS letter.
     pub fn letter(self) -> char {
         match self {
@@ -291,6 +343,14 @@ impl ProblemType {
     pub fn of_lite(precision: Precision, lite: Lite) -> impl Iterator<Item = Self> {
         let strided = Self::of(precision).filter(|problem| problem.batching == Batching::Strided);
         strided.map(move |problem| Self { lite: Some(lite), ..problem })
+    }
+
+    /// Whether some host can pose it.
+    pub fn is_asked_for(self) -> bool {
+        let Some(lite) = self.lite else { return Self::known().any(|known| known == self) };
+        self.precision.is_lites()
+            && lite.aux.is_none_or(|output| Precision { output, ..self.precision }.is_lites())
+            && Self::of_lite(self.precision, lite).any(|known| known == self)
     }
 
     /// The k that one stored element of A (0) or B (1) stands for.

@@ -1,10 +1,15 @@
 //! Reads a `.dat` file, ours or Tensile's, and finds what its tree leads to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
-use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
-use crate::{Catalog, Node, SolutionIndex};
+use crate::select::Exact;
+use crate::table::Entry;
+use crate::{Catalog, Distance, Feature, Node, Property, Row, Solution, SolutionIndex, Table, Tree};
 
 /// Of MessagePack maps and arrays. A node or a predicate takes two or three levels, and real catalogs stay below 30.
 const MAX_NESTING: usize = 128;
@@ -31,6 +36,116 @@ pub(crate) fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, R
     Ok(T::deserialize(&mut reader)?)
 }
 
+/// The keys of every kind of node. Serde would copy a whole table aside to find a node's `type`, which takes five times
+/// as long as this.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct NodeKeys {
+    r#type: NodeType,
+    index: Option<SolutionIndex>,
+    rows: Option<Vec<Row>>,
+    property: Option<Property>,
+    map: Option<BTreeMap<String, Node>>,
+    value: Option<String>,
+    properties: Option<Vec<Property>>,
+    distance: Option<Distance>,
+    table: Option<Vec<Listed>>,
+    features: Option<Vec<Feature>>,
+    trees: Option<Vec<Tree>>,
+    null_value: Option<Box<Node>>,
+    indices: Option<Vec<SolutionIndex>>,
+    exact: Option<Vec<Exact>>,
+}
+
+#[derive(Deserialize)]
+enum NodeType {
+    Single,
+    Problem,
+    Hardware,
+    ProblemMap,
+    Placeholder,
+    Matching,
+    DecisionTree,
+    GranularitySelection,
+    Prediction,
+    /// The other lies behind a row that is off by default.
+    #[serde(alias = "MLPClassification")]
+    FreeSize,
+}
+
+impl TryFrom<NodeKeys> for Node {
+    type Error = String;
+
+    fn try_from(keys: NodeKeys) -> Result<Self, String> {
+        fn need<T>(value: Option<T>, key: &str) -> Result<T, String> {
+            value.ok_or_else(|| format!("missing field `{key}`"))
+        }
+        let entries = || need(keys.table, "table").map(|table| table.into_iter().map(|Listed(entry)| entry));
+        Ok(match keys.r#type {
+            NodeType::Single => Self::Single { index: need(keys.index, "index")? },
+            NodeType::Problem => Self::Problem { rows: need(keys.rows, "rows")? },
+            NodeType::Hardware => Self::Hardware { rows: need(keys.rows, "rows")? },
+            NodeType::ProblemMap => {
+                Self::ProblemMap { property: need(keys.property, "property")?, map: need(keys.map, "map")? }
+            }
+            NodeType::Placeholder => Self::Placeholder { value: need(keys.value, "value")? },
+            NodeType::Matching => Self::Matching {
+                properties: need(keys.properties, "properties")?,
+                distance: need(keys.distance, "distance")?,
+                table: Table::in_host_order(entries()?.collect()),
+            },
+            NodeType::DecisionTree => Self::DecisionTree {
+                features: need(keys.features, "features")?,
+                trees: need(keys.trees, "trees")?,
+                null_value: keys.null_value,
+            },
+            NodeType::GranularitySelection => Self::GranularitySelection {
+                indices: need(keys.indices, "indices")?,
+                exact: need(keys.exact, "exact")?,
+            },
+            NodeType::Prediction => Self::Prediction { indices: entries()?.filter_map(|entry| entry.index).collect() },
+            NodeType::FreeSize => Self::FreeSize,
+        })
+    }
+}
+
+/// An item of a `table`: an entry, or just a solution's index.
+struct Listed(Entry);
+
+impl<'de> Deserialize<'de> for Listed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = Entry;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("an entry of a table")
+            }
+
+            fn visit_u64<E: de::Error>(self, index: u64) -> Result<Entry, E> {
+                Ok(Entry { index: Some(SolutionIndex(index.try_into().map_err(E::custom)?)), ..Entry::default() })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry, A::Error> {
+                Entry::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(Either).map(Self)
+    }
+}
+
+impl Node {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, ReadError> {
+        from_bytes(bytes)
+    }
+}
+
+impl Solution {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, ReadError> {
+        from_bytes(bytes)
+    }
+}
+
 impl Catalog {
     /// Keys that nothing here needs are passed over, as the host passes over those that it does not know.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ReadError> {
@@ -54,15 +169,16 @@ impl<'a> Reach<'a> {
         let mut children = Vec::new();
         match node {
             Node::Single { index } => self.solutions.extend([index]),
-            Node::GranularitySelection { indices, .. } => self.solutions.extend(indices),
+            Node::GranularitySelection { indices, .. } | Node::Prediction { indices } => self.solutions.extend(indices),
+            Node::FreeSize => {}
             Node::Placeholder { value } => self.placeholders.extend([value.as_str()]),
             Node::Problem { rows } | Node::Hardware { rows } => {
                 children.extend(rows.iter().filter(|row| row.predicate.admits(architecture)).map(|row| &row.library));
             }
             Node::ProblemMap { map, .. } => children.extend(map.values()),
             Node::Matching { table, .. } => {
-                self.solutions.extend(table.iter().filter_map(|entry| entry.index));
-                children.extend(table.iter().filter_map(|entry| entry.value.as_deref()));
+                self.solutions.extend(table.entries.iter().filter_map(|entry| entry.index));
+                children.extend(table.entries.iter().filter_map(|entry| entry.value.as_deref()));
             }
             Node::DecisionTree { trees, null_value, .. } => {
                 children.extend(trees.iter().map(|tree| &tree.value).chain(null_value.as_deref()));
@@ -75,7 +191,7 @@ impl<'a> Reach<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Dimension, Distance, Launch, Predicate, ProblemType, Row, Solution};
+    use crate::{Dimension, Launch, Predicate, ProblemType};
 
     fn catalog(library: Node) -> Catalog {
         let launch = Launch { tile: [8, 8], depth: 4, threads: 64, split: None, persistent_groups: 0 };

@@ -46,6 +46,12 @@ impl SolutionIndex {
     }
 }
 
+impl From<i32> for SolutionIndex {
+    fn from(number: i32) -> Self {
+        Self(number)
+    }
+}
+
 /// What the host must know to work out a kernel's grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Launch {
@@ -198,11 +204,12 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Signature {
     pub fn new(problem: ProblemType) -> Self {
-        let lite_types = |_| std::array::from_fn(|nth| problem.precision.lite_type_names().swap_remove(nth));
-        let [a_type, b_type, c_type, d_type] = problem.lite.map_or_else(|| matrix_types(problem.precision), lite_types);
+        let lite_types = |_| std::array::from_fn(|nth| problem.precision.lite_type_names()[nth]);
+        let types = problem.lite.map_or_else(|| matrix_types(problem.precision), lite_types);
+        let [a_type, b_type, c_type, d_type] = types.map(String::from);
         let rounding = problem.precision.rounding;
         Self {
-            operation_identifier: Shard::of(problem).operation(),
+            operation_identifier: Shard::of(problem).operation().into(),
             a_type,
             b_type,
             c_type,
@@ -234,7 +241,7 @@ impl Signature {
         let precision = Precision::ALL.into_iter().chain(Precision::extra()).find(|&precision| {
             precision.rounding == rounding
                 && precision.accumulates_wider() == self.high_precision_accumulate
-                && matrix_types(precision).each_ref() == types
+                && matrix_types(precision) == types
         })?;
         ProblemType::of(precision).find(|&problem| {
             (problem.batching == Batching::Strided) == self.strided_batched

@@ -1,4 +1,4 @@
-//! Checks the kernels of a library, ours or Tensile's, on the strict emulator.
+//! Checks the kernels of a library, ours or Tensile's, on the strict emulator or on a GPU.
 //!
 //! [`Plan::new`] reads the catalogs and picks kernels. [`Plan::run`] gives each a few [`Case`]s that its predicates
 //! accept, launches them as the host would, and compares all memory with an exact reference. A [`Case`] also runs by
@@ -8,6 +8,7 @@ mod cases;
 mod features;
 mod liberty;
 mod listing;
+mod on_device;
 mod plan;
 mod report;
 mod runner;
@@ -19,5 +20,6 @@ mod trial;
 pub use cases::{NoCases, cases};
 pub use liberty::Liberties;
 pub use plan::{Error, Plan, Selection};
-pub use report::{Finding, Report, TargetReport};
+pub use report::{DeviceReport, Finding, Report, TargetReport};
+pub use runner::STEP_LIMIT;
 pub use trial::{Case, Failure, Operand, Uses};

@@ -4,10 +4,12 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use taut_device::{Device, Start};
 use taut_isa::Target;
 use taut_library::{Library, OpenError};
 
 use crate::listing::Listing;
+use crate::on_device::{self, Session};
 use crate::runner::{Runner, Verdict};
 use crate::subjects::{self, Subject};
 use crate::{Finding, Report, TargetReport, side};
@@ -85,7 +87,17 @@ impl Plan {
     /// Runs on rayon's pool, and calls `advance` after each kernel.
     pub fn run(self, advance: &(dyn Fn() + Sync)) -> Report {
         let targets = self.targets.into_iter().map(|plan| plan.run(advance)).collect();
-        Report { targets, skipped_targets: self.skipped_targets }
+        Report { device: None, targets, skipped_targets: self.skipped_targets }
+    }
+
+    /// Runs a plan for one target on a GPU. `restart` gives that GPU anew after a fault.
+    pub fn run_on(mut self, device: Box<dyn Device>, restart: Start, advance: &dyn Fn()) -> Report {
+        let TargetPlan { helpers, groups, side_kernels, mut report, .. } = self.targets.remove(0);
+        let mut session = Session::new(device, restart);
+        let verdicts = on_device::check(&mut session, &groups, &helpers, advance);
+        let of_side = side_kernels.iter().map_while(|subject| session.check_side(subject)).collect();
+        tally(&mut report, verdicts, of_side);
+        Report { device: Some(session.report()), targets: vec![report], skipped_targets: Vec::new() }
     }
 }
 
@@ -128,13 +140,17 @@ impl TargetPlan {
         let jobs = jobs.collect::<Vec<_>>().into_par_iter().with_max_len(1);
         let (verdicts, of_side): (Vec<_>, _) =
             rayon::join(|| jobs.flat_map_iter(run_job).collect(), || side::check(&side_kernels, target, is_ours));
-        let passed = |verdicts: &[Verdict]| verdicts.iter().filter(|verdict| verdict.finding.is_none()).count();
-        (report.side_kernels, report.side_kernels_passed) = (of_side.len(), passed(&of_side));
-        report.passed += passed(&verdicts);
-        report.failed += verdicts.len() - passed(&verdicts);
-        verdicts.into_iter().chain(of_side).for_each(|verdict| record(&mut report, verdict));
+        tally(&mut report, verdicts, of_side);
         report
     }
+}
+
+fn tally(report: &mut TargetReport, verdicts: Vec<Verdict>, of_side: Vec<Verdict>) {
+    let passed = |verdicts: &[Verdict]| verdicts.iter().filter(|verdict| verdict.finding.is_none()).count();
+    (report.side_kernels, report.side_kernels_passed) = (of_side.len(), passed(&of_side));
+    report.passed += passed(&verdicts);
+    report.failed += verdicts.len() - passed(&verdicts);
+    verdicts.into_iter().chain(of_side).for_each(|verdict| record(report, verdict));
 }
 
 fn record(report: &mut TargetReport, Verdict { cases, errata, finding }: Verdict) {

@@ -5,9 +5,13 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
+use taut_device::About;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
+    /// Unless the strict emulator ran the kernels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<DeviceReport>,
     pub targets: Vec<TargetReport>,
     /// Architectures in the folder that the emulator lacks.
     pub skipped_targets: Vec<String>,
@@ -17,6 +21,14 @@ impl Report {
     pub fn is_clean(&self) -> bool {
         self.targets.iter().all(|target| target.findings.is_empty())
     }
+}
+
+#[derive(Debug, Serialize)]
+pub struct DeviceReport {
+    #[serde(flatten)]
+    pub about: About,
+    /// Why the check ended before all its kernels had run, if it did.
+    pub stopped: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize)]

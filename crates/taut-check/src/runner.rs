@@ -1,20 +1,19 @@
 //! Runs kernels one after another, on emulated GPUs that no other thread touches.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use taut_catalog::Solution;
-use taut_emu::timing::Device;
-use taut_emu::{ErrataMode, Gpu, Kernel, Launch, Module, RangeCheck, Settings};
-use taut_isa::{Family, Feature, Target};
-use taut_library::{Xnack, read_file};
+use taut_device::{Device, Emulated, Modules, NoKernel};
+use taut_emu::{ErrataMode, Launch, RangeCheck, Settings, timing};
+use taut_isa::{Feature, Target};
+use taut_library::{FileError, Xnack};
 
 use crate::subjects::Subject;
-use crate::{Case, Failure, Finding, Liberties, Uses};
+use crate::{Case, Failure, Finding, Liberties};
 
 /// For one wave. The longest case needs well under half of it.
-const STEP_LIMIT: u64 = 20_000_000;
+pub const STEP_LIMIT: u64 = 20_000_000;
 
 /// How a kernel did. It stops at its first failure.
 #[derive(Default)]
@@ -81,7 +80,7 @@ impl Profile {
 }
 
 /// Why a case ended early.
-enum Stop {
+pub enum Stop {
     Failed(Failure),
     /// A file does not load, or lacks the kernel.
     NoCode(Finding),
@@ -93,26 +92,12 @@ impl From<Failure> for Stop {
     }
 }
 
-/// The code objects that one GPU has tried to load.
-#[derive(Default)]
-struct Modules<'a>(BTreeMap<&'a Path, Result<Module, String>>);
-
-impl<'a> Modules<'a> {
-    /// From the first of `paths` that has it.
-    fn kernel(&mut self, gpu: &Gpu, paths: &[&'a Path], name: &str) -> Result<(Kernel, &'a Path), Finding> {
-        let load = |path| Ok::<_, Box<dyn Error>>(gpu.load(&read_file(path)?)?);
-        let mut unreadable = None;
-        for &path in paths {
-            match self.0.entry(path).or_insert_with(|| load(path).map_err(|error| error.to_string())) {
-                Ok(module) => {
-                    if let Some(kernel) = module.kernel(name) {
-                        return Ok((kernel, path));
-                    }
-                }
-                Err(cause) => unreadable = unreadable.or(Some(Finding::in_file(path, cause))),
-            }
+impl From<NoKernel> for Stop {
+    fn from(error: NoKernel) -> Self {
+        match error {
+            NoKernel::File(FileError { file, cause }) => Self::NoCode(Finding::in_file(&file, cause)),
+            NoKernel::Device(error) => Self::Failed(error.into()),
         }
-        Err(unreadable.unwrap_or_else(|| Finding::in_file(paths[0], format!("it has no kernel {name}"))))
     }
 }
 
@@ -131,7 +116,7 @@ pub struct Runner<'a> {
     code: &'a [PathBuf],
     /// Where the kernels around a split GEMM are looked for.
     helper_code: &'a [PathBuf],
-    devices: BTreeMap<(&'static str, Profile), (Gpu, Modules<'a>)>,
+    devices: BTreeMap<(&'static str, Profile), (Emulated, Modules)>,
 }
 
 impl<'a> Runner<'a> {
@@ -161,19 +146,15 @@ impl<'a> Runner<'a> {
         errata: &mut BTreeSet<&'static str>,
     ) -> Result<(), Finding> {
         let (target, profile) = (self.gpus[turn % self.gpus.len()], Profile::of(solution, case.liberties, turn));
-        let new_device = || (Gpu::with_settings(target, profile.settings(target)), Modules::default());
+        let new_device = || (Emulated::new(timing::Device::of(target), profile.settings(target)), Modules::default());
         let (gpu, modules) = self.devices.entry((target.name, profile)).or_insert_with(new_device);
         let [code, helper_code] = [self.code, self.helper_code].map(|paths| in_mode(paths, turn));
-        let multiprocessors = solution.is_lite().then(|| Device::of(target).multiprocessors());
-        let multiprocessors = case.uses.multiprocessors.or(multiprocessors);
-        let uses = Uses { multiprocessors, keeps_grid_apart: target.family == Family::Gfx12, ..case.uses };
-        let (case, mut file) = (&Case { uses, ..*case }, code[0]);
-        let outcome = case.run(solution, gpu.memory(), |name, launch: &Launch| {
+        let (case, mut file) = (&case.on_gpu(solution, Some(target), gpu.about().multiprocessors), code[0]);
+        let outcome = case.run(solution, gpu, |name, launch: &Launch| {
             let is_main = name == solution.kernel();
-            let found = modules.kernel(gpu, if is_main { &code } else { &helper_code }, name);
-            let (kernel, path) = found.map_err(Stop::NoCode)?;
+            let (kernel, path) = modules.kernel(gpu, if is_main { &code } else { &helper_code }, name)?;
             file = if is_main { path } else { file };
-            errata.extend(gpu.launch(&kernel, launch).map_err(Failure::from)?.errata.keys());
+            errata.extend(gpu.run(kernel, launch).map_err(Failure::from)?.errata.keys());
             Ok(())
         });
         let place = if self.gpus.len() > 1 { format!(", on {}", target.name) } else { String::new() };

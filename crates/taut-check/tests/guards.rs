@@ -1,6 +1,6 @@
 //! Stand-ins for a kernel that spoil one thing each.
 
-use taut_catalog::{Launch, ProblemType, Solution, SolutionIndex};
+use taut_catalog::{Launch, Precision, ProblemType, Solution, SolutionIndex};
 use taut_check::{Case, Failure, Liberties};
 use taut_emu::Memory;
 
@@ -17,7 +17,9 @@ fn outcome(liberties: Liberties, stray: Option<(usize, i64)>) -> Result<(), Stri
     let result = case.run(&solution, &memory, |_, launch| {
         let write = |(pointer, element): (usize, i64), value: f32| {
             let start = u64::from_le_bytes(*launch.arguments[pointer..].first_chunk().unwrap());
-            memory.write(start.wrapping_add_signed(4 * element), &value.to_le_bytes()).map_err(Failure::from)
+            memory
+                .write(start.wrapping_add_signed(4 * element), &value.to_le_bytes())
+                .map_err(|error| Failure::Device(error.into()))
         };
         [0, 1, 100, 101].into_iter().try_for_each(|element| write((D, element), -0.0))?;
         stray.map_or(Ok(()), |place| write(place, 1.0))
@@ -49,4 +51,22 @@ fn room_to_read_is_no_room_to_write() {
     for (place, message) in [((D, -64), "outside D"), ((D, 165), "outside D"), ((A, -9), "wrote to A")] {
         assert!(outcome(roomy, Some(place)).unwrap_err().contains(message), "{place:?}");
     }
+}
+
+/// The sum of 64 ones, off by so many of f32's last places.
+#[test]
+fn a_real_gpu_may_be_a_little_off_with_16_bit_factors_alone() {
+    let passes = |precision, is_tolerant, places: u32| {
+        let (problem, memory) = (ProblemType::of(precision).next().unwrap(), Memory::default());
+        let launch = Launch { tile: [8, 8], depth: 4, threads: 64, split: None, persistent_groups: 0 };
+        let solution = Solution::new("kernel".into(), SolutionIndex::new(0, problem, 0), problem, launch, []);
+        let kernel = |_: &str, launch: &taut_emu::Launch| {
+            let d = u64::from_le_bytes(*launch.arguments[D..].first_chunk().unwrap());
+            memory.write(d, &(64_f32.to_bits() + places).to_le_bytes()).map_err(|error| Failure::Device(error.into()))
+        };
+        Case { is_tolerant, ..Case::new(problem, [1, 1, 1, 64]) }.run_on(|_| 1.0, &solution, &memory, kernel).is_ok()
+    };
+    assert!(passes(Precision::HSS, false, 0) && !passes(Precision::HSS, false, 1));
+    assert!(passes(Precision::HSS, true, 64) && !passes(Precision::HSS, true, 80));
+    assert!(passes(Precision::S, true, 0) && !passes(Precision::S, true, 1));
 }

@@ -12,8 +12,8 @@ use ir::Builder;
 use kernels::{Inputs, direct, ext_ops, helpers, tiled, transform};
 
 pub use kernels::tiled::{has_matrix_instruction, unfit_features};
-pub use spec::{Geometry, KernelSpec, Unit};
-pub use taut_catalog::Side;
+pub use spec::KernelSpec;
+pub use taut_catalog::{Geometry, Side, Unit};
 
 /// A finished kernel. It runs in the target's narrowest waves, and starts with the argument buffer's address in
 /// `s[0:1]`, all three workgroup ids enabled, and the thread's x id in `v0`. It uses no scratch memory, keeps denormals,

@@ -3,42 +3,12 @@
 use std::fmt;
 
 use taut_catalog::{
-    Accumulation, Arguments, Batching, Convention, DataType, Helper, HelperRole, Lite, Precision, ProblemType, Side,
-    SideKernel, Split,
+    Arguments, Batching, Convention, DataType, Geometry, Helper, HelperRole, Lite, Precision, ProblemType, SideKernel,
+    Split,
 };
 
 /// The host fixes the workgroup size of the kernels that it launches around a split GEMM.
 pub const HELPER_THREADS: u16 = 256;
-
-/// The unit that multiplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Unit {
-    /// FMA, packed or dot instructions: each lane has its own tile.
-    Vector,
-    /// Matrix instructions: each wave has its own tile.
-    Matrix,
-}
-
-/// How a tiled GEMM divides its work. The generator chooses everything else.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Geometry {
-    /// Rows of D per workgroup.
-    pub m: u16,
-    /// Columns of D per workgroup.
-    pub n: u16,
-    /// The length of K that one step stages in LDS.
-    pub depth: u16,
-    /// Threads per workgroup, in all.
-    pub threads: u16,
-    /// The threads form this many teams. Each takes a share of every step's depth, for the whole tile.
-    pub teams: u16,
-    pub unit: Unit,
-    /// A factor that goes from memory straight to registers. It needs matrix instructions, and must run along K unless
-    /// the target has transposing loads for it.
-    pub streamed: Option<Side>,
-    /// A kernel for hipBLASLt or hipSPARSELt has none of its own but Stream-K: an argument gives the ways.
-    pub split: Option<Split>,
-}
 
 /// One kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -157,30 +127,5 @@ impl fmt::Display for KernelSpec {
             Self::SumRows { bias, rows, threads } => write!(f, "Taut_sum_rows_{}_{rows}_t{threads}", bias.letter()),
             Self::Side(kernel) => write!(f, "{kernel}"),
         }
-    }
-}
-
-impl fmt::Display for Geometry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}x{}x{}_t{}", self.m, self.n, self.depth, self.threads)?;
-        if self.teams > 1 {
-            write!(f, "_teams{}", self.teams)?;
-        }
-        if self.unit == Unit::Matrix {
-            f.write_str("_mma")?;
-        }
-        if let Some(side) = self.streamed {
-            write!(f, "_stream{side:?}")?;
-        }
-        if self.split == Some(Split::STREAM_K) {
-            return f.write_str("_streamk");
-        }
-        let Some(Split { ways, accumulation }) = self.split else { return Ok(()) };
-        let how = match accumulation {
-            Accumulation::AtomicInD => "atomic",
-            Accumulation::AtomicInWorkspace => "atomicws",
-            Accumulation::Slices => "slices",
-        };
-        write!(f, "_{how}{ways}")
     }
 }

@@ -3,6 +3,7 @@
 //! A [`Session`] starts programs so that they load this crate's shared library in place of those two. The other
 //! modules are what such a program then calls.
 
+mod clock;
 mod hip;
 mod machine;
 mod session;

@@ -6,8 +6,10 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
+use taut_emu::timing::Device;
 use taut_emu::{Cause, ErrataMode, Gpu, Kernel, Launch, Settings};
 
+use crate::clock::Clock;
 use crate::session::Joined;
 
 pub static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
@@ -19,6 +21,7 @@ pub static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
 
 pub struct Machine {
     pub gpu: Gpu,
+    pub clock: Clock,
     pub compute_units: u16,
     pub is_apu: bool,
     pub substitute: Option<PathBuf>,
@@ -59,6 +62,7 @@ impl Machine {
             (Gpu::with_settings(id, settings), options.compute_units.unwrap_or(id.target.compute_units));
         Ok(Self {
             gpu,
+            clock: Clock::new(Device { compute_units: compute_units.max(2).into(), ..Device::of(id.target) }),
             compute_units,
             is_apu: options.apu,
             substitute: options.substitute,
@@ -71,6 +75,7 @@ impl Machine {
     /// Runs a kernel to its end. A fault ends the process, as it does on a real GPU.
     pub fn launch(&self, Function { kernel, file }: &Function, launch: &Launch) -> Result<(), Refused> {
         self.log(kernel, file.as_deref(), launch);
+        self.clock.advance(&self.gpu, kernel, launch);
         if self.no_execute {
             return Ok(());
         }

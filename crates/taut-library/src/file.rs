@@ -3,12 +3,29 @@
 use std::fs::{self, File};
 use std::io;
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 
+use crate::printable;
+use crate::words::shown;
+
 /// Larger than any that AMD ships by a factor of several.
 const MAX_FILE_BYTES: u64 = 2 << 30;
+
+/// A file that cannot be used, and why.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {}", shown(file), printable(cause))]
+pub struct FileError {
+    pub file: PathBuf,
+    pub cause: String,
+}
+
+impl FileError {
+    pub fn new(file: impl Into<PathBuf>, cause: impl ToString) -> Self {
+        Self { file: file.into(), cause: cause.to_string() }
+    }
+}
 
 /// A file's contents. Only the pages that are looked at take memory.
 pub struct Bytes(Mmap);

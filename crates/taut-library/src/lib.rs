@@ -6,6 +6,7 @@
 
 pub mod archive;
 mod catalog;
+mod columns;
 pub mod diff;
 mod emulated;
 mod file;
@@ -25,22 +26,25 @@ pub mod prune;
 mod reach;
 pub mod retarget;
 mod schema;
+mod selector;
 mod types;
 pub mod verify;
 mod walk;
 mod words;
 
 pub use catalog::{Catalog, CatalogFile, Guards, Solution, Unreadable, Value, is_source_kernel, kernel_name};
-pub use file::{Bytes, read_file};
+pub use columns::Column;
+pub use file::{Bytes, FileError, read_file};
 pub use finding::{Fault, Finding};
 pub use folder::Folder;
 pub use kind::Kind;
 pub use library::{Library, OpenError};
 pub use names::{Xnack, architectures_in, is_architecture, printable, stays_inside};
-pub use output::{Destination, Layout, OutputError, Staging};
+pub use output::{Destination, Layout, OutputError, Staging, WholeFile};
 pub use progress::Progress;
 pub use reach::{Reached, Role};
 pub use schema::Eras;
+pub use selector::Selector;
 pub use verify::verify;
 pub use walk::Part;
 pub use words::{counted, lossy_all};

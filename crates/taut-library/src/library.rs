@@ -32,15 +32,15 @@ impl Library {
     /// Takes any folder that can be listed, even one with no library in it.
     pub fn open(root: &Path) -> Result<Self, OpenError> {
         let (mut files, mut targets) = (Vec::new(), BTreeSet::new());
-        for entry in list(root)? {
-            if file_name(&entry).starts_with("gfx") && root.join(&entry).is_dir() {
-                files.extend(list(&root.join(&entry))?.into_iter().map(|name| entry.join(name)));
-                targets.extend(architectures_in(&file_name(&entry)).map(String::from));
-            } else {
+        for (entry, is_folder) in list(root)? {
+            if !is_folder {
                 files.push(entry);
+            } else if file_name(&entry).starts_with("gfx") {
+                let inner = list(&root.join(&entry))?.into_iter().filter(|&(_, is_folder)| !is_folder);
+                files.extend(inner.map(|(name, _)| entry.join(name)));
+                targets.extend(architectures_in(&file_name(&entry)).map(String::from));
             }
         }
-        files.retain(|file| !root.join(file).is_dir());
         let is_tensiles = |name: &str| name.starts_with("TensileLibrary") || name.starts_with("Kernels.so");
         for name in files.iter().map(|file| file_name(file)).filter(|name| is_tensiles(name)) {
             targets.extend(architectures_in(&name).map(String::from));
@@ -97,7 +97,14 @@ impl Library {
     }
 }
 
-fn list(folder: &Path) -> Result<BTreeSet<PathBuf>, OpenError> {
-    let names = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name().into())).collect());
-    names.map_err(|source| OpenError::Folder { folder: folder.to_owned(), source })
+/// The names in order, each with whether it is a folder or leads to one.
+fn list(folder: &Path) -> Result<Vec<(PathBuf, bool)>, OpenError> {
+    let describe = |entry: fs::DirEntry| {
+        let kind = entry.file_type()?;
+        Ok((PathBuf::from(entry.file_name()), kind.is_dir() || kind.is_symlink() && entry.path().is_dir()))
+    };
+    let names = fs::read_dir(folder).and_then(|entries| entries.map(|entry| describe(entry?)).collect());
+    let mut names: Vec<_> = names.map_err(|source| OpenError::Folder { folder: folder.to_owned(), source })?;
+    names.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+    Ok(names)
 }

@@ -121,7 +121,9 @@ impl Parts {
         let name = |reader: &mut Reader| reader.word(key, "a name", |word| word.filter(is_name).map(str::to_lowercase));
         match key {
             "Version" => read_version(reader),
-            "GlobalParameters" | "BenchmarkProblems" => Err(reader.fault("this is a tuning config, not a logic file")),
+            "GlobalParameters" | "BenchmarkProblems" => {
+                Err(reader.fault("this is a tuning config, not a logic file; `taut tune` takes it"))
+            }
             "ScheduleName" => reader.once(key, &mut self.code_name, |reader| Ok(reader.scalar()?.to_lowercase())),
             "ArchitectureName" | "Library" if reader.kind()? == Kind::Mapping => {
                 reader.mapping(|reader, key| self.read_part(reader, key))

@@ -2,6 +2,7 @@
 //!
 //! Tensile's vocabulary stops here. Of a solution's 200 or so parameters, only those that the host can see are kept.
 
+pub mod config;
 mod error;
 mod file;
 mod find;
@@ -9,6 +10,7 @@ mod forest;
 mod lite;
 mod mentions;
 mod problem;
+pub mod results;
 mod solution;
 mod table;
 mod words;
@@ -88,12 +90,14 @@ pub enum Reading {
     Whole(Logic),
     /// Its first lines name this architecture, which is not wanted.
     ForAnother(String),
+    /// It is one of `taut tune`.
+    Results(results::Results),
 }
 
 impl Logic {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let (file, head) = read_head(path)?;
-        Self::read_rest(path, file, head)
+        read_rest(path, file, head, file::parse)
     }
 
     /// A packager gives the logic of every GPU, nearly a gigabyte, to build for a few.
@@ -101,28 +105,31 @@ impl Logic {
         let (file, head) = read_head(path)?;
         match file::peek_architecture(&encoding_rs::UTF_8.decode(&head).0) {
             Some(architecture) if !is_wanted(&architecture) => Ok(Reading::ForAnother(architecture)),
-            _ => Self::read_rest(path, file, head).map(Reading::Whole),
+            _ => read_rest(path, file, head, |text| match results::is_one(text) {
+                true => results::parse(text).map(Reading::Results),
+                false => file::parse(text).map(Reading::Whole),
+            }),
         }
     }
+}
 
-    fn read_rest(path: &Path, file: File, mut bytes: Vec<u8>) -> Result<Self, Error> {
-        let too_large = || Error::TooLarge { path: path.into(), limit_mib: MAX_FILE_BYTES >> 20 };
-        let stated_bytes = file.metadata().map_err(Error::unreadable(path))?.len();
-        if stated_bytes > MAX_FILE_BYTES {
-            return Err(too_large());
-        }
-        // A pipe states no length, so the limit applies to the reading too.
-        bytes.reserve_exact(stated_bytes as usize);
-        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(Error::unreadable(path))?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(too_large());
-        }
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        file::parse(&text).map_err(|fault| {
-            let (line, cause) = fault.locate(&text);
-            Error::Malformed { path: path.into(), line, cause }
-        })
+fn read_rest<T>(path: &Path, file: File, mut bytes: Vec<u8>, parse: fn(&str) -> yaml::Result<T>) -> Result<T, Error> {
+    let too_large = || Error::TooLarge { path: path.into(), limit_mib: MAX_FILE_BYTES >> 20 };
+    let stated_bytes = file.metadata().map_err(Error::unreadable(path))?.len();
+    if stated_bytes > MAX_FILE_BYTES {
+        return Err(too_large());
     }
+    // A pipe states no length, so the limit applies to the reading too.
+    bytes.reserve_exact(stated_bytes as usize);
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(Error::unreadable(path))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    parse(&text).map_err(|fault| {
+        let (line, cause) = fault.locate(&text);
+        Error::Malformed { path: path.into(), line, cause }
+    })
 }
 
 fn read_head(path: &Path) -> Result<(File, Vec<u8>), Error> {

@@ -80,8 +80,7 @@ impl Alternate {
             (true, true) => Rounding::Bf16Nearest,
         };
         let precision = problem.precision.with(rounding);
-        let is_known = Precision::ALL.into_iter().chain(Precision::extra()).any(|known| known == precision);
-        if is_known { Ok(ProblemType { precision, ..problem }) } else { Err(NOT_ASKED_FOR) }
+        if precision.is_rocblas() { Ok(ProblemType { precision, ..problem }) } else { Err(NOT_ASKED_FOR) }
     }
 }
 
@@ -105,9 +104,17 @@ struct Keys {
 }
 
 pub(crate) fn read(reader: &mut Reader) -> Result<(Dialect, Problem)> {
+    read_as(reader, false)
+}
+
+/// A tuning config may leave the transposes to Tensile's defaults, and the batch out of its sizes.
+pub(crate) fn read_as(reader: &mut Reader, is_config: bool) -> Result<(Dialect, Problem)> {
     reader.kind()?;
     let (start, mut keys) = (reader.offset(), Keys::default());
-    reader.mapping(|reader, key| keys.read(reader, key))?;
+    reader.mapping(|reader, key| if is_config && key == "Batched" { reader.skip() } else { keys.read(reader, key) })?;
+    if is_config {
+        keys.transposed = [keys.transposed[0].or(Some(false)), keys.transposed[1].or(Some(true))];
+    }
     let missing = |key| reader.lacks(start, "problem type", key);
     let is_lite = keys.lite.is_seen;
     let dialect =

@@ -140,7 +140,10 @@ fn a_fault_has_its_line_and_cause() {
 #[test]
 fn other_kinds_of_file_are_named() {
     assert_eq!(read("# nothing\n"), Err("1: the file is empty".into()));
-    assert_eq!(read("GlobalParameters: {}\n"), Err("1: this is a tuning config, not a logic file".into()));
+    assert_eq!(
+        read("GlobalParameters: {}\n"),
+        Err("1: this is a tuning config, not a logic file; `taut tune` takes it".into())
+    );
     for text in ["name: ci\non: [push]\n", "- milk\n- eggs\n", "hello"] {
         assert!(read(text).unwrap_err().starts_with("1: this is not a logic file"));
     }

@@ -2,8 +2,7 @@
 
 use taut_catalog::{Dimension, Sizes};
 use taut_emu::timing::Device;
-
-use crate::costs::Candidate;
+use taut_tune::candidates::Candidate;
 
 /// A problem is very large if it is past all of these.
 pub const VERY_LARGE: [(Dimension, u32); 3] = [(Dimension::N, 2816), (Dimension::M, 2816), (Dimension::K, 1920)];

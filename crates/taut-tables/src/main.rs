@@ -4,16 +4,13 @@
 //!
 //! With no names it rewrites the files that are there. A GPU that is named gets a file of its own.
 //!
-//! For each [`classes`] of problem types it profiles the [`candidates`] once for a kind of GPU, and [`costs`] them on
+//! For each [`classes`] of problem types it profiles the [`candidates`] once for a kind of GPU, and costs them on
 //! each target at random [`sizes`]. It then keeps the few that cover those best ([`cover`]), and grows a [`tree`] that tells
 //! the sizes apart.
 
-mod candidates;
 mod classes;
-mod costs;
 mod cover;
 mod losses;
-mod profiled;
 mod sizes;
 mod tree;
 
@@ -26,9 +23,9 @@ use taut_build::recipe::{Table, Tree, tabled_gpus};
 use taut_catalog::Sizes;
 use taut_emu::timing::Device;
 use taut_isa::{Feature, Target};
+use taut_tune::candidates::{self, Candidate};
 
 use classes::Class;
-use costs::Candidate;
 use losses::Losses;
 
 /// The sizes that every candidate is tried at, and those that the chosen ones are.
@@ -66,7 +63,7 @@ fn heading(Device { product, compute_units, memory_bytes_per_s, .. }: &Device) -
 
 /// One for each of some targets that are alike.
 fn make_tables(class: &Class, targets: &[&'static Target], sizes: &[Sizes]) -> Vec<Table> {
-    let candidates = Candidate::all(class.model(), &candidates::geometries(class, targets[0]), targets[0]);
+    let candidates = Candidate::all(class.model(), &candidates::geometries(class.model(), targets[0]), targets[0]);
     targets.iter().map(|target| make_table(class, &candidates, target, sizes)).collect()
 }
 
@@ -99,7 +96,7 @@ fn make_table(class: &Class, candidates: &[Candidate], target: &'static Target, 
 /// The geometric mean of the times of a tree's picks, over the sizes for screening.
 fn typical_us(tree: &Tree, candidates: &[&Candidate], device: &Device, sizes: &[Sizes]) -> f64 {
     let seconds = |&sizes: &Sizes| {
-        let mut times = tree::leaf(tree, sizes).iter().filter_map(|&at| candidates[at].seconds(device, sizes));
+        let mut times = tree.leaf(sizes).iter().filter_map(|&at| candidates[at].seconds(device, sizes));
         times.next().expect("a leaf ends with a kernel that needs no workspace")
     };
     1e6 * (sizes[..SCREENING_SIZES].iter().map(seconds).map(f64::ln).sum::<f64>() / SCREENING_SIZES as f64).exp()

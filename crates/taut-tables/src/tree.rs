@@ -100,13 +100,6 @@ pub fn renumber(tree: &mut Tree) -> Vec<usize> {
     used
 }
 
-pub fn leaf(tree: &Tree, sizes: Sizes) -> &[usize] {
-    match tree {
-        Tree::Leaf(choices) => choices,
-        Tree::Fork { dimension, most, sides } => leaf(&sides[usize::from(sizes[*dimension as usize] > *most)], sizes),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -120,7 +113,7 @@ mod tests {
         let mut tree = grow(&losses, &sizes);
         let old = renumber(&mut tree);
         for sizes in sizes {
-            let choices: Vec<_> = leaf(&tree, sizes).iter().map(|&at| old[at]).collect();
+            let choices: Vec<_> = tree.leaf(sizes).iter().map(|&at| old[at]).collect();
             assert_eq!(choices, if wants_split(sizes) { &[0, 1][..] } else { &[1] });
         }
     }

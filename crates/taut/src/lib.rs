@@ -1,7 +1,9 @@
 //! The `taut` command line, and Tensile's over the same code. Each command has one thin file in `commands`.
 
 mod commands;
+mod gpu;
 mod print;
+mod problems;
 mod progress;
 mod shell;
 mod summary;

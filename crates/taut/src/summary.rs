@@ -84,6 +84,12 @@ fn notes(target: &TargetReport) -> Vec<String> {
     if let (None, [first, ..]) = (&target.logic_for, &target.other_logic[..]) {
         notes.push(format!("none of the tuned logic is for {arch}; --from {first} would build that target's for it"));
     }
+    if target.tuning_results > 0 {
+        let modelled = target.modelled_results;
+        let caveat =
+            if modelled > 0 { format!(", {modelled} of them modelled and not measured") } else { String::new() };
+        notes.push(format!("laid over that: {}{caveat}", counted(target.tuning_results, "tuning result")));
+    }
     let substitutions =
         target.substitutions.iter().map(|one| (&*one.reason, format!("{} for {}", one.built, one.asked)));
     notes.extend(grouped("kernel", ["substituted", "as"], substitutions));

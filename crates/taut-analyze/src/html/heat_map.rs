@@ -10,7 +10,7 @@ type Look = Option<(String, String)>;
 
 pub fn write(f: &mut Formatter<'_>, map: &Map) -> fmt::Result {
     let (rows, first) = (|| map.lines.iter().flatten(), &map.lines[0][0]);
-    writeln!(f, "<h3>{}, K = {}</h3>\n<div class=maps>", first.problem.type_label(), first.problem.sizes()[3])?;
+    writeln!(f, "<h3>{}, K = {}</h3>\n<div class=maps>", first.problem.type_label(), first.problem.call.sizes[3])?;
     let speed = |row: &Row| {
         let tflops = row.library.modelled()?.modelled_tflops;
         Some((short(tflops), colour::of_share(tflops / row.peak_tflops)))
@@ -55,7 +55,7 @@ fn figure(
 ) -> fmt::Result {
     writeln!(f, "<figure><figcaption>{caption}</figcaption><table class=map>")?;
     for line in map.lines.iter().rev() {
-        write!(f, "<tr><th>{}", size_label(line[0].problem.sizes()[0]))?;
+        write!(f, "<tr><th>{}", size_label(line[0].problem.call.sizes[0]))?;
         for row in line {
             let (text, style) = look(row).unwrap_or_else(|| ("–".into(), String::new()));
             write!(f, "<td style='{style}' title='{}'>{text}", Text(details(row)))?;
@@ -63,7 +63,7 @@ fn figure(
         writeln!(f)?;
     }
     write!(f, "<tr><th>M↑ N→")?;
-    map.lines[0].iter().try_for_each(|row| write!(f, "<th>{}", size_label(row.problem.sizes()[1])))?;
+    map.lines[0].iter().try_for_each(|row| write!(f, "<th>{}", size_label(row.problem.call.sizes[1])))?;
     writeln!(f, "</table><ul class=key>")?;
     for ((text, style), meaning) in key {
         writeln!(f, "<li title='{0}'><span style='{style}'>{text}</span> {0}", Text(meaning))?;

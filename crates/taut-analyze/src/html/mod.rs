@@ -7,8 +7,10 @@ mod roofline;
 
 use std::fmt::{self, Display, Formatter};
 
+use taut_library::Column;
+
 use crate::report::{Outcome, Report, TargetReport};
-use crate::table::{Column, GEMV_NOTE};
+use crate::table::GEMV_NOTE;
 
 pub use file::PageFile;
 

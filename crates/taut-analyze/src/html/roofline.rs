@@ -47,7 +47,7 @@ impl Axis {
 }
 
 fn intensity(row: &Row) -> f64 {
-    row.problem.operations() / row.problem.least_bytes()
+    row.problem.call.operations() / row.problem.least_bytes()
 }
 
 fn speed(outcome: &Outcome) -> Option<f64> {
@@ -89,7 +89,7 @@ fn grid(f: &mut Formatter<'_>, x: &Axis, y: &Axis) -> fmt::Result {
 
 /// One for each distinct peak among the problems' types.
 fn roofs(f: &mut Formatter<'_>, x: &Axis, y: &Axis, rows: &[&Row], terabytes_per_s: f64) -> fmt::Result {
-    let mut types = BTreeMap::<u64, BTreeSet<&str>>::new();
+    let mut types = BTreeMap::<u64, BTreeSet<String>>::new();
     rows.iter().for_each(|row| _ = types.entry(row.peak_tflops.to_bits()).or_default().insert(row.problem.type_name()));
     let start = (x.least() * terabytes_per_s).max(y.least());
     let mut label_y = 0.0_f64;

@@ -3,6 +3,7 @@
 mod extras;
 mod lite;
 mod target;
+mod winners;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use rayon::prelude::*;
 use taut_catalog::SolutionIndex;
 use taut_isa::{Family, Target};
 use taut_library::Kind;
+use taut_logic::results::Results;
 use taut_logic::{Dialect, Logic, Reading};
 
 pub(crate) use target::{Part, TargetPlan};
@@ -23,6 +25,7 @@ pub struct Plan {
     pub(crate) host: Kind,
     /// The tuned logic that some target may take.
     files: Vec<(PathBuf, Logic)>,
+    results: Vec<(PathBuf, Results)>,
     /// Of all the tuned logic that was given.
     architectures: BTreeSet<String>,
     has_fallback: bool,
@@ -37,13 +40,22 @@ impl Plan {
         let mut targets: Vec<_> = settings.targets.iter().map(|id| id.target).collect();
         targets.sort_by_key(|target| target.name);
         targets.dedup();
-        let (files, architectures) = (Vec::new(), BTreeSet::new());
-        let mut plan =
-            Self { settings, host: Kind::Rocblas, files, architectures, has_fallback: false, targets, from: None };
+        let (files, results, architectures) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let mut plan = Self {
+            settings,
+            host: Kind::Rocblas,
+            files,
+            results,
+            architectures,
+            has_fallback: false,
+            targets,
+            from: None,
+        };
         plan.read_logic(progress)?;
         plan.from = plan.settings.from.as_deref().map(|name| plan.architecture_named(name)).transpose()?;
         plan.check_host()?;
         plan.check_coverage()?;
+        plan.check_results()?;
         Ok(plan)
     }
 
@@ -56,8 +68,8 @@ impl Plan {
     fn read_logic(&mut self, progress: &dyn Progress) -> Result<(), Error> {
         let paths = taut_logic::find(&self.settings.logic)?;
         progress.begin(paths.len());
-        self.host = self.settings.host.or_else(|| host_of(&paths)).unwrap_or(Kind::Rocblas);
-        self.settings.host = Some(self.host);
+        let stated = self.settings.host.or_else(|| host_of(&paths));
+        self.host = stated.unwrap_or(Kind::Rocblas);
         let from = self.settings.from.as_deref().map(bare_name);
         let is_wanted = |architecture: &str| match &from {
             // A code name may come anywhere in a file.
@@ -71,6 +83,7 @@ impl Plan {
         for file in paths.into_par_iter().map(read).collect::<Vec<_>>() {
             match file? {
                 (_, Reading::ForAnother(architecture)) => self.architectures.extend([architecture]),
+                (file, Reading::Results(results)) => self.results.push((file, results)),
                 (file, Reading::Whole(logic)) if host(logic.dialect) != self.host => {
                     return Err(Error::OtherDialect { file, is_for: host(logic.dialect), host: self.host });
                 }
@@ -81,6 +94,8 @@ impl Plan {
                 }
             }
         }
+        self.host = stated.or(self.results.iter().flat_map(|(_, results)| hosts(results)).min()).unwrap_or(self.host);
+        self.settings.host = Some(self.host);
         Ok(())
     }
 
@@ -88,8 +103,10 @@ impl Plan {
         let bare = bare_name(name);
         let by_code_name = self.files.iter().filter(|(_, logic)| logic.code_name == bare);
         let by_code_name = by_code_name.filter_map(|(_, logic)| logic.architecture.as_ref()).min();
-        self.architectures.get(&bare).or(by_code_name).cloned().ok_or_else(|| {
-            let found = Vec::from_iter(self.architectures.iter().cloned()).join(", ");
+        let tuned = self.results.iter().map(|(_, results)| &results.architecture);
+        let all: BTreeSet<_> = self.architectures.iter().chain(tuned).cloned().collect();
+        all.get(&bare).or(by_code_name).cloned().ok_or_else(|| {
+            let found = Vec::from_iter(all.iter().cloned()).join(", ");
             Error::NoSuchLogic {
                 from: name.into(),
                 found: if found.is_empty() { "no particular GPU".into() } else { found },
@@ -131,12 +148,40 @@ impl Plan {
         })
     }
 
+    /// Results that are all the input there is must be of use to some target.
+    fn check_results(&self) -> Result<(), Error> {
+        let Some((file, results)) = self.results.iter().find(|(_, results)| !results.winners.is_empty()) else {
+            return Ok(());
+        };
+        let is_used =
+            |target: &&Target| self.results_for(target).iter().any(|(_, one)| hosts(one).contains(&self.host));
+        if self.has_fallback
+            || !self.architectures.is_empty()
+            || self.settings.takes_recipe_alone
+            || self.targets.iter().any(is_used)
+        {
+            return Ok(());
+        }
+        let hosts: Vec<_> = hosts(results).iter().map(Kind::to_string).collect();
+        let targets: Vec<_> = self.targets.iter().map(|target| target.name).collect();
+        Err(Error::ResultsForOthers {
+            file: file.clone(),
+            is_for: format!("{} on {}", hosts.join(" and "), results.architecture),
+            asked: format!("{} on {}", self.host, targets.join(", ")),
+        })
+    }
+
+    fn results_for(&self, target: &Target) -> Vec<&(PathBuf, Results)> {
+        let source = self.from.as_deref().unwrap_or(target.name);
+        self.results.iter().filter(|(_, results)| results.architecture == source).collect()
+    }
+
     fn for_target(&self, target: &'static Target) -> TargetPlan<'_> {
         let source = self.from.as_deref().unwrap_or(target.name);
         let files = self.files.iter().filter(|(_, logic)| logic.architecture.as_deref() == Some(source));
         let (own, other_logic): (Vec<_>, _) = self.architectures.iter().cloned().partition(|name| name == source);
-        let mut plan =
-            TargetPlan::new(self.host, target, self.settings.release, files, own.is_empty() || self.has_fallback);
+        let (has_recipe, results) = (own.is_empty() || self.has_fallback, self.results_for(target));
+        let mut plan = TargetPlan::new(self.host, target, self.settings.release, files, has_recipe, &results);
         (plan.report.logic_for, plan.report.other_logic) = (own.into_iter().next(), other_logic);
         plan
     }
@@ -145,6 +190,10 @@ impl Plan {
 /// The library that some logic files are for, by the first that can be read.
 pub fn host_of(files: &[PathBuf]) -> Option<Kind> {
     files.iter().filter(|file| file.is_file()).find_map(|file| Logic::read(file).ok()).map(|logic| host(logic.dialect))
+}
+
+fn hosts(results: &Results) -> BTreeSet<Kind> {
+    results.winners.keys().map(|subject| host(subject.dialect())).collect()
 }
 
 fn host(dialect: Dialect) -> Kind {

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use taut_catalog::{Niche, ProblemType, Release, Shard};
+use taut_catalog::{Niche, ProblemType, Release, Shard, Sizes};
 use taut_codegen::{has_matrix_instruction, unfit_features, with_own_fp8};
 use taut_isa::Target;
 use taut_library::Kind;
+use taut_logic::results::Results;
 use taut_logic::{Logic, Solution, Tuning};
 
+use super::winners::Winner;
 use super::{extras, lite};
 use crate::recipe::Table;
 use crate::{Omission, TargetReport};
@@ -17,7 +19,7 @@ use crate::{Omission, TargetReport};
 pub(crate) struct TargetPlan<'a> {
     pub target: &'static Target,
     pub release: Release,
-    parts: BTreeMap<(ProblemType, Niche), Part<'a>>,
+    pub(super) parts: BTreeMap<(ProblemType, Niche), Part<'a>>,
     /// The part of the report that is known before any kernel is built.
     pub report: TargetReport,
 }
@@ -28,6 +30,8 @@ pub(crate) struct Part<'a> {
     pub tunings: Vec<&'a Tuning>,
     /// The distinct solutions that those can lead to, each with the first file that has it.
     pub solutions: BTreeMap<&'a Solution, &'a Path>,
+    /// By the multiprocessors of the GPU that they were found on, and by their sizes.
+    pub winners: BTreeMap<(u32, Sizes), Winner<'a>>,
     pub recipe: Option<Table>,
     pub has_direct: bool,
     /// Where its solutions start among those of its problem type. For TensileLite, its own number.
@@ -41,22 +45,33 @@ impl<'a> TargetPlan<'a> {
         release: Release,
         files: impl Iterator<Item = &'a (PathBuf, Logic)>,
         has_recipe: bool,
+        results: &[&'a (PathBuf, Results)],
     ) -> Self {
         let report = TargetReport { arch: target.name, ..TargetReport::default() };
         let mut plan = Self { target, release, parts: BTreeMap::new(), report };
         for (file, logic) in files {
-            match logic.tuning.as_ref().map_err(|feature| feature.0).and_then(|tuning| plan.admit(tuning)) {
+            let admitted = |tuning: &'a Tuning| Ok((plan.admit(tuning.problem, tuning.niche)?, tuning));
+            match logic.tuning.as_ref().map_err(|feature| feature.0).and_then(admitted) {
                 Ok((problem, tuning)) => plan.add_tuning(file, problem, tuning),
                 Err(feature) => plan.report.omissions.push(Omission { file: file.clone(), feature }),
             }
         }
         if host == Kind::Rocblas {
             plan.add_untuned(has_recipe);
-            plan.number_parts();
         } else {
             plan.add_lite_recipes(host, has_recipe);
         }
+        plan.add_results(host, results);
+        if host == Kind::Rocblas {
+            plan.number_parts();
+        } else {
+            plan.parts.values_mut().enumerate().for_each(|(number, part)| part.first_position = number);
+        }
         plan
+    }
+
+    pub fn into_recipes(self) -> Vec<(ProblemType, Option<Table>)> {
+        self.parts.into_iter().map(|((problem, _), part)| (problem, part.recipe)).collect()
     }
 
     pub fn shards(&self) -> BTreeSet<Shard> {
@@ -69,24 +84,23 @@ impl<'a> TargetPlan<'a> {
         problems.filter_map(move |problem| Some((problem, self.parts.get(&(problem, shard.niche))?)))
     }
 
-    /// With the problem type as this target has it.
-    fn admit(&self, tuning: &'a Tuning) -> Result<(ProblemType, &'a Tuning), &'static str> {
+    /// The problem type as this target has it, or why it cannot be built.
+    pub(super) fn admit(&self, asked: ProblemType, niche: Niche) -> Result<ProblemType, &'static str> {
         const NO_SUCH_TYPE: &str = "a type that this GPU cannot multiply";
-        if let Some(lite) = tuning.problem.lite {
-            let precision = with_own_fp8(tuning.problem.precision, self.target).ok_or(NO_SUCH_TYPE)?;
-            let problem =
-                ProblemType { precision, lite: Some(lite::with_own_aux(lite, self.target)), ..tuning.problem };
+        if let Some(lite) = asked.lite {
+            let precision = with_own_fp8(asked.precision, self.target).ok_or(NO_SUCH_TYPE)?;
+            let problem = ProblemType { precision, lite: Some(lite::with_own_aux(lite, self.target)), ..asked };
             let lacks_instruction = lite.sparse.is_some() && !has_matrix_instruction(problem, self.target);
-            let is_particular = tuning.niche.is_apu.is_some() || tuning.niche.metric != Default::default();
+            let is_particular = niche.is_apu.is_some() || niche.metric != Default::default();
             let obstacle = unfit_features(precision, lite).or(lacks_instruction.then_some(NO_SUCH_TYPE));
             let obstacle =
                 obstacle.or(is_particular.then_some("a metric or an IsAPU, which Taut builds only for rocBLAS"));
-            return obstacle.map_or(Ok((problem, tuning)), Err);
+            return obstacle.map_or(Ok(problem), Err);
         }
-        if !(Shard { niche: tuning.niche, ..Shard::of(tuning.problem) }).is_known_to(self.release) {
+        if !(Shard { niche, ..Shard::of(asked) }).is_known_to(self.release) {
             return Err("a type, mode or metric that this release of rocBLAS does not know");
         }
-        extras::can_build(tuning.problem, self.target).then_some((tuning.problem, tuning)).ok_or(NO_SUCH_TYPE)
+        extras::can_build(asked, self.target).then_some(asked).ok_or(NO_SUCH_TYPE)
     }
 
     fn add_tuning(&mut self, file: &'a Path, problem: ProblemType, tuning: &'a Tuning) {
@@ -136,7 +150,6 @@ impl<'a> TargetPlan<'a> {
             self.parts.entry((problem, Niche::default())).or_default().recipe = Some(table);
             self.report.recipe_types += 1;
         }
-        self.parts.values_mut().enumerate().for_each(|(number, part)| part.first_position = number);
     }
 
     /// The default niche sorts last and is numbered first, so that the recipe's numbers do not depend on the logic.
@@ -146,7 +159,10 @@ impl<'a> TargetPlan<'a> {
             let taken = taken.entry(*problem).or_default();
             part.first_position = *taken;
             let in_recipe = part.recipe.as_ref().map_or(0, |table| table.geometries.len());
-            *taken += usize::from(part.has_direct) + in_recipe + part.solutions.len();
+            *taken += usize::from(part.has_direct)
+                + in_recipe
+                + part.solutions.len()
+                + part.winners.values().map(|winner| winner.geometry).collect::<BTreeSet<_>>().len();
         }
     }
 }

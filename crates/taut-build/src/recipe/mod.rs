@@ -4,17 +4,15 @@
 
 mod condense;
 mod files;
+mod on_demand;
 mod text;
 
-use taut_catalog::{Convention, Dimension, Node, Precision, Predicate, ProblemType, Row, Solution};
+use taut_catalog::{Dimension, Node, Precision, Predicate, ProblemType, Row, Sizes};
 use taut_codegen::Geometry;
 use taut_isa::Target;
 
-use crate::Error;
-use crate::code::{helper_kernels, link};
-use crate::solutions::Solutions;
-
 pub use files::tabled_gpus;
+pub use on_demand::{OnDemand, Specimen};
 
 /// The problem types that share a table, however they are batched or conjugated.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,6 +55,14 @@ impl Table {
 }
 
 impl Tree {
+    /// The choices for these sizes.
+    pub fn leaf(&self, sizes: Sizes) -> &[usize] {
+        match self {
+            Self::Leaf(choices) => choices,
+            Self::Fork { dimension, most, sides } => sides[usize::from(sizes[*dimension as usize] > *most)].leaf(sizes),
+        }
+    }
+
     /// `leaf` gives the rows that try some geometries.
     pub(crate) fn node(&self, leaf: &dyn Fn(&[usize]) -> Vec<Row>) -> Node {
         match self.rows(leaf) {
@@ -76,19 +82,6 @@ impl Tree {
             }
         }
     }
-}
-
-/// The solution that a build would list for a geometry, and a code object with every kernel that it launches.
-pub fn specimen(
-    problem: ProblemType,
-    geometry: Geometry,
-    target: &'static Target,
-) -> Result<(Solution, Vec<u8>), Error> {
-    let mut solutions = Solutions::new(problem, target, Convention::Current);
-    solutions.add(geometry)?;
-    let helpers = helper_kernels(&solutions.kernels[0].helpers(), target, Convention::Current)?;
-    solutions.kernels.extend(helpers);
-    Ok((solutions.listed.remove(0), link(target, &solutions.kernels)?))
 }
 
 #[cfg(test)]

@@ -12,14 +12,11 @@
 use std::fmt::{self, Display, Formatter};
 use std::iter::Peekable;
 
-use taut_catalog::{Accumulation, Dimension, Precision, Split};
-use taut_codegen::{Geometry, Side, Unit};
+use taut_catalog::{Dimension, Precision};
 
 use super::{Scope, Table, Tree};
 
 const WIDTH: usize = 120;
-/// Of [`Dimension::ALL`].
-const DIMENSIONS: [&str; 4] = ["m", "n", "batch", "k"];
 
 fn letter(position: usize) -> char {
     char::from(b'a' + position as u8)
@@ -53,7 +50,7 @@ impl Tree {
     fn text(&self, indent: usize) -> String {
         let (test, sides) = match self {
             Self::Leaf(choices) => return choices.iter().copied().map(letter).collect(),
-            Self::Fork { dimension, most, sides } => (format!("{}<={most}", DIMENSIONS[*dimension as usize]), sides),
+            Self::Fork { dimension, most, sides } => (format!("{dimension}<={most}"), sides),
         };
         let [low, high] = sides.each_ref().map(|side| side.text(indent + 2));
         let line = format!("({test} {low} {high})");
@@ -87,29 +84,9 @@ fn table<'a>(words: &mut Peekable<impl Iterator<Item = &'a str>>) -> Option<Tabl
     words.next_if_eq(&"us")?;
     let mut geometries = Vec::new();
     while words.next_if(|word| word.chars().eq([letter(geometries.len())])).is_some() {
-        geometries.push(geometry(words.next()?)?);
+        geometries.push(words.next()?.parse().ok()?);
     }
     Some(Table { scope, typical_us, geometries, tree: tree(words)? })
-}
-
-fn geometry(name: &str) -> Option<Geometry> {
-    let mut sizes = name.split(['x', '_']).map(|size| size.parse().ok());
-    let (m, n, depth) = (sizes.next()??, sizes.next()??, sizes.next()??);
-    let number = |prefix| name.split('_').find_map(|part| part.strip_prefix(prefix)?.parse().ok());
-    let geometry = Geometry {
-        m,
-        n,
-        depth,
-        threads: number("t")?,
-        teams: number("teams").unwrap_or(1),
-        unit: if name.contains("_mma") { Unit::Matrix } else { Unit::Vector },
-        streamed: [("_streamA", Side::A), ("_streamB", Side::B)]
-            .into_iter()
-            .find(|(part, _)| name.contains(part))
-            .map(|(_, side)| side),
-        split: number("slices").map(|ways| Split { ways, accumulation: Accumulation::Slices }),
-    };
-    (geometry.to_string() == name).then_some(geometry)
 }
 
 fn tree<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Tree> {
@@ -121,7 +98,7 @@ fn tree<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Tree> {
             .collect::<Option<_>>()
             .map(Tree::Leaf);
     };
-    let dimension = Dimension::ALL[DIMENSIONS.iter().position(|&known| known == name)?];
+    let dimension = Dimension::ALL.into_iter().find(|known| known.to_string() == name)?;
     Some(Tree::Fork { dimension, most: most.parse().ok()?, sides: Box::new([tree(words)?, tree(words)?]) })
 }
 

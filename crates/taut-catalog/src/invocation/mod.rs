@@ -11,6 +11,7 @@ mod packer;
 
 pub use lite::Records;
 
+use crate::lite::SYNCHRONIZER_WORDS;
 use crate::{Call, SizeMapping, Solution};
 
 /// One kernel launch.
@@ -33,6 +34,9 @@ pub enum Unlaunchable {
     #[error("the solution's `{0}` lacks what hipBLASLt 7.1 and 7.2 read, or has it in another form")]
     Incomplete(&'static str),
 }
+
+/// As much as hipBLASLt keeps for it.
+pub const SYNCHRONIZER_BYTES: u64 = 16 * 4 * SYNCHRONIZER_WORDS as u64;
 
 /// The values of `globalAccumulation`.
 const IN_D: u8 = 0;
@@ -83,6 +87,14 @@ impl Solution {
             return host.workspace_bytes(call);
         }
         call.outputs().saturating_mul(self.size_mapping.workspace_size_per_elem_c.into())
+    }
+
+    /// Of the memory that holds zeros between launches, if it uses that in this call.
+    pub fn synchronizer_bytes(&self, call: &Call) -> u64 {
+        let counts = self.size_mapping.stream_k != 0
+            || self.size_mapping.global_accumulation == IN_ONE_KERNEL && self.ways(call) > 1;
+        let has_amax = self.problem_type.lite.as_ref().is_some_and(|lite| lite.output_amax_d);
+        if counts || has_amax { SYNCHRONIZER_BYTES } else { 0 }
     }
 
     /// Whether [`Solution::invocations`] will succeed. The host itself dies of a zero where it divides.

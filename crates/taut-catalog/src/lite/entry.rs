@@ -59,7 +59,7 @@ impl LiteSignature {
         Self {
             trans_a: problem.a != Transpose::Plain,
             trans_b: problem.b != Transpose::Plain,
-            compute_input_type: pair_name(precision.multiplied()),
+            compute_input_type: pair_name(precision.multiplied()).into(),
             compute_type: type_name(precision.scalar).into(),
             e_type: type_name(lite.aux.unwrap_or(precision.output)).into(),
             use_bias: lite.bias,
@@ -247,8 +247,8 @@ impl DataType {
     }
 }
 
-fn pair_name(pair: [DataType; 2]) -> String {
-    MIXED_PAIRS.iter().find(|&&(known, _)| known == pair).map_or(type_name(pair[0]), |&(_, name)| name).into()
+fn pair_name(pair: [DataType; 2]) -> &'static str {
+    MIXED_PAIRS.iter().find(|&&(known, _)| known == pair).map_or(type_name(pair[0]), |&(_, name)| name)
 }
 
 fn pair_named(name: &str) -> Option<[DataType; 2]> {
@@ -276,8 +276,8 @@ impl Precision {
     }
 
     /// Those of A, B, C and D, then what A and B are multiplied as.
-    pub(crate) fn lite_type_names(self) -> Vec<String> {
-        let stored = [self.input, self.input_b, self.output, self.output].map(|kind| type_name(kind).into());
-        stored.into_iter().chain([pair_name(self.multiplied())]).collect()
+    pub(crate) fn lite_type_names(self) -> [&'static str; 5] {
+        let [a, b, d] = [self.input, self.input_b, self.output].map(type_name);
+        [a, b, d, d, pair_name(self.multiplied())]
     }
 }

@@ -11,7 +11,7 @@ impl Lite {
     pub(crate) fn shard_guards(self, precision: Precision) -> Vec<Predicate> {
         let math = if precision.rounding == Rounding::Xf32 { XF32 } else { "Float" };
         let mut guards = vec![
-            TypesEqual { value: precision.lite_type_names() },
+            TypesEqual { value: precision.lite_type_names().map(String::from).into() },
             HighPrecisionAccumulate { value: precision.accumulates_wider() },
             F32XdlMathOp { value: math.into() },
             Sparse { value: self.sparse_number() },
@@ -50,6 +50,7 @@ impl Lite {
 
 impl Predicate {
     /// `None` if it is not one that only TensileLite has.
+    #[inline]
     pub(crate) fn lite_truth(&self, call: &Call) -> Option<bool> {
         let (uses, extras, precision) = (call.problem.lite.unwrap_or_default(), &call.extras, call.problem.precision);
         let is_active = uses.activations != Activations::None;
@@ -81,6 +82,7 @@ impl Predicate {
             }
             SupportDeviceUserArguments { value } => !uses.grouped || *value,
             WorkgroupMappingXCCCheck {} | SynchronizerSizeCheck {} | RangeMatching | FreeSizeMatching => true,
+            GridBasedMatching | PredictionMatching => true,
             _ => return None,
         })
     }

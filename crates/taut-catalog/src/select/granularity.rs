@@ -48,3 +48,13 @@ fn speed(solution: &Solution, call: &Call) -> f64 {
     let busy_lanes = ((rounds + 1.0).floor() * x * y * teams / LANES).min(1.0);
     ideal * ([down, across, rounds].map(|count| count / count.ceil()).into_iter().product::<f64>() * busy_lanes)
 }
+
+/// Stands in for hipBLASLt's own model: the rounds of workgroups, times what a tile multiplies and loads for each k.
+pub fn rough_cost(solution: &Solution, call: &Call) -> u64 {
+    const PRODUCTS_PER_LOAD: u64 = 32;
+    let [down, across, _] = solution.size_mapping.macro_tile.map(|side| u64::from(side.max(1)));
+    let [m, n, batch, _] = call.sizes.map(u64::from);
+    let rounds =
+        (m.div_ceil(down) * n.div_ceil(across)).saturating_mul(batch).div_ceil(call.multiprocessors.max(1).into());
+    rounds.saturating_mul(down * across + PRODUCTS_PER_LOAD * (down + across))
+}

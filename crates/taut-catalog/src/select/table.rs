@@ -3,68 +3,156 @@
 //! From where the problem would sort, the host scans up and then down. It gives up each scan early, on a test of the
 //! first coordinate alone, so the entry that it ends with is not always the nearest and fastest.
 
-use super::{Found, SelectError, grid};
-use crate::{Call, Dimension, Distance, Entry, Property};
+use super::{Space, grid};
+use crate::table::Entry;
+use crate::{Call, Dimension, Distance, Property, Table};
 
-/// `solve` gives what an entry yields.
-pub fn nearest<E>(
-    table: &[Entry],
-    key: &[u64],
+/// A shorter table is scanned as the host scans it.
+const LEAST_INDEXED_ENTRIES: usize = 64;
+
+impl Table {
+    /// Whether the host's search makes sense of keys of this length.
+    pub(super) fn suits(&self, distance: Distance, width: usize) -> bool {
+        let widths = match distance {
+            Distance::GridBased => 3..=4,
+            Distance::JensenShannon => 3..=3,
+            Distance::Range => 8..=8,
+            _ => 1..=usize::MAX,
+        };
+        self.entries.is_empty() || self.width == Some(width) && widths.contains(&width)
+    }
+
+    /// `solve` gives what an entry yields. With `as_the_host`, it is asked about just those that the host would try.
+    pub(super) fn search<'a, T, E>(
+        &'a self,
+        key: &[i64],
+        distance: Distance,
+        as_the_host: bool,
+        mut solve: impl FnMut(&'a Entry) -> Result<Option<T>, E>,
+    ) -> Result<Option<T>, E> {
+        let entries = &self.entries[..];
+        let origin = || entries.partition_point(|entry| *entry.key < *key);
+        match (distance, key) {
+            (Distance::Equality, _) => entries.get(origin()).filter(|it| *it.key == *key).map_or(Ok(None), solve),
+            (Distance::Range, _) => entries.iter().find(|entry| encloses(&entry.key, key)).map_or(Ok(None), solve),
+            (Distance::Random, _) => entries.iter().find_map(|entry| solve(entry).transpose()).transpose(),
+            (Distance::GridBased, &[m, n, k]) => grid::enclosing(entries, [m, n, k], solve),
+            (Distance::GridBased, &[m, n, batch, k]) => grid::enclosing_with_batch(entries, [m, n, batch, k], solve),
+            // No scan stops short of the least distance, so one over just the entries at that distance ends alike.
+            (Distance::Euclidean, &[m, n, k]) if !as_the_host && entries.len() >= LEAST_INDEXED_ENTRIES => {
+                let serves = |alike| {
+                    let alike: &[Entry] = &entries[alike];
+                    alike.iter().find_map(|entry| solve(entry).transpose()).transpose().map(|found| found.is_some())
+                };
+                let space = self.space.get_or_init(|| Space::new(entries));
+                let nearest = space.nearest([m, n, k].map(|size| size as f64), serves)?;
+                let (below, above) = nearest.split_at(nearest.partition_point(|&at| *entries[at].key < *key));
+                let at = |&position: &usize| &entries[position];
+                scan([&mut above.iter().map(at), &mut below.iter().rev().map(at)], key, distance, solve)
+            }
+            _ => {
+                let (below, above) = entries.split_at(origin());
+                scan([&mut above.iter(), &mut below.iter().rev()], key, distance, solve)
+            }
+        }
+    }
+}
+
+fn scan<'a, T, E>(
+    directions: [&mut dyn Iterator<Item = &'a Entry>; 2],
+    key: &[i64],
     distance: Distance,
-    mut solve: impl FnMut(&Entry) -> Found<E>,
-) -> Found<E> {
-    let order = |entry: &Entry| entry.key.iter().map(|&size| u64::from(size)).cmp(key.iter().copied());
-    let (below, above) = table.split_at(table.partition_point(|entry| order(entry).is_lt()));
-    let term: fn(f64, f64) -> f64 = match distance {
-        Distance::Equality => return above.first().filter(|entry| order(entry).is_eq()).map_or(Ok(None), solve),
-        Distance::Euclidean => |a, b| (a - b) * (a - b),
-        Distance::Manhattan => |a, b| (a - b).abs(),
-        Distance::Ratio => |a, b| (a / b).ln().abs(),
-        Distance::GridBased if key.len() == 3 && table.iter().all(|entry| entry.key.len() == 3) => {
-            return grid::enclosing(table, [key[0], key[1], key[2]], solve);
-        }
-        Distance::GridBased if key.len() == 4 && table.iter().all(|entry| entry.key.len() == 4) => {
-            return grid::enclosing_with_batch(table, [key[0], key[1], key[2], key[3]], solve);
-        }
-        Distance::JensenShannon | Distance::Random | Distance::GridBased => {
-            return Err(SelectError::Distance(distance));
-        }
-    };
-    let origin = f64::from(distance == Distance::Ratio);
-
+    mut solve: impl FnMut(&'a Entry) -> Result<Option<T>, E>,
+) -> Result<Option<T>, E> {
     let (mut best, mut least, mut fastest) = (None, f64::MAX, 0.0);
-    for scan in [&mut above.iter() as &mut dyn Iterator<Item = &Entry>, &mut below.iter().rev()] {
-        for entry in scan {
-            let terms = || key.iter().zip(&entry.key).map(|(&size, &other)| term(size as f64, other.into()));
-            let is_past = distance != Distance::Ratio && terms().next() >= Some(least) && order(entry).is_ne();
-            if best.is_some() && is_past {
+    for entries in directions {
+        for entry in entries {
+            let [first, whole] = distance.between(key, &entry.key);
+            if best.is_some() && !(first < least || *entry.key == *key) {
                 break;
             }
-            let apart = terms().fold(origin, |sum, term| sum + term);
-            if (apart < least || apart == least && entry.speed > fastest)
-                && let Some(pick) = solve(entry)?
+            if (whole < least || whole == least && entry.speed > fastest)
+                && let Some(found) = solve(entry)?
             {
-                (best, least, fastest) = (Some(pick), apart, entry.speed);
+                (best, least, fastest) = (Some(found), whole, entry.speed);
             }
         }
     }
     Ok(best)
 }
 
+impl Distance {
+    /// The term by which the host gives up a scan, and the whole distance.
+    fn between(self, ours: &[i64], theirs: &[i64]) -> [f64; 2] {
+        let pairs = ours.iter().zip(theirs).map(|(&a, &b)| (a as f64, b as f64));
+        let first = (ours[0] as f64 - theirs[0] as f64).abs();
+        match self {
+            Self::Manhattan => [first, pairs.map(|(a, b)| (a - b).abs()).sum()],
+            Self::Ratio => [0.0, pairs.fold(1.0, |sum, (a, b)| sum + (a / b).ln().abs())],
+            Self::JensenShannon => {
+                let totals = [ours, theirs].map(|key| key.iter().map(|&size| size as f64).sum::<f64>());
+                let shares = pairs.map(|(a, b)| [a / totals[0], b / totals[1]]);
+                let terms = shares.map(|[p, q]| [p, q].map(|share| share * (share / (0.5 * (p + q))).ln()));
+                let first = terms.clone().next().unwrap_or_default();
+                let sums = terms.fold([0.0; 2], |[p, q], term| [p + term[0], q + term[1]]);
+                [first, sums].map(|[p, q]| 0.5 * p + 0.5 * q)
+            }
+            _ => [first * first, pairs.map(|(a, b)| (a - b) * (a - b)).sum()],
+        }
+    }
+}
+
+/// Both keys have each size twice: as its least, and as its most.
+fn encloses(bounds: &[i64], key: &[i64]) -> bool {
+    let is_within =
+        |(bounds, size): (&[i64], &[i64])| size[0] >= bounds[0] && (bounds[1] == -1 || size[1] <= bounds[1]);
+    bounds.chunks(2).zip(key.chunks(2)).all(is_within)
+}
+
 impl Property {
     /// Its value as part of a table's key.
-    pub(super) fn of(self, call: &Call) -> u64 {
+    pub(super) fn of(self, call: &Call) -> i64 {
+        let size = |dimension: Dimension| call.sizes[dimension as usize].into();
         let (matrix, index) = match self {
             Self::OperationIdentifier => return 0,
-            Self::FreeSizeA { .. } => return call.size(Dimension::M),
-            Self::FreeSizeB { .. } => return call.size(Dimension::N),
-            Self::BatchSize { .. } => return call.size(Dimension::Batch),
-            Self::BoundSize { .. } => return call.size(Dimension::K),
+            Self::FreeSizeA { .. } => return size(Dimension::M),
+            Self::FreeSizeB { .. } => return size(Dimension::N),
+            Self::BatchSize { .. } => return size(Dimension::Batch),
+            Self::BoundSize { .. } => return size(Dimension::K),
             Self::AStride { index } => (call.a, index),
             Self::BStride { index } => (call.b, index),
             Self::CStride { index } => (call.c, index),
             Self::DStride { index } => (call.d, index),
         };
-        matrix.strides().get(usize::from(index)).copied().unwrap_or(0)
+        matrix.strides().get(usize::from(index)).map_or(0, |stride| stride.cast_signed())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::SmallRng;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+    use crate::SolutionIndex;
+
+    /// Few distinct sizes and speeds, so that ties of every kind are common.
+    #[test]
+    fn the_tree_ends_with_the_entry_that_the_hosts_scan_does() {
+        let random = &mut SmallRng::seed_from_u64(0);
+        for round in 0..60 {
+            let (sizes, refusing) = ([4, 12, 3000][round % 3], [0, 50, 97, 100][round % 4]);
+            let key = |random: &mut SmallRng| [(); 3].map(|()| random.random_range(0..sizes));
+            let entry = |index| {
+                let (key, speed) = (key(random)[..].into(), random.random_range(0..3).into());
+                Entry { key, speed, index: Some(SolutionIndex(index)), value: None }
+            };
+            let table = Table::in_host_order((0..64 + 13 * round as i32).map(entry).collect());
+            let solve = |entry: &Entry| Ok::<_, ()>(entry.index.filter(|index| index.0 * 37 % 100 >= refusing));
+            for key in (0..200).map(|_| key(random).map(|size| size * 3 / 2)) {
+                let [ours, hosts] = [false, true].map(|host| table.search(&key, Distance::Euclidean, host, solve));
+                assert_eq!(ours, hosts, "{key:?} in round {round}");
+            }
+        }
     }
 }

@@ -10,12 +10,12 @@ use std::slice;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use taut_catalog::{DataType, ExtOp, ExtOpEntry, ExtOpTable, SideKernel, Transform};
-use taut_emu::{Cause, ErrataMode, Fault, Gpu, Kernel, Launch, LoadError, Module, Settings};
+use taut_device::{Allocations, Device, Emulated, Kernel, Launch, Modules, NoKernel};
+use taut_emu::{Cause, ErrataMode, Fault, Gpu, LoadError, Settings, timing};
 use taut_isa::{Feature, Target};
-use taut_library::{CatalogFile, Folder, Kind, read_file};
+use taut_library::{CatalogFile, FileError, Folder, Kind, read_file};
 
 use crate::runner::Verdict;
-use crate::trial::Allocations;
 use crate::{Finding, TargetReport};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -78,10 +78,10 @@ pub fn check(subjects: &[Subject], target: &'static Target, is_ours: bool) -> Ve
         ..Settings::strict()
     };
     let check_file = |subjects: &[Subject], settings| {
-        let gpu = Gpu::with_settings(target, settings);
-        let load = || -> Outcome<Module> { Ok(gpu.load(&read_file(&subjects[0].code)?)?) };
-        let module = load().map_err(|error| error.to_string());
-        subjects.iter().map(|subject| check_one(&gpu, &module, subject)).collect::<Vec<_>>()
+        let (gpu, modules) = (Emulated::new(timing::Device::of(target), settings), Modules::default());
+        let launcher = |launch: &Launch| Ok(gpu.run(launch.kernel, &launch.into())?.errata.into_keys().collect());
+        let outcomes = subjects.iter().map(|subject| subject.check(&gpu, &modules, &launcher));
+        outcomes.map(|(verdict, error)| (verdict, error.and_then(|it| liberty(it.downcast_ref()?)))).collect::<Vec<_>>()
     };
     let excuse = |(subject, (verdict, liberty)): (&Subject, (Verdict, Option<_>))| {
         let Some(liberty) = liberty.filter(|_| !is_ours) else { return verdict };
@@ -104,37 +104,45 @@ fn liberty(fault: &Fault) -> Option<&'static str> {
     }
 }
 
-/// With the liberty that may mend a failure.
-fn check_one(
-    gpu: &Gpu,
-    module: &Result<Module, String>,
-    Subject { name, code, job }: &Subject,
-) -> (Verdict, Option<&'static str>) {
-    let failed = |cause: String| Some(Finding::in_file(code, cause).in_kernel(name));
-    let kernel = module
-        .as_ref()
-        .map_err(String::clone)
-        .and_then(|module| module.kernel(name).ok_or(format!("it has no kernel {name}")));
-    let kernel = match kernel {
-        Ok(kernel) => kernel,
-        Err(cause) => return (Verdict { finding: failed(cause), ..Verdict::default() }, None),
-    };
-    let (allocations, random) = (Allocations::new(gpu.memory()), SmallRng::seed_from_u64(0));
-    let mut bench = Bench { gpu, kernel, allocations, random, case: String::new(), verdict: Verdict::default() };
-    let outcome = match job {
-        Job::ExtOp(op, entry) => ext_op::check(&mut bench, *op, entry),
-        Job::Transform(transform) => transform::check(&mut bench, *transform),
-    };
-    let liberty = outcome.as_ref().err().and_then(|error| liberty(error.downcast_ref()?));
-    let finding = outcome.err().and_then(|cause| failed(cause.to_string()));
-    let cases = bench.verdict.cases - usize::from(finding.is_some()).min(bench.verdict.cases);
-    let finding = finding.map(|finding| Finding { case: Some(bench.case), ..finding });
-    (Verdict { cases, finding, ..bench.verdict }, liberty)
+/// Runs a kernel to its end, and gives the errata that it met.
+pub type Launcher<'a> = &'a dyn Fn(&Launch) -> Outcome<Vec<&'static str>>;
+
+impl Subject {
+    /// With the error behind any finding.
+    pub fn check(
+        &self,
+        device: &dyn Device,
+        modules: &Modules,
+        launcher: Launcher,
+    ) -> (Verdict, Option<Box<dyn Error>>) {
+        let Self { name, code, job } = self;
+        let kernel = match modules.kernel(device, slice::from_ref(code), name) {
+            Ok((kernel, _)) => kernel,
+            Err(error) => {
+                let cause = if let NoKernel::File(FileError { cause, .. }) = error { cause } else { error.to_string() };
+                return (
+                    Verdict { finding: Some(Finding::in_file(code, cause).in_kernel(name)), ..Verdict::default() },
+                    None,
+                );
+            }
+        };
+        let (allocations, random) = (Allocations::new(device), SmallRng::seed_from_u64(0));
+        let mut bench =
+            Bench { launcher, kernel, allocations, random, case: String::new(), verdict: Verdict::default() };
+        let outcome = match job {
+            Job::ExtOp(op, entry) => ext_op::check(&mut bench, *op, entry),
+            Job::Transform(transform) => transform::check(&mut bench, *transform),
+        };
+        let finding = outcome.as_ref().err().map(|cause| Finding::in_file(code, cause).in_kernel(name));
+        let cases = bench.verdict.cases - usize::from(finding.is_some()).min(bench.verdict.cases);
+        let finding = finding.map(|finding| Finding { case: Some(bench.case), ..finding });
+        (Verdict { cases, finding, ..bench.verdict }, outcome.err())
+    }
 }
 
 /// One kernel on one GPU.
 struct Bench<'a> {
-    gpu: &'a Gpu,
+    launcher: Launcher<'a>,
     kernel: Kernel,
     allocations: Allocations<'a>,
     random: SmallRng,
@@ -158,23 +166,19 @@ impl Bench<'_> {
     fn upload(&mut self, kind: DataType, numbers: &[f64]) -> Outcome<u64> {
         let mut bytes = Vec::new();
         numbers.iter().for_each(|&number| kind.encode([number, 0.0], &mut bytes));
-        let address = self.allocations.allocate(bytes.len() as u64)?;
-        self.gpu.memory().write(address, &bytes)?;
-        Ok(address)
+        Ok(self.allocations.upload(&bytes)?)
     }
 
     fn launch(&mut self, groups: [u32; 3], threads: u32, dynamic_lds_bytes: u32, arguments: &[u8]) -> Outcome {
-        let report = self
-            .gpu
-            .launch(&self.kernel, &Launch { groups, threads: [threads, 1, 1], arguments, dynamic_lds_bytes })?;
-        self.verdict.errata.extend(report.errata.keys());
+        let launch = Launch { kernel: self.kernel, groups, threads, dynamic_lds_bytes, arguments: arguments.into() };
+        self.verdict.errata.extend((self.launcher)(&launch)?);
         Ok(())
     }
 
     /// `error` is a share of each number's magnitude, and as much again of one.
     fn compare(&self, name: &str, address: u64, kind: DataType, expected: &[f64], error: f64) -> Outcome {
         let mut bytes = vec![0; expected.len() * kind.bytes() as usize];
-        self.gpu.memory().read(address, &mut bytes)?;
+        self.allocations.memory.read(address, &mut bytes)?;
         let found = bytes.chunks(kind.bytes() as usize).map(|bytes| kind.decode(bytes)[0]);
         let is_right = |found: f64, expected: f64| (found - expected).abs() <= error * (1.0 + expected.abs());
         match found.zip(expected).enumerate().find(|&(_, (found, &expected))| !is_right(found, expected)) {

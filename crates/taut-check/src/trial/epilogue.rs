@@ -36,19 +36,23 @@ pub fn outputs(case: &Case, inputs: &Operands, product: &Values) -> Operands {
             Some(inputs.get(&operand)?.at(case.side_of(operand).map_or(0, |side| place[side]), 0, batch)[0])
         };
         let scale = |operands: &[Operand]| operands.iter().filter_map(|&one| of_vector(one, 0)).product::<f64>();
-        let scaled = case.alpha[0]
-            * scale(&[Operand::ScaleA, Operand::ScaleB, Operand::AlphaVector])
-            * product.at(row, column, batch)[0];
+        let factor = case.alpha[0] * scale(&[Operand::ScaleA, Operand::ScaleB, Operand::AlphaVector]);
+        let (scaled, play) =
+            (factor * product.at(row, column, batch)[0], factor.abs() * product.error(row, column, batch));
         let addend = case.beta[0] * scale(&[Operand::ScaleC]) * element(Operand::C).unwrap_or(0.0);
         let sum = scaled + addend + of_vector(Operand::Bias, batch).unwrap_or(0.0);
         let sum = if case.problem.precision.scalar == DataType::I32 { f64::from(sum as i64 as i32) } else { sum };
-        let [result, error] = match (case.uses.activation, element(Operand::E)) {
+        let activated = |sum: f64| match (case.uses.activation, element(Operand::E)) {
             (Activation::Dgelu, Some(point)) => [sum * slope_of_gelu(point), SLOPE_ERROR * sum.abs()],
             (activation, _) => activate(activation, case.uses.parameters(), sum),
         };
-        let error = error + if case.liberties.nudged_sums { NUDGE * sum.abs() } else { 0.0 };
+        let [result, error] = activated(sum);
+        // An activation may jump, so its slope is no bound.
+        let swing = |by: f64| if by == 0.0 { 0.0 } else { (activated(sum + by)[0] - result).abs() };
+        let error =
+            error + swing(play).max(swing(-play)) + if case.liberties.nudged_sums { NUDGE * sum.abs() } else { 0.0 };
         let scale_d = scale(&[Operand::ScaleD]);
-        update(Operand::E, place, &|_| [sum, 0.0]);
+        update(Operand::E, place, &|_| [sum, play]);
         update(Operand::Amax, [0; 3], &|[largest, bound]| [largest.max(result.abs()), bound.max(error)]);
         update(Operand::D, place, &|_| [result * scale_d, error * scale_d.abs()]);
         if lite.gradient == Some(Gradient::Result) {
@@ -59,7 +63,9 @@ pub fn outputs(case: &Case, inputs: &Operands, product: &Values) -> Operands {
     if let Some(Gradient::Factor(side)) = lite.gradient {
         let factor = inputs.get(if side == Side::A { &Operand::A } else { &Operand::B });
         for ([row, column, batch], value) in factor.into_iter().flat_map(Values::elements) {
-            update(Operand::Bias, [[row, column][side as usize], 0, batch], &|[total, _]| [total + value, 0.0]);
+            update(Operand::Bias, [[row, column][side as usize], 0, batch], &|[total, bound]| {
+                [total + value, bound + case.tolerance() * value.abs()]
+            });
         }
     }
     outputs

@@ -9,11 +9,13 @@ mod values;
 use std::fmt;
 
 use taut_catalog::{
-    Call, DataType, Extras, Gradient, Invocation, Matrix, Number, ProblemType, Sizes, Solution, Transpose, Unlaunchable,
+    Call, DataType, Extras, Gradient, Invocation, Matrix, Number, ProblemType, Rounding, Sizes, Solution, Transpose,
+    Unlaunchable,
 };
-use taut_emu::{Fault, Launch, Memory, MemoryError};
+use taut_device::{About, Allocations, Device, Kernel, Memory, Nature};
+use taut_emu::{Fault, Launch};
+use taut_isa::{Family, Target, TargetId};
 
-pub(crate) use stored::Allocations;
 use stored::Stored;
 pub use uses::Uses;
 use values::{Operands, Source, Values};
@@ -68,6 +70,8 @@ pub struct Case {
     pub null_unread: bool,
     /// Picks the values. If it is even A gets the long ones, and otherwise B.
     pub seed: u64,
+    /// Allows the errors that a real GPU's dot products and matrix instructions make even with small integers.
+    pub is_tolerant: bool,
     pub liberties: Liberties,
     pub uses: Uses,
 }
@@ -78,7 +82,7 @@ pub enum Failure {
     #[error(transparent)]
     Unlaunchable(#[from] Unlaunchable),
     #[error(transparent)]
-    Memory(#[from] MemoryError),
+    Device(#[from] taut_device::Error),
     #[error(transparent)]
     Fault(#[from] Fault),
     #[error(
@@ -108,6 +112,7 @@ impl Case {
             d_is_c: false,
             null_unread: false,
             seed: 0,
+            is_tolerant: false,
             liberties,
             uses: Uses::default(),
         }
@@ -117,19 +122,42 @@ impl Case {
     pub fn run<E: From<Failure>>(
         &self,
         solution: &Solution,
-        memory: &Memory,
+        memory: &dyn Memory,
         launch: impl FnMut(&str, &Launch) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut source = Source::new(self);
         self.run_on(|operand| source.draw(operand), solution, memory, launch)
     }
 
-    /// The same, asking `part` for each real or imaginary part of each operand that is read.
+    /// The same on any device, as its host would launch the solution there. `kernel` finds the one of that name.
+    pub fn run_on_device<E: From<Failure>>(
+        &self,
+        solution: &Solution,
+        device: &dyn Device,
+        mut kernel: impl FnMut(&str) -> Result<Kernel, E>,
+    ) -> Result<(), E> {
+        let About { target, multiprocessors, nature, .. } = device.about();
+        let case = self.on_gpu(solution, target.parse::<TargetId>().ok().map(|id| id.target), *multiprocessors);
+        Self { is_tolerant: *nature != Nature::Modelled, ..case }.run(solution, device, |name, launch| {
+            let launch =
+                taut_device::Launch::new(kernel(name)?, launch.groups, launch.threads[0], launch.arguments.into());
+            Ok(device.launch(&[launch]).and_then(|()| device.finish()).map_err(Failure::from)?)
+        })
+    }
+
+    /// With what its host knows of the GPU.
+    pub(crate) fn on_gpu(self, solution: &Solution, target: Option<&Target>, multiprocessors: u32) -> Self {
+        let multiprocessors = self.uses.multiprocessors.or(solution.is_lite().then_some(multiprocessors));
+        let keeps_grid_apart = target.is_some_and(|target| target.family == Family::Gfx12);
+        Self { uses: Uses { multiprocessors, keeps_grid_apart, ..self.uses }, ..self }
+    }
+
+    /// As [`Case::run`], asking `part` for each real or imaginary part of each operand that is read.
     pub fn run_on<E: From<Failure>>(
         &self,
         mut part: impl FnMut(Operand) -> f64,
         solution: &Solution,
-        memory: &Memory,
+        memory: &dyn Memory,
         mut launch: impl FnMut(&str, &Launch) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut allocations, mut trials, mut calls) = (Allocations::new(memory), Vec::new(), Vec::new());
@@ -219,7 +247,7 @@ impl Case {
             None => Matrix { offset: 0, ..stored::layout(self, operand, 0) },
         });
         if let bytes @ 1.. = solution.workspace_bytes(&call) {
-            call.workspace = allocations.workspace(bytes)?;
+            call.workspace = stored::workspace(bytes, allocations)?;
         }
         Ok((all, call))
     }
@@ -234,6 +262,19 @@ impl Case {
             }
             Operand::C => self.beta != [0.0; 2],
             _ => true,
+        }
+    }
+
+    /// What a sum of products may be off by, as a share of the sum of their magnitudes: f32's last place for each of up
+    /// to 256 terms, and some to spare. Sums of integers, and those that IEEE 754 governs, are exact.
+    fn tolerance(&self) -> f64 {
+        let precision = self.problem.precision;
+        let [factor, _] = precision.multiplied();
+        let is_inexact = precision.rounding == Rounding::Xf32 || factor.bytes() <= 2 && factor != DataType::I8;
+        if self.is_tolerant && is_inexact {
+            f64::from(self.sizes[3].min(256) + 8) * f64::from(f32::EPSILON)
+        } else {
+            0.0
         }
     }
 

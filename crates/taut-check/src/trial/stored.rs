@@ -3,8 +3,10 @@
 //! Each matrix starts one element into its memory, so it is aligned no further, and its memory ends where it does, so
 //! the emulator stops any access past that. The element before it and the padding between its columns are guards.
 
+use std::ops::Range;
+
 use taut_catalog::{Batching, DataType, Matrix, Number, Rounding, Transpose};
-use taut_emu::{Memory, MemoryError};
+use taut_device::{Allocations, Error, Memory};
 
 use super::chance::Tally;
 use super::values::{Operands, Values};
@@ -19,35 +21,11 @@ pub const ROOM_BYTES: usize = 256;
 /// What rocBLAS offers. A catalog may ask for any amount, and the rest stays uncommitted.
 const POISONED_WORKSPACE_BYTES: u64 = 32 << 20;
 
-/// Frees its memory when dropped.
-pub struct Allocations<'a> {
-    pub memory: &'a Memory,
-    addresses: Vec<u64>,
-}
-
-impl<'a> Allocations<'a> {
-    pub fn new(memory: &'a Memory) -> Self {
-        Self { memory, addresses: Vec::new() }
-    }
-
-    /// Full of NaN, so that a slice which no workgroup fills spoils the result.
-    pub fn workspace(&mut self, bytes: u64) -> Result<u64, MemoryError> {
-        let address = self.allocate(bytes)?;
-        self.memory.write(address, &vec![POISON; bytes.min(POISONED_WORKSPACE_BYTES) as usize])?;
-        Ok(address)
-    }
-
-    pub fn allocate(&mut self, bytes: u64) -> Result<u64, MemoryError> {
-        self.memory.allocate(bytes.try_into().unwrap_or(usize::MAX)).inspect(|&address| self.addresses.push(address))
-    }
-}
-
-impl Drop for Allocations<'_> {
-    fn drop(&mut self) {
-        for &address in &self.addresses {
-            self.memory.free(address).expect("nothing else frees it");
-        }
-    }
+/// Full of NaN, so that a slice which no workgroup fills spoils the result.
+pub fn workspace(bytes: u64, allocations: &mut Allocations) -> Result<u64, Error> {
+    let address = allocations.allocate(bytes)?;
+    allocations.memory.write(address, &vec![POISON; bytes.min(POISONED_WORKSPACE_BYTES) as usize])?;
+    Ok(address)
 }
 
 /// An operand's rows and columns as they lie in memory.
@@ -107,7 +85,7 @@ impl Stored {
         operand: Operand,
         values: Option<&Values>,
         allocations: &mut Allocations,
-    ) -> Result<Self, MemoryError> {
+    ) -> Result<Self, Error> {
         let (kind, by_chance) = (case.kind(operand), case.problem.precision.rounding == Rounding::Stochastic);
         let (matrix, size) = (layout(case, operand, 0), kind.bytes() as usize);
         let (address, bases) = allocate(case, operand, matrix.stride * size as u64, allocations)?;
@@ -130,18 +108,15 @@ impl Stored {
         let (matrix, form) = (Matrix { address, ..matrix }, case.shape(operand).1);
         let mut stored = Self { matrix, operand, kind, by_chance, form, rows, runs, written: Vec::new() };
         stored.written = stored.image(values);
-        stored.split(&stored.written).try_for_each(|(run, bytes)| allocations.memory.write(run.address, bytes))?;
+        stored.stretches().try_for_each(|(address, part)| allocations.memory.write(address, &stored.written[part]))?;
         Ok(stored)
     }
 
     /// One of the `outputs` must hold its values, and any other operand what it held. Zeros of either sign are equal,
     /// and so are NaNs.
-    pub fn compare(&self, memory: &Memory, outputs: &Operands) -> Result<(), Failure> {
-        let (mut found, mut start) = (vec![0; self.written.len()], 0);
-        for (run, bytes) in self.split(&self.written) {
-            memory.read(run.address, &mut found[start..][..bytes.len()])?;
-            start += bytes.len();
-        }
+    pub fn compare(&self, memory: &dyn Memory, outputs: &Operands) -> Result<(), Failure> {
+        let mut found = vec![0; self.written.len()];
+        self.stretches().try_for_each(|(address, part)| memory.read(address, &mut found[part]))?;
         let Some(values) = outputs.get(&self.operand) else {
             return if found == self.written { Ok(()) } else { Err(Failure::InputWritten(self.operand)) };
         };
@@ -233,6 +208,17 @@ impl Stored {
         run.guards[0] + self.rows * self.kind.bytes() as usize + run.guards[1]
     }
 
+    /// The runs that follow one another in memory, joined: each copy to a real GPU has its price.
+    fn stretches(&self) -> impl Iterator<Item = (u64, Range<usize>)> {
+        let is_joined =
+            |one: &Run, next: &Run| one.batch == next.batch && one.address + self.length(one) as u64 == next.address;
+        self.runs.chunk_by(is_joined).scan(0, |end, runs| {
+            let start = *end;
+            *end += runs.iter().map(|run| self.length(run)).sum::<usize>();
+            Some((runs[0].address, start..*end))
+        })
+    }
+
     fn split<'a>(&'a self, mut image: &'a [u8]) -> impl Iterator<Item = (&'a Run, &'a [u8])> {
         self.runs.iter().map(move |run| (run, image.split_off(..self.length(run)).expect("an image holds every run")))
     }
@@ -244,7 +230,7 @@ fn allocate(
     operand: Operand,
     bytes_each: u64,
     allocations: &mut Allocations,
-) -> Result<(u64, Vec<u64>), MemoryError> {
+) -> Result<(u64, Vec<u64>), Error> {
     let batch = case.batches(operand) as u64;
     if case.problem.batching == Batching::Strided {
         // TensileLite reads a bias up to a whole stride from its start, which lies behind the first margin.
@@ -253,7 +239,6 @@ fn allocate(
         return Ok((base, (0..batch).map(|index| base + index * bytes_each).collect()));
     }
     let bases = (0..batch).map(|_| allocations.allocate(bytes_each)).collect::<Result<Vec<_>, _>>()?;
-    let list = allocations.allocate(batch * 8)?;
-    allocations.memory.write(list, &bases.iter().flat_map(|base| base.to_le_bytes()).collect::<Vec<_>>())?;
+    let list = allocations.upload(&bases.iter().flat_map(|base| base.to_le_bytes()).collect::<Vec<_>>())?;
     Ok((list, bases))
 }

@@ -157,12 +157,18 @@ pub fn reference(case: &Case, inputs: &Operands) -> Operands {
     let mut product = zeros();
     if let (Some(a), Some(b)) = (factor(Operand::A), factor(Operand::B)) {
         product.add_product(&a, &b);
+        if case.tolerance() > 0.0 {
+            let mut bounds = zeros();
+            bounds.add_product(&a.map(|value| value.abs() * case.tolerance()), &b.map(f64::abs));
+            product.errors = bounds.planes.remove(0);
+        }
     }
     if case.problem.lite.is_some() {
         return epilogue::outputs(case, inputs, &product);
     }
     let mut d = zeros();
     d.add_scaled(case.alpha, &product);
+    d.errors = product.errors.iter().map(|error| error * case.alpha[0].abs()).collect();
     if let Some(c) = inputs.get(&Operand::C) {
         d.add_scaled(case.beta, c);
     }

@@ -69,6 +69,11 @@ impl Device {
         if self.target.family >= Family::Gfx10 { self.compute_units.div_ceil(2) } else { self.compute_units }
     }
 
+    /// A product of the same target with so many of those.
+    pub fn with_multiprocessors(self, count: u32) -> Self {
+        Self { compute_units: count.clamp(1, 1024) << u32::from(self.target.family >= Family::Gfx10), ..self }
+    }
+
     /// What a launch costs before its first instruction and after its last.
     pub fn launch_seconds(&self) -> f64 {
         self.rules().launch_ns * 1e-9

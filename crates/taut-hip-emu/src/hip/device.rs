@@ -26,7 +26,7 @@ struct Places {
 }
 
 /// The fields of HIP 5's layout, as each fact's attribute and its offset there.
-const HIP_5_OFFSETS: [(c_int, usize); 19] = [
+const HIP_5_OFFSETS: [(c_int, usize); 20] = [
     (74, 264),
     (87, 276),
     (56, 280),
@@ -46,6 +46,7 @@ const HIP_5_OFFSETS: [(c_int, usize); 19] = [
     (57, 344),
     (10002, 376),
     (24, 772),
+    (13, 776),
 ];
 /// `gcnArch`, by which Tensile knew the GPU before ROCm 6.0.
 const HIP_5_ARCH_NUMBER_OFFSET: usize = 392;

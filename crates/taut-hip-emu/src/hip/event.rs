@@ -1,15 +1,14 @@
-//! Events. They time the emulator, which says nothing about a GPU.
-
-use std::time::Instant;
+//! Events. They read the modelled clock.
 
 use super::handle::{Handle, Table};
 use super::{Error, Out, Status, put, status, stream};
+use crate::machine::MACHINE;
 
 /// When each was last recorded.
-static EVENTS: Table<Option<Instant>> = Table::new();
+static EVENTS: Table<Option<u128>> = Table::new();
 
 pub fn record(event: Handle, stream: Handle) -> Result<(), Error> {
-    stream::submit(stream, move || EVENTS.with(event, |time| *time = Some(Instant::now())))
+    stream::submit(stream, move || EVENTS.with(event, |time| *time = Some(MACHINE.clock.picoseconds())))
 }
 
 #[unsafe(no_mangle)]
@@ -36,6 +35,6 @@ extern "C" fn hipEventSynchronize(event: Handle) -> Status {
 extern "C" fn hipEventElapsedTime(milliseconds: Out<f32>, start: Handle, stop: Handle) -> Status {
     status(|| {
         let (start, stop) = EVENTS.get(start)?.zip(EVENTS.get(stop)?).ok_or(Error::InvalidHandle)?;
-        put(milliseconds, (stop - start).as_secs_f32() * 1e3)
+        put(milliseconds, (stop.wrapping_sub(start).cast_signed() as f64 / 1e9) as f32)
     })
 }

@@ -42,9 +42,9 @@ pub enum Unreadable {
 
 /// Solutions, and the tree that picks one.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Catalog<'a> {
+pub struct Catalog<'a, Tree = Value<'a>> {
     pub solutions: Vec<Solution<'a>>,
-    pub tree: Value<'a>,
+    pub tree: Tree,
     pub version: Option<Value<'a>>,
     /// Whether the solutions were slices of one blob, which hosts up to ROCm 7.2 cannot read.
     pub is_indexed: bool,
@@ -56,22 +56,34 @@ pub struct Solution<'a>(Cow<'a, [u8]>);
 
 impl<'a> Catalog<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Unreadable> {
-        Self::read(Reader::new(bytes))
+        Self::read(Reader::new(bytes), Reader::value)
     }
 
     /// For finding where the tree leads and whether it is sound. Of the rows of a table that lead to one solution, it
     /// keeps only the first and any that are odd: tables are most of a catalog, and take ten times their size in memory.
     pub(crate) fn outline(bytes: &'a [u8]) -> Result<Self, Unreadable> {
-        Self::read(Reader::thinning(bytes))
+        Self::read(Reader::thinning(bytes), Reader::value)
     }
+}
 
-    fn read(mut reader: Reader<'a>) -> Result<Self, Unreadable> {
+impl<'a> Catalog<'a, &'a [u8]> {
+    /// With the tree left encoded too.
+    pub(crate) fn pieces(bytes: &'a [u8]) -> Result<Self, Unreadable> {
+        Self::read(Reader::new(bytes), Reader::encoded)
+    }
+}
+
+impl<'a, Tree> Catalog<'a, Tree> {
+    fn read(
+        mut reader: Reader<'a>,
+        read_tree: fn(&mut Reader<'a>) -> Result<Tree, Unreadable>,
+    ) -> Result<Self, Unreadable> {
         let Head::Map(keys) = reader.head()? else { return Err(Unreadable::NotAMap) };
         let (mut listed, mut tree, mut version, mut index, mut blob) = (None, None, None, None, None);
         for _ in 0..keys {
             match reader.value()?.text() {
                 Some("solutions") => listed = Some(read_list(&mut reader)?),
-                Some("library") => tree = Some(reader.value()?),
+                Some("library") => tree = Some(read_tree(&mut reader)?),
                 Some("version") => version = Some(reader.value()?),
                 Some("solutions_index") => index = Some(reader.value()?),
                 Some("solutions_blob") => blob = Some(reader.value()?),
@@ -85,7 +97,9 @@ impl<'a> Catalog<'a> {
         };
         Ok(Self { solutions, tree: tree.ok_or(Unreadable::Lacks("`library`"))?, version, is_indexed })
     }
+}
 
+impl Catalog<'_> {
     /// The plain form, which every host reads.
     pub fn to_bytes(&self) -> Vec<u8> {
         const IN_MEMORY: &str = "a vector takes any bytes";
@@ -126,6 +140,10 @@ fn slice_blob<'a>(index: &Value, blob: &'a [u8]) -> Result<Vec<Solution<'a>>, Un
 }
 
 impl Solution<'_> {
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     pub fn value(&self) -> Value<'_> {
         Value::parse(&self.0).expect("it was well-formed when it was passed over")
     }

@@ -2,6 +2,7 @@
 
 mod contents;
 mod staging;
+mod whole_file;
 
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
@@ -11,6 +12,7 @@ use contents::Contents;
 pub(crate) use contents::MANIFEST;
 use serde::Serialize;
 pub use staging::Staging;
+pub use whole_file::WholeFile;
 
 use crate::manifest::LIBRARY;
 

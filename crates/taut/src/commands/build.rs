@@ -18,7 +18,7 @@ use crate::{summary, targets};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// AMD's logic files, or folders of them [default: the built-in recipe]
+    /// AMD's logic files and the results of `taut tune`, or folders of them [default: the built-in recipe]
     logic: Vec<PathBuf>,
     /// The GPUs to build for: names such as gfx1201, gfx90a:xnack- or gfx11-generic joined by commas, `all`, or `native` for this machine's
     #[arg(long, value_name = "LIST", required = true)]
@@ -53,10 +53,16 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Host {
+pub(super) enum Host {
     Rocblas,
     Hipblaslt,
     Hipsparselt,
+}
+
+impl From<Host> for Kind {
+    fn from(host: Host) -> Self {
+        Self::ALL[host as usize]
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -77,7 +83,7 @@ impl From<LayoutName> for Layout {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let host = arguments.host.map(|host| Kind::ALL[host as usize]);
+    let host = arguments.host.map(Kind::from);
     let mut targets = targets::parse_list(&arguments.arch.join(","))?;
     if host == Some(Kind::Hipsparselt) && targets::parse_names(&arguments.arch)?.is_none() {
         targets.retain(|id| id.target.family == Family::Gfx94);

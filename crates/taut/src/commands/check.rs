@@ -1,21 +1,25 @@
-//! `taut check`: runs a library's kernels on the strict emulator, against a reference.
+//! `taut check`: runs a library's kernels on the strict emulator or on a GPU, against a reference.
 
-use std::io::{self, ErrorKind, Write};
+use std::env::consts;
+use std::error::Error;
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
-use taut_check::{Finding, Plan, Report, Selection, TargetReport};
-use taut_library::Progress;
+use taut_check::{DeviceReport, Finding, Plan, Report, Selection, TargetReport};
+use taut_library::{Progress, printable};
 
 use super::Outcome;
+use crate::gpu::{self, GpuOptions};
 use crate::progress::Bar;
-use crate::{shell, targets};
+use crate::{print, shell, targets};
 
 /// For each target. The JSON report has every one.
 const MAX_FINDINGS: usize = 20;
 
 #[derive(clap::Args)]
+#[command(mut_arg("gpu", |option| option.requires("device")), mut_arg("time_limit", |option| option.requires("device")))]
 pub struct Arguments {
     /// The library's folder, as ROCBLAS_TENSILE_LIBPATH or its like would name it
     #[arg(value_name = "DIR")]
@@ -29,6 +33,11 @@ pub struct Arguments {
     /// Run only the kernel of this name
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
+    /// Run them on this machine's GPU, the smallest cases first, in a process of their own
+    #[arg(long)]
+    device: bool,
+    #[command(flatten)]
+    gpu: GpuOptions,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -38,36 +47,43 @@ pub fn run(arguments: Arguments) -> Outcome {
     let targets = targets::parse_filter(&arguments.arch)?;
     let selection =
         Selection { targets: targets.as_deref(), sample: arguments.sample, kernel: arguments.kernel.as_deref() };
-    let mut report = check(Plan::new(&arguments.folder, selection)?);
+    let mut report = check(&arguments, selection)?;
 
     let folder = path::absolute(&arguments.folder)?;
+    let place = |arch: &str| {
+        if arguments.device { format!("--device --gpu {}", arguments.gpu.gpu) } else { format!("--arch {arch}") }
+    };
     for TargetReport { arch, findings, .. } in &mut report.targets {
-        findings.iter_mut().for_each(|finding| finding.reproduce = reproduction(&folder, arch, finding));
+        findings.iter_mut().for_each(|finding| finding.reproduce = reproduction(&folder, &place(arch), finding));
     }
-    match print(&mut io::stdout().lock(), &report, arguments.json) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot print the report: {error}").into()),
-        _ => Ok(if report.is_clean() { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
-    }
+    print::report_with(&report, arguments.json, |out| in_words(out, &report))?;
+    Ok(if report.is_clean() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn check(plan: Plan) -> Report {
+fn check(arguments: &Arguments, selection: Selection) -> Result<Report, Box<dyn Error>> {
     let bar = Bar::new("Checking kernels", None);
-    bar.begin(plan.kernels());
-    plan.run(&|| _ = bar.advance())
+    let begin = |selection| Plan::new(&arguments.folder, selection).inspect(|plan| bar.begin(plan.kernels()));
+    if !arguments.device {
+        return Ok(begin(selection)?.run(&|| _ = bar.advance()));
+    }
+    let device = arguments.gpu.start()?;
+    let own = [gpu::target_of(device.about(), selection.targets)?];
+    let plan = begin(Selection { targets: Some(&own), ..selection })?;
+    Ok(plan.run_on(device, &|| arguments.gpu.start(), &|| _ = bar.advance()))
 }
 
 /// `None` if the folder or the name cannot be written as text in a command.
-fn reproduction(folder: &Path, arch: &str, finding: &Finding) -> Option<String> {
+fn reproduction(folder: &Path, place: &str, finding: &Finding) -> Option<String> {
     // Every catalog is read whatever the sample.
     let (option, value) = finding.kernel.as_ref().map_or(("--sample", "1"), |name| ("--kernel", name));
     let quote = |word: &str| String::from_utf8(shell::quote(word.as_ref()).ok()?).ok();
-    Some(format!("taut check {} --arch {arch} {option}={}", quote(folder.to_str()?)?, quote(value)?))
+    Some(format!("taut check {} {place} {option}={}", quote(folder.to_str()?)?, quote(value)?))
 }
 
-fn print(out: &mut impl Write, report: &Report, json: bool) -> io::Result<()> {
-    if json {
-        serde_json::to_writer_pretty(&mut *out, report)?;
-        return writeln!(out);
+fn in_words(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    if let Some(DeviceReport { about, .. }) = &report.device {
+        writeln!(out, "Taut {} on {} {}", env!("CARGO_PKG_VERSION"), consts::OS, consts::ARCH)?;
+        writeln!(out, "{}\n", printable(&about.to_string()))?;
     }
     for TargetReport { arch, findings, .. } in &report.targets {
         findings.iter().take(MAX_FINDINGS).try_for_each(|finding| print_finding(out, finding))?;
@@ -78,6 +94,10 @@ fn print(out: &mut impl Write, report: &Report, json: bool) -> io::Result<()> {
     report.targets.iter().try_for_each(|target| print_totals(out, target))?;
     if !report.skipped_targets.is_empty() {
         writeln!(out, "skipped, as Taut cannot emulate them: {}", report.skipped_targets.join(", "))?;
+    }
+    if let Some(DeviceReport { stopped, .. }) = report.device.as_ref().filter(|_| !report.is_clean()) {
+        stopped.iter().try_for_each(|why| writeln!(out, "The check stopped early: {why}."))?;
+        writeln!(out, "Please paste all of this into a bug report.")?;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The commands, and the exit statuses that they share.
 
 mod analyze;
+mod bench;
 pub mod build;
 mod check;
 mod derived;
@@ -12,10 +13,14 @@ mod pack;
 mod prune;
 mod retarget;
 mod run;
+mod select;
+mod tune;
 mod verify;
 
 use std::error::Error;
 use std::process::ExitCode;
+
+use crate::gpu;
 
 /// `Ok` holds 0 when all is well, or 1 when the command ran and found a fault. `Err` is bad usage or unusable input:
 /// it is printed, and the status is 2.
@@ -25,10 +30,16 @@ pub type Outcome = Result<ExitCode, Box<dyn Error>>;
 pub enum Command {
     /// Build a kernel library for rocBLAS, hipBLASLt or hipSPARSELt, from AMD's logic files or the built-in recipe
     Build(build::Arguments),
-    /// Run a library's kernels on the strict emulator, and compare their results with a reference
+    /// Run a library's kernels on the strict emulator or on your GPU, and compare their results with a reference
     Check(check::Arguments),
     /// Model the speed of the kernels that a library picks for some sizes, alone or against another library
     Analyze(analyze::Arguments),
+    /// Tell which kernel the host picks from a library for some problems, and why
+    Select(select::Arguments),
+    /// Time a library's kernels on your GPU, alone or against another library
+    Bench(bench::Arguments),
+    /// Search for the fastest kernel for each of your problems, and write results for `taut build`
+    Tune(tune::Arguments),
     /// Tell why an app fails on an AMD GPU, from this machine, the app's folder or its log, and what to do
     Doctor(doctor::Arguments),
     /// Give an app the kernels that it lacks for a GPU, or take them out again
@@ -47,6 +58,9 @@ pub enum Command {
     Retarget(retarget::Arguments),
     /// Pack a library as device wheels or a tarball, or a host library's own code as kpacks
     Pack(pack::Arguments),
+    /// The child process that holds the GPU for `check`, `bench` and `tune`
+    #[command(name = gpu::SERVER, hide = true)]
+    ServeGpu { ordinal: u32 },
 }
 
 impl Command {
@@ -55,6 +69,10 @@ impl Command {
             Self::Build(arguments) => build::run(arguments),
             Self::Check(arguments) => check::run(arguments),
             Self::Analyze(arguments) => analyze::run(arguments),
+            Self::Select(arguments) => select::run(arguments),
+            Self::Bench(arguments) => bench::run(arguments),
+            Self::Tune(arguments) => tune::run(arguments),
+            Self::ServeGpu { ordinal } => gpu::serve(ordinal),
             Self::Doctor(arguments) => doctor::run(arguments),
             Self::Fix(arguments) => fix::run(arguments),
             Self::Run(arguments) => run::run(arguments),

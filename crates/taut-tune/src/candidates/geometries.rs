@@ -1,10 +1,9 @@
-//! The geometries that a table may be made of.
+//! The geometries that are worth trying.
 
-use taut_catalog::{Accumulation, ProblemType, Split};
+use rayon::prelude::*;
+use taut_catalog::{Accumulation, Lite, ProblemType, Split};
 use taut_codegen::{Geometry, KernelSpec, Side, Unit, generate, has_matrix_instruction};
 use taut_isa::{Target, WaveSize};
-
-use crate::classes::Class;
 
 /// The tile's rows and columns; threads; teams; depths to try, in bytes of an input.
 type Row = ([u16; 2], u16, u16, &'static [u16]);
@@ -140,34 +139,38 @@ const VECTOR_64: &[Row] = &[
 /// Workgroups that may share the K of a tile. They use slices, which give the same bits on every run.
 const WAYS: [u16; 4] = [2, 4, 8, 16];
 
-/// Those that can be built for the class's model, and give distinct kernels. Those that differ only in their split are
+/// Those that can be built for the problem type, and give distinct kernels. Those that differ only in their split are
 /// neighbours.
-pub fn geometries(class: &Class, target: &'static Target) -> Vec<Geometry> {
-    let (unit, rows) = match (has_matrix_instruction(class.model(), target), target.wave_size()) {
+pub fn geometries(problem: ProblemType, target: &'static Target) -> Vec<Geometry> {
+    let (unit, rows) = match (has_matrix_instruction(problem, target), target.wave_size()) {
         (true, WaveSize::Wave32) => (Unit::Matrix, MATRIX_32),
         (false, WaveSize::Wave32) => (Unit::Vector, VECTOR_32),
         (true, WaveSize::Wave64) => (Unit::Matrix, MATRIX_64),
         (false, WaveSize::Wave64) => (Unit::Vector, VECTOR_64),
     };
-    let whole = buildable(class.model(), unit, rows, target);
+    let whole = buildable(problem, unit, rows, target);
     let splits = WAYS.map(|ways| Some(Split { ways, accumulation: Accumulation::Slices }));
-    let with_splits = |geometry| [None].into_iter().chain(splits).map(move |split| Geometry { split, ..geometry });
+    let can_split = problem.lite.map_or(!problem.precision.output.is_fp8(), Lite::can_split);
+    let splits = splits.into_iter().filter(|_| can_split);
+    let with_splits =
+        |geometry| [None].into_iter().chain(splits.clone()).map(move |split| Geometry { split, ..geometry });
     whole.into_iter().flat_map(with_splits).collect()
 }
 
 fn buildable(problem: ProblemType, unit: Unit, rows: &[Row], target: &'static Target) -> Vec<Geometry> {
-    let input = problem.precision.input;
+    // A sparse factor leaves room for steps twice as deep.
+    let ([input, _], thinning) = (problem.precision.multiplied(), problem.thinning(0) * problem.thinning(1));
     let variants = |&([m, n], threads, teams, depths): &Row| {
         // Streaming pays for the larger factor, each row of which fewer waves need.
         let streams = [(None, true), (Some(Side::A), m >= n), (Some(Side::B), n >= m && n > 32)];
         let streams = streams.into_iter().filter_map(|(streamed, pays)| pays.then_some(streamed));
         streams.flat_map(move |streamed| {
-            let depths = depths.iter().map(move |bytes| bytes / input.bytes() as u16);
+            let depths = depths.iter().map(move |bytes| bytes * thinning as u16 / input.bytes() as u16);
             depths.map(move |depth| Geometry { m, n, depth, threads, teams, unit, streamed, split: None })
         })
     };
     let built = |geometry| Some((geometry, generate(&KernelSpec::Tiled(problem, geometry), target).ok()?));
-    let mut whole: Vec<_> = rows.iter().flat_map(variants).filter_map(built).collect();
+    let mut whole: Vec<_> = rows.par_iter().flat_map_iter(variants).filter_map(built).collect();
     whole.dedup_by(|deeper, shallower| deeper.1 == shallower.1);
     whole.into_iter().map(|(geometry, _)| geometry).collect()
 }

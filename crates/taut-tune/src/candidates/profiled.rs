@@ -1,6 +1,6 @@
 //! One kernel, recorded once by the cycle model.
 
-use taut_build::recipe::specimen;
+use taut_build::recipe::Specimen;
 use taut_catalog::{Call, Invocation, ProblemType};
 use taut_codegen::Geometry;
 use taut_emu::timing::{Device, Profile, Work};
@@ -22,30 +22,30 @@ pub struct Profiled {
 
 impl Profiled {
     /// The launch at `position` in a call of this geometry.
-    pub fn new(problem: ProblemType, geometry: Geometry, target: &'static Target, position: usize) -> Self {
-        let (solution, code) = specimen(problem, geometry, target).expect("a candidate can be built");
+    pub fn new(problem: ProblemType, geometry: Geometry, target: &'static Target, position: usize) -> Option<Self> {
+        let Specimen { solution, code, .. } = Specimen::new(problem, Some(geometry), target).ok()?;
         let [m, n, depth, ways] =
             [geometry.m, geometry.n, geometry.depth, solution.size_mapping.global_split_u.unsigned_abs()]
                 .map(u32::from);
         let call = Call::dense(problem, [TILES * m, TILES * n, 1, STEPS * depth * ways], 1);
-        let Invocation { kernel, groups, threads, arguments } =
-            &solution.invocations(&call).expect("it is ours")[position];
+        let invocations = solution.invocations(&call).ok()?;
+        let Invocation { kernel, groups, threads, arguments } = invocations.get(position)?;
 
         let gpu = Gpu::new(target);
-        let kernel = gpu.load(&code).ok().and_then(|module| module.kernel(kernel)).expect("a specimen has its kernels");
+        let kernel = gpu.load(&code).ok()?.kernel(kernel)?;
         let launch = Launch { groups: *groups, threads: [*threads, 1, 1], arguments, dynamic_lds_bytes: 0 };
-        let profile = gpu.profile(&kernel, &launch).unwrap_or_else(|fault| panic!("{fault}"));
+        let profile = gpu.profile(&kernel, &launch).ok()?;
         let alone = Work { workgroups: 1, trips: profile.trips(), ..Work::default() };
         let compute_units = profile.estimate(&Device::of(target), &alone).resources.compute_units;
-        Self { profile, results: u64::from(TILES * m * TILES * n / groups[0]), compute_units }
+        Some(Self { profile, results: u64::from(TILES * m * TILES * n / groups[0]), compute_units })
     }
 
     /// The model replays the kernel for each new number of workgroups that run side by side, which is most of the cost
     /// of a table. So it is asked only about powers of two and full rounds, and the rest lie on lines between those.
     pub fn seconds(&self, device: &Device, work: Work) -> f64 {
-        let units = u64::from(device.compute_units / self.compute_units);
+        let units = u64::from(device.compute_units / self.compute_units).max(1);
         let (busiest, round) =
-            (work.workgroups.div_ceil(units), u64::from(self.profile.occupancy(device).workgroups) / units);
+            (work.workgroups.div_ceil(units), (u64::from(self.profile.occupancy(device).workgroups) / units).max(1));
         let (rest, seconds) = (busiest % round, |work| self.profile.estimate(device, &work).seconds);
         if rest == 0 || rest.is_power_of_two() {
             return seconds(work);

@@ -1,14 +1,15 @@
 //! The modelled time of a geometry at any size, from one profile of its kernel.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use taut_catalog::{ProblemType, Sizes, default_workspace_bytes};
 use taut_codegen::{Geometry, Unit};
 use taut_emu::timing::{Device, Work};
 use taut_isa::Target;
 
-use crate::profiled::{Profiled, STEPS};
+use super::profiled::{Profiled, STEPS};
 
 pub struct Candidate {
     pub geometry: Geometry,
@@ -20,29 +21,32 @@ pub struct Candidate {
 
 impl Candidate {
     /// They serve every target of `target`'s kind. A kernel that splits K has the main loop of the one that does not,
-    /// so they share a profile.
+    /// so they share a profile. One that the model cannot follow is left out.
     pub fn all(problem: ProblemType, geometries: &[Geometry], target: &'static Target) -> Vec<Self> {
-        let (mut mains, mut reductions) = (BTreeMap::new(), BTreeMap::new());
+        let profile = |geometry, position| Profiled::new(problem, geometry, target, position).map(Arc::new);
+        let whole = |&geometry: &Geometry| Geometry { split: None, ..geometry };
+        let wholes: BTreeSet<_> = geometries.iter().map(whole).collect();
+        let mains: BTreeMap<_, _> = wholes.into_par_iter().map(|whole| (whole, profile(whole, 0))).collect();
+        let mut reductions = BTreeMap::new();
         let candidate = |&geometry: &Geometry| {
-            let whole = Geometry { split: None, ..geometry };
-            let main = mains.entry(whole).or_insert_with(|| Arc::new(Profiled::new(problem, whole, target, 0))).clone();
-            let reduction = |split| {
-                reductions.entry(split).or_insert_with(|| Arc::new(Profiled::new(problem, geometry, target, 1))).clone()
+            let reduction = match geometry.split {
+                Some(split) => Some(reductions.entry(split).or_insert_with(|| profile(geometry, 1)).clone()?),
+                None => None,
             };
-            Self { geometry, problem, main, reduction: geometry.split.map(reduction) }
+            Some(Self { geometry, problem, main: mains[&whole(&geometry)].clone()?, reduction })
         };
-        geometries.iter().map(candidate).collect()
+        geometries.iter().filter_map(candidate).collect()
     }
 
     /// `None` if rocBLAS's usual workspace is too small.
     pub fn seconds(&self, device: &Device, sizes: Sizes) -> Option<f64> {
         let (precision, outputs) =
-            (self.problem.precision, sizes[..3].iter().map(|&size| u64::from(size)).product::<u64>());
-        let result_bytes = (outputs * u64::from(precision.output.bytes())) as f64;
+            (self.problem.precision, sizes[..3].iter().fold(1, |all, &size| u64::from(size).saturating_mul(all)));
+        let result_bytes = outputs as f64 * f64::from(precision.output.bytes());
         let Some(reduction) = &self.reduction else {
             return Some(self.main.seconds(device, self.work(device, sizes, result_bytes)));
         };
-        let workspace = outputs * u64::from(self.ways() * precision.sum().bytes());
+        let workspace = outputs.saturating_mul((self.ways() * precision.sum().bytes()).into());
         (workspace <= default_workspace_bytes(device.target.name)).then(|| {
             let (bytes, workgroups, trips) =
                 (workspace as f64, outputs.div_ceil(reduction.results), reduction.profile.trips());

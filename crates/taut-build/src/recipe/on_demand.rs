@@ -1,0 +1,89 @@
+//! The built-in library with no files: each kernel is generated when a call first needs it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use taut_catalog::{Call, Convention, Geometry, ProblemType, Query, Release, Shard, Solution};
+use taut_isa::Target;
+use taut_library::Kind;
+
+use super::Table;
+use crate::Error;
+use crate::code::{helper_kernels, link};
+use crate::plan::TargetPlan;
+use crate::solutions::Solutions;
+
+/// The solution that a build would list for a geometry, and a code object with every kernel that it launches.
+pub struct Specimen {
+    /// The nearest that can be built. The direct kernel has none.
+    pub geometry: Option<Geometry>,
+    pub solution: Solution,
+    pub code: Vec<u8>,
+}
+
+impl Specimen {
+    pub fn new(problem: ProblemType, asked: Option<Geometry>, target: &'static Target) -> Result<Self, Error> {
+        let mut solutions = Solutions::new(problem, target, Convention::Current);
+        let geometry = asked.map(|asked| solutions.kernel_for(asked)).transpose()?.map(|(built, _)| built);
+        match asked {
+            Some(asked) => solutions.add(asked)?,
+            None => solutions.add_direct()?,
+        };
+        let helpers = helper_kernels(&solutions.kernels[0].helpers(), target, Convention::Current)?;
+        solutions.kernels.extend(helpers);
+        Ok(Self { geometry, solution: solutions.listed.remove(0), code: link(target, &solutions.kernels)? })
+    }
+}
+
+type Key = (ProblemType, Option<Geometry>);
+
+/// One host's built-in library for one target. It keeps what it has generated.
+pub struct OnDemand {
+    target: &'static Target,
+    /// In the order that the host tries them.
+    tables: Vec<(ProblemType, Option<Table>)>,
+    specimens: Mutex<BTreeMap<Key, Arc<Specimen>>>,
+}
+
+impl OnDemand {
+    pub fn new(host: Kind, target: &'static Target) -> Self {
+        let mut tables =
+            TargetPlan::new(host, target, Release::default(), std::iter::empty(), true, &[]).into_recipes();
+        tables.sort_by_key(|&(problem, _)| Shard::of(problem).rank());
+        Self { target, tables, specimens: Mutex::default() }
+    }
+
+    /// The problem type of the kernels that serve a call. They may offer more than it uses.
+    pub fn serving(&self, call: &Call) -> Option<ProblemType> {
+        self.table_for(call).map(|&(problem, _)| problem)
+    }
+
+    /// What the host would pick from the built library.
+    pub fn pick(&self, query: &Query) -> Result<Option<Arc<Specimen>>, Error> {
+        let query = Query { call: query.call.as_posed(), ..*query };
+        let Some((problem, table)) = self.table_for(&query.call) else { return Ok(None) };
+        let tiled = table.iter().flat_map(|Table { geometries, tree, .. }| {
+            tree.leaf(query.call.sizes).iter().map(|&at| geometries[at]).chain(geometries.iter().copied())
+        });
+        for geometry in tiled.map(Some).chain(problem.lite.is_none().then_some(None)) {
+            let specimen = self.specimen(*problem, geometry)?;
+            if query.fits(&specimen.solution) {
+                return Ok(Some(specimen));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn specimen(&self, problem: ProblemType, geometry: Option<Geometry>) -> Result<Arc<Specimen>, Error> {
+        let all = || self.specimens.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = all().get(&(problem, geometry)) {
+            return Ok(known.clone());
+        }
+        let specimen = Specimen::new(problem, geometry, self.target)?;
+        Ok(all().entry((problem, geometry)).or_insert(specimen.into()).clone())
+    }
+
+    fn table_for(&self, call: &Call) -> Option<&(ProblemType, Option<Table>)> {
+        self.tables.iter().find(|(problem, _)| problem.serves(call))
+    }
+}

@@ -1,0 +1,82 @@
+//! What the host knows when it chooses, and whether one solution fits that.
+
+use std::fmt;
+
+use crate::{Call, Predicate, Solution};
+
+/// The workspace that a rocBLAS handle has, unless its owner sets another.
+pub fn default_workspace_bytes(architecture: &str) -> u64 {
+    if matches!(architecture, "gfx942" | "gfx950") { 128 << 20 } else { 32 << 20 }
+}
+
+/// A call, and what else the host knows when it chooses.
+#[derive(Clone, Copy, Debug)]
+pub struct Query<'a> {
+    pub call: Call,
+    pub architecture: &'a str,
+    /// Whether the GPU shares its memory with the CPU.
+    pub is_apu: bool,
+    pub workspace_bytes: u64,
+}
+
+/// Why a solution does not take a call.
+pub(super) enum Refusal<'a> {
+    Unmet(&'a Predicate),
+    Workspace { needed: u64, offered: u64 },
+}
+
+impl fmt::Display for Refusal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unmet(condition) => write!(f, "needs {condition}"),
+            Self::Workspace { needed, offered } => write!(f, "needs {needed} bytes of workspace, and has {offered}"),
+        }
+    }
+}
+
+impl<'a> Query<'a> {
+    /// With the default workspace, on a GPU with memory of its own.
+    pub fn new(call: Call, architecture: &'a str) -> Self {
+        Self { call, architecture, is_apu: false, workspace_bytes: default_workspace_bytes(architecture) }
+    }
+
+    /// With 1 for an m, n or batch of 0. No host chooses a solution for those.
+    pub fn with_results(mut self) -> Self {
+        self.call.sizes[..3].iter_mut().for_each(|size| *size = 1.max(*size));
+        self
+    }
+
+    /// Whether all three of the solution's predicates hold.
+    pub fn fits(&self, solution: &Solution) -> bool {
+        solution.problem_predicate.holds(&self.call)
+            && self.has_gpu(&solution.hardware_predicate)
+            && self.has_room(solution)
+    }
+
+    /// Of a solution that does not fit.
+    pub(super) fn refusal<'s>(&self, solution: &'s Solution) -> Refusal<'s> {
+        if !solution.problem_predicate.holds(&self.call) {
+            Refusal::Unmet(solution.problem_predicate.first_unmet(&|part| part.holds(&self.call)))
+        } else if !self.has_gpu(&solution.hardware_predicate) {
+            Refusal::Unmet(&solution.hardware_predicate)
+        } else {
+            Refusal::Workspace { needed: solution.workspace_bytes(&self.call), offered: self.workspace_bytes }
+        }
+    }
+
+    fn has_room(&self, solution: &Solution) -> bool {
+        let has_room = || solution.workspace_bytes(&self.call) <= self.workspace_bytes;
+        let passes = |test: &Predicate| matches!(test, Predicate::WorkspaceCheck { .. }) && has_room();
+        solution.task_predicate.as_ref().map_or_else(has_room, |task| task.combine(&passes))
+    }
+
+    pub(super) fn has_gpu(&self, predicate: &Predicate) -> bool {
+        predicate.combine(&|test| match test {
+            Predicate::Gpu { value } => self.has_gpu(value),
+            Predicate::Processor { value } => value == self.architecture,
+            Predicate::CuCount { value } => *value == self.call.multiprocessors,
+            Predicate::IsAPU { value } => (*value != 0) == self.is_apu,
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! Runs the cases on a GPU, with care for the machine.
+//!
+//! Every kernel gets its smallest product before any gets more. A fault costs the device's process, and another is
+//! started. A hang ends the check, since the driver may not recover from a second.
+
+use std::path::PathBuf;
+
+use taut_catalog::Solution;
+use taut_device::{About, Device, Error, Launch, Modules, Start};
+
+use crate::runner::{Stop, Verdict};
+use crate::subjects::Subject;
+use crate::{Case, DeviceReport, Failure, Finding, Liberties, side};
+
+/// Past so many, something is wrong with more than a kernel.
+const MAX_FAULTS: usize = 3;
+
+pub struct Session<'a> {
+    about: About,
+    /// Or why there is none any more.
+    device: Result<(Box<dyn Device>, Modules), String>,
+    restart: Start<'a>,
+    faults: usize,
+}
+
+/// The verdicts on those kernels that failed, or ran all their cases. Each group has its code objects.
+pub fn check(
+    session: &mut Session,
+    groups: &[(Vec<PathBuf>, Vec<Subject>)],
+    helpers: &[PathBuf],
+    advance: &dyn Fn(),
+) -> Vec<Verdict> {
+    let subjects: Vec<_> = groups.iter().flat_map(|(code, all)| all.iter().map(move |one| (code, one))).collect();
+    let mut order = Vec::new();
+    for (nth, (_, Subject { cases, .. })) in subjects.iter().enumerate() {
+        let mut cases: Vec<_> = cases.iter().map(|case| (case.call().operations() as u64, case)).collect();
+        cases.sort_by_key(|&(operations, _)| (operations == 0, operations));
+        order.extend(
+            cases.into_iter().enumerate().map(|(turn, (operations, case))| ((turn > 0, operations), nth, case)),
+        );
+    }
+    order.sort_by_key(|&(rank, ..)| rank);
+
+    let mut verdicts: Vec<_> = subjects.iter().map(|_| Verdict::default()).collect();
+    let is_settled =
+        |verdict: &Verdict, subject: &Subject| verdict.finding.is_some() || verdict.cases == subject.cases.len();
+    for (_, nth, case) in order {
+        let ((code, subject @ Subject { solution, .. }), verdict) = (subjects[nth], &mut verdicts[nth]);
+        if verdict.finding.is_some() {
+            continue;
+        }
+        // AMD's kernels read past their matrices, which must not cost a fault here.
+        let case = Case { liberties: Liberties { room: !solution.is_ours(), ..case.liberties }, ..*case };
+        match session.run(solution, case, [code, &[helpers, code].concat()]) {
+            None => break,
+            Some(Ok(())) => verdict.cases += 1,
+            Some(Err(finding)) => verdict.finding = Some(finding.in_kernel(solution.kernel())),
+        }
+        if is_settled(verdict, subject) {
+            advance();
+        }
+    }
+    let settled = verdicts.into_iter().zip(subjects).filter(|(verdict, (_, subject))| is_settled(verdict, subject));
+    settled.map(|(verdict, _)| verdict).collect()
+}
+
+impl<'a> Session<'a> {
+    pub fn new(device: Box<dyn Device>, restart: Start<'a>) -> Self {
+        Self { about: device.about().clone(), device: Ok((device, Modules::default())), restart, faults: 0 }
+    }
+
+    pub fn report(self) -> DeviceReport {
+        DeviceReport { about: self.about, stopped: self.device.err() }
+    }
+
+    /// `None` once the check has stopped.
+    pub fn check_side(&mut self, subject: &side::Subject) -> Option<Verdict> {
+        let (device, modules) = self.device.as_ref().ok()?;
+        let launcher = |launch: &Launch| {
+            device.launch(std::slice::from_ref(launch))?;
+            Ok(device.finish().map(|()| Vec::new())?)
+        };
+        let (verdict, error) = subject.check(&**device, modules, &launcher);
+        error.and_then(|error| error.downcast().ok()).into_iter().for_each(|error| self.recover(&error));
+        Some(verdict)
+    }
+
+    /// The same. The files are those of the solution's own kernel, and those of its helpers.
+    fn run(&mut self, solution: &Solution, case: Case, files: [&[PathBuf]; 2]) -> Option<Result<(), Finding>> {
+        let (device, modules) = self.device.as_ref().ok()?;
+        let kernel = |name: &str| Ok(modules.kernel(&**device, files[usize::from(name != solution.kernel())], name)?.0);
+        let failure = match case.run_on_device(solution, &**device, kernel) {
+            Ok(()) => return Some(Ok(())),
+            Err(Stop::NoCode(finding)) => return Some(Err(finding)),
+            Err(Stop::Failed(failure)) => failure,
+        };
+        if let Some(liberties) = case.liberties.after(&failure, &case, false).filter(|_| !solution.is_ours()) {
+            return self.run(solution, Case { liberties, ..case }, files);
+        } else if let Failure::Device(error) = &failure {
+            self.recover(error);
+        }
+        Some(Err(Finding { case: Some(case.to_string()), ..Finding::in_file(&files[0][0], failure) }))
+    }
+
+    fn recover(&mut self, error: &Error) {
+        if !error.ends_the_device() {
+            return;
+        }
+        self.faults += 1;
+        self.device = match error {
+            Error::Hung(_) => Err("a kernel hung".into()),
+            Error::Killed => Err(error.to_string()),
+            _ if self.faults == MAX_FAULTS => Err(format!("{MAX_FAULTS} kernels faulted")),
+            _ => (self.restart)().map(|device| (device, Modules::default())).map_err(|error| error.to_string()),
+        };
+    }
+}

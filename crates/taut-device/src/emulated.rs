@@ -1,0 +1,168 @@
+//! The emulator as a device, with the cycle model for its clock.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use taut_emu::{Cause, Fault, Gpu, MemoryError, Settings, timing};
+
+use crate::{About, Device, Error, Kernel, Launch, Memory, Module, Nature, Result};
+
+pub struct Emulated {
+    gpu: Gpu,
+    model: timing::Device,
+    about: About,
+    loaded: Mutex<Loaded>,
+}
+
+#[derive(Default)]
+struct Loaded {
+    /// Each with the kernels that have been asked of it.
+    modules: BTreeMap<Module, (taut_emu::Module, BTreeMap<String, Kernel>)>,
+    kernels: BTreeMap<Kernel, taut_emu::Kernel>,
+    handles: usize,
+}
+
+impl Emulated {
+    pub fn new(model: timing::Device, settings: Settings) -> Self {
+        let about = About {
+            name: format!("{} at {:.0} GB/s", model.product, model.memory_bytes_per_s / 1e9),
+            target: model.target.name.into(),
+            multiprocessors: model.multiprocessors(),
+            is_apu: false,
+            memory_bytes: u64::MAX,
+            runtime: "Taut's emulator".into(),
+            nature: Nature::Modelled,
+        };
+        Self { gpu: Gpu::with_settings(model.target, settings), model, about, loaded: Mutex::default() }
+    }
+
+    /// Runs a launch, and tells all that the emulator saw.
+    pub fn run(&self, kernel: Kernel, launch: &taut_emu::Launch) -> std::result::Result<taut_emu::Report, Fault> {
+        self.gpu.launch(&self.known(kernel), launch)
+    }
+
+    /// The same of the cycle model.
+    pub fn model(&self, launch: &Launch) -> std::result::Result<timing::Timing, Fault> {
+        self.gpu.time(&self.known(launch.kernel), &launch.into(), &self.model)
+    }
+
+    fn known(&self, kernel: Kernel) -> taut_emu::Kernel {
+        self.loaded().kernels[&kernel].clone()
+    }
+
+    fn loaded(&self) -> MutexGuard<'_, Loaded> {
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<'a> From<&'a Launch> for taut_emu::Launch<'a> {
+    fn from(&Launch { groups, threads, dynamic_lds_bytes, ref arguments, .. }: &'a Launch) -> Self {
+        Self { groups, threads: [threads, 1, 1], arguments, dynamic_lds_bytes }
+    }
+}
+
+impl From<MemoryError> for Error {
+    fn from(error: MemoryError) -> Self {
+        match error {
+            MemoryError::Exhausted { bytes, .. } => Self::OutOfMemory(bytes as u64),
+            other => Self::Refused(other.to_string()),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        if let Cause::BadLaunch(..) = fault.cause {
+            Self::Refused(fault.to_string())
+        } else {
+            Self::Fault(fault.to_string())
+        }
+    }
+}
+
+impl Memory for taut_emu::Memory {
+    fn allocate(&self, bytes: u64) -> Result<u64> {
+        Ok(self.allocate(bytes.try_into().unwrap_or(usize::MAX))?)
+    }
+
+    fn free(&self, address: u64) -> Result<()> {
+        Ok(self.free(address)?)
+    }
+
+    fn write(&self, address: u64, from: &[u8]) -> Result<()> {
+        Ok(self.write(address, from)?)
+    }
+
+    fn read(&self, address: u64, into: &mut [u8]) -> Result<()> {
+        Ok(self.read(address, into)?)
+    }
+}
+
+impl Memory for Emulated {
+    fn allocate(&self, bytes: u64) -> Result<u64> {
+        Memory::allocate(self.gpu.memory(), bytes)
+    }
+
+    fn free(&self, address: u64) -> Result<()> {
+        Memory::free(self.gpu.memory(), address)
+    }
+
+    fn write(&self, address: u64, from: &[u8]) -> Result<()> {
+        Memory::write(self.gpu.memory(), address, from)
+    }
+
+    fn read(&self, address: u64, into: &mut [u8]) -> Result<()> {
+        Memory::read(self.gpu.memory(), address, into)
+    }
+}
+
+impl Device for Emulated {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn copy(&self, to: u64, from: u64, bytes: u64) -> Result<()> {
+        let mut between = vec![0; bytes as usize];
+        self.read(from, &mut between).and_then(|()| self.write(to, &between))
+    }
+
+    fn load(&self, image: &[u8]) -> Result<Module> {
+        let module = self.gpu.load(image).map_err(|error| Error::Refused(error.to_string()))?;
+        let mut loaded = self.loaded();
+        loaded.handles += 1;
+        let handle = Module(loaded.handles);
+        loaded.modules.insert(handle, (module, BTreeMap::new()));
+        Ok(handle)
+    }
+
+    fn unload(&self, module: Module) -> Result<()> {
+        let mut loaded = self.loaded();
+        let asked = loaded.modules.remove(&module).into_iter().flat_map(|(_, asked)| asked.into_values());
+        asked.for_each(|kernel| _ = loaded.kernels.remove(&kernel));
+        Ok(())
+    }
+
+    fn kernel(&self, module: Module, name: &str) -> Result<Option<Kernel>> {
+        let Loaded { modules, kernels, handles } = &mut *self.loaded();
+        let (module, asked) = modules.get_mut(&module).expect("the module is this device's");
+        Ok(module.kernel(name).map(|kernel| {
+            *asked.entry(name.into()).or_insert_with(|| {
+                *handles += 1;
+                kernels.insert(Kernel(*handles), kernel);
+                Kernel(*handles)
+            })
+        }))
+    }
+
+    fn launch(&self, launches: &[Launch]) -> Result<()> {
+        Ok(launches.iter().try_for_each(|launch| self.run(launch.kernel, &launch.into()).map(drop))?)
+    }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn time(&self, launches: &[Launch]) -> Result<f64> {
+        launches.iter().map(|launch| Ok(self.model(launch)?.seconds)).sum()
+    }
+}

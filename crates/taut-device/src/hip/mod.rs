@@ -1,0 +1,212 @@
+//! A GPU of the user's own HIP runtime.
+
+mod api;
+mod properties;
+
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_int};
+use std::sync::{Mutex, PoisonError};
+
+use taut_isa::TargetId;
+use taut_object::CodeObject;
+
+use crate::{About, Device, Error, Kernel, Launch, Memory, Module, Result};
+use api::{Api, Handle, Status};
+use properties::Properties;
+pub use properties::PropertiesLayout;
+
+/// Values of `hipError_t`.
+const OUT_OF_MEMORY: Status = 2;
+const NOT_FOUND: Status = 500;
+/// An illegal address, a watchdog's timeout, a failed assertion and a failed launch.
+const FATAL: [Status; 4] = [700, 702, 710, 719];
+
+/// Values of `hipMemcpyKind`.
+const TO_DEVICE: c_int = 1;
+const TO_HOST: c_int = 2;
+const WITHIN_DEVICE: c_int = 3;
+
+/// Calls a function of HIP's, and names it in any error.
+macro_rules! hip {
+    ($api:expr, $function:ident($($argument:expr),*)) => {
+        // SAFETY: the arguments have HIP's types, and pointers to our own memory are valid for the call.
+        checked($api, stringify!($function), unsafe { ($api.$function)($($argument),*) })
+    };
+}
+
+fn checked(api: &Api, function: &str, status: Status) -> std::result::Result<(), (Status, Error)> {
+    if status == 0 {
+        return Ok(());
+    }
+    let cause = format!("{function} gave {}", api.name_of(status));
+    Err((status, if FATAL.contains(&status) { Error::Fault(cause) } else { Error::Refused(cause) }))
+}
+
+impl From<(Status, Error)> for Error {
+    fn from((_, error): (Status, Error)) -> Self {
+        error
+    }
+}
+
+pub struct Hip {
+    api: &'static Api,
+    ordinal: c_int,
+    about: About,
+    /// The `hipStream_t` that all its work goes to. 0 is the default stream.
+    pub stream: usize,
+    /// HIP may read a module's image as long as the module lives.
+    images: Mutex<BTreeMap<Module, Vec<u8>>>,
+}
+
+impl Hip {
+    /// The GPU that HIP gives this number, from 0.
+    pub fn open(ordinal: u32) -> Result<Self> {
+        let (api, mut count, mut version) = (Api::get()?, 0, 0);
+        let none = |cause: String| Error::NoGpu(format!("HIP finds none{cause}; `taut doctor` may tell why"));
+        hip!(api, hipGetDeviceCount(&mut count)).map_err(|(_, error)| none(format!(" ({error})")))?;
+        let ordinal = c_int::try_from(ordinal).ok().filter(|&ordinal| ordinal < count).ok_or_else(|| match count {
+            0 => none(String::new()),
+            _ => Error::NoGpu(format!("there is no GPU {ordinal}; HIP finds {count}, and numbers them from 0")),
+        })?;
+        hip!(api, hipRuntimeGetVersion(&mut version))?;
+        let ((function, is_current), mut properties) = (api.properties, Properties([0; _]));
+        // SAFETY: there is room for either layout.
+        checked(api, "hipGetDeviceProperties", unsafe { function((&raw mut properties).cast(), ordinal) })?;
+        let layout = if is_current { PropertiesLayout::HIP_6 } else { PropertiesLayout::HIP_5 };
+        Ok(Self { api, ordinal, about: layout.read(&properties, version), stream: 0, images: Mutex::default() })
+    }
+
+    /// HIP keeps a current GPU for each thread. The caller's is put back.
+    fn current<T>(&self, work: impl FnOnce(&Api) -> Result<T>) -> Result<T> {
+        let mut callers = 0;
+        hip!(self.api, hipGetDevice(&mut callers))?;
+        if callers == self.ordinal {
+            return work(self.api);
+        }
+        hip!(self.api, hipSetDevice(self.ordinal))?;
+        let result = work(self.api);
+        hip!(self.api, hipSetDevice(callers))?;
+        result
+    }
+
+    fn transfer(&self, to: Handle, from: Handle, bytes: usize, direction: c_int) -> Result<()> {
+        if bytes > 0 {
+            self.current(|api| Ok(hip!(api, hipMemcpyAsync(to, from, bytes, direction, self.stream))?))?;
+        }
+        self.finish()
+    }
+
+    /// HIP is told no length, and reads past the end of an image that is cut short. Only its later releases inflate bundles.
+    fn plain_code(&self, image: &[u8]) -> std::result::Result<Vec<u8>, taut_object::Error> {
+        let Ok(id) = self.about.target.parse::<TargetId>() else {
+            return taut_object::image_length(|bytes| image.get(..bytes)).map(|_| image.to_vec());
+        };
+        let code = taut_object::extract(image, id)?.into_owned();
+        CodeObject::view(&code).map(drop).map(|()| code)
+    }
+}
+
+impl Memory for Hip {
+    fn allocate(&self, bytes: u64) -> Result<u64> {
+        let (mut address, length) = (0, usize::try_from(bytes.max(1)).unwrap_or(usize::MAX));
+        let named = |(status, error)| if status == OUT_OF_MEMORY { Error::OutOfMemory(bytes) } else { error };
+        self.current(|api| hip!(api, hipMalloc(&mut address, length)).map_err(named))?;
+        Ok(address as u64)
+    }
+
+    fn free(&self, address: u64) -> Result<()> {
+        self.current(|api| Ok(hip!(api, hipFree(address as Handle))?))
+    }
+
+    fn write(&self, address: u64, from: &[u8]) -> Result<()> {
+        self.transfer(address as Handle, from.as_ptr().expose_provenance(), from.len(), TO_DEVICE)
+    }
+
+    fn read(&self, address: u64, into: &mut [u8]) -> Result<()> {
+        self.transfer(into.as_mut_ptr().expose_provenance(), address as Handle, into.len(), TO_HOST)
+    }
+}
+
+impl Device for Hip {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn copy(&self, to: u64, from: u64, bytes: u64) -> Result<()> {
+        self.transfer(to as Handle, from as Handle, bytes as usize, WITHIN_DEVICE)
+    }
+
+    fn load(&self, image: &[u8]) -> Result<Module> {
+        let (code, mut module) = (self.plain_code(image).map_err(|error| Error::Refused(error.to_string()))?, 0);
+        self.current(|api| Ok(hip!(api, hipModuleLoadData(&mut module, code.as_ptr()))?))?;
+        self.images.lock().unwrap_or_else(PoisonError::into_inner).insert(Module(module), code);
+        Ok(Module(module))
+    }
+
+    fn unload(&self, module: Module) -> Result<()> {
+        self.finish()?;
+        let mut images = self.images.lock().unwrap_or_else(PoisonError::into_inner);
+        self.current(|api| Ok(hip!(api, hipModuleUnload(module.0))?))?;
+        images.remove(&module);
+        Ok(())
+    }
+
+    fn kernel(&self, module: Module, name: &str) -> Result<Option<Kernel>> {
+        let (Ok(name), mut function) = (CString::new(name), 0) else { return Ok(None) };
+        self.current(|api| match hip!(api, hipModuleGetFunction(&mut function, module.0, name.as_ptr())) {
+            Ok(()) => Ok(Some(Kernel(function))),
+            Err((NOT_FOUND, _)) => Ok(None),
+            Err((_, error)) => Err(error),
+        })
+    }
+
+    fn launch(&self, launches: &[Launch]) -> Result<()> {
+        let start = |api: &Api, launch: &Launch| {
+            let Launch { kernel, groups: [x, y, z], threads, dynamic_lds_bytes: lds, ref arguments } = *launch;
+            // HIP's keys for a packed buffer, its size and the end of the list.
+            let size = arguments.len();
+            let extra = [1, arguments.as_ptr().expose_provenance(), 2, (&raw const size).expose_provenance(), 3];
+            hip!(api, hipModuleLaunchKernel(kernel.0, x, y, z, threads, 1, 1, lds, self.stream, 0, extra.as_ptr()))
+        };
+        self.current(|api| Ok(launches.iter().try_for_each(|launch| start(api, launch))?))
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.current(|api| Ok(hip!(api, hipStreamSynchronize(self.stream))?))
+    }
+
+    fn time(&self, launches: &[Launch]) -> Result<f64> {
+        self.current(|api| {
+            let (start, stop, mut milliseconds) = (Event::new(api)?, Event::new(api)?, 0.0);
+            hip!(api, hipEventRecord(start.1, self.stream))?;
+            self.launch(launches)?;
+            hip!(api, hipEventRecord(stop.1, self.stream))?;
+            hip!(api, hipEventSynchronize(stop.1))?;
+            hip!(api, hipEventElapsedTime(&mut milliseconds, start.1, stop.1))?;
+            Ok(f64::from(milliseconds) / 1e3)
+        })
+    }
+}
+
+impl Drop for Hip {
+    fn drop(&mut self) {
+        let modules: Vec<_> = self.images.get_mut().unwrap_or_else(PoisonError::into_inner).keys().copied().collect();
+        modules.into_iter().for_each(|module| _ = self.unload(module));
+    }
+}
+
+struct Event<'a>(&'a Api, Handle);
+
+impl<'a> Event<'a> {
+    fn new(api: &'a Api) -> Result<Self> {
+        let mut handle = 0;
+        hip!(api, hipEventCreate(&mut handle))?;
+        Ok(Self(api, handle))
+    }
+}
+
+impl Drop for Event<'_> {
+    fn drop(&mut self) {
+        _ = hip!(self.0, hipEventDestroy(self.1));
+    }
+}

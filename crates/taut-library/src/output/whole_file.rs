@@ -1,0 +1,45 @@
+//! One file that is replaced in a single step.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::FileError;
+
+/// A place for a file, checked before the work that fills it begins. A link to a file stays a link.
+pub struct WholeFile(PathBuf);
+
+impl WholeFile {
+    pub fn new(path: &Path) -> Result<Self, FileError> {
+        let check = || {
+            let place = Self(fs::canonicalize(path).or_else(|_| path::absolute(path))?);
+            if !place.0.is_file() && place.0.symlink_metadata().is_ok() {
+                return Err(io::Error::other("it is not a file, so it is left as it is"));
+            }
+            place.draft().map(|_| place)
+        };
+        check().map_err(|cause| FileError::new(path, cause))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<(), FileError> {
+        let write = || {
+            let mut draft = self.draft()?;
+            draft.as_file_mut().write_all(bytes)?;
+            draft.as_file().sync_data()?;
+            draft.persist(&self.0).map(drop).map_err(io::Error::from)
+        };
+        write().map_err(|cause| FileError::new(&self.0, cause))
+    }
+
+    /// With the permissions of any new file, where a temporary one would be private.
+    fn draft(&self) -> io::Result<NamedTempFile> {
+        let folder = self.0.parent().unwrap_or(&self.0);
+        tempfile::Builder::new().prefix(".taut-partial-").make_in(folder, |path| File::create_new(path))
+    }
+}

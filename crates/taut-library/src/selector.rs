@@ -1,0 +1,116 @@
+//! Picks solutions as the host would, and reads no more of the catalogs than that takes.
+//!
+//! A shard is opened when a walk first comes to it. Its tree is decoded then, and each solution when it is first tried.
+
+use std::error::Error;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use elsa::sync::FrozenMap;
+use taut_catalog::{Node, Pick, Query, SelectError, Shelf, Solution, SolutionIndex, Step};
+
+use crate::{Catalog, CatalogFile, FileError, Folder};
+
+/// One target's catalogs. Threads may share it.
+pub struct Selector {
+    folder: Folder,
+    master: Opened,
+    shards: FrozenMap<String, Box<Opened>>,
+}
+
+struct Opened {
+    path: PathBuf,
+    file: CatalogFile,
+    tree: Node,
+    /// In order of index. Of several with one index, the host keeps the last.
+    indices: Vec<SolutionIndex>,
+    /// For each of those, where it lies in the file.
+    solutions: Vec<(Range<usize>, OnceLock<Box<Solution>>)>,
+}
+
+impl Selector {
+    /// Reads the master alone.
+    pub fn new(folder: Folder) -> Result<Self, FileError> {
+        Ok(Self { master: Opened::read(folder.master())?, folder, shards: FrozenMap::new() })
+    }
+
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    /// `steps` gets the way there.
+    pub fn select(&self, query: &Query, steps: Option<&mut Vec<Step>>) -> Result<Option<Pick<'_>>, FileError> {
+        query.select(Place { selector: self, catalog: &self.master }, steps).map_err(|error| match error {
+            SelectError::Shelf(error) => *error,
+            other => FileError::new(&self.master.path, format!("in it or in one of its shards, {other}")),
+        })
+    }
+
+    /// The code objects that may hold one of the kernels which a pick launches. There is at least one.
+    pub fn code(&self, Pick { solution, placeholder, .. }: &Pick, kernel: &str) -> Vec<PathBuf> {
+        let in_shard = |name| self.folder.shard_code(name, solution.size_mapping.source_kernel);
+        let own = placeholder.map_or_else(|| self.folder.master_code(), in_shard);
+        if kernel == solution.kernel() { own } else { [self.folder.helpers(), own].concat() }
+    }
+}
+
+impl Opened {
+    fn read(path: PathBuf) -> Result<Self, FileError> {
+        let read = || -> Result<_, Box<dyn Error>> {
+            let file = CatalogFile::read(&path)?;
+            let (whole, mut listed) = (file.messagepack(), Vec::new());
+            let Catalog { solutions, tree, .. } = Catalog::pieces(whole)?;
+            for solution in solutions {
+                let index = solution.index().and_then(|index| i32::try_from(index).ok());
+                let start = solution.bytes().as_ptr().addr() - whole.as_ptr().addr();
+                listed.push((index.ok_or("a solution has no `index`")?, start..start + solution.bytes().len()));
+            }
+            listed.sort_by_key(|&(index, _)| index);
+            let (indices, solutions) =
+                listed.into_iter().map(|(index, place)| (SolutionIndex::from(index), (place, OnceLock::new()))).unzip();
+            Ok(Self { path: path.clone(), tree: Node::from_bytes(tree)?, file, indices, solutions })
+        };
+        read().map_err(|cause| FileError::new(&path, cause))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    selector: &'a Selector,
+    catalog: &'a Opened,
+}
+
+impl<'a> Shelf<'a> for Place<'a> {
+    type Error = Box<FileError>;
+
+    fn tree(self) -> &'a Node {
+        &self.catalog.tree
+    }
+
+    fn indices(self) -> impl Iterator<Item = SolutionIndex> {
+        self.catalog.indices.iter().copied()
+    }
+
+    fn solution(self, index: SolutionIndex) -> Result<Option<&'a Solution>, Self::Error> {
+        let Opened { path, file, indices, solutions, .. } = self.catalog;
+        let last = indices.partition_point(|&other| other <= index).checked_sub(1);
+        let Some((place, decoded)) = last.filter(|&at| indices[at] == index).map(|at| &solutions[at]) else {
+            return Ok(None);
+        };
+        if decoded.get().is_none() {
+            let solution = Solution::from_bytes(&file.messagepack()[place.clone()]);
+            _ = decoded.set(solution.map_err(|cause| FileError::new(path, cause))?.into());
+        }
+        Ok(decoded.get().map(|solution| &**solution))
+    }
+
+    fn shard(self, placeholder: &str) -> Result<Self, Self::Error> {
+        let Selector { folder, shards, .. } = self.selector;
+        let catalog = match shards.get(placeholder) {
+            Some(known) => known,
+            None => shards.insert(placeholder.into(), Opened::read(folder.shard(placeholder))?.into()),
+        };
+        Ok(Self { catalog, ..self })
+    }
+}

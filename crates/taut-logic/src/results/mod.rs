@@ -1,0 +1,183 @@
+//! The results of `taut tune`: for one GPU, the kernel that was fastest for each of some calls.
+//!
+//! They name a kernel by its parameters and a call by its types and sizes, so they hold for any release of the hosts.
+//! Users keep these files. Every version of the format must stay readable, and `tests/` has a sample of each.
+
+mod subject;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use taut_catalog::Geometry;
+
+use crate::Error;
+use crate::yaml::{Fault, Reader, Result};
+pub use subject::Subject;
+
+/// The key that gives the format's version, and tells such a file from logic.
+const MARK: &str = "taut_tuning";
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Results {
+    pub architecture: String,
+    /// The product's name.
+    pub device: String,
+    /// As HIP counts them.
+    pub multiprocessors: u32,
+    pub method: Method,
+    /// Which part of a run it is, from 1, and of how many.
+    pub shard: Option<[u32; 2]>,
+    pub winners: BTreeMap<Subject, Winner>,
+}
+
+/// Where the times came from. The least telling sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Method {
+    Modelled,
+    Emulated,
+    Measured,
+}
+
+impl Method {
+    const ALL: [Self; 3] = [Self::Modelled, Self::Emulated, Self::Measured];
+
+    pub fn name(self) -> &'static str {
+        ["modelled", "emulated", "measured"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Winner {
+    pub geometry: Geometry,
+    pub us: f64,
+    /// The time of the kernel that the built-in library picked.
+    pub built_in_us: Option<f64>,
+}
+
+impl Results {
+    pub fn read(path: &Path) -> std::result::Result<Self, Error> {
+        let (file, head) = crate::read_head(path)?;
+        crate::read_rest(path, file, head, parse)
+    }
+
+    /// Results can be compared and joined only if this is the same for both.
+    pub fn origin(&self) -> String {
+        let Self { architecture, device, multiprocessors, method, .. } = self;
+        format!("{} for {device} ({architecture}, {multiprocessors} multiprocessors)", method.name())
+    }
+}
+
+/// The list is in brackets, so that a file which is cut short is no YAML.
+impl fmt::Display for Results {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { architecture, device, multiprocessors, method, shard, winners } = self;
+        writeln!(f, "# Written by `taut tune`. Give it to `taut build`, alone or with AMD's logic.")?;
+        if *method != Method::Measured {
+            writeln!(f, "# The times are those of the cycle model. None was measured on a GPU.")?;
+        }
+        writeln!(f, "{MARK}: {VERSION}\narchitecture: {architecture}\ndevice: '{}'", device.replace('\'', "''"))?;
+        writeln!(f, "multiprocessors: {multiprocessors}\nmethod: {}", method.name())?;
+        shard.iter().try_for_each(|[nth, count]| writeln!(f, "shard: [{nth}, {count}]"))?;
+        writeln!(f, "results: [")?;
+        for (subject, Winner { geometry, us, built_in_us }) in winners {
+            let built_in = built_in_us.map_or_else(String::new, |us| format!(", built_in_us: {us:.3}"));
+            writeln!(f, "  {{{subject}, kernel: {geometry}, us: {us:.3}{built_in}}},")?;
+        }
+        writeln!(f, "  ]")
+    }
+}
+
+pub(crate) fn is_one(text: &str) -> bool {
+    text.contains(MARK)
+        && text.split(['\n', '\r']).any(|line| !line.trim_start().starts_with('#') && line.contains(MARK))
+}
+
+pub(crate) fn parse(text: &str) -> Result<Results> {
+    if !is_one(text) {
+        return Err(Fault::new(0, "this is not a file of `taut tune`"));
+    }
+    // A later version may have anything else.
+    Reader::document(text, |reader| {
+        reader.mapping(|reader, key| if key == MARK { read_version(reader) } else { reader.skip() })
+    })?;
+    let (mut architecture, mut device, mut multiprocessors, mut method, mut shard, mut winners) = Default::default();
+    let text_of = |reader: &mut Reader| Ok(reader.scalar()?.into_owned());
+    Reader::document(text, |reader| {
+        reader.mapping(|reader, key| match key {
+            MARK => reader.skip(),
+            "architecture" => reader.once(key, &mut architecture, |reader| {
+                let is_name =
+                    |word: &&str| !word.is_empty() && word.bytes().all(|letter| letter.is_ascii_alphanumeric());
+                reader.word(key, "a name such as gfx1100", |word| word.filter(is_name).map(str::to_lowercase))
+            }),
+            "device" => reader.once(key, &mut device, text_of),
+            "multiprocessors" => reader.once(key, &mut multiprocessors, |reader| reader.integer(key, 1..=u32::MAX)),
+            "method" => reader.once(key, &mut method, |reader| {
+                let named = |word: Option<&str>| Method::ALL.into_iter().find(|one| Some(one.name()) == word);
+                reader.word(key, "modelled, emulated or measured", named)
+            }),
+            "shard" => {
+                reader.once(key, &mut shard, |reader| reader.array(key, 2, |reader| reader.integer(key, 1..=u32::MAX)))
+            }
+            "results" => reader.once(key, &mut winners, read_winners),
+            _ => Err(unknown(reader, key)),
+        })
+    })?;
+    let missing = |key| Fault::new(text.len(), format!("the file has no {key}, so it may be cut short"));
+    Ok(Results {
+        architecture: architecture.ok_or_else(|| missing("architecture"))?,
+        device: device.map(|name: String| name.replace(char::is_control, " ")).ok_or_else(|| missing("device"))?,
+        multiprocessors: multiprocessors.ok_or_else(|| missing("multiprocessors"))?,
+        method: method.ok_or_else(|| missing("method"))?,
+        shard,
+        winners: winners.ok_or_else(|| missing("results"))?,
+    })
+}
+
+fn read_version(reader: &mut Reader) -> Result<()> {
+    match reader.integer(MARK, 1..=u32::MAX)? {
+        VERSION => Ok(()),
+        later => {
+            Err(reader
+                .fault(format!("these results have format {later}, and this Taut reads up to {VERSION}; upgrade it")))
+        }
+    }
+}
+
+fn unknown(reader: &Reader, key: &str) -> Fault {
+    reader.fault(format!("tuning results have no key {}", crate::yaml::quoted(key)))
+}
+
+fn read_winners(reader: &mut Reader) -> Result<BTreeMap<Subject, Winner>> {
+    let mut winners = BTreeMap::new();
+    reader.list(|reader| {
+        let start = reader.kind().map(|_| reader.offset())?;
+        let (mut subject, mut geometry, mut us, mut built_in_us) = (subject::Keys::default(), None, None, None);
+        reader.mapping(|reader, key| {
+            let time = |reader: &mut Reader| {
+                reader.word(key, "a time", |word| word?.parse().ok().filter(|us| (0.0..1e15).contains(us)))
+            };
+            match key {
+                "kernel" => reader.once(key, &mut geometry, |reader| {
+                    reader.word(key, &taut_catalog::NotAGeometry.to_string(), |word| word?.parse().ok())
+                }),
+                "us" => reader.once(key, &mut us, time),
+                "built_in_us" => reader.once(key, &mut built_in_us, time),
+                _ => subject.read(reader, key),
+            }
+        })?;
+        let lacks = |key| reader.lacks(start, "result", key);
+        let winner = Winner {
+            geometry: geometry.ok_or_else(|| lacks("kernel"))?,
+            us: us.ok_or_else(|| lacks("us"))?,
+            built_in_us,
+        };
+        match winners.insert(subject.finish(start, lacks)?, winner) {
+            Some(_) => Err(Fault::new(start, "an earlier result is for the same call")),
+            None => Ok(()),
+        }
+    })?;
+    Ok(winners)
+}

@@ -1,0 +1,158 @@
+//! The call that a result is for, as far as a catalog can tell it from others.
+
+use std::fmt;
+
+use taut_catalog::{
+    Activations, Along, Batching, Call, DataType, Gradient, Lite, Precision, ProblemType, Rounding, Scales, Side,
+    Sizes, Transpose,
+};
+
+use super::unknown;
+use crate::Dialect;
+use crate::yaml::{Fault, Reader, Result};
+
+const HOSTS: [&str; 3] = ["rocblas", "hipblaslt", "hipsparselt"];
+const TYPE_KEYS: [&str; 4] = ["a", "b", "d", "compute"];
+/// Of [`Sizes`].
+const SIZE_KEYS: [&str; 4] = ["m", "n", "batch", "k"];
+
+type Change = fn(&mut ProblemType, &mut Lite);
+
+/// The words under `with`. A call has those that change nothing in it.
+const FEATURES: [(&str, Change); 17] = [
+    ("pointers", |problem, _| problem.batching = Batching::Pointers),
+    ("xf32", |problem, _| problem.precision.rounding = Rounding::Xf32),
+    ("alternate_f16", |problem, _| problem.precision.rounding = Rounding::Bf16Truncated),
+    ("alternate_f16_rounded", |problem, _| problem.precision.rounding = Rounding::Bf16Nearest),
+    ("stochastic_rounding", |problem, _| problem.precision.rounding = Rounding::Stochastic),
+    ("sparse_a", |_, lite| lite.sparse = Some(Side::A)),
+    ("sparse_b", |_, lite| lite.sparse = Some(Side::B)),
+    ("bias", |_, lite| lite.bias = Along::Rows),
+    ("activation", |_, lite| {
+        lite.activations = if lite.sparse.is_some() { Activations::All } else { Activations::Hipblaslt }
+    }),
+    ("scale_ab", |_, lite| lite.scale_ab = Scales::Scalar),
+    ("scale_ab_vectors", |_, lite| lite.scale_ab = Scales::Vector),
+    ("scale_cd", |_, lite| lite.scale_cd = true),
+    ("alpha_vector", |_, lite| lite.alpha_vector = Along::Rows),
+    ("amax", |_, lite| lite.amax = true),
+    ("gradient_a", |_, lite| lite.gradient = Some(Gradient::Factor(Side::A))),
+    ("gradient_b", |_, lite| lite.gradient = Some(Gradient::Factor(Side::B))),
+    ("gradient_d", |_, lite| lite.gradient = Some(Gradient::Result)),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Subject {
+    /// With the features that the call uses. Its 8-bit floats stand for those of the GPU, and it is no group.
+    pub problem: ProblemType,
+    pub sizes: Sizes,
+}
+
+impl Subject {
+    pub fn of(call: &Call) -> Self {
+        let by_rows = |along: Along| if along.is_some() { Along::Rows } else { Along::None };
+        let plain = |lite: Lite| Lite {
+            aux: lite.aux.map(DataType::fnuz),
+            bias: by_rows(lite.bias),
+            alpha_vector: by_rows(lite.alpha_vector),
+            grouped: false,
+            ..lite
+        };
+        let (precision, lite) = (call.problem.precision.map(DataType::fnuz), call.problem.lite.map(plain));
+        Self { problem: ProblemType { precision, lite, ..call.problem }, sizes: call.as_posed().sizes }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.problem.lite.map_or(Dialect::Classic, |lite| lite.sparse.map_or(Dialect::Lite, |_| Dialect::Sparse))
+    }
+}
+
+/// The first entries of its mapping.
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (problem @ ProblemType { precision, a, b, .. }, lite) =
+            (self.problem, self.problem.lite.unwrap_or_default());
+        let [m, n, batch, k] = self.sizes;
+        write!(f, "for: {}", HOSTS[self.dialect() as usize])?;
+        let types = [precision.input, precision.input_b, precision.output, precision.scalar];
+        TYPE_KEYS.iter().zip(types).try_for_each(|(key, kind)| write!(f, ", {key}: {}", kind.name()))?;
+        if let Rounding::Inputs([a, b]) = precision.rounding {
+            write!(f, ", multiplied: [{}, {}]", a.name(), b.name())?;
+        }
+        lite.aux.iter().try_for_each(|kind| write!(f, ", aux: {}", kind.name()))?;
+        let has = |change: Change| {
+            let mut changed = (problem, lite);
+            change(&mut changed.0, &mut changed.1);
+            changed == (problem, lite)
+        };
+        let features: Vec<_> = FEATURES.into_iter().filter(|&(_, change)| has(change)).map(|(word, _)| word).collect();
+        if !features.is_empty() {
+            write!(f, ", with: [{}]", features.join(", "))?;
+        }
+        write!(f, ", trans: {}{}, m: {m}, n: {n}, k: {k}, batch: {batch}", a.letter(), b.letter())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Keys {
+    host: Option<usize>,
+    types: [Option<DataType>; 4],
+    multiplied: Option<Vec<DataType>>,
+    aux: Option<DataType>,
+    features: Option<Vec<usize>>,
+    transposes: Option<[Transpose; 2]>,
+    sizes: [Option<u32>; 4],
+}
+
+impl Keys {
+    pub fn read(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
+        let kind = |reader: &mut Reader| reader.word(key, "a type such as f16", |word| DataType::named(word?));
+        let position = |keys: [&str; 4]| keys.iter().position(|&known| known == key);
+        match (key, position(TYPE_KEYS), position(SIZE_KEYS)) {
+            (_, Some(nth), _) => reader.once(key, &mut self.types[nth], kind),
+            (_, _, Some(nth)) => {
+                reader.once(key, &mut self.sizes[nth], |reader| reader.integer(key, 0..=i32::MAX as u32))
+            }
+            ("for", ..) => reader.once(key, &mut self.host, |reader| {
+                reader.word(key, "rocblas, hipblaslt or hipsparselt", |word| {
+                    HOSTS.iter().position(|&host| Some(host) == word)
+                })
+            }),
+            ("multiplied", ..) => reader.once(key, &mut self.multiplied, |reader| reader.collect(kind)),
+            ("aux", ..) => reader.once(key, &mut self.aux, kind),
+            ("with", ..) => reader.once(key, &mut self.features, |reader| {
+                let named = |word: Option<&str>| FEATURES.iter().position(|&(known, _)| Some(known) == word);
+                reader.collect(|reader| reader.word("a feature", "one that `taut tune` writes", named))
+            }),
+            ("trans", ..) => reader.once(key, &mut self.transposes, |reader| {
+                reader.word(key, "two of the letters N, T and C", |word| Transpose::pair_named(word?))
+            }),
+            _ => Err(unknown(reader, key)),
+        }
+    }
+
+    pub fn finish(self, start: usize, lacks: impl Fn(&'static str) -> Fault) -> Result<Subject> {
+        fn all<T: Copy>(values: [Option<T>; 4], keys: [&'static str; 4]) -> std::result::Result<[T; 4], &'static str> {
+            let [a, b, c, d] = [0, 1, 2, 3].map(|nth| values[nth].ok_or(keys[nth]));
+            Ok([a?, b?, c?, d?])
+        }
+        let (host, [a, b]) = (self.host.ok_or_else(|| lacks("for"))?, self.transposes.ok_or_else(|| lacks("trans"))?);
+        let [input, input_b, output, scalar] = all(self.types, TYPE_KEYS).map_err(&lacks)?;
+        let precision = Precision { input, input_b, output, scalar, rounding: Rounding::Usual };
+        let precision = match self.multiplied.as_deref() {
+            None => precision,
+            Some(&[a, b]) => precision.multiplying([a, b]),
+            Some(_) => return Err(Fault::new(start, "multiplied must have two types")),
+        };
+        let mut problem = ProblemType { precision, a, b, batching: Batching::Strided, lite: None };
+        let (mut lite, mut features) = (Lite { aux: self.aux, ..Lite::default() }, self.features.unwrap_or_default());
+        features.sort_unstable();
+        features.into_iter().for_each(|nth| FEATURES[nth].1(&mut problem, &mut lite));
+        problem.lite = (host > 0 || lite != Lite::default()).then_some(lite);
+        let subject = Subject { problem, sizes: all(self.sizes, SIZE_KEYS).map_err(&lacks)? };
+        match subject.dialect() as usize == host && problem.is_asked_for() {
+            true => Ok(subject),
+            false => Err(Fault::new(start, format!("{} makes no call with these types and features", HOSTS[host]))),
+        }
+    }
+}

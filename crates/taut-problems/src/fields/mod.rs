@@ -1,0 +1,188 @@
+//! From named values to a problem. A row's cells, a command's options and a profile's keys all go by these names.
+
+mod epilogue;
+
+use taut_catalog::{Batching, Call, DataType, Matrix, Precision, ProblemType, Rounding, Transpose};
+
+use crate::words::*;
+use crate::{Kind, Problem};
+
+/// Bits of `rocblas_gemm_flags`.
+const ALTERNATE_F16: u64 = 0x4;
+const ALTERNATE_F16_ROUNDED: u64 = 0x10;
+
+/// Without regard to case or punctuation, so that `transA` and `Trans A` are `trans_a`.
+pub fn plain(name: &str) -> String {
+    name.replace(|letter: char| !letter.is_alphanumeric(), "").to_lowercase()
+}
+
+/// Each has its [`plain`] name.
+pub struct Fields<'a>(pub Vec<(&'a str, &'a str)>);
+
+/// The names of one value. Messages give the first.
+type Names<'a> = &'a [&'a str];
+
+const BATCH: Names = &["batch", "batch_count"];
+const TRANSPOSES: [Names; 2] = [&["trans_a", "transpose_a"], &["trans_b", "transpose_b"]];
+
+impl Fields<'_> {
+    /// `kind` serves where there is no type or there are no transposes.
+    pub fn problem(&self, kind: Kind) -> Result<Problem, String> {
+        let size = |names: Names| self.get(names, parse_size)?.ok_or_else(|| self.absent(names));
+        let sizes = [
+            size(&["m", "size_m"])?,
+            size(&["n", "size_n"])?,
+            self.get(BATCH, parse_size)?.unwrap_or(1),
+            size(&["k", "size_k"])?,
+        ];
+        let dense = Call::dense(self.problem_type(kind)?, sizes, 0);
+        let (c, is_separate) = (self.padded(["ldc", "stride_c"], dense.c, None)?, self.flag(&["separate_d"])?);
+        let d = self.padded(["ldd", "stride_d"], dense.d, Some(c))?;
+        let scalar = |real: &str, imaginary: &str, usual: f64| {
+            Ok::<_, String>([
+                self.get(&[real], parse_scalar)?.unwrap_or(usual),
+                self.get(&[imaginary], parse_scalar)?.unwrap_or(0.0),
+            ])
+        };
+        let mode = self.get(&["atomics_mode"], |text| Ok(text.eq_ignore_ascii_case("atomics_allowed")))?;
+        let call = Call {
+            a: self.padded(["lda", "stride_a"], dense.a, None)?,
+            b: self.padded(["ldb", "stride_b"], dense.b, None)?,
+            c,
+            d: Matrix { address: if is_separate || d != c { 2 * c.address } else { c.address }, ..d },
+            alpha: scalar("alpha", "alpha_i", 1.0)?,
+            beta: scalar("beta", "beta_i", 0.0)?,
+            allows_atomics: self.flag(&["atomics", "atomics_allowed"])? || mode == Some(true),
+            ..dense
+        };
+        Ok(Problem {
+            name: self.get(&["name"], |text| Ok(text.to_owned()))?,
+            architecture: self.get(&["arch"], |text| Ok(text.split(':').next().unwrap_or(text).to_lowercase()))?,
+            multiprocessors: self.get(&["cus"], parse_size)?,
+            workspace_bytes: self.get(&["workspace_limit"], parse_count)?,
+            count: self.get(&["call_count"], parse_count)?.unwrap_or(1),
+            ..self.with_epilogue(call)?.into()
+        })
+    }
+
+    fn problem_type(&self, kind: Kind) -> Result<ProblemType, String> {
+        let transpose = |side: usize| {
+            let given = self.get_or(TRANSPOSES[side], parse_transpose, kind.transposes.map(|both| both[side]));
+            given.map(|transpose| transpose.unwrap_or(Transpose::Plain))
+        };
+        let precision = match self.spelled_out_precision()? {
+            None => self.get_or(&["type"], parse_type, kind.precision)?,
+            spelled_out => spelled_out,
+        };
+        let kind = Kind { precision, transposes: Some([transpose(0)?, transpose(1)?]) };
+        Ok(kind.problem_type(self.get(&["api"], parse_api)?.unwrap_or(Batching::Strided)))
+    }
+
+    /// As the hosts' benchmarks take it: one type for all, and perhaps others for some.
+    fn spelled_out_precision(&self) -> Result<Option<Precision>, String> {
+        use DataType::*;
+        let kind = |names: Names| self.get(names, parse_data_type);
+        let all = kind(&["precision", "r"])?;
+        let Some(input) = self.get_or(&["a_type"], parse_data_type, all)? else { return Ok(None) };
+        let input_b = kind(&["b_type"])?.unwrap_or(input);
+        let output = kind(&["d_type", "cd_type", "c_type"])?.or(all).unwrap_or(if input == I8 { I32 } else { input });
+        let usual = if input == I8 {
+            I32
+        } else if input.bytes() <= 2 {
+            F32
+        } else {
+            input
+        };
+        let (scalar, rounding) = self.get(&["compute_type"], parse_compute)?.unwrap_or((usual, Rounding::Usual));
+        let precision = Precision { input, input_b, output, scalar, rounding };
+        let flags = self.get(&["flags"], |text| Ok(parse_flags(text)))?.unwrap_or(0);
+        let converted = [kind(&["compute_input_type_a"])?, kind(&["compute_input_type_b"])?];
+        Ok(Some(match (precision, converted) {
+            (Precision::HHS | Precision::HSS, _) if flags & ALTERNATE_F16_ROUNDED != 0 => {
+                precision.with(Rounding::Bf16Nearest)
+            }
+            (Precision::HHS | Precision::HSS, _) if flags & ALTERNATE_F16 != 0 => {
+                precision.with(Rounding::Bf16Truncated)
+            }
+            (_, [Some(a), Some(b)]) => precision.multiplying([a, b]),
+            (Precision { rounding: Rounding::Inputs(types), .. }, _) => {
+                precision.with(Rounding::Usual).multiplying(types)
+            }
+            _ => precision.widened(),
+        }))
+    }
+
+    /// `None` if there is no such value, or it is empty.
+    fn get<T>(&self, names: Names, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>, String> {
+        let Some((name, text)) = names.iter().find_map(|name| Some((name, self.all(name).next()?))) else {
+            return Ok(None);
+        };
+        if self.all(name).any(|other| other != text) {
+            return Err(format!("two columns are named {name}, and they differ"));
+        }
+        let parsed = || {
+            parse(text).map_err(|cause| format!("{name} is {:?}; {cause}", text.chars().take(60).collect::<String>()))
+        };
+        (!text.is_empty()).then(parsed).transpose()
+    }
+
+    fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        let is_named = move |own: &str| own.bytes().eq(name.bytes().filter(|&letter| letter != b'_'));
+        self.0.iter().filter(move |(own, _)| is_named(own)).map(|&(_, text)| text)
+    }
+
+    pub fn has(&self, names: Names) -> bool {
+        names.iter().any(|name| self.all(name).next().is_some())
+    }
+
+    fn absent(&self, names: Names) -> String {
+        format!("{} is {}", names[0], if self.has(names) { "empty" } else { "missing" })
+    }
+
+    /// A gap in such a column, as in a row of totals, is a fault unless the user has said what fills it.
+    fn get_or<T>(
+        &self,
+        names: Names,
+        parse: fn(&str) -> Result<T, String>,
+        given: Option<T>,
+    ) -> Result<Option<T>, String> {
+        match self.get(names, parse)?.or(given) {
+            None if self.has(names) => Err(self.absent(names)),
+            value => Ok(value),
+        }
+    }
+
+    fn flag(&self, names: Names) -> Result<bool, String> {
+        Ok(self.get(names, parse_flag)? == Some(true))
+    }
+
+    /// With nothing said of it, it is laid out as its `twin`. The stride of a batch of one means nothing.
+    fn padded(&self, [ld_name, stride_name]: [&str; 2], dense: Matrix, twin: Option<Matrix>) -> Result<Matrix, String> {
+        let ld = self.get(&[ld_name], parse_size)?.map_or(twin.unwrap_or(dense).ld, |ld| ld.max(1));
+        if ld < dense.ld {
+            return Err(format!("{ld_name} is {ld}, but that matrix has {} rows", dense.ld));
+        }
+        let is_batch = self.get(BATCH, parse_size)? > Some(1);
+        let stride = self.get(&[stride_name], parse_count)?.filter(|_| is_batch);
+        let stride = stride.or(twin.filter(|twin| twin.ld == ld).map(|twin| twin.stride));
+        Ok(Matrix { ld, stride: stride.unwrap_or(dense.stride / u64::from(dense.ld) * u64::from(ld)), ..dense })
+    }
+}
+
+/// The type of the scalars, and what the factors become.
+fn parse_compute(text: &str) -> Result<(DataType, Rounding), String> {
+    Ok(match text.to_lowercase().trim_start_matches("c_").trim_end_matches("_r") {
+        "x" | "xf32" => (DataType::F32, Rounding::Xf32),
+        "f32_f16" | "f32_fast_f16" => (DataType::F32, Rounding::Inputs([DataType::F16; 2])),
+        "f32_bf16" | "f32_fast_bf16" => (DataType::F32, Rounding::Inputs([DataType::Bf16; 2])),
+        _ => (parse_data_type(text)?, Rounding::Usual),
+    })
+}
+
+/// A command has a number, and a profile has a name.
+fn parse_flags(text: &str) -> u64 {
+    let by_name = || {
+        [("rnz", ALTERNATE_F16_ROUNDED), ("alt_impl", ALTERNATE_F16)].into_iter().find(|(name, _)| text.contains(name))
+    };
+    text.parse().ok().or_else(|| by_name().map(|(_, bit)| bit)).unwrap_or(0)
+}

@@ -1,0 +1,16 @@
+//! GEMM problems as users have them: in CSV files, in the logs of rocBLAS and hipBLASLt, in PyTorch's TunableOp files,
+//! and in Tensile's tuning configs.
+//!
+//! All but the last come down to named values, which `fields` makes a [`Problem`] of.
+
+mod fields;
+mod file;
+mod log;
+mod problem;
+mod table;
+mod tunable;
+mod words;
+
+pub use file::{Problems, Unread};
+pub use problem::{Kind, Problem};
+pub use words::{parse_sizes, parse_transposes, parse_type};

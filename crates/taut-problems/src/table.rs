@@ -1,0 +1,126 @@
+//! Problems in a CSV file, as a program or a spreadsheet saves it.
+
+use csv::{Reader, ReaderBuilder, StringRecord, Trim};
+
+use crate::fields::{Fields, plain};
+use crate::{Kind, Problem, Problems};
+
+/// Rows that may come before the header, such as a title.
+const MAX_TITLE_ROWS: usize = 20;
+const DELIMITERS: &[u8] = b",;\t|";
+
+pub fn parse(text: &str, kind: Kind) -> Result<Problems, String> {
+    let found = DELIMITERS.iter().find_map(|&delimiter| find_header(text, delimiter));
+    let (header, mut reader) = found.ok_or(
+        "it has no header row with the columns m, n and k, and is no log of GEMMs, TunableOp file or tuning config",
+    )?;
+    let width = header.iter().enumerate().filter(|(_, name)| !name.is_empty()).last().map_or(0, |(last, _)| last + 1);
+    let names: Vec<_> = header.iter().map(plain).collect();
+    let kept = |cells: &StringRecord| cells.iter().take(width).map(String::from).collect();
+    let (mut problems, mut lines) = (Problems { header: kept(&header), ..Problems::default() }, Lines::new(text));
+    for cells in reader.records() {
+        let cells = cells.map_err(|error| error.to_string())?;
+        if cells.iter().all(str::is_empty) || cells.iter().map(plain).eq(names.iter().cloned()) {
+            continue;
+        }
+        let line = lines.of(&cells);
+        let problem = match cells.len() < width || cells.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
+            true => Err(format!("it has {} cells, and the header has {}", cells.len(), names.len())),
+            false => Fields(names.iter().map(String::as_str).zip(&cells).collect()).problem(kind),
+        };
+        let problem = problem.map_err(|cause| format!("line {line}: {cause}"))?;
+        problems.add(Problem { line, cells: kept(&cells), ..problem })?;
+    }
+    if problems.list.is_empty() { Err("it has no problems below its header".into()) } else { Ok(problems) }
+}
+
+pub fn is_header(line: &str) -> bool {
+    DELIMITERS.iter().any(|&delimiter| find_header(line, delimiter).is_some())
+}
+
+/// The names of the columns, and a reader of the rows below them.
+fn find_header(text: &str, delimiter: u8) -> Option<(StringRecord, Reader<&[u8]>)> {
+    let mut builder = ReaderBuilder::new();
+    let mut reader =
+        builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All).from_reader(text.as_bytes());
+    let is_header =
+        |cells: &StringRecord| ["m", "n", "k"].iter().all(|size| cells.iter().any(|name| plain(name) == *size));
+    let header = reader.records().take(MAX_TITLE_ROWS + 1).flatten().find(is_header)?;
+    Some((header, reader))
+}
+
+/// Counts lines up to each record in turn. The reader's own count is off after blank lines and with CRLF.
+struct Lines<'a> {
+    text: &'a str,
+    counted: usize,
+    /// The line feeds and the carriage returns so far.
+    breaks: [usize; 2],
+}
+
+impl<'a> Lines<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, counted: 0, breaks: [0; 2] }
+    }
+
+    fn of(&mut self, cells: &StringRecord) -> usize {
+        let rest = &self.text[cells.position().map_or(0, |position| position.byte() as usize)..];
+        let start = self.text.len() - rest.trim_start_matches(['\r', '\n']).len();
+        let passed = &self.text[std::mem::replace(&mut self.counted, start)..start];
+        self.breaks = [0, 1].map(|nth| self.breaks[nth] + passed.matches(['\n', '\r'][nth]).count());
+        1 + self.breaks[0].max(self.breaks[1])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use taut_catalog::Batching;
+
+    use super::*;
+
+    fn read(text: &str) -> Result<Vec<Problem>, String> {
+        parse(text, Kind::default()).map(|problems| {
+            problems.list.into_iter().map(|one| Problem { cells: Vec::new(), line: 0, ..one }).collect()
+        })
+    }
+
+    #[test]
+    fn every_column_is_read() {
+        let text = "name,arch,api,type,trans_a,trans_b,m,n,k,batch,lda,ldb,ldc,alpha,beta,atomics,separate_d,note\n\
+                    up,GFX1100:xnack-,pointers,bf16,C,N,30,20,10,3,11,12,33,2,0.5,1,1,anything";
+        let [problem] = &read(text).unwrap()[..] else { panic!() };
+        let Problem { name, architecture, call, .. } = problem;
+        assert_eq!((name.as_deref(), architecture.as_deref()), (Some("up"), Some("gfx1100")));
+        assert_eq!((problem.to_string(), call.problem.batching), ("bf16 TN 30x20x10x3".into(), Batching::Pointers));
+        assert_eq!(
+            [call.a, call.b, call.d].map(|matrix| (matrix.ld, matrix.stride)),
+            [(11, 330), (12, 240), (33, 660)]
+        );
+        assert_eq!((call.alpha[0], call.beta[0], call.allows_atomics, call.c == call.d), (2.0, 0.5, true, false));
+    }
+
+    #[test]
+    fn a_spreadsheets_habits_change_nothing() {
+        let clean = read("type,trans_a,m,n,k,beta\nhpa,T,4096,1,512,0.5\n").unwrap();
+        for text in [
+            "My sizes\r\n\r\nType;TransA;M;N;K;Beta;\r\n;;;;;;\r\nHHS;t; 4096.0 ;1;512;0,5;\r\n",
+            "sep=\t\r\"k\"\t\"Trans A\"\tn\tm\tbeta\ttype\r5.12E+02\tT\t1\t4096\t.5\tHPA",
+        ] {
+            assert_eq!(read(text).as_ref(), Ok(&clean), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_fault_names_its_line_and_value() {
+        let fault = |text| read(text).unwrap_err();
+        assert!(
+            fault("m,n,k\r\n\r\n1,2,3\r\n\r\n\"4,096\",2,3").starts_with("line 5: m is \"4,096\"; expected a whole")
+        );
+        assert!(fault("m;n;k\n4.000;2;3").starts_with("line 2: m is \"4.000\""));
+        assert_eq!(fault("m,n,k\n4,096,2,3"), "line 2: it has 4 cells, and the header has 3");
+        assert_eq!(fault("m,n,k,batch\n4,2,3"), "line 2: it has 3 cells, and the header has 4");
+        assert_eq!(fault("m,n,k,lda\n4,2,3,3"), "line 2: lda is 3, but that matrix has 4 rows");
+        assert_eq!(fault("m,n,k,M\n4,2,3,5"), "line 2: two columns are named m, and they differ");
+        assert_eq!(fault("type,m,n,k\nh,4,2,3\n,4,2,3"), "line 3: type is empty");
+        assert!(fault("4,2,3").starts_with("it has no header row with the columns m, n and k"));
+    }
+}

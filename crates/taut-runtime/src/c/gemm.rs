@@ -1,0 +1,103 @@
+//! `taut_gemm`, as `taut.h` declares it.
+
+use crate::{Activation, Error, ErrorKind, Gemm, Matrix, Result, Transpose, Type};
+
+/// `TAUT_DEFAULT`.
+const DEFAULT: u64 = u64::MAX;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct CMatrix {
+    address: u64,
+    element: u32,
+    ld: u32,
+    stride: u64,
+}
+
+/// Later releases add fields at the end alone, and tell by `size` which the caller has.
+#[repr(C)]
+pub struct CGemm {
+    size: u32,
+    m: u32,
+    n: u32,
+    k: u32,
+    batch: u32,
+    transpose_a: u32,
+    transpose_b: u32,
+    compute: u32,
+    a: CMatrix,
+    b: CMatrix,
+    c: CMatrix,
+    d: CMatrix,
+    alpha: [f64; 2],
+    beta: [f64; 2],
+    bias: u64,
+    bias_type: u32,
+    activation: u32,
+    scale_a: u64,
+    scale_b: u64,
+    sparse_a: u64,
+    workspace_limit: u64,
+    pointer_arrays: u32,
+    allows_atomics: u32,
+}
+
+fn nth<T: Copy>(all: &[T], number: u32, name: &str) -> Result<T> {
+    all.get(number as usize).copied().ok_or_else(|| Error::new(ErrorKind::Invalid, format!("{number} is no {name}")))
+}
+
+fn kind(number: u32) -> Result<Type> {
+    use Type::*;
+    nth(&[F32, F64, ComplexF32, ComplexF64, F16, Bf16, I8, I32, F8, Bf8], number, "taut_type")
+}
+
+impl CMatrix {
+    fn read(self) -> Result<Matrix> {
+        let Self { address, element, ld, stride } = self;
+        Ok(Matrix {
+            address,
+            element: kind(element)?,
+            ld: (ld != 0).then_some(ld),
+            stride: (stride != DEFAULT).then_some(stride),
+        })
+    }
+}
+
+/// # Safety
+/// `gemm` must be null, or lead to as many bytes as its first field says.
+pub unsafe fn read(gemm: *const CGemm) -> Result<Gemm> {
+    // SAFETY: as the caller promises.
+    let gemm =
+        unsafe { gemm.cast::<u32>().as_ref().filter(|&&size| size as usize == size_of::<CGemm>()).map(|_| &*gemm) };
+    let gemm = gemm.ok_or_else(|| {
+        Error::new(
+            ErrorKind::Invalid,
+            "the taut_gemm did not come from taut_gemm_new, or its header is newer than this library",
+        )
+    })?;
+    let transpose =
+        |number| nth(&[Transpose::None, Transpose::Transposed, Transpose::Conjugated], number, "taut_transpose");
+    let activations = [Activation::None, Activation::Relu, Activation::Gelu, Activation::Silu];
+    Ok(Gemm {
+        m: gemm.m,
+        n: gemm.n,
+        k: gemm.k,
+        batch: gemm.batch,
+        transpose_a: transpose(gemm.transpose_a)?,
+        transpose_b: transpose(gemm.transpose_b)?,
+        a: gemm.a.read()?,
+        b: gemm.b.read()?,
+        c: (gemm.c.address != 0).then(|| gemm.c.read()).transpose()?,
+        d: gemm.d.read()?,
+        compute: kind(gemm.compute)?,
+        alpha: gemm.alpha,
+        beta: gemm.beta,
+        pointer_arrays: gemm.pointer_arrays != 0,
+        bias: (gemm.bias != 0).then_some((gemm.bias, kind(gemm.bias_type)?)),
+        activation: nth(&activations, gemm.activation, "taut_activation")?,
+        scales: Some([gemm.scale_a, gemm.scale_b]).filter(|&both| both != [0; 2]),
+        sparse_a: (gemm.sparse_a != 0).then_some(gemm.sparse_a),
+        workspace_limit: (gemm.workspace_limit != DEFAULT).then_some(gemm.workspace_limit),
+        allows_atomics: gemm.allows_atomics != 0,
+    })
+}

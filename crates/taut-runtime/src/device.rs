@@ -1,0 +1,230 @@
+//! A GPU: its memory, the code that it has loaded, and the workspace that its GEMMs share.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::c_void;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use taut_build::recipe::{OnDemand, Specimen};
+use taut_catalog::{Call, Invocation, Solution};
+use taut_device::{Emulated, Hip, Kernel, Launch, Module, Modules};
+use taut_emu::{Settings, timing};
+use taut_isa::Target;
+use taut_library::Kind as Host;
+
+use crate::error::failed;
+use crate::library::invocations;
+use crate::{Error, ErrorKind, Gemm, Gpu, Result, Selection};
+
+/// A GPU, with one stream. Work is started in the order of the calls, and may still be running when they return.
+pub struct Device {
+    pub(crate) inner: Box<dyn taut_device::Device>,
+    gpu: Gpu,
+    /// It is held while a GEMM's launches are made, so that no other comes between them and uses the workspace.
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    libraries: Vec<(Weak<()>, Modules, HashMap<String, Kernel>)>,
+    built_in: BTreeMap<Host, OnDemand>,
+    /// By the name of their solution.
+    generated: HashMap<String, Module>,
+    /// The address and size of the workspace, and of the zeros.
+    scratch: [(u64, u64); 2],
+}
+
+impl Device {
+    /// The GPU that HIP gives this number, on its default stream.
+    ///
+    /// HIP 5, 6 or 7 is loaded on first use: the one that the program has already, else the newest that the system
+    /// finds. `TAUT_HIP_LIBRARY` can name its file instead.
+    pub fn open(ordinal: u32) -> Result<Self> {
+        // SAFETY: null is the default stream.
+        unsafe { Self::open_on_stream(ordinal, std::ptr::null_mut()) }
+    }
+
+    /// The same on a stream of the caller's.
+    ///
+    /// # Safety
+    /// `stream` must be a `hipStream_t` of that GPU's, and outlive the device.
+    pub unsafe fn open_on_stream(ordinal: u32, stream: *mut c_void) -> Result<Self> {
+        let mut hip = Hip::open(ordinal).map_err(failed)?;
+        hip.stream = stream.expose_provenance();
+        Ok(Self::new(Box::new(hip)))
+    }
+
+    /// Taut's emulator of a GPU such as `gfx1201`. It runs on the CPU, for tests.
+    pub fn emulated(target: &str) -> Result<Self> {
+        let target = Target::named(Gpu::named(target).architecture()).map_err(failed)?;
+        Ok(Self::new(Box::new(Emulated::new(timing::Device::of(target), Settings::default()))))
+    }
+
+    fn new(inner: Box<dyn taut_device::Device>) -> Self {
+        let (about, mut gpu) = (inner.about(), Gpu::named(&inner.about().target));
+        (gpu.multiprocessors, gpu.is_apu) = (about.multiprocessors, about.is_apu);
+        Self { inner, gpu, state: Mutex::default() }
+    }
+
+    /// For [`Library::open`](crate::Library::open).
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// Its contents are undefined. Memory from `hipMalloc` serves as well.
+    pub fn allocate(&self, bytes: usize) -> Result<Buffer<'_>> {
+        Ok(Buffer { device: self, address: self.inner.allocate(bytes as u64).map_err(failed)?, bytes })
+    }
+
+    /// Allocates a copy of `bytes`.
+    pub fn upload(&self, bytes: &[u8]) -> Result<Buffer<'_>> {
+        let buffer = self.allocate(bytes.len())?;
+        self.inner.write(buffer.address, bytes).map(|()| buffer).map_err(failed)
+    }
+
+    /// Waits for all work to end.
+    pub fn finish(&self) -> Result<()> {
+        self.inner.finish().map_err(failed)
+    }
+
+    /// Starts a GEMM with the kernel that a library has for it.
+    ///
+    /// # Safety
+    /// As for [`Device::gemm`]. The library's kernels are trusted too.
+    pub unsafe fn run(&self, selection: &Selection) -> Result<()> {
+        let (device, library) = (&*self.inner, selection.library);
+        if library.gpu.architecture() != self.gpu.architecture() {
+            let message =
+                format!("the library was opened for {}, and this is a {}", library.gpu.target(), self.gpu.target());
+            return Err(Error::new(ErrorKind::Invalid, message));
+        }
+        let State { libraries, scratch, .. } = &mut *self.state();
+        let mut closed = libraries.extract_if(.., |(life, ..)| life.strong_count() == 0);
+        closed.try_for_each(|(_, mut modules, _)| modules.unload(device)).map_err(failed)?;
+        drop(closed);
+        let life = Arc::downgrade(&library.life);
+        let position = libraries.iter().position(|(known, ..)| known.ptr_eq(&life)).unwrap_or_else(|| {
+            libraries.push((life, Modules::default(), HashMap::new()));
+            libraries.len() - 1
+        });
+        let (_, modules, kernels) = &mut libraries[position];
+        self.launch(selection.pick.solution, &selection.call, scratch, |name| {
+            if !kernels.contains_key(name) {
+                kernels.insert(name.into(), modules.kernel(device, &selection.files(name), name).map_err(failed)?.0);
+            }
+            Ok(kernels[name])
+        })
+    }
+
+    /// Starts a GEMM with a kernel of Taut's built-in library, which is generated if this is its first use.
+    ///
+    /// # Safety
+    /// Each address that the GEMM uses must lead to its whole operand in this GPU's memory, until the work has ended.
+    /// D must be C or lie apart from it, and overlap nothing else.
+    pub unsafe fn gemm(&self, gemm: &Gemm) -> Result<()> {
+        let State { built_in, generated, scratch, .. } = &mut *self.state();
+        let (specimen, call) = self.generate(gemm, built_in)?;
+        let Specimen { solution, code, .. } = &*specimen;
+        if !generated.contains_key(&solution.name) {
+            generated.insert(solution.name.clone(), self.inner.load(code).map_err(failed)?);
+        }
+        self.launch(solution, &call, scratch, |name| {
+            let kernel = self.inner.kernel(generated[&solution.name], name).map_err(failed)?;
+            kernel.ok_or_else(|| Error::new(ErrorKind::Device, format!("HIP finds no kernel {name}")))
+        })
+    }
+
+    /// From the first host's library that takes the GEMM.
+    fn generate(&self, gemm: &Gemm, built_in: &mut BTreeMap<Host, OnDemand>) -> Result<(Arc<Specimen>, Call)> {
+        let target = Target::named(self.gpu.architecture()).map_err(failed)?;
+        for host in Host::ALL {
+            let query = match gemm.query(host, &self.gpu) {
+                Err(error) if error.kind() == ErrorKind::Unsupported => continue,
+                posed => posed?,
+            };
+            let library = built_in.entry(host).or_insert_with(|| OnDemand::new(host, target));
+            if let Some(specimen) = library.pick(&query.with_results()).map_err(failed)? {
+                return Ok((specimen, query.call));
+            }
+        }
+        Err(gemm.no_kernel(&self.gpu))
+    }
+
+    fn launch(
+        &self,
+        solution: &Solution,
+        call: &Call,
+        scratch: &mut [(u64, u64); 2],
+        mut find: impl FnMut(&str) -> Result<Kernel>,
+    ) -> Result<()> {
+        let [workspace, zeros] = scratch;
+        self.grow(workspace, solution.workspace_bytes(call)).map_err(failed)?;
+        if self.grow(zeros, solution.synchronizer_bytes(call)).map_err(failed)? {
+            self.inner.write(zeros.0, &vec![0; zeros.1 as usize]).map_err(failed)?;
+        }
+        let launch = |Invocation { kernel, groups, threads, arguments }| {
+            Ok(Launch::new(find(&kernel)?, groups, threads, arguments))
+        };
+        let launches: Vec<_> =
+            invocations(solution, call, [workspace.0, zeros.0])?.into_iter().map(launch).collect::<Result<_>>()?;
+        self.inner.launch(&launches).map_err(failed)
+    }
+
+    /// Returns whether it is new.
+    fn grow(&self, scratch: &mut (u64, u64), bytes: u64) -> taut_device::Result<bool> {
+        if bytes <= scratch.1 {
+            return Ok(false);
+        }
+        self.release(std::mem::take(scratch).0)?;
+        *scratch = (self.inner.allocate(bytes)?, bytes);
+        Ok(true)
+    }
+
+    pub(crate) fn release(&self, address: u64) -> taut_device::Result<()> {
+        if address == 0 { Ok(()) } else { self.inner.finish().and_then(|()| self.inner.free(address)) }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        let scratch = self.state().scratch;
+        scratch.into_iter().for_each(|(address, _)| _ = self.release(address));
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Device").field("target", &self.gpu.target()).finish_non_exhaustive()
+    }
+}
+
+/// Some of a device's memory. Dropping it waits for the device's work, and frees it.
+#[derive(Debug)]
+pub struct Buffer<'a> {
+    device: &'a Device,
+    address: u64,
+    bytes: usize,
+}
+
+impl Buffer<'_> {
+    /// For a [`Matrix`](crate::Matrix).
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// Its contents, once the device's work has ended.
+    pub fn download(&self) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.bytes];
+        self.device.inner.read(self.address, &mut bytes).map(|()| bytes).map_err(failed)
+    }
+}
+
+impl Drop for Buffer<'_> {
+    fn drop(&mut self) {
+        _ = self.device.release(self.address);
+    }
+}

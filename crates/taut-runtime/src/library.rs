@@ -1,0 +1,159 @@
+//! A folder of kernels, and what is picked from it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use taut_catalog::{Call, Extras, Invocation, Pick, Solution};
+use taut_emu::timing;
+use taut_isa::Target;
+use taut_library::Selector;
+
+use crate::error::failed;
+use crate::pose::require_addresses;
+use crate::{Error, ErrorKind, Gemm, Result};
+
+/// What a library's choice depends on. [`Device::gpu`](crate::Device::gpu) gives that of a real one.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    target: String,
+    pub(crate) known: Option<&'static Target>,
+    /// HIP's `multiProcessorCount`, which on RDNA counts pairs of compute units.
+    pub multiprocessors: u32,
+    /// Whether it shares its memory with the CPU, as an MI300A does.
+    pub is_apu: bool,
+}
+
+impl Gpu {
+    /// The largest product of a target such as `gfx1201` or `gfx90a:xnack-`. One that Taut does not know gets 64
+    /// multiprocessors.
+    pub fn named(target: &str) -> Self {
+        let mut gpu =
+            Self { target: target.trim().to_ascii_lowercase(), known: None, multiprocessors: 64, is_apu: false };
+        gpu.known = Target::named(gpu.architecture()).ok();
+        gpu.multiprocessors =
+            gpu.known.map_or(gpu.multiprocessors, |target| timing::Device::of(target).multiprocessors());
+        gpu
+    }
+
+    /// With any modes, as in `gfx90a:sramecc+:xnack-`.
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+
+    pub(crate) fn architecture(&self) -> &str {
+        self.target.split(':').next().unwrap_or_default()
+    }
+}
+
+/// The kernels for one GPU in a folder for rocBLAS, hipBLASLt or hipSPARSELt.
+pub struct Library {
+    selector: Selector,
+    pub(crate) gpu: Gpu,
+    /// A device keeps the code that it has loaded from this library until this is gone.
+    pub(crate) life: Arc<()>,
+}
+
+impl Library {
+    /// `folder` is what `ROCBLAS_TENSILE_LIBPATH` or its like would name. Only its first catalog is read now. Files may
+    /// be replaced while it is open, but not written over.
+    pub fn open(folder: impl AsRef<Path>, gpu: &Gpu) -> Result<Self> {
+        // Files are opened later too, when the current folder may be another.
+        let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().into());
+        let wanted = std::slice::from_ref(&gpu.target);
+        let mut folders =
+            taut_library::Library::open(&folder).and_then(|all| all.choose(Some(wanted))).map_err(failed)?;
+        Ok(Self { selector: Selector::new(folders.remove(0)).map_err(failed)?, gpu: gpu.clone(), life: Arc::default() })
+    }
+
+    /// Picks the kernel that the library's own host would. It takes about a microsecond, so there is no need to keep it.
+    pub fn select(&self, gemm: &Gemm) -> Result<Selection<'_>> {
+        let query = gemm.query(self.selector.folder().kind(), &self.gpu)?;
+        let pick = self.selector.select(&query.with_results(), None).map_err(failed)?;
+        Ok(Selection { library: self, pick: pick.ok_or_else(|| gemm.no_kernel(&self.gpu))?, call: query.call })
+    }
+}
+
+impl fmt::Debug for Library {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Library").field("folder", &self.selector.folder().path()).finish_non_exhaustive()
+    }
+}
+
+/// A GEMM, and the kernel that a library has for it.
+#[derive(Clone)]
+pub struct Selection<'a> {
+    pub(crate) library: &'a Library,
+    pub(crate) pick: Pick<'a>,
+    pub(crate) call: Call,
+}
+
+/// One call of `hipModuleLaunchKernel`, with no dynamic LDS.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Launch {
+    /// Its name.
+    pub kernel: String,
+    /// The code objects that may hold it, in the order to try them.
+    pub files: Vec<PathBuf>,
+    /// In workgroups.
+    pub grid: [u32; 3],
+    /// In each workgroup, all along x.
+    pub threads: u32,
+    /// For `HIP_LAUNCH_PARAM_BUFFER_POINTER`.
+    pub arguments: Vec<u8>,
+}
+
+impl<'a> Selection<'a> {
+    /// The name of the kernel that multiplies.
+    pub fn kernel(&self) -> &'a str {
+        self.pick.solution.kernel()
+    }
+
+    /// Whether no tuning led to it: it is a slow kernel that takes any problem, or one that the host may not pick.
+    pub fn is_fallback(&self) -> bool {
+        self.pick.fallback().is_some()
+    }
+
+    /// What [`Selection::launches`] needs as `workspace`. It is often 0.
+    pub fn workspace_bytes(&self) -> u64 {
+        self.pick.solution.workspace_bytes(&self.call)
+    }
+
+    /// What [`Selection::launches`] needs as `zeros`. It is seldom more than 0.
+    pub fn zeros_bytes(&self) -> u64 {
+        self.pick.solution.synchronizer_bytes(&self.call)
+    }
+
+    /// To be made in order, on one stream. The memory at `zeros` must hold zeros at first, and does so again afterwards.
+    pub fn launches(&self, workspace: u64, zeros: u64) -> Result<Vec<Launch>> {
+        let launch = |Invocation { kernel, groups, threads, arguments }| Launch {
+            files: self.files(&kernel),
+            kernel,
+            grid: groups,
+            threads,
+            arguments,
+        };
+        Ok(invocations(self.pick.solution, &self.call, [workspace, zeros])?.into_iter().map(launch).collect())
+    }
+
+    pub(crate) fn files(&self, kernel: &str) -> Vec<PathBuf> {
+        self.library.selector.code(&self.pick, kernel)
+    }
+}
+
+impl fmt::Debug for Selection<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Selection").field("kernel", &self.kernel()).finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn invocations(solution: &Solution, call: &Call, [workspace, zeros]: [u64; 2]) -> Result<Vec<Invocation>> {
+    require_addresses(call)?;
+    if workspace == 0 && solution.workspace_bytes(call) > 0 || zeros == 0 && solution.synchronizer_bytes(call) > 0 {
+        return Err(Error::new(ErrorKind::Invalid, "the kernel needs a workspace or zeros, and their address is 0"));
+    }
+    solution
+        .invocations(&Call { workspace, extras: Extras { synchronizer: zeros, ..call.extras }, ..*call })
+        .map_err(failed)
+}

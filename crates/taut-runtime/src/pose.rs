@@ -1,0 +1,150 @@
+//! From a caller's GEMM to the call that a host would make of it. What a host would get wrong without a word is refused.
+
+use taut_catalog::{
+    self as catalog, Activations, Along, Batching, Call, DataType, Extras, Lite, Precision, ProblemType, Query,
+    Rounding, Scales, Side,
+};
+use taut_isa::Family;
+use taut_library::Kind as Host;
+
+use crate::{Activation, Error, ErrorKind, Gemm, Gpu, Matrix, Result, Transpose, Type};
+
+fn invalid(message: impl ToString) -> Error {
+    Error::new(ErrorKind::Invalid, message)
+}
+
+impl Type {
+    fn inner(self) -> DataType {
+        use DataType::*;
+        [F32, F64, ComplexF32, ComplexF64, F16, Bf16, I8, I32, E4M3, E5M2][self as usize]
+    }
+}
+
+impl Gemm {
+    fn has_epilogue(&self) -> bool {
+        self.bias.is_some() || self.activation != Activation::None || self.scales.is_some()
+    }
+
+    pub(crate) fn query<'a>(&self, host: Host, gpu: &'a Gpu) -> Result<Query<'a>> {
+        let sizes = [self.m, self.n, self.batch, self.k];
+        if sizes.iter().any(|&size| i32::try_from(size).is_err()) {
+            return Err(invalid("m, n, k and the batch must each be below 2^31"));
+        } else if self.c.is_some_and(|c| c.element != self.d.element) {
+            return Err(invalid("C and D must have the same type"));
+        } else if self.sparse_a.is_some() && !self.k.is_multiple_of(8) {
+            return Err(invalid("with a sparse A, k must be a multiple of 8"));
+        }
+        let dense = Call::dense(self.problem_type(host, gpu)?, sizes, gpu.multiprocessors);
+        let [scale_a, scale_b] = self.scales.unwrap_or_default();
+        let extras = Extras {
+            metadata: catalog::Matrix { address: self.sparse_a.unwrap_or(0), ..dense.extras.metadata },
+            scales: [scale_a, scale_b, 0, 0],
+            bias: catalog::Matrix { address: self.bias.map_or(0, |(address, _)| address), ..Default::default() },
+            bias_type: self.bias.map(|(_, kind)| kind.inner()),
+            activation: {
+                use catalog::Activation::*;
+                [None, Relu, Gelu, Silu][self.activation as usize]
+            },
+            ..dense.extras
+        };
+        let scalar =
+            |[real, imaginary]: [f64; 2]| [real, if self.compute.inner().is_complex() { imaginary } else { 0.0 }];
+        let call = Call {
+            a: self.placed("A", self.a, dense.a)?,
+            b: self.placed("B", self.b, dense.b)?,
+            c: self.placed("C", self.c.unwrap_or(self.d), dense.c)?,
+            d: self.placed("D", self.d, dense.d)?,
+            alpha: scalar(self.alpha),
+            beta: scalar(self.beta),
+            allows_atomics: self.allows_atomics,
+            keeps_grid_apart: gpu.known.is_some_and(|target| target.family == Family::Gfx12),
+            extras,
+            ..dense
+        };
+        let query = Query::new(call, gpu.architecture());
+        Ok(Query {
+            is_apu: gpu.is_apu,
+            workspace_bytes: self.workspace_limit.unwrap_or(query.workspace_bytes),
+            ..query
+        })
+    }
+
+    fn problem_type(&self, host: Host, gpu: &Gpu) -> Result<ProblemType> {
+        let lacks = [
+            (host == Host::Rocblas && self.has_epilogue(), "has no bias, activation or scales"),
+            (host != Host::Rocblas && self.pointer_arrays, "has no arrays of pointers"),
+            (host != Host::Hipsparselt && self.sparse_a.is_some(), "has no sparse factors"),
+            (host == Host::Hipsparselt && self.sparse_a.is_none(), "needs a sparse factor"),
+        ];
+        if let Some((_, lack)) = lacks.into_iter().find(|&(applies, _)| applies) {
+            return Err(Error::new(ErrorKind::Unsupported, format!("a library for {host} {lack}")));
+        }
+        let [input, input_b, output, scalar] =
+            [self.a.element, self.b.element, self.d.element, self.compute].map(Type::inner);
+        let precision = Precision { input, input_b, output, scalar, rounding: Rounding::Usual }.widened();
+        let own = gpu.known.and_then(|target| taut_codegen::with_own_fp8(precision, target));
+        let [a, b] = [self.transpose_a, self.transpose_b].map(|transpose| match transpose {
+            Transpose::None => catalog::Transpose::Plain,
+            Transpose::Conjugated if input.is_complex() => catalog::Transpose::Conjugated,
+            _ => catalog::Transpose::Transposed,
+        });
+        let lite = Lite {
+            sparse: self.sparse_a.map(|_| Side::A),
+            bias: self.bias.map_or(Along::None, |_| Along::Rows),
+            scale_ab: self.scales.map_or(Scales::None, |_| Scales::Scalar),
+            activations: match (self.activation, host) {
+                (Activation::None, _) => Activations::None,
+                (_, Host::Hipsparselt) => Activations::All,
+                _ => Activations::Hipblaslt,
+            },
+            ..Lite::default()
+        };
+        let batching = if self.pointer_arrays { Batching::Pointers } else { Batching::Strided };
+        let precision = own.unwrap_or_else(|| precision.map(DataType::ocp));
+        let problem = ProblemType { precision, a, b, batching, lite: (host != Host::Rocblas).then_some(lite) };
+        // A catalog for rocBLAS does not tell scalars of one wider type from those of another.
+        let is_known = if host == Host::Rocblas { precision.is_rocblas() } else { precision.is_lites() };
+        if is_known { Ok(problem) } else { Err(self.no_kernel(gpu)) }
+    }
+
+    fn placed(
+        &self,
+        name: &str,
+        Matrix { address, ld, stride, .. }: Matrix,
+        dense: catalog::Matrix,
+    ) -> Result<catalog::Matrix> {
+        let ld = ld.map_or(dense.ld, |ld| ld.max(1));
+        let stride = stride.unwrap_or(dense.stride / u64::from(dense.ld) * u64::from(ld));
+        if ld < dense.ld {
+            Err(invalid(format!("{name} has {} rows, and its ld is {ld}", dense.ld)))
+        } else if self.batch > 1 && !self.pointer_arrays && u32::try_from(stride).is_err() {
+            Err(invalid(format!("the stride of {name} is {stride}, and kernels take one below 2^32")))
+        } else {
+            Ok(catalog::Matrix { address, offset: 0, ld, stride })
+        }
+    }
+
+    pub(crate) fn no_kernel(&self, gpu: &Gpu) -> Error {
+        let Self { m, n, k, a, b, d, compute, .. } = self;
+        let types = format!("{:?} by {:?} into {:?}, computed in {compute:?}", a.element, b.element, d.element);
+        Error::new(
+            ErrorKind::Unsupported,
+            format!("no kernel for {} takes this {m}x{n}x{k} GEMM of {types}", gpu.architecture()),
+        )
+    }
+}
+
+/// A null pointer that a kernel follows may take the whole GPU with it.
+pub(crate) fn require_addresses(call: &Call) -> Result<()> {
+    let (multiplies, uses) = (call.operations() > 0.0, call.problem.lite.unwrap_or_default());
+    let operands = [
+        ("A", call.a, multiplies),
+        ("B", call.b, multiplies),
+        ("C", call.c, call.beta != [0.0; 2]),
+        ("D", call.d, true),
+        ("the positions of A", call.extras.metadata, multiplies && uses.sparse.is_some()),
+    ];
+    let absent =
+        operands.into_iter().find(|&(_, matrix, is_used)| is_used && matrix.address == 0 && call.outputs() > 0);
+    absent.map_or(Ok(()), |(name, ..)| Err(invalid(format!("the address of {name} is 0"))))
+}

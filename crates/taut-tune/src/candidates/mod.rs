@@ -1,0 +1,8 @@
+//! The kernels that a search chooses among, and a quick estimate of their times. The built-in tables come from these too.
+
+mod costs;
+mod geometries;
+mod profiled;
+
+pub use costs::Candidate;
+pub use geometries::geometries;

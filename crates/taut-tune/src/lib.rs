@@ -1,0 +1,32 @@
+//! Times kernels on a GPU, and searches for the best one for each problem.
+//!
+//! [`bench`] times what libraries pick. [`tune`] ranks the [`candidates`] by the cycle model, then checks and times the
+//! first few. Both take any [`Device`](taut_device::Device), so the same code runs on the model.
+
+mod bench;
+pub mod candidates;
+mod search;
+mod timing;
+
+use taut_library::{FileError, OpenError};
+
+pub use bench::{BenchReport, bench};
+pub use search::{Job, Report, merge, tune};
+pub use timing::Protocol;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Results(#[from] taut_logic::Error),
+    #[error(transparent)]
+    Device(#[from] taut_device::Error),
+    /// The output is there, and is no file of results.
+    #[error("{0}")]
+    Occupied(String),
+    #[error("none of the problems is for {0}; see their `arch` column")]
+    NoProblems(String),
+}

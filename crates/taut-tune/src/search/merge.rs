@@ -1,0 +1,58 @@
+//! Joins files of results: the shards of one run, or a run and those before it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use taut_library::{FileError, WholeFile};
+use taut_logic::results::{Results, Subject, Winner};
+
+use crate::Error;
+
+/// What `output` holds, if it is there. It must be from a run like the one that will write `results` to it.
+pub fn earlier(output: &Path, results: &Results) -> Result<BTreeMap<Subject, Winner>, Error> {
+    const WAY_OUT: &str = "give another --output, or replace it with --force";
+    if output.metadata().map_or(true, |about| about.len() == 0) {
+        return Ok(BTreeMap::new());
+    }
+    let earlier = Results::read(output).map_err(|error| Error::Occupied(format!("{error}; {WAY_OUT}")))?;
+    let part =
+        |results: &Results| results.shard.map_or_else(String::new, |[nth, count]| format!(", in shard {nth}/{count}"));
+    match [&earlier, results].map(|one| one.origin() + &part(one)) {
+        [theirs, ours] if theirs == ours => Ok(earlier.winners),
+        [theirs, ours] => {
+            Err(FileError::new(output, format!("its times are {theirs}, and these would be {ours}; {WAY_OUT}")).into())
+        }
+    }
+}
+
+/// Of several results for one call, the fastest is kept. Returns what was written, and the numbers of any shards that
+/// were not among the files, up to 100.
+pub fn merge(files: &[PathBuf], output: &Path, afresh: bool) -> Result<(Results, Vec<u32>), Error> {
+    let (file, all) =
+        (WholeFile::new(output)?, files.iter().map(|file| Results::read(file)).collect::<Result<Vec<_>, _>>()?);
+    let mut merged = Results { shard: None, winners: BTreeMap::new(), ..all[0].clone() };
+    if let Some((file, other)) = files.iter().zip(&all).find(|(_, other)| other.origin() != merged.origin()) {
+        let cause = format!(
+            "its times are {}, and those of {} are {}; give such files to `taut build` side by side",
+            other.origin(),
+            files[0].display(),
+            merged.origin()
+        );
+        return Err(FileError::new(file, cause).into());
+    }
+    let shards: BTreeSet<_> = all.iter().filter_map(|results| results.shard).collect();
+    let counts: BTreeSet<_> = shards.iter().map(|&[_, count]| count).collect();
+    let every = counts.into_iter().flat_map(|count| (1..=count).map(move |nth| [nth, count]));
+    let missing = every.filter(|shard| !shards.contains(shard)).map(|[nth, _]| nth).take(100).collect();
+
+    for (subject, new) in all.into_iter().flat_map(|results| results.winners) {
+        let kept = merged.winners.entry(subject).or_insert(new);
+        *kept =
+            std::cmp::min_by_key(*kept, new, |one| (one.us.to_bits(), one.geometry, one.built_in_us.map(f64::to_bits)));
+    }
+    for (subject, old) in if afresh { BTreeMap::new() } else { earlier(output, &merged)? } {
+        merged.winners.entry(subject).or_insert(old);
+    }
+    file.write(merged.to_string().as_bytes())?;
+    Ok((merged, missing))
+}

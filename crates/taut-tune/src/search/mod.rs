@@ -1,0 +1,212 @@
+//! The search for the fastest kernel for each call.
+//!
+//! A first pass gives every call a few candidates, and a second the rest, so that a short budget is spread. All that is
+//! learnt goes into the journal, and the results are made from that alone. So they do not depend on how often the search
+//! was stopped, or on how it was sharded.
+
+mod journal;
+mod merge;
+mod report;
+mod shortlist;
+mod tasks;
+mod trial;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::Instant;
+
+use taut_catalog::Geometry;
+use taut_device::{About, Device, Error as DeviceError, Nature, Start};
+use taut_emu::timing;
+use taut_library::{Kind as Host, Progress, WholeFile};
+use taut_logic::results::{Method, Results, Subject};
+use taut_problems::Problem;
+
+use crate::{Error, Protocol};
+use journal::{Entry, Journal, Verdict};
+pub use merge::merge;
+pub use report::Report;
+use shortlist::Maker;
+use tasks::Task;
+use trial::{Arena, Rejection};
+
+/// Besides the built-in library's pick.
+const FIRST_PASS_CANDIDATES: usize = 3;
+
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub problems: &'a [Problem],
+    /// In place of each problem's own.
+    pub host: Option<Host>,
+    /// The results that it holds for other calls are kept. The journal lies beside it.
+    pub output: &'a Path,
+    /// Whether to forget those, and the journal.
+    pub afresh: bool,
+    /// For each call, besides the built-in library's pick.
+    pub candidates: usize,
+    /// No candidate is started after it.
+    pub deadline: Option<Instant>,
+    /// Which of how many, from 1.
+    pub shard: Option<[u32; 2]>,
+    /// What prunes the candidates.
+    pub model: timing::Device,
+    pub protocol: Protocol,
+}
+
+/// `restart` gives the device anew after a fault. The results so far are written however the search ends.
+pub fn tune(job: Job, (device, restart): (Box<dyn Device>, Start), progress: &dyn Progress) -> Result<Report, Error> {
+    let about = device.about().clone();
+    let tasks = tasks::of(job.problems, job.host, &about);
+    if tasks.is_empty() {
+        return Err(Error::NoProblems(about.architecture().into()));
+    }
+    let tasks = tasks::of_shard(tasks, job.shard.unwrap_or([1, 1]));
+    let (file, mut results) = (WholeFile::new(job.output)?, blank_results(&about, job.shard));
+    if !job.afresh {
+        results.winners = merge::earlier(job.output, &results)?;
+    }
+    let journal = Journal::open(job.output, &results.origin(), job.afresh)?;
+
+    let mut search = Search {
+        job,
+        journal,
+        maker: Maker::new(job.model),
+        left_out: BTreeMap::new(),
+        sound: RefCell::default(),
+        progress,
+    };
+    let ending = search.run(&tasks, device, restart);
+    let report = Report::new(&job, about.clone(), &tasks, &search.journal, &search.left_out);
+    results.winners.extend(report.winners());
+    file.write(results.to_string().as_bytes())?;
+    ending.map(|()| report)
+}
+
+fn blank_results(device: &About, shard: Option<[u32; 2]>) -> Results {
+    Results {
+        architecture: device.architecture().into(),
+        device: device.name.replace(char::is_control, " "),
+        multiprocessors: device.multiprocessors,
+        method: match device.nature {
+            Nature::Modelled => Method::Modelled,
+            Nature::Emulated => Method::Emulated,
+            Nature::Measured => Method::Measured,
+        },
+        shard,
+        winners: BTreeMap::new(),
+    }
+}
+
+struct Search<'a> {
+    job: Job<'a>,
+    journal: Journal,
+    maker: Maker,
+    /// With the cause.
+    left_out: BTreeMap<Subject, String>,
+    sound: RefCell<BTreeSet<String>>,
+    progress: &'a dyn Progress,
+}
+
+/// How a turn at a task ended.
+
+enum Turn {
+    Done,
+    /// A candidate failed, and may have spoilt the operands.
+    Spoilt,
+    /// A candidate took the device with it.
+    DeviceLost,
+    /// The time is up, or the user says so.
+    Stopped,
+}
+
+impl Search<'_> {
+    fn run(&mut self, tasks: &[Task], mut device: Box<dyn Device>, restart: Start) -> Result<(), Error> {
+        self.progress.begin(tasks.len() * (1 + self.job.candidates));
+        for count in [FIRST_PASS_CANDIDATES.min(self.job.candidates), self.job.candidates] {
+            for task in tasks {
+                loop {
+                    match self.turn(task, count, &*device)? {
+                        Turn::Done => break,
+                        Turn::Spoilt => {}
+                        Turn::DeviceLost => device = restart()?,
+                        Turn::Stopped => return Ok(()),
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_late(&self) -> bool {
+        self.job.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// Tries those of the task's first `count` candidates that the journal lacks.
+    fn turn(&mut self, task: &Task, count: usize, device: &dyn Device) -> Result<Turn, Error> {
+        let call = task.subject.to_string();
+        let Some(problem) = self.maker.kernel_type(task) else {
+            self.left_out.insert(task.subject, format!("Taut has no such kernel for {} on this GPU", task.host));
+            return Ok(Turn::Done);
+        };
+        if self.journal.shortlists.get(&call).is_none_or(|list| list.asked < self.job.candidates) {
+            if self.is_late() {
+                return Ok(Turn::Stopped);
+            }
+            let list = self.maker.shortlist(task, problem, self.job.candidates);
+            self.journal.add(Entry::Shortlist { call: call.clone(), list })?;
+        }
+        let is_untried = |&geometry: &Geometry| !self.journal.trials.contains_key(&(call.clone(), geometry));
+        let untried: Vec<_> = self.journal.shortlists[&call].first(count).filter(is_untried).collect();
+        if untried.is_empty() || self.left_out.contains_key(&task.subject) {
+            return Ok(Turn::Done);
+        } else if self.is_late() {
+            return Ok(Turn::Stopped);
+        }
+
+        let specimens: Vec<_> =
+            untried.into_iter().map(|geometry| (geometry, self.maker.specimen(task, geometry))).collect();
+        let needs = specimens.iter().flat_map(|(_, one)| one).map(|one| one.solution.workspace_bytes(&task.query.call));
+        let arena =
+            match Arena::new(device, self.job.protocol, (&task.query.call, needs.max().unwrap_or(0)), &self.sound) {
+                Ok(arena) => arena,
+                Err(error @ DeviceError::OutOfMemory(_)) => {
+                    self.left_out.insert(task.subject, error.to_string());
+                    return Ok(Turn::Done);
+                }
+                Err(error) => return Err(error.into()),
+            };
+        for (kernel, specimen) in specimens {
+            let known = |cause: &str| Err(Rejection { cause: cause.into(), is_unsound: false, error: None });
+            let outcome = match &specimen {
+                None => known("this release of Taut cannot build it for the call"),
+                Some(one) => self
+                    .journal
+                    .unsound
+                    .get(&one.solution.name)
+                    .map_or_else(|| arena.try_out(problem, one), |cause| known(cause)),
+            };
+            let (verdict, end) = match outcome {
+                Ok(us) => (Verdict::Us((us * 1e3).round() / 1e3), None),
+                Err(Rejection { error: Some(error @ (DeviceError::Killed | DeviceError::OutOfMemory(_))), .. }) => {
+                    return Err(error.into());
+                }
+                Err(Rejection { cause, is_unsound, error }) => {
+                    if let Some(specimen) = specimen.filter(|_| is_unsound) {
+                        self.journal
+                            .add(Entry::Unsound { solution: specimen.solution.name.clone(), cause: cause.clone() })?;
+                    }
+                    let is_lost = error.is_some_and(|error| error.ends_the_device());
+                    (Verdict::Dropped(cause), Some(if is_lost { Turn::DeviceLost } else { Turn::Spoilt }))
+                }
+            };
+            self.journal.add(Entry::Trial { call: call.clone(), kernel, verdict })?;
+            if self.progress.advance().is_break() || self.is_late() {
+                return Ok(Turn::Stopped);
+            } else if let Some(end) = end {
+                return Ok(end);
+            }
+        }
+        Ok(Turn::Done)
+    }
+}

@@ -1,0 +1,69 @@
+//! Prunes the candidates for a call by the cycle model.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use taut_build::recipe::{OnDemand, Specimen};
+use taut_catalog::{Geometry, ProblemType};
+use taut_emu::timing::Device;
+use taut_library::Kind as Host;
+
+use super::journal::Shortlist;
+use super::tasks::Task;
+use crate::candidates::{Candidate, geometries};
+
+/// Of geometries that differ only in their split. The model is surer of those than of tiles.
+const MAX_ALIKE: usize = 2;
+
+/// It keeps the kernels and profiles that it has made.
+pub struct Maker {
+    model: Device,
+    built_in: BTreeMap<Host, OnDemand>,
+    candidates: BTreeMap<ProblemType, Vec<Candidate>>,
+}
+
+impl Maker {
+    pub fn new(model: Device) -> Self {
+        Self { model, built_in: BTreeMap::new(), candidates: BTreeMap::new() }
+    }
+
+    /// That of the kernels which serve the task in the built-in library, if any do.
+    pub fn kernel_type(&mut self, task: &Task) -> Option<ProblemType> {
+        self.library(task).serving(&task.query.call).filter(|problem| problem.lite.is_none_or(|lite| !lite.grouped))
+    }
+
+    /// `None` unless just that can be built, and takes the call.
+    pub fn specimen(&mut self, task: &Task, geometry: Geometry) -> Option<Arc<Specimen>> {
+        let problem = self.kernel_type(task)?;
+        let specimen = self.library(task).specimen(problem, Some(geometry)).ok()?;
+        (specimen.geometry == Some(geometry) && task.query.fits(&specimen.solution)).then_some(specimen)
+    }
+
+    /// The built-in library's pick, and up to `count` others, the most promising first.
+    pub fn shortlist(&mut self, task: &Task, problem: ProblemType, count: usize) -> Shortlist {
+        let built_in = self.library(task).pick(&task.query).ok().flatten().and_then(|specimen| specimen.geometry);
+        let (model, target) = (self.model, self.model.target);
+        let candidates = self
+            .candidates
+            .entry(problem)
+            .or_insert_with(|| Candidate::all(problem, &geometries(problem, target), target));
+        let estimate = |one: &Candidate| Some((one.seconds(&model, task.query.call.sizes)?.to_bits(), one.geometry));
+        let mut ranked: Vec<_> = candidates.par_iter().filter_map(estimate).collect();
+        ranked.sort_unstable();
+
+        let mut alike = BTreeMap::new();
+        let is_wanted = |&geometry: &Geometry| {
+            let taken = alike.entry(Geometry { split: None, ..geometry }).or_insert(0);
+            let is_wanted = *taken < MAX_ALIKE && Some(geometry) != built_in && self.specimen(task, geometry).is_some();
+            *taken += usize::from(is_wanted);
+            is_wanted
+        };
+        let others = ranked.into_iter().map(|(_, geometry)| geometry).filter(is_wanted).take(count).collect();
+        Shortlist { built_in, others, asked: count }
+    }
+
+    fn library(&mut self, task: &Task) -> &OnDemand {
+        self.built_in.entry(task.host).or_insert_with(|| OnDemand::new(task.host, self.model.target))
+    }
+}

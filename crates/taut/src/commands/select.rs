@@ -1,0 +1,77 @@
+//! `taut select`: the kernel that the host picks from a library, and why.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use taut_analyze::Inquiry;
+use taut_emu::timing::Device;
+use taut_isa::Target;
+use taut_library::printable;
+use taut_problems::Problems;
+
+use super::Outcome;
+use crate::problems::ProblemOptions;
+use crate::{print, targets};
+
+/// For a GPU that Taut does not know.
+const USUAL_MULTIPROCESSORS: u32 = 64;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("input").args(["size", "problems"]).required(true))]
+pub struct Arguments {
+    /// The library's folder, as ROCBLAS_TENSILE_LIBPATH or its like would name it
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[command(flatten)]
+    input: ProblemOptions,
+    /// The GPU of problems that name none [default: the only one in DIR]
+    #[arg(long, value_name = "TARGET")]
+    arch: Option<String>,
+    /// Its compute units, by which some catalogs choose [default: those of the target's largest product]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    compute_units: Option<u32>,
+    /// It is an APU, as an MI300A is
+    #[arg(long)]
+    apu: bool,
+    /// The workspace on offer [default: 32 MiB, or 128 MiB on gfx942 and gfx950]
+    #[arg(long, value_name = "BYTES")]
+    workspace: Option<u64>,
+    /// Show the way through the catalogs, and why each row and solution on it was passed by
+    #[arg(long)]
+    explain: bool,
+    /// Print the report as JSON, with the launches
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let names = targets::parse_names(arguments.arch.as_slice())?.unwrap_or_default();
+    if names.len() > 1 {
+        return Err("--arch must name one GPU; a file's `arch` column can name several".into());
+    }
+    let file = arguments.input.problems.as_deref().map(|file| arguments.input.read(file)).transpose()?;
+    let is_table = file.is_some() && !arguments.explain;
+    let Problems { list, header, .. } =
+        file.unwrap_or_else(|| Problems { list: arguments.input.sized(), ..Problems::default() });
+    let multiprocessors = |arch: &str| match (Target::named(arch).map(Device::of), arguments.compute_units) {
+        (Ok(usual), given) => Device { compute_units: given.unwrap_or(usual.compute_units), ..usual }.multiprocessors(),
+        (Err(_), given) => given.unwrap_or(USUAL_MULTIPROCESSORS),
+    };
+    let selections = taut_analyze::select(Inquiry {
+        library: &arguments.folder,
+        problems: &list,
+        architecture: names.first().map(String::as_str),
+        multiprocessors: &multiprocessors,
+        is_apu: arguments.apu,
+        workspace_bytes: arguments.workspace,
+        explains: arguments.explain,
+    })?;
+    if !selections.absent.is_empty() {
+        print::warn(format_args!("the library has nothing for {}", printable(&selections.absent.join(", "))));
+    }
+    match is_table {
+        true => print::report_with(&selections, arguments.json, |out| selections.write_csv(&header, out))?,
+        false => print::report(&selections, arguments.json)?,
+    }
+    Ok(if selections.has_any_kernel() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

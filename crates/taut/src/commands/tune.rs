@@ -1,0 +1,139 @@
+//! `taut tune`: searches for the fastest kernel for each of some problems.
+
+use std::error::Error;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use taut_device::{Device, Emulated};
+use taut_emu::{Settings, timing};
+use taut_isa::Target;
+use taut_library::{counted, printable};
+use taut_tune::Job;
+
+use super::Outcome;
+use super::bench::TimingOptions;
+use super::build::Host;
+use crate::gpu::{self, GpuOptions, ModelOptions};
+use crate::problems::ProblemOptions;
+use crate::progress::{Bar, HeldSignals};
+use crate::{print, targets};
+
+#[derive(clap::Args)]
+#[command(
+    group = clap::ArgGroup::new("input").args(["files", "size", "problems"]).required(true).multiple(true),
+    mut_arg("compute_units", |option| option.requires("model")),
+    mut_arg("bandwidth", |option| option.requires("model")),
+)]
+pub struct Arguments {
+    /// Files of problems, as --problems takes. With --merge, files of results
+    files: Vec<PathBuf>,
+    /// The file of results. A run that was stopped goes on from the journal beside it
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    given: ProblemOptions,
+    /// The library to tune for [default: each problem's own, or else rocblas]
+    #[arg(long = "for", value_name = "HOST", ignore_case = true)]
+    host: Option<Host>,
+    /// How many kernels to try for each problem, besides the built-in library's
+    #[arg(long, value_name = "N", default_value = "12", value_parser = clap::value_parser!(u16).range(1..))]
+    candidates: u16,
+    /// Start no candidate after so long, as in 90s, 10m or 2h
+    #[arg(long, value_name = "TIME", value_parser = gpu::parse_duration)]
+    budget: Option<Duration>,
+    /// Take only the Ith of N shares of the problems, counting from 1
+    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
+    shard: Option<[u32; 2]>,
+    /// Join the results of shards into one file, and tune nothing
+    #[arg(long, requires = "files", conflicts_with_all = ["size", "problems", "shard", "model", "budget", "host"])]
+    merge: bool,
+    /// Use no GPU: check on the emulator, and take the times from the cycle model
+    #[arg(long, requires = "arch")]
+    model: bool,
+    /// The GPU to model. Without --model, what the real one must be
+    #[arg(long, value_name = "TARGET")]
+    arch: Option<String>,
+    #[command(flatten)]
+    modelled: ModelOptions,
+    #[command(flatten)]
+    timing: TimingOptions,
+    #[command(flatten)]
+    gpu: GpuOptions,
+    /// Start afresh, and replace the output and its journal whatever they hold
+    #[arg(long)]
+    force: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_shard(text: &str) -> Result<[u32; 2], &'static str> {
+    let numbers =
+        text.split_once('/').and_then(|(nth, count)| Some([nth.trim().parse().ok()?, count.trim().parse().ok()?]));
+    numbers.filter(|&[nth, count]| (1..=count).contains(&nth)).ok_or("expected I/N, with I from 1 to N, as in 2/8")
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    if arguments.merge {
+        return merge(&arguments);
+    }
+    let deadline = arguments.budget.and_then(|budget| Instant::now().checked_add(budget));
+    let (problems, wanted) =
+        (arguments.given.with(&arguments.files)?, targets::parse_filter(arguments.arch.as_slice())?);
+    let modelled = arguments.modelled_gpu(wanted.as_deref())?;
+    let start = || match modelled {
+        Some(model) => {
+            let settings = Settings { step_limit: Some(taut_check::STEP_LIMIT), ..Settings::strict() };
+            Ok(Box::new(Emulated::new(model, settings)) as Box<dyn Device>)
+        }
+        None => arguments.gpu.start(),
+    };
+    let device = start().map_err(|error| format!("{error}. With --model, tuning needs none"))?;
+    let target = gpu::target_of(device.about(), wanted.as_deref())?;
+    let job = Job {
+        problems: &problems,
+        host: arguments.host.map(Into::into),
+        output: &arguments.output,
+        afresh: arguments.force,
+        candidates: arguments.candidates.into(),
+        deadline,
+        shard: arguments.shard,
+        model: modelled
+            .unwrap_or_else(|| timing::Device::of(target).with_multiprocessors(device.about().multiprocessors)),
+        protocol: arguments.timing.on(device.about()),
+    };
+    let signals = HeldSignals::hold()?;
+    let report = taut_tune::tune(job, (device, &start), &Bar::new("Tuning", Some(&signals)));
+    let printed = report.as_ref().map_or(Ok(()), |report| print::report(report, arguments.json));
+    signals.deliver()?;
+    printed?;
+    Ok(if report?.has_errors() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+impl Arguments {
+    fn modelled_gpu(&self, wanted: Option<&[&'static Target]>) -> Result<Option<timing::Device>, Box<dyn Error>> {
+        match wanted {
+            _ if !self.model => Ok(None),
+            Some(&[target]) => Ok(Some(self.modelled.of(target))),
+            _ => Err("with --model, --arch must name one GPU".into()),
+        }
+    }
+}
+
+fn merge(Arguments { files, output, force, json, .. }: &Arguments) -> Outcome {
+    let (results, missing) = taut_tune::merge(files, output, *force)?;
+    let (count, output) = (results.winners.len(), output.to_string_lossy());
+    let report = serde_json::json!({"output": output, "results": count, "missing_shards": missing});
+    print::report_with(&report, *json, |out| {
+        writeln!(out, "Wrote {} to {}, {}.", counted(count, "result"), printable(&output), results.origin())?;
+        let numbers: Vec<_> = missing.iter().map(u32::to_string).collect();
+        if missing.is_empty() {
+            Ok(())
+        } else {
+            writeln!(out, "These shards were not among the files: {}", numbers.join(", "))
+        }
+    })?;
+    Ok(if missing.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

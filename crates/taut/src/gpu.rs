@@ -1,0 +1,82 @@
+//! The options that say which GPU a command runs on, or models.
+
+use std::env;
+use std::error::Error;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+
+use taut_device::{About, Device, Hip, Isolated};
+use taut_emu::timing;
+use taut_isa::Target;
+
+use crate::commands::Outcome;
+
+/// The hidden command that holds a GPU for its parent.
+pub const SERVER: &str = "serve-gpu";
+
+#[derive(clap::Args)]
+pub struct GpuOptions {
+    /// Which GPU, as HIP numbers them
+    #[arg(long, value_name = "N", default_value = "0")]
+    pub gpu: u32,
+    /// How long the GPU may take over one step before it counts as hung
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = parse_duration)]
+    time_limit: Duration,
+}
+
+impl GpuOptions {
+    pub fn start(&self) -> taut_device::Result<Box<dyn Device>> {
+        let program = env::current_exe()
+            .map_err(|error| taut_device::Error::NoGpu(format!("Taut cannot find itself: {error}")))?;
+        let mut command = Command::new(program);
+        command.args([SERVER, &self.gpu.to_string()]);
+        Ok(Box::new(Isolated::start(command, self.time_limit)?))
+    }
+}
+
+pub fn serve(ordinal: u32) -> Outcome {
+    taut_device::serve(Hip::open(ordinal))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// It must be among those `wanted`, if any are named.
+pub fn target_of(device: &About, wanted: Option<&[&Target]>) -> Result<&'static Target, Box<dyn Error>> {
+    let target = Target::named(device.architecture())?;
+    match wanted {
+        Some(wanted) if !wanted.contains(&target) => {
+            Err(format!("this GPU is a {}, which --arch leaves out; --gpu picks another", target.name).into())
+        }
+        _ => Ok(target),
+    }
+}
+
+/// A bare number is in seconds.
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds
+        .or_else(|| humantime::parse_duration(&text.to_lowercase()).ok())
+        .ok_or("expected a time such as 90s, 10m or 2h")
+}
+
+#[derive(clap::Args)]
+pub struct ModelOptions {
+    /// The GPU's compute units [default: those of the target's largest product]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=1024))]
+    compute_units: Option<u32>,
+    /// The GPU's memory bandwidth in GB/s [default: that of the target's largest product]
+    #[arg(long, value_name = "GB/S", value_parser = parse_bandwidth)]
+    bandwidth: Option<f64>,
+}
+
+impl ModelOptions {
+    pub fn of(&self, target: &'static Target) -> timing::Device {
+        let mut device = timing::Device::of(target);
+        device.compute_units = self.compute_units.unwrap_or(device.compute_units);
+        device.memory_bytes_per_s = self.bandwidth.map_or(device.memory_bytes_per_s, |gigabytes| gigabytes * 1e9);
+        device
+    }
+}
+
+fn parse_bandwidth(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|rate| (1.0..=100_000.0).contains(rate)).ok_or("expected a number from 1 to 100000")
+}

@@ -1,0 +1,75 @@
+//! The options that give a command its problems.
+
+use std::error::Error;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use taut_catalog::{Precision, Sizes, Transpose};
+use taut_library::{FileError, printable};
+use taut_problems::{Kind, Problem, Problems, Unread};
+
+use crate::print::warn;
+
+#[derive(clap::Args)]
+pub struct ProblemOptions {
+    /// A size, or several joined by commas
+    #[arg(long, value_name = "MxNxK[xBATCH]", value_delimiter = ',', value_parser = taut_problems::parse_sizes)]
+    pub size: Vec<Sizes>,
+    /// A CSV file with the columns m, n and k, a log of rocBLAS or hipBLASLt, a TunableOp file or a tuning config; - is standard input
+    #[arg(long, value_name = "FILE")]
+    pub problems: Option<PathBuf>,
+    /// The type of sizes that give none: s (the default), d, c, z, h, hpa, hss, bf16, bss, i8 or f8
+    #[arg(long = "type", value_name = "TYPE", value_parser = taut_problems::parse_type)]
+    precision: Option<Precision>,
+    /// The same for the transposes of A and B: NN (the default), TN and so on
+    #[arg(long, value_name = "AB", value_parser = taut_problems::parse_transposes)]
+    trans: Option<[Transpose; 2]>,
+}
+
+impl ProblemOptions {
+    pub fn sized(&self) -> Vec<Problem> {
+        self.size.iter().map(|&sizes| Problem::dense(self.kind(), sizes)).collect()
+    }
+
+    /// Warns of the lines that are passed over.
+    pub fn read(&self, file: &Path) -> Result<Problems, FileError> {
+        let problems = match file == Path::new("-") {
+            true => Problems::from_reader(io::stdin().lock(), self.kind())
+                .map_err(|cause| FileError::new("standard input", cause))?,
+            false => Problems::read(file, self.kind())?,
+        };
+        let name = printable(&file.to_string_lossy());
+        for Unread { line, cause } in &problems.unread {
+            warn(format_args!("{name}: line {line} is passed over: {}", printable(cause)));
+        }
+        if let more @ 1.. = problems.unread_count - problems.unread.len() as u64 {
+            warn(format_args!("{name}: so are {more} more"));
+        }
+        Ok(problems)
+    }
+
+    /// Those of the options and of `more` files. Each has results.
+    pub fn with(&self, more: &[PathBuf]) -> Result<Vec<Problem>, FileError> {
+        let mut all = self.sized();
+        for file in self.problems.iter().chain(more) {
+            let problems = self.read(file)?;
+            problems.require_results(file)?;
+            all.extend(problems.list);
+        }
+        Ok(all)
+    }
+
+    /// With none given, the built-in shapes of the given type and transposes.
+    pub fn or_real_shapes(&self) -> Result<Vec<Problem>, Box<dyn Error>> {
+        let given = self.with(&[])?;
+        let problems = if given.is_empty() { Problem::real_shapes(self.kind()) } else { given };
+        if problems.is_empty() {
+            return Err("none of the built-in shapes has that type and those transposes; give a --size".into());
+        }
+        Ok(problems)
+    }
+
+    fn kind(&self) -> Kind {
+        Kind { precision: self.precision, transposes: self.trans }
+    }
+}

@@ -37,7 +37,17 @@ pub struct Hipblaslt<'a>(pub Rocblas<'a>);
 impl Hipblaslt<'_> {
     /// What it launches for each call. Nothing executes, so any size is cheap.
     pub fn ask(&self, options: &[&str], calls: &[Matmul]) -> Vec<(Reply, Vec<Launch>)> {
-        self.0.exchange(["matmul-ask", SONAME], &[options, &["--no-execute"]].concat(), &[], calls)
+        self.ask_with(options, &[], calls)
+    }
+
+    /// The same, with these variables in the environment.
+    pub fn ask_with(
+        &self,
+        options: &[&str],
+        variables: &[(&str, &str)],
+        calls: &[Matmul],
+    ) -> Vec<(Reply, Vec<Launch>)> {
+        self.0.exchange(["matmul-ask", SONAME], &[options, &["--no-execute"]].concat(), variables, calls)
     }
 
     /// Makes each call on the strict emulator, and compares D with an exact reference.

@@ -29,6 +29,14 @@ pub fn is_helper(kernel: &str) -> bool {
     words.next() == Some("Cijk") && words.next().is_some_and(|letter| letter.len() == 1)
 }
 
+impl Launch {
+    /// Whether it has these arguments, but for the bytes in which the two differ.
+    pub fn has_arguments(&self, plain: &[u8], noisy: &[u8]) -> bool {
+        let agrees = |((found, plain), noisy): ((&u8, &u8), &u8)| found == plain || plain != noisy;
+        self.arguments.len() == plain.len() && self.arguments.iter().zip(plain).zip(noisy).all(agrees)
+    }
+}
+
 /// What came of one [`Gemm`].
 #[derive(Debug)]
 pub struct Call {
@@ -143,6 +151,6 @@ enum Line {
 }
 
 /// Cargo puts this package's binaries one folder above its tests.
-pub(crate) fn driver() -> PathBuf {
+pub fn driver() -> PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().with_file_name("gemm-driver")
 }

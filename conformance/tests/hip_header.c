@@ -1,6 +1,8 @@
 /* Checks the emulated runtime's struct layouts and enum values against HIP's own header. It runs on gfx1103, as an APU. */
 #include <assert.h>
 #include <hip/hip_runtime_api.h>
+#include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 
 #define FACT(field, attribute, expected) \
@@ -89,7 +91,22 @@ static void errors(void) {
     NAMED(hipErrorStreamCaptureUnsupported);
 }
 
+/* The numbers and the layout by which Taut uses the real runtime. The layout is printed as Rust prints it. */
+static void as_a_client(void) {
+    assert(hipErrorOutOfMemory == 2 && hipErrorNotFound == 500 && hipErrorIllegalAddress == 700);
+    assert(hipErrorLaunchTimeOut == 702 && hipErrorAssert == 710 && hipErrorLaunchFailure == 719);
+    assert(hipMemcpyHostToDevice == 1 && hipMemcpyDeviceToHost == 2 && hipMemcpyDeviceToDevice == 3);
+    assert((size_t)HIP_LAUNCH_PARAM_BUFFER_POINTER == 1 && (size_t)HIP_LAUNCH_PARAM_BUFFER_SIZE == 2);
+    assert((size_t)HIP_LAUNCH_PARAM_END == 3 && HIP_VERSION / 10000000 == HIP_VERSION_MAJOR);
+#define AT(field) offsetof(hipDeviceProp_t, field)
+    printf("PropertiesLayout { bytes: %zu, name: %zu, total_global_mem: %zu, multi_processor_count: %zu, "
+           "gcn_arch_name: %zu, direct_managed_mem_access_from_host: %zu }",
+           sizeof(hipDeviceProp_t), AT(name), AT(totalGlobalMem), AT(multiProcessorCount), AT(gcnArchName),
+           AT(directManagedMemAccessFromHost));
+}
+
 int main(void) {
+    as_a_client();
     properties();
 #if HIP_VERSION_MAJOR >= 6
     pointers();

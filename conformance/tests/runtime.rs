@@ -1,9 +1,10 @@
-//! Our HIP runtime against HIP's header and AMD's programs.
+//! Our HIP runtime, and our use of the real one, against HIP's header and AMD's programs.
 
 use std::path::Path;
 use std::process::Command;
 
 use taut_conformance::{Release, Rocblas, Sysroot, built_in_library, output_of, taut};
+use taut_device::PropertiesLayout;
 use taut_isa::Target;
 use tempfile::TempDir;
 
@@ -25,8 +26,20 @@ fn layouts_and_numbers_are_those_of_the_header() {
         output_of(cc.arg(sysroot.root().join("usr/lib/x86_64-linux-gnu").join(soname)));
 
         let output = taut().args(["run", "--arch", "gfx1103", "--apu", "--"]).arg(&program).output().unwrap();
+        let ours = if release == Release::Rocm55 { PropertiesLayout::HIP_5 } else { PropertiesLayout::HIP_6 };
+        assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{ours:?}"), "{release:?}");
         assert_eq!((&*String::from_utf8_lossy(&output.stderr), output.status.code()), ("", Some(0)), "{release:?}");
     }
+}
+
+#[test]
+fn under_the_real_runtime_with_no_gpu_taut_says_so_in_one_line() {
+    let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "runtime") else { return };
+    let mut bench = Command::new(sysroot.launcher());
+    let output =
+        bench.arg(taut().get_program()).args(["bench", "any"]).env("ROCR_VISIBLE_DEVICES", "-1").output().unwrap();
+    let line = "error: no AMD GPU can be used: HIP finds none (hipGetDeviceCount gave hipErrorNoDevice); `taut doctor` may tell why\n";
+    assert_eq!((&*String::from_utf8_lossy(&output.stderr), output.status.code()), (line, Some(2)));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::error::Error;
+use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
@@ -29,9 +30,20 @@ impl GpuOptions {
         let program = env::current_exe()
             .map_err(|error| taut_device::Error::NoGpu(format!("Taut cannot find itself: {error}")))?;
         let mut command = Command::new(program);
-        command.args([SERVER, &self.gpu.to_string()]);
+        command.args(loader_arguments()).args([SERVER, &self.gpu.to_string()]);
         Ok(Box::new(Isolated::start(command, self.time_limit)?))
     }
+}
+
+/// Started through `ld.so`, as from a sysroot, this process's executable is that loader. These lead it to Taut again.
+fn loader_arguments() -> Vec<OsString> {
+    #[cfg(target_os = "linux")]
+    if let Ok(line) = std::fs::read("/proc/self/cmdline") {
+        let words: Vec<_> = line.split(|&byte| byte == 0).skip(1).collect();
+        let before_our_own = words.iter().take(words.len().saturating_sub(env::args_os().len()));
+        return before_our_own.map(|word| std::os::unix::ffi::OsStringExt::from_vec(word.to_vec())).collect();
+    }
+    Vec::new()
 }
 
 pub fn serve(ordinal: u32) -> Outcome {

@@ -1,5 +1,6 @@
 //! The few functions of rocBLAS and HIP that the driver calls, as `rocblas.h` and `hip_runtime_api.h` declare them.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int};
 use std::time::{Duration, Instant};
 
@@ -51,6 +52,8 @@ pub struct Host {
     library: Library,
     handle: Address,
     default_atomics: c_int,
+    /// In making the handle, and in GEMMs.
+    pub spent: Cell<Duration>,
 }
 
 impl Host {
@@ -58,11 +61,11 @@ impl Host {
         let (mut handle, mut default_atomics) = (0, 0);
         // SAFETY: the library is rocBLAS, and these calls only write through the pointers given.
         unsafe {
-            let library = Library::new(soname)?;
+            let (library, start) = (Library::new(soname)?, Instant::now());
             assert_eq!(call!(library, rocblas_create_handle(&mut handle => *mut Address) -> c_int), 0);
             let mode = &raw mut default_atomics;
             assert_eq!(call!(library, rocblas_get_atomics_mode(handle => Address, mode => *mut c_int) -> c_int), 0);
-            Ok(Self { library, handle, default_atomics })
+            Ok(Self { library, handle, default_atomics, spent: start.elapsed().into() })
         }
     }
 
@@ -116,6 +119,7 @@ impl Host {
                 true => ("rocblas_gemm_strided_batched_ex3", COMPUTE_IN_F32),
                 false => ("rocblas_gemm_strided_batched_ex", datatype(scalar)),
             };
+            let start = Instant::now();
             let status = match gemm.problem.batching {
                 Batching::Strided => call!(library, [strided](
                     handle => Address, op_a => c_int, op_b => c_int, m => c_int, n => c_int, k => c_int,
@@ -138,6 +142,7 @@ impl Host {
                     batch => c_int, datatype(scalar) => c_int, algorithm => Algorithm, index => SolutionIndex, flags => Flags,
                 ) -> c_int),
             };
+            self.spent.update(|spent| spent + start.elapsed());
             CStr::from_ptr(call!(library, rocblas_status_to_string(status => c_int) -> *const c_char))
         };
         name.to_string_lossy().trim_start_matches("rocblas_status_").to_owned()

@@ -1,23 +1,26 @@
 //! Makes one rocBLAS call for each [`Gemm`] on standard input, and prints a [`Reply`] for each.
 //!
-//!     gemm-driver ask|compute|initialize SONAME
+//!     gemm-driver ask|compute|initialize|time SONAME
 //!
 //! `ask` passes operands that are far too small, for a runtime that executes nothing. `compute` fills them with
 //! small integers, so that the right result is the same in any order of summing, and compares every byte.
 //! `initialize` makes no such call, and prints the seconds that `rocblas_initialize` takes.
 //! `matmul-ask`, `matmul-compute` and `matmul-first` do the like with hipBLASLt, and take a [`Matmul`] on each line.
+//! `time` and `matmul-time` ask, and print only the [`Costs`] of the calls.
 
 mod host;
 mod matmul;
 mod matrices;
 mod reference;
 
+use std::cell::Cell;
 use std::error::Error;
 use std::io::{self, BufRead};
+use std::time::Duration;
 
 use rand::{SeedableRng, rngs::SmallRng};
 use serde::de::DeserializeOwned;
-use taut_conformance::{Gemm, Matmul, Reply};
+use taut_conformance::{Costs, Gemm, Matmul, Reply};
 
 use host::{Host, Operand};
 use matrices::Shape;
@@ -32,6 +35,14 @@ fn main() -> Result<(), Box<dyn Error>> {
             println!("{}", host::time_initialize(soname)?.as_secs_f64());
             return Ok(());
         }
+        [mode, soname] if mode == "time" => {
+            let host = Host::open(soname)?;
+            return time(&host.spent, |gemm| ask(&host, &gemm));
+        }
+        [mode, soname] if mode == "matmul-time" => {
+            let host = matmul::Host::open(soname)?;
+            return time(&host.spent, |call| host.ask(&call));
+        }
         [mode, soname] if mode == "matmul-first" => {
             println!("{}", matmul::Host::time_first_call(soname)?.as_secs_f64());
             return Ok(());
@@ -40,7 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let host = matmul::Host::open(soname)?;
             return serve(|call: Matmul| if mode == "matmul-ask" { host.ask(&call) } else { host.compute(&call) });
         }
-        _ => return Err("usage: gemm-driver ask|compute|initialize SONAME".into()),
+        _ => return Err("usage: gemm-driver ask|compute|initialize|time SONAME".into()),
     };
     let host = Host::open(soname)?;
     serve(|gemm| answer(&host, &gemm))
@@ -50,6 +61,21 @@ fn serve<T: DeserializeOwned>(answer: impl Fn(T) -> Reply) -> Result<(), Box<dyn
     for line in io::stdin().lock().lines() {
         println!("{}", serde_json::to_string(&answer(serde_json::from_str(&line?)?))?);
     }
+    Ok(())
+}
+
+/// The first call is charged with the making of the handle.
+fn time<T: DeserializeOwned>(spent: &Cell<Duration>, answer: impl Fn(T) -> Reply) -> Result<(), Box<dyn Error>> {
+    let calls: Vec<T> = io::stdin()
+        .lock()
+        .lines()
+        .map(|line| Ok(serde_json::from_str(&line?)?))
+        .collect::<Result<_, Box<dyn Error>>>()?;
+    let costs = Costs::of(calls, |call| {
+        assert_eq!(answer(call).status, "success");
+        spent.take()
+    });
+    println!("{}", serde_json::to_string(&costs)?);
     Ok(())
 }
 

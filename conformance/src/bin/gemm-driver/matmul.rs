@@ -1,5 +1,6 @@
 //! The same for hipBLASLt, as `hipblaslt.h` declares it.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::time::{Duration, Instant};
 
@@ -42,6 +43,8 @@ fn shapes(&Matmul { sizes: [m, n, k, _], transposes: [a, b], .. }: &Matmul) -> [
 pub struct Host {
     library: Library,
     handle: Address,
+    /// In making the handle, and in choosing and launching.
+    pub spent: Cell<Duration>,
 }
 
 impl Host {
@@ -59,10 +62,10 @@ impl Host {
     }
 
     fn new(library: Library) -> Self {
-        let mut handle = 0;
+        let (mut handle, start) = (0, Instant::now());
         // SAFETY: it only writes through the pointer.
         assert_eq!(unsafe { call!(library, hipblasLtCreate(&mut handle => *mut Address) -> c_int) }, 0);
-        Self { library, handle }
+        Self { library, handle, spent: start.elapsed().into() }
     }
 
     pub fn ask(&self, call: &Matmul) -> Reply {
@@ -182,6 +185,7 @@ impl Host {
         unsafe {
             assert_eq!(call!(library, hipblasLtMatmulPreferenceCreate(&mut preference => *mut Address) -> c_int), 0);
             self.set("MatmulPreference", preference, 1, call.workspace_limit);
+            let start = Instant::now();
             call!(library, hipblasLtMatmulAlgoGetHeuristic(
                 handle => Address, description => Address, of_a => Address, of_b => Address, of_d => Address, of_d => Address,
                 preference => Address, 1 => c_int, &mut choice => *mut Choice, &mut count => *mut c_int,
@@ -189,12 +193,14 @@ impl Host {
             if count == 0 {
                 return "no_algorithm".into();
             }
-            let bytes = choice[WORKSPACE_OF_CHOICE] as usize;
+            let (choosing, bytes) = (start.elapsed(), choice[WORKSPACE_OF_CHOICE] as usize);
+            let (workspace, start) = (self.allocate(bytes), Instant::now());
             let status = call!(library, hipblasLtMatmul(
                 handle => Address, description => Address, alpha.as_ptr() => *const u8, a => Address, of_a => Address,
                 b => Address, of_b => Address, beta.as_ptr() => *const u8, c => Address, of_d => Address, d => Address,
-                of_d => Address, &choice => *const Choice, self.allocate(bytes) => Address, bytes => usize, 0 => Address,
+                of_d => Address, &choice => *const Choice, workspace => Address, bytes => usize, 0 => Address,
             ) -> c_int);
+            self.spent.update(|spent| spent + choosing + start.elapsed());
             if status == 0 { "success".into() } else { format!("status {status}") }
         }
     }

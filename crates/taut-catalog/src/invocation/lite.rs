@@ -139,9 +139,10 @@ impl<'a> Host<'a> {
 
     pub fn invocations(self, call: &Call) -> Result<Vec<Invocation>, Unlaunchable> {
         let (ways, [x, y, z]) = (self.ways(call), self.tiles(call));
+        let sums_itself = self.mapping.global_accumulation == IN_ONE_KERNEL;
         if self.signature.grouped_gemm {
             return Err(Unlaunchable::Unsupported("groupedGemm"));
-        } else if ways > 1 && (!self.mapping.has_slices() || self.signature.use_gradient) {
+        } else if ways > 1 && (!self.mapping.has_slices() && !sums_itself || self.signature.use_gradient) {
             return Err(Unlaunchable::Unsupported("globalSplitU, and no slices or a gradient"));
         }
         let groups = [x, y.wrapping_mul(ways), z];
@@ -150,7 +151,7 @@ impl<'a> Host<'a> {
         let mut buffer = self.header(1, groups[0], call);
         self.record(&mut buffer, call);
         let sums_rows = self.sums_rows(call).then(|| self.row_sums(call));
-        Ok([Some(self.main(groups, buffer)), (ways > 1).then(|| self.finish(call)), sums_rows]
+        Ok([Some(self.main(groups, buffer)), (ways > 1 && !sums_itself).then(|| self.finish(call)), sums_rows]
             .into_iter()
             .flatten()
             .collect())
@@ -284,7 +285,7 @@ impl<'a> Host<'a> {
         buffer.strides(&[extras.e, call.d, workspace(call), call.c][1 - has_e..]);
         buffer.words(&[extras.bias.stride as u32][..has_bias.into()]);
         buffer.words(&[m, n, batch, self.ways(call)]);
-        if [signature.use_bias, signature.use_scale_alpha_vec].contains(&Along::Either) {
+        if signature.use_bias == Along::Either || signature.use_scale_alpha_vec.is_some() {
             buffer.words(&[extras.vectors_along_columns.into()]);
         }
         let widest = if call.outputs() <= 2048 {

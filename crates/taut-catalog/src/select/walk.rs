@@ -100,9 +100,7 @@ impl<'a> Walk<'a, '_> {
         properties: &[Property],
         distance: Distance,
     ) -> Found<'a, S> {
-        let (call, copies) =
-            (&self.query.call, if distance == Distance::Range && properties.len() == 4 { 2 } else { 1 });
-        let key: Key = properties.iter().flat_map(|property| std::iter::repeat_n(property.of(call), copies)).collect();
+        let key: Key = properties.iter().map(|property| property.of(&self.query.call)).collect();
         if !table.suits(distance, key.len()) {
             return Err(SelectError::Keys(distance));
         }

@@ -128,10 +128,7 @@ impl<'a> Reader<'a> {
     /// What a shape cannot say of a table's rows.
     fn table(&mut self, node: &Value) {
         let properties = node["properties"].list().len();
-        // A row for a range has two numbers for each property.
-        let width = if node["distance"].text() == Some("Range") { 2 * properties } else { properties };
-        let fits =
-            |key: &[Value]| [properties, width].contains(&key.len()) && key.iter().all(|size| size.integer().is_some());
+        let fits = |key: &[Value]| key.len() == properties && key.iter().all(|size| size.integer().is_some());
         let leads_on =
             |row: &Value| row["index"].integer().is_some_and(|index| index != -1) || row.get("value").is_some();
         if properties == 0 {

@@ -1,47 +1,13 @@
-//! `taut analyze`, run as a user runs it. That it picks what the real rocBLAS picks is tested in `conformance`.
-
-use std::fs;
-use std::process::Command;
+//! `taut analyze`. That it picks what the real rocBLAS picks is tested in `conformance`.
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-/// Three small solutions, for hpa NN on gfx1100 alone.
-const LOGIC: &str = include_str!("../../taut-logic/tests/list.yaml");
-
-/// A working directory, with the built-in library for gfx1100 in `ours` and a library of that logic in `few`.
-struct Sandbox(TempDir);
+use crate::{LOGIC, Sandbox};
 
 impl Sandbox {
-    fn new() -> Self {
-        let sandbox = Self(TempDir::new().unwrap());
-        sandbox.write("logic.yaml", LOGIC);
-        for build in ["build --arch gfx1100 -o ours", "build logic.yaml --arch gfx1100 -o few"] {
-            assert_eq!(sandbox.run(build).0, 0);
-        }
-        sandbox
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    /// The status, and all that it printed.
-    fn run(&self, arguments: &str) -> (i32, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_taut"));
-        let output = command.current_dir(&self.0).args(arguments.split(' ')).output().unwrap();
-        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-    }
-
     #[track_caller]
     fn target(&self, arguments: &str) -> Value {
-        let (status, text) = self.run(&format!("analyze {arguments} --json"));
-        assert_eq!(status, 0, "{text}");
-        serde_json::from_str::<Value>(&text).unwrap()["targets"][0].take()
+        self.json(&format!("analyze {arguments}"))["targets"][0].take()
     }
 }
 
@@ -118,7 +84,7 @@ fn unusable_input_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("bad.csv", "m,n,k\n1,2,many\n");
     sandbox.write("ours/TensileLibrary_SSS_NN_gfx1100.co", "text");
-    fs::remove_file(sandbox.0.path().join("ours/TensileLibrary_SSS_TN_gfx1100.dat")).unwrap();
+    std::fs::remove_file(sandbox.path("ours/TensileLibrary_SSS_TN_gfx1100.dat")).unwrap();
     for (arguments, cause) in [
         ("ours --problems bad.csv", "bad.csv: line 2: k is \"many\""),
         ("ours --size 8x8x8", "TensileLibrary_SSS_NN_gfx1100.co: "),

@@ -1,13 +1,14 @@
 //! We pick from a catalog the solution that the real rocBLAS launches, and know when it runs gemv instead.
 
+mod lite;
+
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
-use taut_catalog::{Dimension, Launch, Predicate, ProblemType, Query, Solution, SolutionIndex};
+use taut_catalog::{Dimension, Invocation, Launch, Predicate, ProblemType, Query, Solution, SolutionIndex};
 use taut_conformance::{Gemm, Release, Rocblas, Sysroot, built_in_library, full_sweep, hollow_library, sample};
 use taut_isa::Target;
 use taut_library::{Library, Selector};
@@ -23,31 +24,37 @@ fn draw(rng: &mut SmallRng, problem: ProblemType) -> Gemm {
     Gemm { batch: *[1, 1, 1, 3, 64].choose(rng).unwrap(), atomics: Some(rng.random()), ..gemm }
 }
 
-/// The names and grids of the launches that we foresee for each call. There are none if the catalog is not asked.
-fn foresee(library: &Path, target: &Target, gemms: &[Gemm], has_gemv: bool) -> Vec<Vec<(String, [u32; 3])>> {
-    let selector = Selector::new(Library::open(library).unwrap().folder(target.name)).unwrap();
+/// The launches that we foresee for each call, with `noise` for what a test cannot know. There are none if the catalog is
+/// not asked.
+fn foresee(selector: &Selector, target: &Target, gemms: &[Gemm], has_gemv: bool, noise: u64) -> Vec<Vec<Invocation>> {
     let launches = |gemm: &Gemm| {
         let call = gemm.call(target, 0);
-        let query = Query::new(call, target.name);
-        let pick = selector.select(&query, None).unwrap().filter(|_| !(has_gemv && call.goes_to_gemv(target.name)));
-        let launches = pick.into_iter().flat_map(|pick| pick.solution.invocations(&call).unwrap());
-        launches.map(|launch| (launch.kernel, launch.groups)).collect()
+        let pick = selector.select(&Query::new(call, target.name), None).unwrap();
+        let pick = pick.filter(|_| !(has_gemv && call.goes_to_gemv(target.name)));
+        pick.into_iter().flat_map(|pick| pick.solution.invocations(&gemm.call(target, noise)).unwrap()).collect()
     };
     gemms.iter().map(launches).collect()
 }
 
-/// Returns how many distinct kernels came first in a call.
+/// By name, grid and arguments. Returns how many distinct kernels came first in a call.
 fn assert_same_launches(release: Release, rocblas: Rocblas, gemms: &[Gemm]) -> usize {
-    let foreseen = foresee(rocblas.library, rocblas.target, gemms, release == Release::Rocm72);
-    let differences = rocblas.ask(gemms).into_iter().zip(&foreseen).filter_map(|(call, foreseen)| {
-        let made = call.launches.into_iter().filter(|launch| !launch.kernel.contains("rocblas_"));
-        let made: Vec<_> = made.map(|launch| (launch.kernel, launch.grid)).collect();
-        (made != *foreseen).then(|| format!("{}\n  rocBLAS: {made:?}\n  Taut: {foreseen:?}", call.gemm))
-    });
+    let selector = Selector::new(Library::open(rocblas.library).unwrap().folder(rocblas.target.name)).unwrap();
+    let [foreseen, noisy] =
+        [0, u64::MAX].map(|noise| foresee(&selector, rocblas.target, gemms, release == Release::Rocm72, noise));
+    let differences =
+        rocblas.ask(gemms).into_iter().zip(&foreseen).zip(&noisy).filter_map(|((call, foreseen), noisy)| {
+            let made: Vec<_> = call.launches.iter().filter(|launch| !launch.kernel.contains("rocblas_")).collect();
+            let is_same = made.len() == foreseen.len()
+                && made.iter().zip(foreseen).zip(noisy).all(|((made, plain), noisy)| {
+                    (&made.kernel, made.grid) == (&plain.kernel, plain.groups)
+                        && made.has_arguments(&plain.arguments, &noisy.arguments)
+                });
+            (!is_same).then(|| format!("{}\n  rocBLAS: {made:?}\n  Taut: {foreseen:?}", call.gemm))
+        });
     let differences: Vec<_> = differences.collect();
     let (count, first) = (differences.len(), differences[..differences.len().min(5)].join("\n"));
     assert!(count == 0, "{release:?} on {}: {count} of {} differ:\n{first}", rocblas.target.name, gemms.len());
-    foreseen.iter().flat_map(|launches| launches.first()).map(|(kernel, _)| kernel).collect::<BTreeSet<_>>().len()
+    foreseen.iter().flat_map(|launches| launches.first()).map(|first| &first.kernel).collect::<BTreeSet<_>>().len()
 }
 
 fn random_calls(seed: u64) -> Vec<Gemm> {

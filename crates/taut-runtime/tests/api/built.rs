@@ -1,0 +1,13 @@
+//! Libraries for the tests to open.
+
+use taut_build::{Plan, Settings};
+use taut_library::{Destination, Kind, Layout};
+use tempfile::TempDir;
+
+/// A host's built-in one, in a folder for its target.
+pub fn library(host: Kind, target: &str) -> TempDir {
+    let (folder, id) = (TempDir::new().unwrap(), target.parse::<taut_isa::TargetId>().unwrap());
+    let plan = Plan::new(Settings::built_in(host, id.target, Default::default()), &()).unwrap();
+    plan.write(&Destination::new(folder.path(), Layout::PerArch, false).unwrap(), &()).unwrap();
+    folder
+}

@@ -57,14 +57,16 @@ impl Predicate {
 
     /// Its truth, given that of each part that is no logical operator or constant.
     pub(crate) fn combine(&self, test: &impl Fn(&Self) -> bool) -> bool {
-        match self {
+        // Most are one long conjunction, and a call for each part would cost more than its test.
+        let parts = if let Self::And { value } = self { value } else { std::slice::from_ref(self) };
+        parts.iter().all(|part| match part {
             Self::True => true,
             Self::False => false,
-            Self::And { value } => value.iter().all(|part| part.combine(test)),
+            Self::And { .. } => part.combine(test),
             Self::Or { value } => value.iter().any(|part| part.combine(test)),
             Self::Not { value } => !value.combine(test),
-            _ => test(self),
-        }
+            _ => test(part),
+        })
     }
 
     /// The first of its conditions that is false by `holds`, or else itself.

@@ -69,7 +69,12 @@ impl Table {
     }
 
     pub(crate) fn in_host_order(mut entries: Vec<Entry>) -> Self {
-        entries.sort_by(Entry::host_order);
+        // As Tensile writes a table, only the speeds are out of order. To sort it whole would take as much memory again.
+        if entries.is_sorted_by(|a, b| a.key <= b.key) {
+            entries.chunk_by_mut(|a, b| a.key == b.key).for_each(|alike| alike.sort_by(Entry::host_order));
+        } else {
+            entries.sort_by(Entry::host_order);
+        }
         Self::new(entries)
     }
 }

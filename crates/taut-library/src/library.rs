@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use taut_object::processor_of;
+
 use crate::names::file_name;
 use crate::words::shown;
 use crate::{Folder, Kind, Layout, architectures_in};
@@ -31,12 +33,24 @@ pub struct Library {
 impl Library {
     /// Takes any folder that can be listed, even one with no library in it.
     pub fn open(root: &Path) -> Result<Self, OpenError> {
+        Self::with_names(root, "")
+    }
+
+    /// What [`Library::choose`] gives for one target. It is quicker, as it passes over the files of all others.
+    pub fn folder_in(root: &Path, target: &str) -> Result<Folder, OpenError> {
+        let choose = |library: Self| Ok(library.choose(Some(&[target.into()]))?.remove(0));
+        // Only the whole folder tells what there is in the target's place.
+        choose(Self::with_names(root, processor_of(target))?).or_else(|_: OpenError| choose(Self::open(root)?))
+    }
+
+    /// Of the names in the root that tell a GPU, it takes those that hold `part`.
+    fn with_names(root: &Path, part: &str) -> Result<Self, OpenError> {
         let (mut files, mut targets) = (Vec::new(), BTreeSet::new());
-        for (entry, is_folder) in list(root)? {
+        for (entry, is_folder) in list(root, |name| name.contains(part) || !name.contains("gfx"))? {
             if !is_folder {
                 files.push(entry);
             } else if file_name(&entry).starts_with("gfx") {
-                let inner = list(&root.join(&entry))?.into_iter().filter(|&(_, is_folder)| !is_folder);
+                let inner = list(&root.join(&entry), |_| true)?.into_iter().filter(|&(_, is_folder)| !is_folder);
                 files.extend(inner.map(|(name, _)| entry.join(name)));
                 targets.extend(architectures_in(&file_name(&entry)).map(String::from));
             }
@@ -98,12 +112,14 @@ impl Library {
 }
 
 /// The names in order, each with whether it is a folder or leads to one.
-fn list(folder: &Path) -> Result<Vec<(PathBuf, bool)>, OpenError> {
-    let describe = |entry: fs::DirEntry| {
-        let kind = entry.file_type()?;
-        Ok((PathBuf::from(entry.file_name()), kind.is_dir() || kind.is_symlink() && entry.path().is_dir()))
+fn list(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(PathBuf, bool)>, OpenError> {
+    let describe = |entry: io::Result<fs::DirEntry>| {
+        let entry = entry?;
+        let (name, kind) = (entry.file_name(), entry.file_type()?);
+        let is_folder = || kind.is_dir() || kind.is_symlink() && entry.path().is_dir();
+        Ok(name.to_str().is_none_or(&is_wanted).then(|| (PathBuf::from(name), is_folder())))
     };
-    let names = fs::read_dir(folder).and_then(|entries| entries.map(|entry| describe(entry?)).collect());
+    let names = fs::read_dir(folder).and_then(|all| all.filter_map(|entry| describe(entry).transpose()).collect());
     let mut names: Vec<_> = names.map_err(|source| OpenError::Folder { folder: folder.to_owned(), source })?;
     names.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
     Ok(names)

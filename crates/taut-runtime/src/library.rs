@@ -60,13 +60,11 @@ impl Library {
     pub fn open(folder: impl AsRef<Path>, gpu: &Gpu) -> Result<Self> {
         // Files are opened later too, when the current folder may be another.
         let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().into());
-        let wanted = std::slice::from_ref(&gpu.target);
-        let mut folders =
-            taut_library::Library::open(&folder).and_then(|all| all.choose(Some(wanted))).map_err(failed)?;
-        Ok(Self { selector: Selector::new(folders.remove(0)).map_err(failed)?, gpu: gpu.clone(), life: Arc::default() })
+        let folder = taut_library::Library::folder_in(&folder, &gpu.target).map_err(failed)?;
+        Ok(Self { selector: Selector::new(folder).map_err(failed)?, gpu: gpu.clone(), life: Arc::default() })
     }
 
-    /// Picks the kernel that the library's own host would. It takes about a microsecond, so there is no need to keep it.
+    /// Picks the kernel that the library's own host would. It takes microseconds, so there is no need to keep it.
     pub fn select(&self, gemm: &Gemm) -> Result<Selection<'_>> {
         let query = gemm.query(self.selector.folder().kind(), &self.gpu)?;
         let pick = self.selector.select(&query.with_results(), None).map_err(failed)?;

@@ -18,21 +18,15 @@ struct Point {
     entries: Range<u32>,
 }
 
-/// Where a node parts its points: those before its middle lie at or below `low`, and the rest at or above `high`.
-#[derive(Clone, Copy, Debug, Default)]
-struct Cut {
-    axis: usize,
-    low: f64,
-    high: f64,
-}
+/// The least and the most along each axis.
+type Bounds = [Place; 2];
 
 #[derive(Clone, Debug)]
 pub struct Space {
+    /// A node's first half comes before its second.
     points: Vec<Point>,
-    /// The root is 1, and the halves of `n` are `2 n` and `2 n + 1`.
-    cuts: Vec<Cut>,
-    /// The least and the most along each axis.
-    bounds: [[f64; 2]; 3],
+    /// Of each node's points. The root is 1, and the halves of `n` are `2 n` and `2 n + 1`.
+    bounds: Vec<Bounds>,
 }
 
 impl Space {
@@ -45,9 +39,9 @@ impl Space {
             Point { place: [0, 1, 2].map(|axis| alike[0].key[axis] as f64), entries: start..end }
         };
         let mut points: Vec<_> = entries.chunk_by(|a, b| a.key == b.key).map(point).collect();
-        let mut cuts = vec![Cut::default(); points.len().div_ceil(LEAF_POINTS).next_power_of_two()];
-        part(&mut points, &mut cuts, 1);
-        Self { bounds: bounds(&points), points, cuts }
+        let mut bounds = vec![Bounds::default(); 2 * points.len().div_ceil(LEAF_POINTS).next_power_of_two()];
+        part(&mut points, &mut bounds, 1);
+        Self { points, bounds }
     }
 
     /// The positions, in rising order, of the entries at the least distance at which `serves` holds of any.
@@ -56,21 +50,20 @@ impl Space {
         place: Place,
         serves: impl FnMut(Range<usize>) -> Result<bool, E>,
     ) -> Result<SmallVec<[usize; 8]>, E> {
-        let mut search = Search { cuts: &self.cuts, place, serves, least: f64::MAX, found: SmallVec::new() };
-        let gap = |axis: usize| (self.bounds[axis][0] - place[axis]).max(place[axis] - self.bounds[axis][1]).max(0.0);
-        search.visit(&self.points, 1, [0, 1, 2].map(gap))?;
+        let mut search = Search { bounds: &self.bounds, place, serves, least: f64::MAX, found: SmallVec::new() };
+        search.visit(&self.points, 1)?;
         search.found.sort_unstable();
         Ok(search.found)
     }
 }
 
-fn bounds(points: &[Point]) -> [[f64; 2]; 3] {
-    let widen = |[least, most]: [f64; 2], size: f64| [least.min(size), most.max(size)];
-    [0, 1, 2].map(|axis| points.iter().map(|point| point.place[axis]).fold([f64::MAX, f64::MIN], widen))
+fn joined([least, most]: Bounds, [low, high]: Bounds) -> Bounds {
+    [[0, 1, 2].map(|axis| least[axis].min(low[axis])), [0, 1, 2].map(|axis| most[axis].max(high[axis]))]
 }
 
-fn part(points: &mut [Point], cuts: &mut [Cut], node: usize) {
+fn part(points: &mut [Point], bounds: &mut [Bounds], node: usize) {
     if points.len() <= LEAF_POINTS {
+        bounds[node] = points.iter().map(|point| [point.place; 2]).reduce(joined).unwrap_or_default();
         return;
     }
     // A few huge sizes would make one axis the widest at every level, so the spread is that of a sample's middle half.
@@ -80,16 +73,16 @@ fn part(points: &mut [Point], cuts: &mut [Cut], node: usize) {
         (sample[5].abs_diff(sample[2]), sample[7].abs_diff(sample[0]))
     };
     let (axis, middle) = ((0..3).max_by_key(|&axis| spread(axis)).unwrap_or(0), points.len() / 2);
-    points.select_nth_unstable_by(middle, |a, b| a.place[axis].total_cmp(&b.place[axis]));
+    // The bits of floats that are not negative sort as the floats do. Any others only make the search slower.
+    points.select_nth_unstable_by_key(middle, |point| point.place[axis].to_bits());
     let (below, above) = points.split_at_mut(middle);
-    let low = below.iter().map(|point| point.place[axis]).fold(f64::MIN, f64::max);
-    cuts[node] = Cut { axis, low, high: above[0].place[axis] };
-    part(below, cuts, 2 * node);
-    part(above, cuts, 2 * node + 1);
+    part(below, bounds, 2 * node);
+    part(above, bounds, 2 * node + 1);
+    bounds[node] = joined(bounds[2 * node], bounds[2 * node + 1]);
 }
 
 struct Search<'a, F> {
-    cuts: &'a [Cut],
+    bounds: &'a [Bounds],
     place: Place,
     serves: F,
     least: f64,
@@ -97,23 +90,26 @@ struct Search<'a, F> {
 }
 
 impl<E, F: FnMut(Range<usize>) -> Result<bool, E>> Search<'_, F> {
-    /// Along each axis, none of the points is nearer than its gap.
-    fn visit(&mut self, points: &[Point], node: usize, gaps: Place) -> Result<(), E> {
-        if squared(gaps) > self.least {
-            return Ok(());
-        } else if points.len() <= LEAF_POINTS {
+    fn visit(&mut self, points: &[Point], node: usize) -> Result<(), E> {
+        if points.len() <= LEAF_POINTS {
             return self.measure(points);
         }
-        let (Cut { axis, low, high }, (below, above)) = (self.cuts[node], points.split_at(points.len() / 2));
-        let mut halves = [(below, 2 * node, self.place[axis] - low), (above, 2 * node + 1, high - self.place[axis])];
-        if halves[0].2 > halves[1].2 {
-            halves.reverse();
+        let (below, above) = points.split_at(points.len() / 2);
+        let halves = [(below, 2 * node), (above, 2 * node + 1)].map(|(points, node)| (points, node, self.gap(node)));
+        let nearer = usize::from(halves[0].2 > halves[1].2);
+        for (points, node, gap) in [halves[nearer], halves[1 - nearer]] {
+            if gap <= self.least {
+                self.visit(points, node)?;
+            }
         }
-        halves.into_iter().try_for_each(|(points, node, gap)| {
-            let mut gaps = gaps;
-            gaps[axis] = gaps[axis].max(gap);
-            self.visit(points, node, gaps)
-        })
+        Ok(())
+    }
+
+    /// None of the node's points is nearer.
+    fn gap(&self, node: usize) -> f64 {
+        let ([least, most], greater) = (self.bounds[node], |a: f64, b: f64| if a > b { a } else { b });
+        let along = |axis: usize| greater(greater(least[axis] - self.place[axis], self.place[axis] - most[axis]), 0.0);
+        squared([along(0), along(1), along(2)])
     }
 
     /// Nearest first, since to ask `serves` costs more than to measure.

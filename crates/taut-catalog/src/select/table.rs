@@ -40,21 +40,34 @@ impl Table {
             (Distance::GridBased, &[m, n, batch, k]) => grid::enclosing_with_batch(entries, [m, n, batch, k], solve),
             // No scan stops short of the least distance, so one over just the entries at that distance ends alike.
             (Distance::Euclidean, &[m, n, k]) if !as_the_host && entries.len() >= LEAST_INDEXED_ENTRIES => {
+                let (space, place) = (self.space.get_or_init(|| Space::new(entries)), [m, n, k].map(|it| it as f64));
+                // The very nearest nearly always serve, and then no others need be asked.
+                if let Some(found) = self.scan_only(&space.nearest(place, |_| Ok(true))?, key, &mut solve)? {
+                    return Ok(Some(found));
+                }
                 let serves = |alike| {
                     let alike: &[Entry] = &entries[alike];
                     alike.iter().find_map(|entry| solve(entry).transpose()).transpose().map(|found| found.is_some())
                 };
-                let space = self.space.get_or_init(|| Space::new(entries));
-                let nearest = space.nearest([m, n, k].map(|size| size as f64), serves)?;
-                let (below, above) = nearest.split_at(nearest.partition_point(|&at| *entries[at].key < *key));
-                let at = |&position: &usize| &entries[position];
-                scan([&mut above.iter().map(at), &mut below.iter().rev().map(at)], key, distance, solve)
+                self.scan_only(&space.nearest(place, serves)?, key, solve)
             }
             _ => {
                 let (below, above) = entries.split_at(origin());
                 scan([&mut above.iter(), &mut below.iter().rev()], key, distance, solve)
             }
         }
+    }
+
+    /// Of a Euclidean table, over the entries at some rising positions.
+    fn scan_only<'a, T, E>(
+        &'a self,
+        positions: &[usize],
+        key: &[i64],
+        solve: impl FnMut(&'a Entry) -> Result<Option<T>, E>,
+    ) -> Result<Option<T>, E> {
+        let at = |&position: &usize| &self.entries[position];
+        let (below, above) = positions.split_at(positions.partition_point(|position| *at(position).key < *key));
+        scan([&mut above.iter().map(at), &mut below.iter().rev().map(at)], key, Distance::Euclidean, solve)
     }
 }
 

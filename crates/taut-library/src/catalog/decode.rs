@@ -49,11 +49,29 @@ impl<'a> Reader<'a> {
 
     /// Passes over a value and returns its bytes, which [`Value::parse`] is then sure to take.
     pub fn encoded(&mut self) -> Result<&'a [u8], Unreadable> {
-        let start = self.rest;
-        if self.skip(MAX_NESTING)? > MAX_VALUES {
+        Ok(self.encoded_with("")?.0)
+    }
+
+    /// The same, and if the value is a map with `key`, a reader at what lies under that.
+    pub fn encoded_with(&mut self, key: &str) -> Result<(&'a [u8], Option<Self>), Unreadable> {
+        let (start, mut field, mut within) = (self.rest, None, 0);
+        match self.head()? {
+            Head::List(length) => within = self.skip(length, MAX_NESTING - 1)?,
+            Head::Map(length) => {
+                for _ in 0..length {
+                    let mut ahead = self.clone();
+                    if matches!(ahead.head()?, Head::Text(name) if name == key.as_bytes()) {
+                        field = Some(ahead);
+                    }
+                    within += self.skip(2, MAX_NESTING - 1)?;
+                }
+            }
+            _ => {}
+        }
+        if within > MAX_VALUES {
             return Err(Unreadable::TooManyValues);
         }
-        Ok(&start[..start.len() - self.rest.len()])
+        Ok((&start[..start.len() - self.rest.len()], field))
     }
 
     #[inline(always)]
@@ -163,17 +181,21 @@ impl<'a> Reader<'a> {
         Ok(items)
     }
 
-    /// Returns how many values lie within the one passed over.
-    fn skip(&mut self, levels: usize) -> Result<usize, Unreadable> {
+    /// Passes over `count` values. Returns how many those are with all that lies within them.
+    fn skip(&mut self, count: usize, levels: usize) -> Result<usize, Unreadable> {
         let below = levels.checked_sub(1).ok_or(Unreadable::TooDeep)?;
-        let children = match self.head()? {
-            Head::List(length) => length,
-            Head::Map(length) => length.saturating_mul(2),
-            _ => 0,
-        };
-        (0..children).try_fold(0, |within, _| Ok(within + 1 + self.skip(below)?))
+        let mut within = 0;
+        for _ in 0..count {
+            match self.head()? {
+                Head::List(length @ 1..) => within += self.skip(length, below)?,
+                Head::Map(length @ 1..) => within += self.skip(length.saturating_mul(2), below)?,
+                _ => {}
+            }
+        }
+        Ok(count + within)
     }
 
+    #[inline(always)]
     fn take(&mut self, length: usize) -> Result<&'a [u8], Unreadable> {
         self.rest.split_off(..length).ok_or(Unreadable::Truncated)
     }

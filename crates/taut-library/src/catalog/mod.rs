@@ -52,7 +52,10 @@ pub struct Catalog<'a, Tree = Value<'a>> {
 
 /// One well-formed value, left encoded since a catalog may hold tens of thousands.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Solution<'a>(Cow<'a, [u8]>);
+pub struct Solution<'a> {
+    bytes: Cow<'a, [u8]>,
+    index: Option<i128>,
+}
 
 impl<'a> Catalog<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Unreadable> {
@@ -107,7 +110,7 @@ impl Catalog<'_> {
         rmp::encode::write_map_len(&mut bytes, 2 + u32::from(self.version.is_some())).expect(IN_MEMORY);
         bytes.extend(Value::from("solutions").to_bytes());
         rmp::encode::write_array_len(&mut bytes, self.solutions.len() as u32).expect(IN_MEMORY);
-        self.solutions.iter().for_each(|solution| bytes.extend_from_slice(&solution.0));
+        self.solutions.iter().for_each(|solution| bytes.extend_from_slice(&solution.bytes));
         for (key, value) in [("library", &self.tree)].into_iter().chain(self.version.iter().map(|one| ("version", one)))
         {
             bytes.extend(Value::from(key).to_bytes());
@@ -119,9 +122,7 @@ impl Catalog<'_> {
 
 fn read_list<'a>(reader: &mut Reader<'a>) -> Result<Vec<Solution<'a>>, Unreadable> {
     let Head::List(length) = reader.head()? else { return Err(Unreadable::Lacks("list of `solutions`")) };
-    let solutions: Vec<_> = (0..length.min(MAX_VALUES))
-        .map(|_| Ok(Solution(reader.encoded()?.into())))
-        .collect::<Result<_, Unreadable>>()?;
+    let solutions = (0..length.min(MAX_VALUES)).map(|_| Solution::read(reader)).collect::<Result<_, _>>()?;
     if length > MAX_VALUES { Err(Unreadable::TooManyValues) } else { Ok(solutions) }
 }
 
@@ -133,43 +134,40 @@ fn slice_blob<'a>(index: &Value, blob: &'a [u8]) -> Result<Vec<Solution<'a>>, Un
         let [number, offset, length] = triple else { return None };
         let [offset, length] = [offset, length].map(|field| usize::try_from(field.integer()?).ok());
         unclaimed = unclaimed.checked_sub(length?)?;
-        let solution = Solution(Reader::new(blob.get(offset?..)?.get(..length?)?).encoded().ok()?.into());
+        let solution = Solution::read(&mut Reader::new(blob.get(offset?..)?.get(..length?)?)).ok()?;
         (solution.index()? == number.integer()?).then_some(solution)
     };
     index.list().chunks(3).map(slice).collect::<Option<_>>().ok_or(Unreadable::Index)
 }
 
-impl Solution<'_> {
+impl<'a> Solution<'a> {
+    fn read(reader: &mut Reader<'a>) -> Result<Self, Unreadable> {
+        let (bytes, index) = reader.encoded_with("index")?;
+        Ok(Self { bytes: bytes.into(), index: index.and_then(|mut at| at.value().ok()?.integer()) })
+    }
+
     pub(crate) fn bytes(&self) -> &[u8] {
-        &self.0
+        &self.bytes
     }
 
     pub fn value(&self) -> Value<'_> {
-        Value::parse(&self.0).expect("it was well-formed when it was passed over")
+        Value::parse(&self.bytes).expect("it was well-formed when it was passed over")
     }
 
     /// What lies under one key, without building the rest.
     pub fn field(&self, key: &str) -> Option<Value<'_>> {
-        let mut reader = Reader::new(&self.0);
-        let Ok(Head::Map(keys)) = reader.head() else { return None };
-        for _ in 0..keys {
-            if reader.value().ok()?.text() == Some(key) {
-                return reader.value().ok();
-            }
-            reader.encoded().ok()?;
-        }
-        None
+        Reader::new(&self.bytes).encoded_with(key).ok()?.1?.value().ok()
     }
 
     /// The number by which tables, and users, refer to it.
     pub fn index(&self) -> Option<i128> {
-        self.field("index")?.integer()
+        self.index
     }
 }
 
 impl From<&Value<'_>> for Solution<'_> {
     fn from(value: &Value) -> Self {
-        Self(value.to_bytes().into())
+        Self { bytes: value.to_bytes().into(), index: value["index"].integer() }
     }
 }
 

@@ -58,6 +58,8 @@ pub struct Table {
     #[serde(skip)]
     pub(crate) width: Option<usize>,
     #[serde(skip)]
+    pub(crate) was_searched: OnceLock<()>,
+    #[serde(skip)]
     pub(crate) space: OnceLock<Space>,
 }
 
@@ -65,7 +67,7 @@ impl Table {
     fn new(entries: Vec<Entry>) -> Self {
         let first = entries.first().map(|entry| entry.key.len());
         let width = first.filter(|&width| entries.iter().all(|entry| entry.key.len() == width));
-        Self { entries, width, space: OnceLock::new() }
+        Self { entries, width, was_searched: OnceLock::new(), space: OnceLock::new() }
     }
 
     pub(crate) fn in_host_order(mut entries: Vec<Entry>) -> Self {

@@ -30,6 +30,15 @@ impl FileError {
 /// A file's contents. Only the pages that are looked at take memory.
 pub struct Bytes(Mmap);
 
+impl Bytes {
+    /// Gives back the memory of the pages looked at so far.
+    pub(crate) fn release(&self) {
+        // SAFETY: the pages are the file's own and unchanged, so they read the same when they are next looked at.
+        #[cfg(unix)]
+        let _ = unsafe { self.0.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+    }
+}
+
 impl Deref for Bytes {
     type Target = [u8];
 

@@ -69,7 +69,11 @@ impl Opened {
             listed.sort_by_key(|&(index, _)| index);
             let (indices, solutions) =
                 listed.into_iter().map(|(index, place)| (SolutionIndex::from(index), (place, OnceLock::new()))).unzip();
-            Ok(Self { path: path.clone(), tree: Node::from_bytes(tree)?, file, indices, solutions })
+            // Few of the solutions will be looked at again, and the tree's bytes only once.
+            file.release();
+            let tree = Node::from_bytes(tree)?;
+            file.release();
+            Ok(Self { path: path.clone(), tree, file, indices, solutions })
         };
         read().map_err(|cause| FileError::new(&path, cause))
     }

@@ -75,10 +75,7 @@ pub fn bench(
     progress: &dyn Progress,
 ) -> Result<BenchReport, Error> {
     let (about, mut modules, mut rows) = (device.about().clone(), Modules::default(), Vec::new());
-    let open = |folder| {
-        let folder = Library::open(folder)?.choose(Some(std::slice::from_ref(&about.target)))?.remove(0);
-        Ok(Selector::new(folder)?)
-    };
+    let open = |folder| Ok(Selector::new(Library::folder_in(folder, &about.target)?)?);
     let selectors: Vec<_> = folders.iter().copied().map(open).collect::<Result<_, Error>>()?;
     let is_wanted =
         |problem: &&Problem| selectors.iter().all(|one| problem.is_for(one.folder().kind(), about.architecture()));

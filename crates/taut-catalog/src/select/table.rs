@@ -39,7 +39,7 @@ impl Table {
             (Distance::GridBased, &[m, n, k]) => grid::enclosing(entries, [m, n, k], solve),
             (Distance::GridBased, &[m, n, batch, k]) => grid::enclosing_with_batch(entries, [m, n, batch, k], solve),
             // No scan stops short of the least distance, so one over just the entries at that distance ends alike.
-            (Distance::Euclidean, &[m, n, k]) if !as_the_host && entries.len() >= LEAST_INDEXED_ENTRIES => {
+            (Distance::Euclidean, &[m, n, k]) if !as_the_host && self.deserves_a_space() => {
                 let (space, place) = (self.space.get_or_init(|| Space::new(entries)), [m, n, k].map(|it| it as f64));
                 // The very nearest nearly always serve, and then no others need be asked.
                 if let Some(found) = self.scan_only(&space.nearest(place, |_| Ok(true))?, key, &mut solve)? {
@@ -56,6 +56,11 @@ impl Table {
                 scan([&mut above.iter(), &mut below.iter().rev()], key, distance, solve)
             }
         }
+    }
+
+    /// One takes as long to make as dozens of scans, and many tables are searched only once.
+    fn deserves_a_space(&self) -> bool {
+        self.entries.len() >= LEAST_INDEXED_ENTRIES && self.was_searched.set(()).is_err()
     }
 
     /// Of a Euclidean table, over the entries at some rising positions.

@@ -68,6 +68,13 @@ impl CatalogFile {
         }
     }
 
+    /// See [`Bytes::release`].
+    pub(crate) fn release(&self) {
+        if let Contents::Stored(bytes) = &self.contents {
+            bytes.release();
+        }
+    }
+
     pub fn catalog(&self) -> Result<Catalog<'_>, Unreadable> {
         Catalog::parse(self.messagepack())
     }

@@ -109,7 +109,6 @@ struct Search<'a> {
 }
 
 /// How a turn at a task ended.
-
 enum Turn {
     Done,
     /// A candidate failed, and may have spoilt the operands.

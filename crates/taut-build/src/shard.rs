@@ -89,7 +89,7 @@ fn build_lite(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
 fn winner_rows(
     part: &Part,
     solutions: &mut Solutions,
-    table: fn(Distance, Vec<(Sizes, SolutionIndex, f64)>) -> Node,
+    table: impl Fn(Distance, Vec<(Sizes, SolutionIndex, f64)>) -> Node,
 ) -> Result<Vec<Row>, Error> {
     let (mut own, mut any) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
     for (&(multiprocessors, sizes), winner) in &part.winners {

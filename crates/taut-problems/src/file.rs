@@ -133,15 +133,13 @@ impl Log {
         self.has_calls = true;
         let known = match self.by_text.get(text) {
             Some(&known) => known,
-            None => {
-                match (text.len() <= MAX_CALL_BYTES).then(|| read(text)).unwrap_or(Err("the line is too long".into())) {
-                    Ok(problem) => self.learn(text, problem.filter(|problem| problem.call.outputs() > 0))?,
-                    Err(cause) => {
-                        self.problems.pass_over(self.lines, cause);
-                        None
-                    }
+            None => match if text.len() <= MAX_CALL_BYTES { read(text) } else { Err("the line is too long".into()) } {
+                Ok(problem) => self.learn(text, problem.filter(|problem| problem.call.outputs() > 0))?,
+                Err(cause) => {
+                    self.problems.pass_over(self.lines, cause);
+                    None
                 }
-            }
+            },
         };
         if let Some((position, count)) = known {
             let total = &mut self.problems.list[position].count;

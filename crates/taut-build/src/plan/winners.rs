@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
 use taut_catalog::{Call, Geometry, Metric, Niche, ProblemType, Shard};
@@ -59,10 +60,10 @@ impl<'a> TargetPlan<'a> {
         let mut serving: Vec<_> = self.parts.keys().copied().filter(serves).collect();
         serving.sort_by_key(|&(problem, _)| Shard::of(problem).rank());
         serving.into_iter().for_each(|(problem, niche)| _ = first.entry(niche).or_insert(problem));
-        if !first.contains_key(&Niche::default()) {
+        if let Entry::Vacant(usual) = first.entry(Niche::default()) {
             let problem = admitted?;
             self.parts.entry((problem, Niche::default())).or_default().has_direct = problem.lite.is_none();
-            first.insert(Niche::default(), problem);
+            usual.insert(problem);
         }
         Ok(first.into_iter().map(|(niche, problem)| (problem, niche)).collect())
     }

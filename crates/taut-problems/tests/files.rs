@@ -116,6 +116,21 @@ fn tunable_op_files_are_read_tuned_or_not() {
 }
 
 #[test]
+fn a_tuning_config_gives_its_sizes_whatever_else_it_holds() {
+    let text = "GlobalParameters: {NumBenchmarks: 1}
+BenchmarkProblems:
+  - - {OperationType: GEMM, DataType: d, TransposeA: True, TransposeB: False, Batched: True}
+    - ForkParameters: [DepthU: [8, 16]]
+      BenchmarkFinalParameters:
+        - ProblemSizes: [Exact: [3, 5, 2, 7], Range: [[8, 16], 0, [1], [9]]]
+        - ActivationArgs:
+          - [Enum: relu]
+";
+    let expected = ["d TN 3x5x7x2 for rocBLAS x1", "d TN 8x8x9 for rocBLAS x1", "d TN 16x16x9 for rocBLAS x1"];
+    assert_eq!(labels(&read(text)), expected);
+}
+
+#[test]
 fn a_table_may_mention_a_benchmark() {
     for text in ["From rocblas-bench\nm,n,k\n1,2,3\n", "m,n,k,name\n1,2,3,rocblas-bench -f gemm -m 9 -n 9 -k 9\n"] {
         assert_eq!(labels(&read(text)), ["s NN 1x2x3 for rocBLAS x1"]);

@@ -115,7 +115,9 @@ pub(crate) fn parse(text: &str) -> Result<Results> {
             "device" => reader.once(key, &mut device, text_of),
             "multiprocessors" => reader.once(key, &mut multiprocessors, |reader| reader.integer(key, 1..=u32::MAX)),
             "method" => reader.once(key, &mut method, |reader| {
-                let named = |word: Option<&str>| Method::ALL.into_iter().find(|one| Some(one.name()) == word);
+                let named = |word: Option<&str>| {
+                    Method::ALL.into_iter().find(|one| word.is_some_and(|word| word.eq_ignore_ascii_case(one.name())))
+                };
                 reader.word(key, "modelled, emulated or measured", named)
             }),
             "shard" => {

@@ -26,15 +26,12 @@ pub(crate) enum Kind {
 /// What surrounds the next node.
 #[derive(Clone, Copy)]
 enum Place {
-    Flow,
+    /// Within brackets. An item of a list may be a lone `key: value`.
+    Flow { is_item: bool },
     /// The whole document, or what follows `- `. Its lines start at column `indent` or later.
-    Item {
-        indent: usize,
-    },
+    Item { indent: usize },
     /// What follows `key:`. Likewise, but a list may also stand level with the key.
-    Value {
-        indent: usize,
-    },
+    Value { indent: usize },
 }
 
 pub(crate) struct Reader<'a> {
@@ -179,7 +176,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn is_empty(&self) -> bool {
         let indent = match self.place {
-            Place::Flow => return matches!(self.cursor.byte(), b',' | b']' | b'}'),
+            Place::Flow { .. } => return matches!(self.cursor.byte(), b',' | b']' | b'}'),
             _ if !self.cursor.leads_line => return false,
             Place::Value { indent } if self.cursor.is_at(b'-') => indent - 1,
             Place::Item { indent } | Place::Value { indent } => indent,
@@ -193,19 +190,20 @@ impl<'a> Reader<'a> {
             return Ok(Kind::Empty);
         }
         self.latest = self.cursor.at;
-        let may_open_block = match self.place {
-            Place::Flow => false,
-            Place::Item { .. } => true,
-            Place::Value { .. } => self.cursor.leads_line,
+        let (in_flow, may_have_key) = match self.place {
+            // Tables are lists of numbers, and to look past each would slow them.
+            Place::Flow { is_item } => (true, is_item && !matches!(self.cursor.byte(), b'0'..=b'9' | b'-')),
+            Place::Item { .. } => (false, true),
+            Place::Value { .. } => (false, self.cursor.leads_line),
         };
         Ok(match self.cursor.byte() {
             b'[' => Kind::List,
             b'{' => Kind::Mapping,
-            _ if !may_open_block => Kind::Scalar,
+            _ if !may_have_key => Kind::Scalar,
             _ if self.cursor.is_at(b'-') => Kind::List,
             _ => {
                 let mut ahead = self.cursor;
-                ahead.token(false, "a value")?;
+                ahead.token(in_flow, "a value")?;
                 if !ahead.leads_line && ahead.is_at(b':') { Kind::Mapping } else { Kind::Scalar }
             }
         })
@@ -214,7 +212,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn text(&mut self) -> Result<Cow<'a, str>> {
         let (in_flow, indent) = match self.place {
-            Place::Flow => (true, 0),
+            Place::Flow { .. } => (true, 0),
             Place::Item { indent } | Place::Value { indent } => (false, indent),
         };
         let (start, plain) = (self.cursor.at, !self.cursor.is_at_quote());
@@ -244,6 +242,9 @@ impl<'a> Reader<'a> {
     fn entries(&mut self, mut entry: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
         if self.cursor.byte() == b'{' {
             return self.flow(b'}', |reader| reader.key(true).and_then(|key| entry(reader, &key)));
+        } else if let Place::Flow { .. } = self.place {
+            self.place = Place::Flow { is_item: false };
+            return self.key(true).and_then(|key| entry(self, &key));
         }
         let column = self.cursor.column().unwrap_or_default();
         loop {
@@ -286,7 +287,7 @@ impl<'a> Reader<'a> {
             if self.cursor.byte() == b',' {
                 return Err(self.cursor.unexpected("a value"));
             }
-            self.place = Place::Flow;
+            self.place = Place::Flow { is_item: close == b']' };
             element(self)?;
             match self.cursor.byte() {
                 b',' => self.cursor.step()?,

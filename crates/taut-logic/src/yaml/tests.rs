@@ -62,13 +62,14 @@ fn theirs(text: &str) -> Option<Outline> {
     Some(if outline.is_empty() { vec!["empty".into()] } else { outline })
 }
 
-const WRITTEN: [&str; 6] = [
+const WRITTEN: [&str; 7] = [
     "- {Version: 4.33.0}\n- [Device 73a2, Device\n    7400]\n- - 1Key: 0\n    _Other: {0: 1}\n  - K: []\n- null\n",
     "---\n# comment\nLibrary:\n- region:\n  - {index: 0,\n    t: T}\n  k: -1  # why\n\nEmpty:\nLast: .inf \n...\n",
     "- Tile: &id001 [4, 4]\n  Group: &id002\n  - 16\n  - 8\n- Tile: *id001\n  Group: *id002\n- &id001 x\n- [*id001]\n",
     "a: ''\nb: \"\"\n'c d': 'it''s # here'\ne: \"x\\\"y\n\n  z\"\nf: one\n  two\n\n  three\ng: a#b:c\n",
     "{\"Solutions\": [{\"DepthU\":8, \"Name\": null}, {}], \"table\": [[[1, 2], [0, 9.2e-05]],]}",
     "- - - [64, 64, 1, 64]\n    - [0, 0.5]\n  -\n    - é\n-\n- x\n",
+    "- ActivationArgs:\n  - [Enum: relu]\n  - [a, 'b c': [1, d: 2], e: {f: g}, 3]\n",
 ];
 
 /// Writes a random node that follows `- ` or `key:`, in a block whose lines start at `indent`.

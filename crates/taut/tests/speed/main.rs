@@ -6,15 +6,19 @@ mod device;
 mod select;
 mod tune;
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 /// Three small solutions, for hpa NN on gfx1100 alone.
 const LOGIC: &str = include_str!("../../../taut-logic/tests/list.yaml");
+
+static BUILT_IN: OnceLock<Vec<(OsString, Vec<u8>)>> = OnceLock::new();
 
 /// A working directory, with the built-in library for gfx1100 in `ours` and a library of that logic in `few`.
 struct Sandbox(TempDir);
@@ -23,9 +27,14 @@ impl Sandbox {
     fn new() -> Self {
         let sandbox = Self(TempDir::new().unwrap());
         sandbox.write("logic.yaml", LOGIC);
-        for build in ["build --arch gfx1100 -o ours", "build logic.yaml --arch gfx1100 -o few"] {
-            assert_eq!(sandbox.run(build).0, 0);
-        }
+        sandbox.expect("build logic.yaml --arch gfx1100 -o few", 0, "");
+        let built_in = BUILT_IN.get_or_init(|| {
+            sandbox.expect("build --arch gfx1100 -o ours", 0, "");
+            let files = fs::read_dir(sandbox.path("ours")).unwrap().map(Result::unwrap);
+            files.map(|file| (file.file_name(), fs::read(file.path()).unwrap())).collect()
+        });
+        fs::create_dir_all(sandbox.path("ours")).unwrap();
+        built_in.iter().for_each(|(name, bytes)| fs::write(sandbox.path("ours").join(name), bytes).unwrap());
         sandbox
     }
 

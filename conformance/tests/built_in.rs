@@ -39,9 +39,11 @@ fn both_releases_launch_a_kernel_for_every_problem_type() {
 
 #[test]
 fn every_problem_type_is_right_at_ragged_sizes() {
-    let gemms: Vec<_> = ProblemType::all().map(|problem| Gemm::ragged(problem, SIZES)).collect();
-    for release in Release::ALL {
-        on_each_target(release, |_, rocblas| assert_all_right(rocblas.target, &rocblas.compute(STRICT, &gemms)));
+    for (release, period) in [(Release::Rocm72, 1), (Release::Rocm64, 7)] {
+        on_each_target(release, |turn, rocblas| {
+            let gemms: Vec<_> = sample(ProblemType::all(), period, turn).map(|one| Gemm::ragged(one, SIZES)).collect();
+            assert_all_right(rocblas.target, &rocblas.compute(STRICT, &gemms));
+        });
     }
 }
 

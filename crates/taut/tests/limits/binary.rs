@@ -1,0 +1,1 @@
+//! Catalogs, code objects and containers.

@@ -1,0 +1,24 @@
+//! Input past each limit of docs/limits.md is refused, by name, within a gigabyte of memory.
+#![cfg(target_os = "linux")]
+
+mod binary;
+mod text;
+
+use std::path::Path;
+use std::process::Command;
+
+/// Runs `taut` in `folder`, and expects status 2 and a message that has `file` and `cause` in it.
+#[track_caller]
+fn refuses(folder: &Path, arguments: &str, file: &str, cause: &str) {
+    let output = Command::new("sh")
+        .args(["-c", r#"ulimit -v 1000000 && exec "$0" "$@""#, env!("CARGO_BIN_EXE_taut")])
+        .args(shlex::split(arguments).unwrap())
+        // Each thread reserves addresses, which the cap counts.
+        .env("RAYON_NUM_THREADS", "2")
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(2), "{arguments}: {message}");
+    assert!(message.contains(file) && message.contains(cause), "{arguments}: {message}");
+}

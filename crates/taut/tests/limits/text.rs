@@ -1,0 +1,1 @@
+//! Logic, files of problems and pasted text.

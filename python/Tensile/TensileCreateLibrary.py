@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
 
 SUFFIX = ".exe" if os.name == "nt" else ""
+NAME = f"TensileCreateLibrary{SUFFIX}"
 VARIABLE = "TAUT_TENSILE_CREATE_LIBRARY"
 UNUSABLE = 2
 
@@ -22,13 +25,22 @@ def is_native(program: Path) -> bool:
         return False
 
 
-def find_binary() -> Path | None:
-    """The one that the variable names, or else one on the PATH."""
-    if named := os.environ.get(VARIABLE):
-        return Path(named)
+def candidates() -> Iterator[Path]:
+    """The one that was installed with this file, from the wheel or from an archive, then those on the PATH."""
+    home = Path(__file__).resolve().parents[1]
+    for wheel in metadata.distributions(name="taut", path=[str(home)]):
+        yield from (Path(file.locate()) for file in wheel.files or [] if file.name == NAME)
+    if home.match("share/taut"):
+        yield home.parents[1] / "bin" / NAME
     # On Windows, pip makes Tensile's script an .exe, so folders that also hold taut come first.
     folders = sorted(map(Path, os.get_exec_path()), key=lambda folder: not os.path.isfile(folder / f"taut{SUFFIX}"))
-    return next(filter(is_native, (folder.absolute() / f"TensileCreateLibrary{SUFFIX}" for folder in folders)), None)
+    yield from (folder.absolute() / NAME for folder in folders)
+
+
+def find_binary() -> Path | None:
+    if named := os.environ.get(VARIABLE):
+        return Path(named)
+    return next(filter(is_native, candidates()), None)
 
 
 def fail(message: str) -> NoReturn:

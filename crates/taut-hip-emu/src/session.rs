@@ -49,15 +49,19 @@ pub struct Options {
 
 #[derive(Debug, thiserror::Error)]
 pub enum SessionError {
-    #[error("HIP programs run on x86-64 Linux only")]
+    #[error("HIP programs run on x86-64 Linux only; `taut check` emulates a library's kernels on any system")]
     UnsupportedHost,
-    #[error("{} is missing; `cargo build --release` makes it, and it must be copied along with `taut`", .0.display())]
+    #[error(
+        "{} is missing, as it is after `cargo install`; install Taut's wheel or tarball, or run `cargo build --release` \
+         in its source and copy that file from target/release",
+        .0.display()
+    )]
     NoRuntime(PathBuf),
     #[error("cannot write {}: {source}", path.display())]
     Log { path: PathBuf, source: io::Error },
-    #[error("the temporary folder cannot be put in {SEARCH_VARIABLE}: {0}")]
+    #[error("the temporary folder cannot be put in {SEARCH_VARIABLE}: {0}; set TMPDIR to another")]
     SearchPath(#[from] env::JoinPathsError),
-    #[error("cannot prepare the runtime in {}: {}", env::temp_dir().display(), .0)]
+    #[error("cannot prepare the runtime in {}: {}; set TMPDIR to another folder", env::temp_dir().display(), .0)]
     Io(#[from] io::Error),
 }
 
@@ -106,12 +110,12 @@ fn start_log(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// Cargo leaves a dependency's library in `deps`, and refreshes the copy beside the binary only in a full build.
+/// Packages keep it in a folder of its own, which no loader searches.
 fn find_runtime() -> Result<PathBuf, SessionError> {
     let name = format!("{}{}{}", consts::DLL_PREFIX, env!("CARGO_CRATE_NAME"), consts::DLL_SUFFIX);
     let binary = env::current_exe()?;
-    let beside = binary.with_file_name(&name);
-    let found = [binary.with_file_name("deps").join(&name), beside.clone()].into_iter().find(|path| path.is_file());
-    found.ok_or(SessionError::NoRuntime(beside))
+    let places = ["deps", ".", "../lib/taut"].map(|folder| binary.with_file_name(folder).join(&name));
+    places.into_iter().find(|path| path.is_file()).ok_or_else(|| SessionError::NoRuntime(binary.with_file_name(name)))
 }
 
 /// The runtime's side of a session.

@@ -1,4 +1,7 @@
 //! The `taut` command line, and Tensile's over the same code. Each command has one thin file in `commands`.
+//!
+//! This library serves only the two binaries. Programs use `taut-runtime`.
+#![doc(hidden)]
 
 mod commands;
 mod gpu;
@@ -10,7 +13,6 @@ mod summary;
 mod targets;
 mod tensile;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -20,8 +22,13 @@ use commands::{Command, Outcome};
 /// The exit status for bad usage or unusable input, which clap uses too.
 const UNUSABLE: u8 = 2;
 
+const FIRST_STEPS: &str = "\
+If an app fails with a message about Tensile, rocBLAS or hipBLASLt, start with `taut doctor APP_DIR`.
+
+The exit status is 0 if all is well, 1 if a fault or a difference was found, and 2 for bad usage or unusable input.";
+
 #[derive(Parser)]
-#[command(version, about)]
+#[command(name = "taut", version, about, after_help = FIRST_STEPS)]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -29,18 +36,20 @@ struct CommandLine {
 
 /// Runs `taut` on the process's arguments.
 pub fn main() -> ExitCode {
-    status(CommandLine::parse().command.run())
+    status(|| CommandLine::parse().command.run())
 }
 
 /// Runs `TensileCreateLibrary` on the process's arguments.
 pub fn tensile_create_library() -> ExitCode {
-    status(tensile::run())
+    status(tensile::run)
 }
 
-fn status(outcome: Outcome) -> ExitCode {
-    outcome.unwrap_or_else(|error| {
-        // With standard error closed, the status is all that is left to say it.
-        let _ = writeln!(io::stderr(), "error: {error}");
+fn status(run: impl FnOnce() -> Outcome) -> ExitCode {
+    // Once caught, the signal for a file past `ulimit -f` becomes an error of the write, as on a full disk.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
+    run().unwrap_or_else(|error| {
+        print::error(error);
         ExitCode::from(UNUSABLE)
     })
 }

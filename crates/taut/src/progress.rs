@@ -1,5 +1,6 @@
 //! The progress bar, and the signals that stop a job between two of its steps.
 
+use std::error::Error;
 use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -8,6 +9,22 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use taut_library::Progress;
+
+use crate::print;
+
+/// Shows the progress of a job that writes all or nothing, and lets it clear up before a signal ends the process.
+pub fn interruptibly<T, E: Error + 'static>(
+    activity: &'static str,
+    write: impl FnOnce(&Bar) -> Result<T, E>,
+) -> Result<T, Box<dyn Error>> {
+    let signals = HeldSignals::hold()?;
+    let outcome = write(&Bar::new(activity, Some(&signals)));
+    if outcome.is_err() && signals.received().is_some() {
+        print::note("Interrupted. Nothing was changed.");
+        signals.deliver()?;
+    }
+    Ok(outcome?)
+}
 
 /// Puts off Ctrl-C and the like, so that a job can first remove what it has half written.
 pub struct HeldSignals {

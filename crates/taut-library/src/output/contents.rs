@@ -6,12 +6,10 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::staging::is_staging;
-use crate::is_architecture;
+use crate::{is_architecture, read_file};
 
 pub(crate) const MANIFEST: &str = "taut-files.txt";
-const MANIFEST_HEADER: &str = "# Written by `taut`, which may replace or remove the files below.\n";
-/// Earlier versions went on to name the command.
-const MANIFEST_START: &str = "# Written by `taut";
+const MANIFEST_HEADER: &str = "# Written by `taut`, which may replace or remove the files below.";
 
 /// What a folder holds, as sorted paths relative to it.
 #[derive(Default)]
@@ -23,14 +21,16 @@ pub(super) struct Contents {
 }
 
 pub(super) fn manifest<'a>(names: impl Iterator<Item = &'a String>) -> String {
-    names.fold(MANIFEST_HEADER.into(), |text, name| text + name + "\n")
+    names.fold(format!("{MANIFEST_HEADER}\n"), |text, name| text + name + "\n")
 }
 
 impl Contents {
     /// The manifest's lines are only compared with what is there, so one that was edited can name nothing outside.
     pub fn of(folder: &Path) -> io::Result<Self> {
-        let text = fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
-        let is_manifest = text.starts_with(MANIFEST_START);
+        let text = read_file(&folder.join(MANIFEST))
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            .unwrap_or_default();
+        let is_manifest = text.starts_with(MANIFEST_HEADER);
         let listed: BTreeSet<_> = text.lines().chain([MANIFEST]).filter(|_| is_manifest).map(Path::new).collect();
         let mut contents = Self::default();
         match contents.list(folder, Path::new(""), &listed) {

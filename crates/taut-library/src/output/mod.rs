@@ -19,7 +19,7 @@ use crate::manifest::LIBRARY;
 /// Why the output cannot be written. The folder is then as it was.
 #[derive(Debug, thiserror::Error)]
 pub enum OutputError {
-    #[error("{0} is not a folder")]
+    #[error("{0} is not a folder; name another place")]
     NotAFolder(PathBuf),
     #[error(
         "{folder} holds files that Taut did not write, such as {example}; name another folder, or add --force to write \
@@ -30,8 +30,22 @@ pub enum OutputError {
     Shadowed(PathBuf),
     #[error("cannot read {path}: {cause}")]
     Unreadable { path: PathBuf, cause: io::Error },
-    #[error("cannot write {path}: {cause}")]
+    #[error("cannot write {path}: {}", with_remedy(cause))]
     Unwritable { path: PathBuf, cause: io::Error },
+}
+
+/// Why a write failed, and what to do where the system's words leave that open.
+fn with_remedy(cause: &io::Error) -> String {
+    let remedy = match cause.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+            "make room, or name another place"
+        }
+        ErrorKind::PermissionDenied if cfg!(windows) => "close any program that uses it, or name another place",
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => "name a place that you may write to",
+        ErrorKind::NotFound => "make its folder first",
+        _ => return cause.to_string(),
+    };
+    format!("{cause}; {remedy}")
 }
 
 /// Where in the folder a target's files go. rocBLAS finds them either way.

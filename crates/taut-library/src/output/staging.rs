@@ -20,7 +20,7 @@ use super::{Destination, OutputError};
 use crate::names::file_name;
 use crate::{Bytes, architectures_in, read_file, stays_inside};
 
-const PREFIX: &str = ".taut-partial-";
+pub(super) const PREFIX: &str = ".taut-partial-";
 const LOCK: &str = "lock";
 
 /// The output while it is being written. If it is dropped without a commit, it leaves nothing.

@@ -6,6 +6,8 @@ use std::path::{self, Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::staging::PREFIX;
+use super::with_remedy;
 use crate::FileError;
 
 /// A place for a file, checked before the work that fills it begins. A link to a file stays a link.
@@ -16,11 +18,11 @@ impl WholeFile {
         let check = || {
             let place = Self(fs::canonicalize(path).or_else(|_| path::absolute(path))?);
             if !place.0.is_file() && place.0.symlink_metadata().is_ok() {
-                return Err(io::Error::other("it is not a file, so it is left as it is"));
+                return Err(io::Error::other("it is not a file, so it is left as it is; name another place"));
             }
             place.draft().map(|_| place)
         };
-        check().map_err(|cause| FileError::new(path, cause))
+        check().map_err(|cause| FileError::new(path, with_remedy(&cause)))
     }
 
     pub fn path(&self) -> &Path {
@@ -34,12 +36,12 @@ impl WholeFile {
             draft.as_file().sync_data()?;
             draft.persist(&self.0).map(drop).map_err(io::Error::from)
         };
-        write().map_err(|cause| FileError::new(&self.0, cause))
+        write().map_err(|cause| FileError::new(&self.0, with_remedy(&cause)))
     }
 
     /// With the permissions of any new file, where a temporary one would be private.
     fn draft(&self) -> io::Result<NamedTempFile> {
         let folder = self.0.parent().unwrap_or(&self.0);
-        tempfile::Builder::new().prefix(".taut-partial-").make_in(folder, |path| File::create_new(path))
+        tempfile::Builder::new().prefix(PREFIX).make_in(folder, |path| File::create_new(path))
     }
 }

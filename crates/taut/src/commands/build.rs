@@ -1,20 +1,17 @@
 //! `taut build`: writes a kernel library.
 
-use std::error::Error;
-use std::io::{self, ErrorKind, StdoutLock, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use taut_build::{Plan, Report, Settings};
+use taut_build::{Plan, Settings};
 use taut_catalog::Release;
 use taut_isa::Family;
 use taut_library::{Destination, Kind, Layout};
 
 use super::Outcome;
-use crate::print::warn;
-use crate::progress::{Bar, HeldSignals};
-use crate::{summary, targets};
+use crate::progress::{Bar, interruptibly};
+use crate::{print, summary, targets};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -61,7 +58,11 @@ pub(super) enum Host {
 
 impl From<Host> for Kind {
     fn from(host: Host) -> Self {
-        Self::ALL[host as usize]
+        match host {
+            Host::Rocblas => Self::Rocblas,
+            Host::Hipblaslt => Self::Hipblaslt,
+            Host::Hipsparselt => Self::Hipsparselt,
+        }
     }
 }
 
@@ -93,35 +94,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { logic, from, rocm: release, strict, .. } = arguments;
     let settings = Settings { logic, targets, from, host, release, strict, ..Settings::default() };
     let plan = Plan::new(settings, &Bar::new("Reading logic", None))?;
-    print(&interruptibly(|progress| plan.write(&destination, progress))?, arguments.json, summary::write);
+    let report = interruptibly("Building kernels", |progress| plan.write(&destination, progress))?;
+    print::receipt(print::report_with(&report, arguments.json, |out| summary::write(out, &report)));
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn limit_threads(jobs: Option<NonZeroUsize>) -> Result<(), rayon::ThreadPoolBuildError> {
     let cpus = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
     rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(cpus, |jobs| jobs.min(cpus)).get()).build_global()
-}
-
-/// Shows the progress of `write`, and lets it clear up before a signal ends the process.
-pub fn interruptibly(write: impl FnOnce(&Bar) -> Result<Report, taut_build::Error>) -> Result<Report, Box<dyn Error>> {
-    let signals = HeldSignals::hold()?;
-    let report = write(&Bar::new("Building kernels", Some(&signals)));
-    if matches!(report, Err(taut_build::Error::Interrupted)) {
-        signals.deliver()?;
-    }
-    Ok(report?)
-}
-
-/// The library is in place, so a report that cannot be printed does not fail the build.
-pub fn print(report: &Report, json: bool, in_words: fn(&mut StdoutLock<'static>, &Report) -> io::Result<()>) {
-    let out = &mut io::stdout().lock();
-    let printed = match json {
-        true => serde_json::to_writer_pretty(&mut *out, report).map_err(io::Error::from).and_then(|()| writeln!(out)),
-        false => in_words(out, report),
-    };
-    if let Err(error) = printed
-        && error.kind() != ErrorKind::BrokenPipe
-    {
-        warn(format!("the library is built, but its report cannot be printed: {error}"));
-    }
 }

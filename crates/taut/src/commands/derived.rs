@@ -8,7 +8,7 @@ use serde::Serialize;
 use taut_library::{Destination, Library};
 
 use crate::print;
-use crate::progress::{Bar, HeldSignals};
+use crate::progress::{Bar, interruptibly};
 
 #[derive(clap::Args)]
 pub struct Output {
@@ -24,7 +24,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// Runs `write` on the library in `folder`, and prints its report. A signal waits until `write` has cleaned up.
+    /// Runs `write` on the library in `folder`, and prints its report.
     pub fn derive<Report: Display + Serialize, Failure: Error + 'static>(
         &self,
         folder: &Path,
@@ -33,11 +33,8 @@ impl Output {
     ) -> Result<Report, Box<dyn Error>> {
         let library = Library::open(folder)?;
         let destination = Destination::new(&self.output, library.layout(), self.force)?;
-        let signals = HeldSignals::hold()?;
-        let report = write(&library, &destination, &Bar::new(activity, Some(&signals)));
-        signals.deliver()?;
-        let report = report?;
-        print::report(&report, self.json)?;
+        let report = interruptibly(activity, |bar| write(&library, &destination, bar))?;
+        print::receipt(print::report(&report, self.json));
         Ok(report)
     }
 }

@@ -1,11 +1,10 @@
 //! `taut diff`: compares two libraries or files by their meaning.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use taut_library::diff::diff;
 
-use super::Outcome;
+use super::{Outcome, verdict};
 use crate::print;
 use crate::progress::Bar;
 
@@ -25,5 +24,5 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let report = diff(&arguments.a, &arguments.b, &Bar::new("Comparing", None))?;
     print::report(&report, arguments.json)?;
-    Ok(if report.is_same() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(verdict(report.is_same()))
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use taut_library::inspect::{disassemble, inspect};
 
-use super::Outcome;
+use super::{Outcome, verdict};
 use crate::progress::Bar;
 use crate::{print, targets};
 
@@ -32,5 +32,5 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let summary = inspect(&arguments.path, targets.as_deref(), &Bar::new("Reading", None))?;
     print::report(&summary, arguments.json)?;
-    Ok(if summary.is_whole() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(verdict(summary.is_whole()))
 }

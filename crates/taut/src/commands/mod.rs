@@ -4,11 +4,13 @@ mod analyze;
 mod bench;
 pub mod build;
 mod check;
+mod completions;
 mod derived;
 mod diff;
 mod doctor;
 mod fix;
 mod inspect;
+mod man;
 mod pack;
 mod prune;
 mod retarget;
@@ -25,6 +27,11 @@ use crate::gpu;
 /// `Ok` holds 0 when all is well, or 1 when the command ran and found a fault. `Err` is bad usage or unusable input:
 /// it is printed, and the status is 2.
 pub type Outcome = Result<ExitCode, Box<dyn Error>>;
+
+/// The status of a command that ran to its end.
+pub fn verdict(is_fine: bool) -> ExitCode {
+    if is_fine { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -58,6 +65,10 @@ pub enum Command {
     Retarget(retarget::Arguments),
     /// Pack a library as device wheels or a tarball, or a host library's own code as kpacks
     Pack(pack::Arguments),
+    /// Print a script by which a shell completes Taut's commands
+    Completions(completions::Arguments),
+    /// Write a manual page for each command
+    Man(man::Arguments),
     /// The child process that holds the GPU for `check`, `bench` and `tune`
     #[command(name = gpu::SERVER, hide = true)]
     ServeGpu { ordinal: u32 },
@@ -82,6 +93,8 @@ impl Command {
             Self::Diff(arguments) => diff::run(arguments),
             Self::Retarget(arguments) => retarget::run(arguments),
             Self::Pack(arguments) => pack::run(arguments),
+            Self::Completions(arguments) => completions::run(arguments),
+            Self::Man(arguments) => man::run(arguments),
         }
     }
 }

@@ -10,7 +10,7 @@ use taut_library::pack::{self, Job, Platform, Version, WheelOptions};
 
 use super::Outcome;
 use super::build::LayoutName;
-use crate::progress::{Bar, HeldSignals};
+use crate::progress::interruptibly;
 use crate::{print, targets};
 
 #[derive(clap::Args)]
@@ -18,6 +18,7 @@ pub struct Arguments {
     /// Kernel libraries, such as rocBLAS's and hipBLASLt's. For kpack, also a host library or its folder
     #[arg(value_name = "DIR", required = true)]
     inputs: Vec<PathBuf>,
+    /// The kind of package
     #[arg(long, ignore_case = true)]
     format: Format,
     /// The folder to put the packages in
@@ -66,23 +67,21 @@ pub fn run(arguments: Arguments) -> Outcome {
     let targets = targets::parse_names(&arguments.arch)?;
     let (libraries, hosts) = open(&arguments)?;
     let options = WheelOptions { version: arguments.wheel_version.clone(), platform: platform(&arguments, &hosts)? };
-    let signals = HeldSignals::hold()?;
-    let report = {
+    let report = interruptibly("Packing", |progress| {
         let job = Job {
             targets: targets.as_deref(),
             layout: arguments.layout.map(Into::into),
             output: &arguments.output,
             force: arguments.force,
-            progress: &Bar::new("Packing", Some(&signals)),
+            progress,
         };
         match arguments.format {
             Format::Wheel => pack::wheels(&libraries, &hosts, &options, &job),
             Format::Kpack => pack::kpacks(&hosts, &job),
             Format::Tar => pack::tarball(&libraries, &job),
         }
-    };
-    signals.deliver()?;
-    print::report(&report?, arguments.json)?;
+    })?;
+    print::receipt(print::report(&report, arguments.json));
     Ok(ExitCode::SUCCESS)
 }
 
@@ -129,7 +128,9 @@ fn platform(arguments: &Arguments, hosts: &[HostLibrary]) -> Result<Platform, St
         None => hosts.first().map_or(here, Platform::of),
     };
     match hosts.iter().find(|host| arguments.format == Format::Wheel && Platform::of(host) != platform) {
-        Some(host) => Err(format!("{} is for another system than the wheels", host.path().display())),
+        Some(host) => {
+            Err(format!("{} is for another system than the wheels; pack each system's apart", host.path().display()))
+        }
         None => Ok(platform),
     }
 }

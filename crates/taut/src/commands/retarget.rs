@@ -2,13 +2,12 @@
 
 use std::error::Error;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use taut_isa::{Target, TargetId};
 use taut_library::retarget::{Options, retarget};
 
-use super::Outcome;
 use super::derived::Output;
+use super::{Outcome, verdict};
 use crate::targets;
 
 #[derive(clap::Args)]
@@ -38,7 +37,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let report = arguments.output.derive(&arguments.folder, "Retargeting", |library, destination, bar| {
         retarget(library, &options, destination, bar)
     })?;
-    Ok(if report.objections.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(verdict(report.objections.is_empty()))
 }
 
 /// Code keeps the modes that it has, so features after the name are passed over.

@@ -13,6 +13,7 @@ use taut_isa::{Feature, Mode, Target, TargetId};
 use taut_library::{Kind, Library};
 
 use super::Outcome;
+use crate::print;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -55,9 +56,8 @@ pub fn run(
     for folder in &library {
         let library = checked_library(folder, id.target)?;
         if let Some(other) = libraries.insert(library.kind(), library) {
-            return Err(
-                format!("{} and {} are both for {}", other.root().display(), folder.display(), other.kind()).into()
-            );
+            let (first, second, host) = (other.root().display(), folder.display(), other.kind());
+            return Err(format!("{first} and {second} are both for {host}; give one --library for each host").into());
         }
     }
     let hipblaslt = libraries.get(&Kind::Hipblaslt).map(|library| library.folder(id.target.name));
@@ -71,15 +71,15 @@ pub fn run(
         // AMD's builds of rocBLAS would try hipBLASLt's kernels first on some GPUs.
         command.env("ROCBLAS_USE_HIPBLASLT", "0");
     }
-    let status =
-        supervise(command.args(arguments)).map_err(|error| format!("cannot run {}: {error}", program.display()))?;
+    let unrunnable = |error| format!("cannot run {}: {error}; name a program after `--`", program.display());
+    let status = supervise(command.args(arguments)).map_err(unrunnable)?;
 
     if let Some(fault) = session.fault() {
-        eprintln!("error: {fault}");
+        print::error(fault);
         return Ok(ExitCode::FAILURE);
     }
     if status.code().is_none() {
-        eprintln!("error: {} ended with {status}", program.display());
+        print::error(format_args!("{} ended with {status}", program.display()));
     }
     Ok(exit_code(status))
 }
@@ -90,7 +90,12 @@ fn gpu_named(name: &str) -> Result<TargetId, Box<dyn Error>> {
     let target = Target::named(target.name)?;
     if target.is_generic() {
         let members: Vec<_> = target.gpus().map(|gpu| gpu.name).collect();
-        return Err(format!("{} is no GPU; its code runs on {}", target.name, members.join(", ")).into());
+        return Err(format!(
+            "{} is no GPU; its code runs on {}, so name one of those",
+            target.name,
+            members.join(", ")
+        )
+        .into());
     }
     let settled = |feature, mode, usual| if mode == Mode::Any && target.has(feature) { usual } else { mode };
     let (xnack, sramecc) = (settled(Feature::Xnack, xnack, Mode::Off), settled(Feature::Sramecc, sramecc, Mode::On));

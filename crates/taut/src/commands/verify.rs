@@ -1,12 +1,11 @@
 //! `taut verify`: would the host load this, whole?
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use taut_catalog::Release;
 use taut_library::verify::{Options, Verification};
 
-use super::Outcome;
+use super::{Outcome, verdict};
 use crate::progress::Bar;
 use crate::{print, targets};
 
@@ -35,5 +34,5 @@ pub fn run(arguments: Arguments) -> Outcome {
     let verification =
         Verification::of(&arguments.path, arguments.host.as_deref(), options, &Bar::new("Verifying", None))?;
     print::report(&verification, arguments.json)?;
-    Ok(if verification.is_sound() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(verdict(verification.is_sound()))
 }

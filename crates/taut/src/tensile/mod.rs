@@ -18,10 +18,11 @@ use taut_library::manifest::Manifest;
 use taut_library::verify::{Options, Verification};
 use taut_library::{Destination, Kind, Layout};
 
-use self::flags::{Flags, LibraryFormat};
-use crate::commands::{Outcome, build};
+pub use self::flags::Flags;
+use self::flags::LibraryFormat;
+use crate::commands::{Outcome, build, verdict};
 use crate::print::{self, warn};
-use crate::progress::Bar;
+use crate::progress::{Bar, interruptibly};
 use crate::{summary, targets};
 
 /// The release in which Tensile began to compress.
@@ -49,13 +50,13 @@ pub fn run() -> Outcome {
         manifest.announce(&names)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let report = build::interruptibly(|progress| {
+    let report = interruptibly("Building kernels", |progress| {
         plan.write_and(&destination, progress, |staging| {
             flags.extras.write(staging, &names, &manifest)?;
             manifest.record(staging, &names)
         })
     })?;
-    build::print(&report, flags.json, summary::write_contents);
+    print::receipt(print::report_with(&report, flags.json, |out| summary::write_contents(out, &report)));
     Ok(ExitCode::SUCCESS)
 }
 
@@ -66,7 +67,7 @@ fn verify(flags: &Flags, manifest: &Manifest, release: Option<Release>) -> Outco
     let options = Options { targets: (!is_all).then_some(&names), release, is_for_windows: false };
     let verification = Verification::of_manifest(manifest, options, &Bar::new("Verifying", None))?;
     print::report(&verification, flags.json)?;
-    Ok(if verification.is_sound() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(verdict(verification.is_sound()))
 }
 
 /// The files to build, and the library that they are for.
@@ -83,7 +84,8 @@ fn logic(flags: &Flags) -> Result<(Kind, Vec<PathBuf>), Box<dyn Error>> {
     }
     match files.is_empty() {
         true => {
-            Err(format!("--logic-filter or the lack of --experimental leaves no file in {}", flags.logic.display())
+            let logic = flags.logic.display();
+            Err(format!("--logic-filter or the lack of --experimental leaves no file in {logic}; widen the filter")
                 .into())
         }
         false => Ok((host, files)),

@@ -1,4 +1,4 @@
-//! What `taut verify` costs on Debian's rocBLAS 7.2, against the real `rocblas_initialize`. See docs/library.md.
+//! What `taut verify` costs on Debian's rocBLAS 7.2, against the real `rocblas_initialize`. See docs/figures.md.
 //!
 //!     cargo bench -p taut-conformance --bench verify
 //!

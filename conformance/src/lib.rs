@@ -19,7 +19,9 @@ pub use gemm::{Gemm, Reply};
 pub use llvm::{Llvm, Reading, is_same_text, words};
 pub use matmul::{Hipblaslt, Matmul};
 pub use mir::{Line, Listing, Passes};
-pub use outside::{Release, Sysroot, amd_logic, full_sweep, llvm_tool, missing, output_of, program, sample};
+pub use outside::{
+    Release, Sysroot, amd_logic, full_sweep, in_repository, llvm_tool, missing, output_of, program, sample,
+};
 pub use rocblas::{Call, Launch, Rocblas, assert_all_right, driver, is_helper};
 pub use taut::{
     built_in_code, built_in_for, built_in_library, code_object_files, hollow_library, taut, tensile_create_library,

@@ -26,6 +26,10 @@ pub fn sample<T>(cases: impl IntoIterator<Item = T>, period: usize, turn: usize)
     cases.into_iter().skip(turn % period).step_by(period)
 }
 
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
+}
+
 /// The path of a program of LLVM 22, given its plain name such as `llvm-mc`.
 pub fn llvm_tool(name: &str) -> Option<PathBuf> {
     program(&format!("{name}-22"))
@@ -48,7 +52,7 @@ pub fn output_of(command: &mut Command) -> String {
 
 /// The folder of AMD's logic sets, which `tools/rocblas-logic` unpacks.
 pub fn amd_logic() -> Option<PathBuf> {
-    let tool = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tools/rocblas-logic");
+    let tool = in_repository("tools/rocblas-logic");
     let answer = Command::new(tool).arg("--find").output().ok().filter(|answer| answer.status.success());
     answer.map(|answer| String::from_utf8(answer.stdout).unwrap().trim_end().into()).or_else(|| missing("AMD's logic"))
 }
@@ -89,7 +93,7 @@ impl Sysroot {
 
     /// Finds it only if it has this part too, as `tools/rocm-sysroot` names parts.
     pub fn with_part(release: Release, part: &str) -> Option<Self> {
-        let tool = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tools/rocm-sysroot");
+        let tool = in_repository("tools/rocm-sysroot");
         let answer = Command::new(tool).args(["--find", release.name(), "rocblas", part]).output();
         match answer.ok().filter(|answer| answer.status.success()) {
             Some(answer) => Some(Self { release, root: String::from_utf8(answer.stdout).unwrap().trim_end().into() }),

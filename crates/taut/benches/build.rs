@@ -1,4 +1,4 @@
-//! What it costs to build AMD's logic: for gfx1100, for every GPU at once, and ten times over. See docs/build.md.
+//! What it costs to build AMD's logic: for gfx1100, for every GPU at once, and ten times over. See docs/figures.md.
 //!
 //!     cargo bench -p taut --bench build [-- --tensile PATH/TO/TensileCreateLibrary] [--sets FOLDER]
 //!

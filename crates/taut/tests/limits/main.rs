@@ -1,7 +1,8 @@
-//! Input past each limit of docs/limits.md is refused, by name, within a gigabyte of memory.
+//! What Taut does at a limit: one of docs/limits.md, within a gigabyte of memory, or one of the machine.
 #![cfg(target_os = "linux")]
 
 mod binary;
+mod endings;
 mod text;
 
 use std::path::Path;

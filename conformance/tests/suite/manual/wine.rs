@@ -1,0 +1,59 @@
+//! The Windows archive does under Wine what Taut does here, to the byte, on paths with spaces and other alphabets.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use taut_conformance::{in_repository, output_of, taut};
+use tempfile::TempDir;
+
+const NAME: &str = concat!("taut-", env!("CARGO_PKG_VERSION"), "-x86_64-windows");
+
+/// Each with its status. `|` parts the arguments.
+const STEPS: [(&str, i32); 17] = [
+    ("build|--arch|gfx1100,gfx942|-o|my kernels/Größe 日本", 0),
+    ("build|--arch|gfx1030,gfx90a|--layout|per-arch|-o|my kernels/Größe 日本", 0),
+    ("verify|my kernels/Größe 日本", 0),
+    ("check|my kernels/Größe 日本|--sample|5", 0),
+    ("build|--for|hipblaslt|--arch|gfx1201|-o|lt", 0),
+    ("build|логика 1.yaml|--arch|gfx1100|-o|from logic", 0),
+    ("prune|my kernels/Größe 日本|--arch|gfx1030|-o|pruned", 0),
+    ("retarget|pruned|--from|gfx1030|--to|gfx1031|-o|sibling", 0),
+    ("pack|pruned|--format|wheel|--platform|windows|-o|packed", 0),
+    ("pack|from logic|--format|tar|-o|packed", 0),
+    ("diff|packed/rocblas-gfx1100.tar.gz|from logic", 0),
+    ("tune|--size|100x200x300|--model|--arch|gfx1100|--candidates|2|-o|tuned é.yaml", 0),
+    ("doctor|Büro app|--arch|gfx1034", 1),
+    ("fix|Büro app|--arch|gfx1034|--yes", 0),
+    ("doctor|Büro app|--arch|gfx1034", 0),
+    ("fix|Büro app|--undo", 0),
+    ("fix|Büro app|--arch|gfx1031|--yes", 0),
+];
+
+fn take_steps(folder: &Path, taut: impl Fn() -> Command) {
+    fs::create_dir_all(folder.join("Büro app")).unwrap();
+    fs::copy(in_repository("crates/taut-object/tests/hosts/host.dll"), folder.join("Büro app/rocblas.dll")).unwrap();
+    fs::copy(in_repository("crates/taut-logic/tests/list.yaml"), folder.join("логика 1.yaml")).unwrap();
+    for (step, status) in STEPS {
+        let output = taut().args(step.split('|')).current_dir(folder).output().unwrap();
+        let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(status), "{step}: {text}");
+        // The hosts join names with `/`, which such a path does not take for a separator.
+        assert!(!text.contains(r"\\?\"), "{step}: {text}");
+    }
+}
+
+#[test]
+#[ignore = "needs tools/release windows, and Wine"]
+fn the_windows_archive_writes_the_same_bytes() {
+    let folder = TempDir::new().unwrap();
+    let place = |name: &str| folder.path().join(name);
+    output_of(Command::new("unzip").arg(in_repository(&format!("dist/{NAME}.zip"))).current_dir(&folder));
+    take_steps(&place("linux"), taut);
+    take_steps(&place("windows"), || {
+        let mut wine = Command::new("wine");
+        wine.arg(place(NAME).join("bin/taut.exe")).env("WINEPREFIX", place("wine")).env("LC_ALL", "C.UTF-8");
+        wine
+    });
+    output_of(Command::new("diff").args(["-rq", "--exclude=*.journal"]).args([place("linux"), place("windows")]));
+}

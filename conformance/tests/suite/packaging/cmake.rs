@@ -1,0 +1,94 @@
+//! A project that calls for the library as rocBLAS does, through the Python entry point.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use taut_conformance::{Release, in_repository, output_of, program, tensile_create_library};
+use tempfile::TempDir;
+
+use super::{assert_serves, small_logic};
+
+const TARGETS: &str = "gfx1010:xnack+;gfx1010:xnack-;gfx940;gfx1030;gfx1100";
+
+struct Project {
+    build: TempDir,
+    logic: TempDir,
+}
+
+impl Project {
+    fn configure(style: &str) -> Option<Self> {
+        ["cmake", "make", "python3"].into_iter().try_for_each(|name| program(name).map(drop))?;
+        let project = Self { build: TempDir::new().unwrap(), logic: small_logic() };
+        let settings = [
+            format!("-DSTYLE={style}"),
+            format!("-DTARGETS={TARGETS}"),
+            format!("-DLOGIC={}", project.logic.path().display()),
+            format!("-DTensile_ROOT={}", in_repository("python/Tensile").display()),
+        ];
+        output_of(project.cmake().arg(in_repository("conformance/tests/suite/packaging/project")).args(settings));
+        Some(project)
+    }
+
+    /// With only the `PATH` to lead to Taut, and no word of the release.
+    fn cmake(&self) -> Command {
+        let binaries = PathBuf::from(tensile_create_library().get_program()).parent().unwrap().to_owned();
+        let path = std::env::var_os("PATH").unwrap();
+        let path = std::env::join_paths([binaries].into_iter().chain(std::env::split_paths(&path))).unwrap();
+        let mut cmake = Command::new("cmake");
+        cmake.current_dir(&self.build).env("PATH", path).env_remove("ROCM_PATH").env_remove("TAUT_ROCM");
+        cmake
+    }
+
+    /// Whether that made the kernels.
+    fn make(&self) -> bool {
+        output_of(self.cmake().args(["--build", "."])).contains("Making kernels")
+    }
+
+    fn install(&self) -> PathBuf {
+        output_of(self.cmake().args(["--install", ".", "--prefix", "root"]));
+        self.build.path().join("root/lib/rocblas/library")
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.build.path().join("Tensile/library").join(name)
+    }
+}
+
+#[test]
+fn rocblas_57_gets_the_files_that_it_was_promised() {
+    let Some(project) = Project::configure("5.7") else { return };
+    let manifest = project.path("TensileManifest.txt");
+    let promised = fs::read_to_string(&manifest).unwrap();
+    assert!(project.make() && !project.make());
+    let written: BTreeSet<_> = project.path("").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(written, promised.lines().map(PathBuf::from).chain([manifest]).collect());
+
+    fs::remove_file(project.path("Kernels.so-000-gfx1010-xnack+.hsaco")).unwrap();
+    assert!(project.make());
+    assert_serves(Release::Rocm55, "gfx1030", &project.install());
+}
+
+#[test]
+fn rocblas_72_verifies_on_every_build() {
+    let Some(project) = Project::configure("7.2") else { return };
+    assert!(project.make() && !project.make());
+    assert_serves(Release::Rocm72, "gfx1030", &project.install());
+
+    fs::write(project.path("TensileLibrary_lazy_gfx1100.dat"), "").unwrap();
+    let output = project.cmake().args(["--build", "."]).output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stdout).contains("TensileLibrary_lazy_gfx1100.dat: it is empty"));
+}
+
+#[test]
+fn the_module_passes_on_its_arguments_and_its_status() {
+    let Some(python) = program("python3") else { return };
+    let mut command = Command::new(python);
+    command
+        .args(["-B", "-m", "Tensile.TensileCreateLibrary", "--no-such-flag"])
+        .env("PYTHONPATH", in_repository("python"));
+    let output = command.env("TAUT_TENSILE_CREATE_LIBRARY", tensile_create_library().get_program()).output().unwrap();
+    assert!(output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains("'--no-such-flag'"));
+}

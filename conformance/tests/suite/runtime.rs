@@ -1,0 +1,58 @@
+//! Our HIP runtime, and our use of the real one, against HIP's header and AMD's programs.
+
+use std::path::Path;
+use std::process::Command;
+
+use taut_conformance::{Release, Rocblas, Sysroot, built_in_library, output_of, taut};
+use taut_device::PropertiesLayout;
+use taut_isa::Target;
+use tempfile::TempDir;
+
+#[test]
+fn layouts_and_numbers_are_those_of_the_header() {
+    for (release, soname) in [
+        (Release::Rocm72, "libamdhip64.so.7"),
+        (Release::Rocm64, "libamdhip64.so.6"),
+        (Release::Rocm55, "libamdhip64.so.5"),
+    ] {
+        let Some(sysroot) = Sysroot::with_part(release, "headers") else { return };
+        let folder = TempDir::new().unwrap();
+        let program = folder.path().join("hip_header");
+        // Linked to the real library, it asks for the real symbol versions.
+        let mut cc = Command::new("cc");
+        cc.args(["-D__HIP_PLATFORM_AMD__", "-Wl,--allow-shlib-undefined", "-idirafter"])
+            .arg(sysroot.root().join("usr/include"));
+        cc.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/hip_header.c")).arg("-o").arg(&program);
+        output_of(cc.arg(sysroot.root().join("usr/lib/x86_64-linux-gnu").join(soname)));
+
+        let output = taut().args(["run", "--arch", "gfx1103", "--apu", "--"]).arg(&program).output().unwrap();
+        let ours = if release == Release::Rocm55 { PropertiesLayout::HIP_5 } else { PropertiesLayout::HIP_6 };
+        assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{ours:?}"), "{release:?}");
+        assert_eq!((&*String::from_utf8_lossy(&output.stderr), output.status.code()), ("", Some(0)), "{release:?}");
+    }
+}
+
+#[test]
+fn under_the_real_runtime_with_no_gpu_taut_says_so_in_one_line() {
+    let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "runtime") else { return };
+    let mut bench = Command::new(sysroot.launcher());
+    let output =
+        bench.arg(taut().get_program()).args(["bench", "any"]).env("ROCR_VISIBLE_DEVICES", "-1").output().unwrap();
+    let line = "error: no AMD GPU can be used: HIP finds none (hipGetDeviceCount gave hipErrorNoDevice); `taut doctor` may tell why\n";
+    assert_eq!((&*String::from_utf8_lossy(&output.stderr), output.status.code()), (line, Some(2)));
+}
+
+#[test]
+fn a_kernel_that_librocblas_lacks_for_the_target_is_an_error() {
+    let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
+    let axpy = |name| {
+        let target = Target::named(name).unwrap();
+        let library = built_in_library(target);
+        let mut command = Rocblas { sysroot: &sysroot, target, library: library.path() }.command(&[]);
+        let output = command.args("rocblas-bench -f axpy -r s -n 1000 -i 1 -j 0".split(' ')).output().unwrap();
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let (present, lacking) = (axpy("gfx1100"), axpy("gfx1103"));
+    assert!(!present.contains("error"), "{present}");
+    assert!(lacking.contains("no code for gfx1103") && lacking.contains("hipErrorInvalidDeviceFunction"), "{lacking}");
+}

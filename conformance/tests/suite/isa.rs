@@ -82,9 +82,8 @@ fn llvm_refuses_what_we_refuse_for_the_constant_bus_literals_banks_and_alignment
             _ => false,
         };
         let mut lines: Vec<_> = samples(target, steps()).iter().filter(breaks_rule).map(|s| text(s, target)).collect();
-        // LLVM forgets to count a `lit()`, and counts a flag such as SCC once at whatever widths it is read. The name
-        // of a pair does not show that it is misaligned.
-        let hidden = ["lit(", "src_scc", "src_vccz", "src_execz", "flat_scratch", "xnack_mask"];
+        // LLVM forgets to count a `lit()`. The name of a pair does not show that it is misaligned.
+        let hidden = ["lit(", "flat_scratch", "xnack_mask"];
         lines.retain(|line| !hidden.iter().any(|part| line.contains(part)));
         assert!(lines.len() > 100);
         let taken: Vec<_> = llvm.assemble(&lines).into_iter().flatten().map(|reading| reading.text).collect();

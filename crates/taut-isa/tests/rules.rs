@@ -138,6 +138,17 @@ fn the_constant_bus_carries_two_values_and_one_literal() {
 }
 
 #[test]
+fn a_register_read_at_two_widths_is_two_values_and_a_read_only_source_one() {
+    let shifted = |count, addend| fault("gfx942", inst(Op::VLshlAddU64, &[Vgpr(0)], &[Vgpr(2), count, addend]));
+    for source in [SharedBase, SharedLimit, PrivateBase, PrivateLimit, Scc, Vccz, Execz] {
+        assert_eq!(shifted(source, source), Option::None, "{source:?}");
+    }
+    for (count, addend) in [(Sgpr(0), Sgpr(0)), (VccLo, VccLo), (ExecLo, ExecLo), (SharedBase, SharedLimit)] {
+        assert_eq!(shifted(count, addend), Some(Fault::ConstantBus { limit: 1 }), "{count:?}");
+    }
+}
+
+#[test]
 fn the_halves_of_a_pair_use_different_banks() {
     let fmac = |[dst, a, b]: [u8; 3]| inst(Op::VFmacF32, &[Vgpr(dst)], &[Vgpr(a), Vgpr(b)]);
     let pair = |name, y| encode_dual(&fmac([0, 4, 8]), &y, target(name), &mut Vec::new()).map_err(|error| error.fault);

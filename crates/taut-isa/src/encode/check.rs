@@ -105,7 +105,7 @@ pub(super) fn literal(sources: &[Operand]) -> Result<Option<u32>, Fault> {
 }
 
 /// Counts the distinct scalar values that an instruction, or a pair, reads. As in LLVM, one register read at two widths
-/// counts twice, and VCC is a whole pair wherever it has no field.
+/// counts twice, but a source such as SCC or `src_shared_base` once, and VCC is a whole pair wherever it has no field.
 pub(super) fn constant_bus(insts: &[&Inst], family: Family, wave: WaveSize) -> Result<(), Fault> {
     const IMPLIED_VCC: (Operand, u8) = (Operand::VccLo, 2);
     let row = insts[0].op.row();
@@ -129,6 +129,7 @@ pub(super) fn constant_bus(insts: &[&Inst], family: Family, wave: WaveSize) -> R
         {
             read(match inst.src_type(slot) {
                 Type::Mask if !mask_has_field => IMPLIED_VCC,
+                _ if Kinds::READ_ONLY.includes(inst.src[slot].kind()) => (inst.src[slot], 1),
                 ty => (inst.src[slot], ty.registers(family, wave)),
             })?;
         }

@@ -3,13 +3,13 @@
 #[path = "../../../crates/taut-isa/tests/random/mod.rs"]
 mod random;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use taut_conformance::{Llvm, Release, Sysroot, code_object_files, full_sweep, llvm_tool, output_of, words};
-use taut_isa::{Decoded, Family, Fault, Op, Operand, Target, TargetId, Type, WaveSize, decode};
+use taut_isa::{Decoded, Family, Fault, Op, Operand, Target, TargetId, Type, WaveSize, decode, split};
 use taut_object::CodeObject;
 
 use random::{Sample, samples, targets};
@@ -131,22 +131,27 @@ fn elf_flags_are_llvms() {
     }
 }
 
+/// Kernels repeat their instructions many times over, so each distinct one is judged once.
 #[test]
 fn llvm_agrees_on_amds_shipped_kernels() {
-    for release in Release::ALL {
-        let Some(sysroot) = Sysroot::find(release) else { return };
-        for target in targets().into_iter().filter(|target| target.is_served()) {
-            let kernels = shipped_kernels(&sysroot.shipped_library(), target);
+    for target in targets().into_iter().filter(|target| target.is_served()) {
+        let mut kernels = Vec::new();
+        for release in Release::ALL {
+            let Some(sysroot) = Sysroot::find(release) else { continue };
+            let shipped = shipped_kernels(&sysroot.shipped_library(), target);
             let is_shipped = release == Release::Rocm72 && target.name != "gfx950";
-            assert!(!kernels.is_empty() || !is_shipped, "no kernels for {}", target.name);
-            for wave in [WaveSize::Wave32, WaveSize::Wave64] {
-                let Some(llvm) = Llvm::find(target, wave) else { return };
-                let of_wave: Vec<_> = kernels.iter().filter(|kernel| kernel.0 == wave).map(|k| &k.1[..]).collect();
-                if of_wave.is_empty() {
-                    continue;
-                }
-                let count = llvm.assert_agrees(of_wave.iter().copied());
-                println!("{} {} {wave:?}: {} kernels, {count} distinct", release.name(), target.name, of_wave.len());
+            assert!(!shipped.is_empty() || !is_shipped, "no kernels for {}", target.name);
+            kernels.extend(shipped);
+        }
+        for wave in [WaveSize::Wave32, WaveSize::Wave64] {
+            let Some(llvm) = Llvm::find(target, wave) else { return };
+            let of_wave = kernels.iter().filter(|kernel| kernel.0 == wave);
+            let distinct: HashSet<_> = of_wave.flat_map(|kernel| split(&kernel.1, target)).collect();
+            for words in &distinct {
+                assert_eq!(decode(words, target).map(|decoded| decoded.words), Ok(words.len()), "{}", target.name);
+            }
+            if !distinct.is_empty() {
+                println!("{} {wave:?}: {} distinct instructions", target.name, llvm.assert_agrees(distinct));
             }
         }
     }
@@ -172,10 +177,7 @@ fn code_from(object: &CodeObject, entry: u64, target: &Target) -> Vec<u32> {
     let next = object.kernels().iter().map(|kernel| kernel.entry).filter(|&other| other > entry).min();
     let end = next.map_or(segment.bytes.len(), |next| (next - segment.address) as usize);
     let mut code = words(&segment.bytes[(entry - segment.address) as usize..end]);
-    let mut length = 0;
-    while code.get(length).is_some_and(|&word| word != 0) {
-        length += decode(&code[length..], target).unwrap_or_else(|error| panic!("{}: {error}", target.name)).words;
-    }
+    let length = split(&code, target).take_while(|words| words[0] != 0).map(<[u32]>::len).sum();
     assert!(code[length..].iter().all(|&word| word == 0), "code follows the padding");
     code.truncate(length);
     code

@@ -43,3 +43,21 @@ impl Counts {
         })
     }
 }
+
+/// A field of `s_waitcnt_depctr`, which gfx12 calls `s_wait_alu`.
+#[derive(Clone, Copy)]
+pub enum Dependency {
+    SaSdst = 0x0001,
+    VaVcc = 0x0002,
+    VmVsrc = 0x001c,
+    VaSdst = 0x0e00,
+    VaVdst = 0xf000,
+}
+
+impl Dependency {
+    /// Whether the instruction waits until none of this kind is outstanding.
+    #[inline]
+    pub fn is_awaited_by(self, inst: &Inst) -> bool {
+        inst.op == Op::SWaitcntDepctr && inst.imm & self as i32 == 0
+    }
+}

@@ -4,22 +4,19 @@
 use std::sync::Arc;
 
 use taut_isa::{Family, Feature, Operand};
-use taut_object::{ParameterKind, UserSgpr};
+use taut_object::UserSgpr;
 
 use crate::access::SCRATCH_DESCRIPTOR;
 use crate::fault::Point;
 use crate::memory::{Owned, View};
-use crate::module::byte_range;
 use crate::program::Program;
 use crate::wave::{JUNK, ROW_LANES, Wave};
 use crate::workgroup::Blame;
-use crate::{Cause, Fault, Memory, Site, Unset};
+use crate::{Cause, Fault, Memory, Site, Unset, arguments};
 
 const THREAD_LIMIT: u32 = 1024;
 /// For each thread. Hardware allows a wave32 about half of this.
 const SCRATCH_LIMIT_BYTES: u32 = 512 << 10;
-/// The HSA runtime aligns the argument buffer so, and compilers count on it when they widen a load.
-const KERNARG_GRANULE_BYTES: usize = 16;
 /// Firmware that preloads arguments enters this far in, past the code that would load them.
 const PRELOAD_HEADER_BYTES: u64 = 256;
 
@@ -60,10 +57,11 @@ impl<'a> Dispatch<'a> {
         let upload = |bytes: Vec<u8>| {
             Owned::new(memory, bytes.len(), |_| bytes).map_err(|error| Cause::BadLaunch(error.to_string()))
         };
-        let (arguments, undeclared) = arguments(&program, launch);
+        let (arguments, undeclared) = arguments::buffer(&program, launch);
         let kernarg = upload(arguments.clone())?;
         let wants_packet = descriptor.user_sgprs().any(|value| value == UserSgpr::DispatchPointer);
-        let packet = wants_packet.then(|| upload(packet(&program, launch, lds_bytes, kernarg.address))).transpose()?;
+        let packet = wants_packet.then(|| arguments::packet(&program, launch, lds_bytes, kernarg.address));
+        let packet = packet.map(upload).transpose()?;
         Ok(Self {
             program,
             memory: memory.view(),
@@ -215,54 +213,4 @@ fn measure_resources(program: &Program, launch: &Launch) -> Result<u32, String> 
         Some((what, bytes, limit)) => Err(format!("it needs {bytes} bytes of {what}, and the limit is {limit}")),
         None => Ok(lds_bytes),
     }
-}
-
-fn grid_dimensions(launch: &Launch) -> u32 {
-    (1..3).rfind(|&axis| launch.groups[axis] > 1 || launch.threads[axis] > 1).unwrap_or(0) as u32 + 1
-}
-
-/// The argument buffer, and a mask of the bytes in it that are left as junk.
-fn arguments(program: &Program, launch: &Launch) -> (Vec<u8>, Vec<u8>) {
-    let bytes = (program.kernel.kernarg_bytes as usize).next_multiple_of(KERNARG_GRANULE_BYTES);
-    let mut buffer = JUNK.to_le_bytes().repeat(bytes / 4);
-    let mut undeclared = vec![u8::MAX; bytes];
-    for parameter in &program.kernel.parameters {
-        let range = byte_range(parameter);
-        let hidden = hidden_argument(parameter.kind, launch).map(|value| u64::from(value).to_le_bytes());
-        let given = hidden.as_ref().map_or(launch.arguments.get(range.start..).unwrap_or_default(), |bytes| bytes);
-        let filled = range.start..range.end.min(range.start + given.len());
-        buffer[filled.clone()].copy_from_slice(&given[..filled.len()]);
-        undeclared[filled].fill(0);
-    }
-    (buffer, undeclared)
-}
-
-fn hidden_argument(kind: ParameterKind, launch: &Launch) -> Option<u32> {
-    use ParameterKind::*;
-    Some(match kind {
-        Value | Pointer => return None,
-        BlockCountX => launch.groups[0],
-        BlockCountY => launch.groups[1],
-        BlockCountZ => launch.groups[2],
-        GroupSizeX => launch.threads[0],
-        GroupSizeY => launch.threads[1],
-        GroupSizeZ => launch.threads[2],
-        GridDimensions => grid_dimensions(launch),
-        DynamicLdsBytes => launch.dynamic_lds_bytes,
-        OtherHidden => 0,
-    })
-}
-
-/// An `hsa_kernel_dispatch_packet_t`.
-fn packet(program: &Program, launch: &Launch, lds_bytes: u32, kernarg: u64) -> Vec<u8> {
-    const KERNEL_DISPATCH: u16 = 2;
-    let [x, y, z] = launch.threads.map(|threads| threads as u16);
-    let grid = [0, 1, 2].map(|axis| launch.groups[axis] * launch.threads[axis]);
-    let mut bytes = Vec::new();
-    bytes.extend([KERNEL_DISPATCH, grid_dimensions(launch) as u16, x, y, z, 0].map(u16::to_le_bytes).as_flattened());
-    bytes.extend(grid.map(u32::to_le_bytes).as_flattened());
-    bytes.extend([program.kernel.descriptor.scratch_bytes, lds_bytes].map(u32::to_le_bytes).as_flattened());
-    let descriptor = program.base + program.kernel.descriptor_address;
-    bytes.extend([descriptor, kernarg, 0, 0].map(u64::to_le_bytes).as_flattened());
-    bytes
 }

@@ -29,7 +29,7 @@ pub struct Report {
 
 impl Report {
     /// Adds the counts of another.
-    pub fn include(&mut self, other: &Self) {
+    fn include(&mut self, other: &Self) {
         self.instructions += other.instructions;
         other.errata.iter().for_each(|(rule, count)| *self.errata.entry(rule).or_default() += count);
     }
@@ -51,10 +51,6 @@ impl Gpu {
 
     pub fn id(&self) -> TargetId {
         self.id
-    }
-
-    pub fn settings(&self) -> Settings {
-        self.settings
     }
 
     pub fn memory(&self) -> &Memory {

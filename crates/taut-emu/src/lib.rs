@@ -6,6 +6,7 @@
 
 mod access;
 mod action;
+mod arguments;
 mod checks;
 mod control;
 mod counters;
@@ -20,6 +21,7 @@ mod memory;
 mod mode;
 mod module;
 mod program;
+mod register;
 mod register_set;
 mod scalar;
 mod settings;
@@ -32,8 +34,8 @@ mod workgroup;
 pub use dispatch::Launch;
 pub use erratum::{Erratum, Hazard};
 pub use fault::{Cause, Fault, Sink, Site, Unset};
-pub use footprint::Register;
 pub use gpu::{Gpu, Report};
 pub use memory::{Memory, MemoryError};
 pub use module::{Kernel, LoadError, Module};
+pub use register::Register;
 pub use settings::{ErrataMode, RangeCheck, Settings};

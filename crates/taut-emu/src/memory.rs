@@ -24,15 +24,13 @@ pub enum MemoryError {
     NotAllocated { address: u64 },
     #[error("{bytes} bytes at {address:#x} are not inside one allocation")]
     OutOfBounds { address: u64, bytes: usize },
-    #[error("{bytes} bytes at {address:#x} overlap an allocation")]
-    Overlap { address: u64, bytes: usize },
 }
 
 #[derive(Clone)]
 struct Allocation {
     end: u64,
-    /// Unmaps when dropped. Registered memory has none.
-    _mapping: Option<Arc<MmapMut>>,
+    /// Unmaps when dropped.
+    _mapping: Arc<MmapMut>,
 }
 
 type Allocations = BTreeMap<u64, Allocation>;
@@ -53,7 +51,7 @@ impl Memory {
             .map_err(|source| MemoryError::Exhausted { bytes, source })?;
         mapping[..bytes.min(JUNK_BYTES)].fill(0xff);
         let address = mapping.as_mut_ptr().expose_provenance() as u64;
-        let allocation = Allocation { end: address + bytes as u64, _mapping: Some(Arc::new(mapping)) };
+        let allocation = Allocation { end: address + bytes as u64, _mapping: Arc::new(mapping) };
         Arc::make_mut(&mut self.lock()).insert(address, allocation);
         Ok(address)
     }
@@ -65,23 +63,6 @@ impl Memory {
         Ok(address)
     }
 
-    /// Lets kernels use memory that the host owns.
-    ///
-    /// # Safety
-    /// The range must stay valid for reads and writes until it is passed to [`Memory::free`], and any launch or copy
-    /// that was under way by then has ended.
-    pub unsafe fn register(&self, address: u64, bytes: usize) -> Result<(), MemoryError> {
-        let end = address.saturating_add(bytes as u64);
-        let mut allocations = self.lock();
-        let last_below_end = allocations.range(..end).next_back();
-        if allocations.contains_key(&address) || last_below_end.is_some_and(|(_, other)| other.end > address) {
-            return Err(MemoryError::Overlap { address, bytes });
-        }
-        Arc::make_mut(&mut allocations).insert(address, Allocation { end, _mapping: None });
-        Ok(())
-    }
-
-    /// Frees an allocation, or forgets a registered range.
     pub fn free(&self, address: u64) -> Result<(), MemoryError> {
         Arc::make_mut(&mut self.lock()).remove(&address).map(drop).ok_or(MemoryError::NotAllocated { address })
     }
@@ -236,18 +217,5 @@ mod tests {
         assert_eq!(byte, [0xff]);
         memory.write(address + (8 << 30) - 1, &[7]).unwrap();
         assert!(matches!(memory.allocate(usize::MAX), Err(MemoryError::Exhausted { .. })));
-    }
-
-    #[test]
-    fn host_memory_is_registered_once() {
-        let memory = Memory::default();
-        let mut host = [0u8; 4];
-        let address = host.as_mut_ptr().expose_provenance() as u64;
-        // SAFETY: `host` outlives the registration.
-        let (first, second) = unsafe { (memory.register(address, 4), memory.register(address + 2, 2)) };
-        assert!(first.is_ok() && second.is_err());
-        memory.write(address + 3, &[9]).unwrap();
-        memory.free(address).unwrap();
-        assert_eq!(host, [0, 0, 0, 9]);
     }
 }

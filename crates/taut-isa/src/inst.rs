@@ -59,7 +59,7 @@ impl Inst {
     }
 
     /// Whether this is a buffer load that writes LDS in place of registers.
-    pub(crate) fn loads_to_lds(&self) -> bool {
+    pub fn loads_to_lds(&self) -> bool {
         let is_load = self.op.class() == Class::Buffer && self.op.dst_types()[0] != Type::None && !self.op.is_atomic();
         is_load && self.dst[0] == Operand::None
     }

@@ -175,7 +175,7 @@ impl Modifiers {
     }
 
     /// The truth table of a `v_bitop3`, which has the bits of `neg`, `abs` and `omod`.
-    pub(crate) fn truth_table(self) -> u8 {
+    pub fn truth_table(self) -> u8 {
         self.neg | self.abs << 3 | self.omod << 6
     }
 }

@@ -1,6 +1,6 @@
 //! Buffer loads that write LDS in place of registers. The lanes' data go side by side, from the address in M0 on.
 
-use taut_isa::{Class, Inst, Operand, Type};
+use taut_isa::{Inst, Operand, Type};
 
 use super::buffer::Buffer;
 use super::lds::Lds;
@@ -8,11 +8,6 @@ use super::space::{Data, move_data};
 use super::{Context, LdsRequest, Transfer};
 use crate::Cause;
 use crate::wave::{ROW_LANES, Row, Wave};
-
-pub fn loads_to_lds(inst: &Inst) -> bool {
-    let is_load = inst.op.class() == Class::Buffer && inst.op.dst_types()[0] != Type::None && !inst.op.is_atomic();
-    is_load && inst.dst[0] == Operand::None
-}
 
 /// The store to LDS that one half of a wave makes. Less than a dword is widened to one, and three take the room of four.
 pub fn direct_request(wave: &Wave, half: usize, inst: &Inst, transfer: Transfer) -> (LdsRequest, Transfer) {

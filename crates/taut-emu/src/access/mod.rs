@@ -15,7 +15,7 @@ mod space;
 mod transfer;
 
 pub use buffer::{SCRATCH_DESCRIPTOR, leads_to_scratch};
-pub use direct::{direct_request, loads_to_lds};
+pub use direct::direct_request;
 pub use flat::{LDS_APERTURE, SCRATCH_APERTURE};
 pub use lds::{FAR_OUTSIDE_LDS, LdsRequest, is_limited_by_m0, lds_offsets, lds_reach};
 pub use places::{Place, Places, places};

@@ -3,7 +3,6 @@
 use taut_isa::Op::{self, *};
 use taut_isa::{Inst, Mode};
 
-use super::loads_to_lds;
 use crate::field::Field;
 use crate::program::Program;
 use crate::wave::Row;
@@ -75,7 +74,7 @@ impl Transfer {
     pub fn of(inst: &Inst, program: &Program) -> Option<Self> {
         let transfer = load(inst.op).or_else(|| store(inst.op)).or_else(|| atomic(inst.op))?;
         let zeroes_rest = program.id.sramecc == Mode::On || program.settings.d16_loads_zero_other_half;
-        Some(Self { keeps_rest: !zeroes_rest, to_lds: loads_to_lds(inst), ..transfer })
+        Some(Self { keeps_rest: !zeroes_rest, to_lds: inst.loads_to_lds(), ..transfer })
     }
 
     pub fn store(bytes: u8) -> Self {

@@ -9,21 +9,18 @@ use super::rdna1::Rdna1;
 use super::sgpr_rewrite::SgprRewrite;
 use super::tally::Tally;
 use crate::action::Action;
+use crate::counters::Dependency;
 use crate::fault::{Point, Violation};
-use crate::footprint::tuple;
 use crate::program::{Program, Step};
+use crate::register::tuple;
 use crate::{Erratum, Register};
 
 /// A transcendental's result is safe after this many vector instructions, or this many transcendentals.
 const SAFE_AFTER_VECTOR: u8 = 6;
 const SAFE_AFTER_TRANSCENDENTAL: u8 = 2;
-/// The field of `s_waitcnt_depctr` that counts vector results.
-const VA_VDST: i32 = 0xf000;
 
 pub fn check_descriptor(program: &Program, tally: &mut Tally) -> Result<(), Violation> {
-    let descriptor = &program.kernel.descriptor;
-    let system = descriptor.workgroup_ids().into_iter().chain([descriptor.workgroup_info()]).map(u32::from);
-    let initial = descriptor.user_sgpr_count() + system.sum::<u32>();
+    let initial = program.kernel.descriptor.initial_sgprs();
     let applies = program.target.errata.initial_sgprs_16 && program.wave_size() == WaveSize::Wave32;
     if applies && initial < 16 { tally.note(Erratum::InitialSgprs(initial), None) } else { Ok(()) }
 }
@@ -81,7 +78,7 @@ impl Errata {
                 self.matrix_operand_use(step, here, tally)?;
                 self.permute_after_compare(inst.op, here, tally)?;
             }
-            Class::ScalarControl if inst.op == Op::SWaitcntDepctr && inst.imm & VA_VDST == 0 => self.fresh.clear(),
+            Class::ScalarControl if Dependency::VaVdst.is_awaited_by(inst) => self.fresh.clear(),
             // A vector memory instruction waits for all vector results.
             Class::Lds | Class::Buffer | Class::Global | Class::Flat | Class::Scratch => self.fresh.clear(),
             Class::ScalarAlu | Class::ScalarControl | Class::ScalarLoad => {}

@@ -3,14 +3,10 @@
 use taut_isa::{Class, Family, Inst, Op, Operand};
 
 use super::tally::Tally;
-use crate::counters::Counts;
+use crate::counters::{Counts, Dependency};
 use crate::fault::{Point, Violation};
 use crate::program::Step;
 use crate::{Erratum, Register};
-
-// Fields of `s_waitcnt_depctr`. Each waits when it is zero.
-const SA_SDST: i32 = 0x0001;
-const VM_VSRC: i32 = 0x001c;
 
 const BAD_BRANCH_OFFSET: i32 = 0x3f;
 
@@ -95,11 +91,10 @@ impl Rdna1 {
     }
 
     fn control(&mut self, inst: &Inst) {
-        let waits_on = |field: i32| inst.op == Op::SWaitcntDepctr && inst.imm & field == 0;
-        if waits_on(VM_VSRC) || (inst.op == Op::SWaitcnt && inst.imm == 0) {
+        if Dependency::VmVsrc.is_awaited_by(inst) || (inst.op == Op::SWaitcnt && inst.imm == 0) {
             self.by_vector_memory.0.clear();
         }
-        if waits_on(SA_SDST) {
+        if Dependency::SaSdst.is_awaited_by(inst) {
             self.exec_reader = None;
         }
         let counts = Counts::of(inst, Family::Gfx10).unwrap_or_default();

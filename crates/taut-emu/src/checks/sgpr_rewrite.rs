@@ -1,17 +1,13 @@
 //! gfx12: once a vector instruction has read either register of an SGPR pair, a later write to the pair may not be
 //! seen by the next read unless `s_wait_alu` comes between. The rules are those of LLVM's `AMDGPUWaitSGPRHazards`.
 
-use taut_isa::{Class, Op};
+use taut_isa::{Class, Inst, Op};
 
 use super::tally::Tally;
+use crate::counters::Dependency;
 use crate::fault::{Point, Violation};
 use crate::program::Step;
 use crate::{Erratum, Register};
-
-// Fields of `s_wait_alu`. Each waits when it is zero.
-const SA_SDST: i32 = 0x0001;
-const VA_VCC: i32 = 0x0002;
-const VA_SDST: i32 = 0x0e00;
 
 const VCC: u128 = 0b11 << Register::SGPRS;
 const EVEN: u128 = u128::MAX / 3;
@@ -44,22 +40,22 @@ impl SgprRewrite {
     #[inline]
     pub fn observe(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         match step.inst.op.class() {
-            Class::ScalarControl if step.inst.op == Op::SWaitcntDepctr => self.wait(step.inst.imm),
+            Class::ScalarControl if step.inst.op == Op::SWaitcntDepctr => self.wait(&step.inst),
             Class::ScalarAlu | Class::ScalarControl | Class::VectorAlu | Class::Packed
                 if !step.footprint.has_scalars => {}
             Class::ScalarAlu | Class::ScalarControl => self.scalar(step, here, tally)?,
             Class::VectorAlu | Class::Packed => self.vector(step, here, tally)?,
             // These wait for all writes to SGPRs by themselves.
-            Class::ScalarLoad | Class::Buffer => self.wait(0),
+            Class::ScalarLoad | Class::Buffer => (self.written_by_scalar, self.written_by_vector) = (0, 0),
             Class::Lds | Class::Global | Class::Flat | Class::Scratch => {}
         }
         Ok(())
     }
 
-    fn wait(&mut self, fields: i32) {
-        let kept = |field: i32, registers: u128| if fields & field == 0 { !registers } else { !0 };
-        self.written_by_scalar &= kept(SA_SDST, !0);
-        self.written_by_vector &= kept(VA_VCC, VCC) & kept(VA_SDST, !VCC);
+    fn wait(&mut self, inst: &Inst) {
+        let kept = |field: Dependency, registers: u128| if field.is_awaited_by(inst) { !registers } else { !0 };
+        self.written_by_scalar &= kept(Dependency::SaSdst, !0);
+        self.written_by_vector &= kept(Dependency::VaVcc, VCC) & kept(Dependency::VaSdst, !VCC);
     }
 
     fn scalar(&mut self, step: &Step, here: Point, tally: &mut Tally) -> Result<(), Violation> {

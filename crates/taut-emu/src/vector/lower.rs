@@ -107,9 +107,9 @@ fn parameter(inst: &Inst, program: &Program) -> Option<u32> {
     match inst.op {
         Op::VCvtF32Fp8 | Op::VCvtPkF32Fp8 | Op::VCvtPkFp8F32 | Op::VCvtSrFp8F32 => Some(fp8 as u32),
         Op::VCvtF32Bf8 | Op::VCvtPkF32Bf8 | Op::VCvtPkBf8F32 | Op::VCvtSrBf8F32 => Some(bf8 as u32),
-        Op::VBitop3B32 | Op::VBitop3B16 => Some((mods.neg | mods.abs << 3 | mods.omod << 6).into()),
+        Op::VBitop3B32 | Op::VBitop3B16 => Some(mods.truth_table().into()),
         Op::VRcpF32 | Op::VRcpIflagF32 | Op::VSRcpF32 => Some(program.settings.reciprocal_error_ulps as u32),
-        Op::VDot4I32Iu8 => Some(inst.mods.neg.into()),
+        Op::VDot4I32Iu8 => Some(mods.neg.into()),
         Op::VDot4I32I8 | Op::VDot4cI32I8 => Some(0b11),
         op => op.condition().map(|condition| condition as u32),
     }

@@ -8,8 +8,8 @@ use super::{Origin, Undefined};
 use crate::access::{self, Atomic, Data, Direction, LdsRequest, Place, Places, Space, Transfer, lds_offsets};
 use crate::dispatch::Dispatch;
 use crate::fault::{Point, Violation};
-use crate::footprint::tuple;
 use crate::program::Step;
+use crate::register::tuple;
 use crate::wave::{Bits, ROW_LANES, Row, Wave};
 use crate::{Cause, Register, Sink, Unset};
 

@@ -7,7 +7,8 @@ use taut_isa::{Inst, Op, Operand, Type};
 
 use super::registers::Registers;
 use crate::fault::{Point, Violation};
-use crate::footprint::{Footprint, tuple};
+use crate::footprint::Footprint;
+use crate::register::tuple;
 use crate::wave::{Bits, ROW_LANES, Wave};
 use crate::{Register, Sink};
 

@@ -3,8 +3,8 @@
 use taut_isa::{Class, Extension, Inst, Op, Operand, Target, Type, WaveSize};
 
 use crate::Register;
-use crate::footprint::tuple;
 use crate::program::Step;
+use crate::register::tuple;
 use crate::register_set::RegisterSet;
 
 #[derive(Clone, Copy)]

@@ -6,7 +6,6 @@ use self::States::{Fixed, UpTo};
 use super::matrix::{self, LONGEST, is_double, passes};
 use super::part::Part::{self, *};
 use super::part::*;
-use crate::access::loads_to_lds;
 
 #[derive(Clone, Copy)]
 pub enum Level {
@@ -122,7 +121,7 @@ const GCN: &[Rule] = &[
 ];
 
 const GFX9: &[Rule] =
-    &[rule("m0-to-direct-load", Role(is_scalar_alu, ScalarResult), Role(loads_to_lds, M0), Fixed(1)).erratum()];
+    &[rule("m0-to-direct-load", Role(is_scalar_alu, ScalarResult), Role(Inst::loads_to_lds, M0), Fixed(1)).erratum()];
 
 const AGPR_READ: Role = Role(reads_agpr, VectorSource);
 const AGPR_WRITE: Role = Role(writes_agpr, VectorResult);

@@ -1,22 +1,12 @@
 //! The functions of HIP 5, 6 and 7 that Taut calls, found in the user's own runtime.
 
-use std::env;
-use std::ffi::{CStr, OsString, c_char, c_int, c_void};
-use std::path::PathBuf;
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::LazyLock;
 
 use libloading::Library;
 
+use super::search::{VARIABLE, find};
 use crate::{Error, Result};
-
-/// Names the runtime's file, in place of the search.
-const VARIABLE: &str = "TAUT_HIP_LIBRARY";
-
-/// Newest first.
-#[cfg(windows)]
-const NAMES: &[&str] = &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"];
-#[cfg(not(windows))]
-const NAMES: &[&str] = &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"];
 
 /// `hipError_t`.
 pub type Status = c_int;
@@ -77,7 +67,9 @@ impl Api {
     pub fn get() -> Result<&'static Self> {
         static API: LazyLock<std::result::Result<Api, String>> = LazyLock::new(|| {
             // SAFETY: a library of one of HIP's names is HIP.
-            unsafe { Api::of(find()?) }.map_err(|error| format!("the HIP runtime is not one that Taut knows: {error}"))
+            unsafe { Api::of(find()?) }.map_err(|error| {
+                format!("the HIP runtime is not one that Taut knows: {error}; set {VARIABLE} to one of HIP 5, 6 or 7")
+            })
         });
         API.as_ref().map_err(|cause| Error::NoGpu(cause.clone()))
     }
@@ -90,49 +82,4 @@ impl Api {
             CStr::from_ptr((self.hipGetErrorName)(status)).to_string_lossy().into()
         }
     }
-}
-
-/// One that the program has loaded comes first, since its pointers and streams mean nothing to another.
-fn find() -> std::result::Result<Library, String> {
-    // SAFETY: loading HIP runs only its own initialisers.
-    let open = |path: &OsString| unsafe { Library::new(path) };
-    if let Some(path) = env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
-        return open(&path).map_err(|error| format!("{VARIABLE} names a file that does not load: {error}"));
-    } else if let Some(library) = NAMES.iter().find_map(|name| already_loaded(name)) {
-        return Ok(library);
-    }
-    let roots = ["ROCM_PATH", "HIP_PATH"].into_iter().filter_map(env::var_os).map(PathBuf::from);
-    let roots = roots.chain(cfg!(unix).then(|| "/opt/rocm".into())).filter(|root| root.is_absolute());
-    let folders =
-        [PathBuf::new()].into_iter().chain(roots.map(|root| root.join(if cfg!(windows) { "bin" } else { "lib" })));
-    let mut broken = None;
-    for (path, name) in
-        folders.flat_map(|folder| NAMES.iter().map(move |name| (folder.join(name).into_os_string(), name)))
-    {
-        match open(&path) {
-            Ok(library) => return Ok(library),
-            // The loader names the file that it lacks.
-            Err(error) => {
-                broken = broken.or(Some(error.to_string())
-                    .filter(|cause| cfg!(unix) && !cause.contains(&format!("{name}: cannot open"))))
-            }
-        }
-    }
-    Err(broken.map_or_else(
-        || format!("no HIP runtime was found; install one, or set {VARIABLE} to your {}", NAMES[NAMES.len() - 1]),
-        |cause| format!("the HIP runtime does not load: {cause}"),
-    ))
-}
-
-#[cfg(unix)]
-fn already_loaded(name: &str) -> Option<Library> {
-    // SAFETY: with this flag nothing is loaded.
-    unsafe { libloading::os::unix::Library::open(Some(name), libc::RTLD_NOLOAD | libc::RTLD_LAZY) }
-        .ok()
-        .map(Library::from)
-}
-
-#[cfg(windows)]
-fn already_loaded(name: &str) -> Option<Library> {
-    libloading::os::windows::Library::open_already_loaded(name).ok().map(Library::from)
 }

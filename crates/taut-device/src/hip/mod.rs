@@ -2,6 +2,7 @@
 
 mod api;
 mod properties;
+mod search;
 
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_int};

@@ -1,3 +1,26 @@
+//! A host library, ELF or PE: what it is, its fat binaries, and copies that hold others.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|_bytes: &[u8]| {});
+use std::io::{self, Cursor, Write};
+
+use taut_library::host::HostLibrary;
+use taut_object::{FatBinaries, HostImage, KpackMarker};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(image) = HostImage::read(bytes) else { return };
+    // A marker's search paths would lead to files that are no part of the input.
+    let Ok(FatBinaries::Bundles(rooms)) = image.fat_binaries() else { return };
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes).unwrap();
+    _ = HostLibrary::open(file.path()).map(|host| (host.summary().to_string(), host.faults(&[])));
+
+    let mut copies = [(); 3].map(|()| Cursor::new(Vec::new()));
+    let [shrunk, grown, marked] = &mut copies;
+    _ = image.write_with(&vec![1; rooms.len()], io::repeat(1), shrunk);
+    _ = image.write_with(&vec![20_000; rooms.len()], io::repeat(1), grown);
+    _ = image.write_marked(&KpackMarker { name: "host".into(), search_paths: vec!["a.kpack".into()] }, marked);
+    for copy in copies.map(Cursor::into_inner) {
+        assert!(copy.len() <= 3 * bytes.len() + (rooms.len() + 8) * (32 << 10));
+        _ = HostImage::read(&copy).and_then(|image| image.fat_binaries());
+    }
+});

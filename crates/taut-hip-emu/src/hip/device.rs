@@ -25,36 +25,19 @@ struct Places {
     arch_name: usize,
 }
 
-/// The fields of HIP 5's layout, as each fact's attribute and its offset there.
-const HIP_5_OFFSETS: [(c_int, usize); 20] = [
-    (74, 264),
-    (87, 276),
-    (56, 280),
-    (26, 284),
-    (27, 288),
-    (28, 292),
-    (29, 296),
-    (30, 300),
-    (31, 304),
-    (5, 308),
-    (60, 312),
-    (59, 316),
-    (23, 328),
-    (61, 332),
-    (63, 336),
-    (19, 340),
-    (57, 344),
-    (10002, 376),
-    (24, 772),
-    (13, 776),
-];
 /// `gcnArch`, by which Tensile knew the GPU before ROCm 6.0.
 const HIP_5_ARCH_NUMBER_OFFSET: usize = 392;
+
+/// Two values of `hipDeviceAttribute_t` that have one answer here.
+const MULTIPROCESSORS: c_int = 63;
+const PHYSICAL_MULTIPROCESSORS: c_int = 10015;
 
 /// A number that a program may read from the properties, or ask for as an attribute.
 struct Fact {
     /// In `hipDeviceProp_t` since ROCm 6.0. A field wider than an `int` has its low half there.
     offset: usize,
+    /// The same before ROCm 6.0, if it is set there.
+    hip_5_offset: Option<usize>,
     /// In `hipDeviceAttribute_t`.
     attribute: c_int,
     value: c_int,
@@ -71,30 +54,30 @@ fn facts(target: &Target) -> impl Iterator<Item = Fact> {
         WaveSize::Wave64 => (64, MACHINE.compute_units, if target.has(Feature::Cdna2) { 2048 } else { 2560 }),
     };
     let rows = [
-        (296, 74, lds_bytes),             // sharedMemPerBlock
-        (308, 87, lanes),                 // warpSize
-        (320, 56, threads),               // maxThreadsPerBlock
-        (324, 26, threads),               // maxThreadsDim[0]
-        (328, 27, threads),               // maxThreadsDim[1]
-        (332, 28, threads),               // maxThreadsDim[2]
-        (336, 29, c_int::MAX),            // maxGridSize[0]
-        (340, 30, 1 << 16),               // maxGridSize[1]
-        (344, 31, 1 << 16),               // maxGridSize[2]
-        (348, 5, 2_000_000),              // clockRate
-        (360, 23, major),                 // major
-        (364, 61, minor),                 // minor
-        (388, 63, units.into()),          // multiProcessorCount
-        (396, 16, MACHINE.is_apu.into()), // integrated
-        (608, 60, 1_200_000),             // memoryClockRate
-        (612, 59, 256),                   // memoryBusWidth
-        (616, 19, 4 << 20),               // l2CacheSize
-        (624, 57, resident_threads),      // maxThreadsPerMultiProcessor
-        (652, 24, 1),                     // managedMemory
-        (708, 13, MACHINE.is_apu.into()), // directManagedMemAccessFromHost
-        (744, 88, 1),                     // memoryPoolsSupported
-        (1416, 10002, lds_bytes),         // maxSharedMemoryPerMultiProcessor
+        (296, Some(264), 74, lds_bytes),                 // sharedMemPerBlock
+        (308, Some(276), 87, lanes),                     // warpSize
+        (320, Some(280), 56, threads),                   // maxThreadsPerBlock
+        (324, Some(284), 26, threads),                   // maxThreadsDim[0]
+        (328, Some(288), 27, threads),                   // maxThreadsDim[1]
+        (332, Some(292), 28, threads),                   // maxThreadsDim[2]
+        (336, Some(296), 29, c_int::MAX),                // maxGridSize[0]
+        (340, Some(300), 30, 1 << 16),                   // maxGridSize[1]
+        (344, Some(304), 31, 1 << 16),                   // maxGridSize[2]
+        (348, Some(308), 5, 2_000_000),                  // clockRate
+        (360, Some(328), 23, major),                     // major
+        (364, Some(332), 61, minor),                     // minor
+        (388, Some(336), MULTIPROCESSORS, units.into()), // multiProcessorCount
+        (396, None, 16, MACHINE.is_apu.into()),          // integrated
+        (608, Some(312), 60, 1_200_000),                 // memoryClockRate
+        (612, Some(316), 59, 256),                       // memoryBusWidth
+        (616, Some(340), 19, 4 << 20),                   // l2CacheSize
+        (624, Some(344), 57, resident_threads),          // maxThreadsPerMultiProcessor
+        (652, Some(772), 24, 1),                         // managedMemory
+        (708, Some(776), 13, MACHINE.is_apu.into()),     // directManagedMemAccessFromHost
+        (744, None, 88, 1),                              // memoryPoolsSupported
+        (1416, Some(376), 10002, lds_bytes),             // maxSharedMemoryPerMultiProcessor
     ];
-    rows.into_iter().map(|(offset, attribute, value)| Fact { offset, attribute, value })
+    rows.into_iter().map(|(offset, hip_5_offset, attribute, value)| Fact { offset, hip_5_offset, attribute, value })
 }
 
 /// A name ends with the minor version and the stepping, one hexadecimal digit each.
@@ -129,8 +112,7 @@ extern "C" fn hipGetDevicePropertiesR0600(out: Out<Properties<1472>>, device: c_
 #[unsafe(no_mangle)]
 extern "C" fn hipGetDeviceProperties(out: Out<Properties<792>>, device: c_int) -> Status {
     let target = MACHINE.gpu.target();
-    let placed =
-        |fact: Fact| Some((HIP_5_OFFSETS.iter().find(|(attribute, _)| *attribute == fact.attribute)?.1, fact.value));
+    let placed = |fact: Fact| Some((fact.hip_5_offset?, fact.value));
     let [major, minor, stepping] = version(target);
     let numbers =
         facts(target).filter_map(placed).chain([(HIP_5_ARCH_NUMBER_OFFSET, 100 * major + 10 * minor + stepping)]);
@@ -140,8 +122,6 @@ extern "C" fn hipGetDeviceProperties(out: Out<Properties<792>>, device: c_int) -
 
 #[unsafe(no_mangle)]
 extern "C" fn hipDeviceGetAttribute(out: Out<c_int>, attribute: c_int, device: c_int) -> Status {
-    const MULTIPROCESSORS: c_int = 63;
-    const PHYSICAL_MULTIPROCESSORS: c_int = 10015;
     let attribute = if attribute == PHYSICAL_MULTIPROCESSORS { MULTIPROCESSORS } else { attribute };
     let value = facts(MACHINE.gpu.target()).find(|fact| fact.attribute == attribute).map_or(0, |fact| fact.value);
     status(|| check_device(device).and_then(|()| put(out, value)))

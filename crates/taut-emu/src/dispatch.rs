@@ -15,8 +15,8 @@ use crate::workgroup::Blame;
 use crate::{Cause, Fault, Memory, Site, Unset, arguments};
 
 const THREAD_LIMIT: u32 = 1024;
-/// For each thread. Hardware allows a wave32 about half of this.
-const SCRATCH_LIMIT_BYTES: u32 = 512 << 10;
+/// For a workgroup. Hardware allows a wave a quarter of this.
+const SCRATCH_LIMIT_BYTES: u64 = 32 << 20;
 /// Firmware that preloads arguments enters this far in, past the code that would load them.
 const PRELOAD_HEADER_BYTES: u64 = 256;
 
@@ -203,12 +203,18 @@ fn count_workgroups(program: &Program, &Launch { groups, threads, .. }: &Launch)
     count.ok_or_else(|| format!("{groups:?} workgroups of {threads:?} threads is too large a grid"))
 }
 
-/// The LDS that a workgroup needs, if the target has that much and enough scratch.
+/// The LDS that a workgroup needs, if the target has that much, enough scratch and its size of wave.
 fn measure_resources(program: &Program, launch: &Launch) -> Result<u32, String> {
     let descriptor = &program.kernel.descriptor;
     let lds_bytes = descriptor.lds_bytes.saturating_add(launch.dynamic_lds_bytes);
-    let needs =
-        [("LDS", lds_bytes, program.target.lds_bytes), ("scratch", descriptor.scratch_bytes, SCRATCH_LIMIT_BYTES)];
+    if descriptor.wave_lanes() == 32 && program.target.family < Family::Gfx10 {
+        return Err(format!("it asks for waves of 32 lanes, which {} does not have", program.target.name));
+    }
+    let lanes = launch.threads.iter().product::<u32>().next_multiple_of(descriptor.wave_lanes());
+    let needs = [
+        ("LDS", lds_bytes.into(), program.target.lds_bytes.into()),
+        ("scratch", u64::from(descriptor.scratch_bytes) * u64::from(lanes), SCRATCH_LIMIT_BYTES),
+    ];
     match needs.iter().find(|(_, bytes, limit)| bytes > limit) {
         Some((what, bytes, limit)) => Err(format!("it needs {bytes} bytes of {what}, and the limit is {limit}")),
         None => Ok(lds_bytes),

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use taut_isa::{Decoded, Family, Feature, Inst, Target, TargetId, WaveSize};
@@ -19,6 +20,8 @@ use crate::{Cause, Register, Settings};
 
 /// Three words, and a literal or an extension.
 const LONGEST_INSTRUCTION_WORDS: usize = 4;
+/// In all blocks of one kernel. Blocks that overlap count again.
+const MAX_STEPS: usize = 500_000;
 
 /// One instruction, ready to run.
 pub struct Step {
@@ -41,6 +44,7 @@ pub type Block = Arc<[Step]>;
 #[derive(Default)]
 pub struct DecodedBlocks {
     by_address: Mutex<HashMap<u64, Block>>,
+    steps: AtomicUsize,
     pub verdicts: Verdicts,
 }
 
@@ -131,6 +135,9 @@ impl Program<'_> {
     fn decode_block(&self, mut address: u64) -> Result<Block, Cause> {
         let (mut steps, mut indexing, mut whole) = (Vec::new(), Indexing::default(), 0);
         while !matches!(steps[..whole].last(), Some(Step { action: Action::Control, .. })) {
+            if self.blocks.steps.load(Ordering::Relaxed) + steps.len() == MAX_STEPS {
+                return Err(Cause::Unsupported("a kernel that runs over half a million different instructions"));
+            }
             match self.decode_step(address, &mut indexing) {
                 Ok(step) => {
                     address = step.next_address;
@@ -142,6 +149,7 @@ impl Program<'_> {
             whole = if indexing.is_on() { whole } else { steps.len() };
         }
         steps.truncate(whole);
+        self.blocks.steps.fetch_add(whole, Ordering::Relaxed);
         Stretch::mark(&mut steps);
         Ok(steps.into())
     }

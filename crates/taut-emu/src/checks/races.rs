@@ -20,6 +20,8 @@ use crate::workgroup::Blame;
 pub const MAX_IN_FLIGHT: u64 = 64;
 /// Bounds the memory that a long loop without a barrier takes.
 const MAX_SET_ASIDE: usize = 4096;
+/// Of one wave, from its signal of a barrier to its wait.
+const MAX_CARRIED: usize = 1 << 14;
 
 /// A request within the declared size.
 #[derive(Clone)]
@@ -141,7 +143,12 @@ impl Races {
         self.check(&access)?;
         self.retire(access.number.saturating_sub(MAX_IN_FLIGHT));
         let history = &mut self.waves[self.turn];
-        history.carried.iter_mut().for_each(|carried| carried.push(access.clone()));
+        if let Some(carried) = &mut history.carried {
+            if carried.len() >= MAX_CARRIED {
+                return Err(Cause::Unsupported("this many LDS accesses between a barrier's signal and its wait").into());
+            }
+            carried.push(access.clone());
+        }
         history.in_flight.push_back(access);
         Ok(())
     }

@@ -47,7 +47,9 @@ pub struct Price {
 }
 
 impl Access {
-    pub fn add(&mut self, request: &Request, line_bytes: u64) {
+    /// Returns how many lines that adds.
+    pub fn add(&mut self, request: &Request, line_bytes: u64) -> usize {
+        let known = self.lines.len();
         let Request { step, transfer, exec, .. } = request;
         (self.site, self.is_load) = (step.address, transfer.direction == Direction::Load);
         self.lane_bytes += 32 * u64::from(transfer.bytes.max(4));
@@ -62,6 +64,7 @@ impl Access {
                 self.touch(line + 1, (1 << (start + bytes - line_bytes)) - 1);
             }
         }
+        self.lines.len() - known
     }
 
     fn touch(&mut self, line: u64, bytes: u128) {

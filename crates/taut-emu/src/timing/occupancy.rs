@@ -77,7 +77,7 @@ impl Resources {
         let (rules, file) = (device.rules(), u32::from(device.target.vgprs_per_simd));
         let simds = self.compute_units * rules.simds_per_cu;
         let vgprs = (self.vgprs * self.wave_lanes / rules.lanes).next_multiple_of(file / rules.vgpr_granules);
-        let sgprs = self.sgprs.max(1).next_multiple_of(SGPR_GRANULE);
+        let sgprs = self.sgprs.max(1).div_ceil(SGPR_GRANULE).saturating_mul(SGPR_GRANULE);
         let lds_bytes = self.lds_bytes.next_multiple_of(rules.lds_granule_bytes);
         let limits = [
             (Some(simds * rules.waves_per_simd / self.waves), Bound::Waves),
@@ -90,5 +90,28 @@ impl Resources {
         let (residents, bound) = limits.min_by_key(|&(count, _)| count).expect("wave slots always set a limit");
         let waves_per_simd = f64::from(residents * self.waves) / f64::from(simds);
         Occupancy { waves_per_simd, workgroups: residents * self.units(device), bound }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use taut_isa::Target;
+
+    use super::*;
+
+    #[test]
+    fn metadata_may_claim_any_number_of_sgprs() {
+        let device = Device::of(Target::named("gfx906").unwrap());
+        let resources = Resources {
+            vgprs: 4,
+            sgprs: u32::MAX,
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            waves: 1,
+            wave_lanes: 64,
+            compute_units: 1,
+        };
+        let occupancy = resources.occupancy(&device);
+        assert_eq!((occupancy.workgroups, occupancy.bound), (device.compute_units, Bound::Sgprs));
     }
 }

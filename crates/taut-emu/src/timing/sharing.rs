@@ -111,13 +111,14 @@ impl Watcher for Probe<'_> {
         })
     }
 
-    fn request(&mut self, request: &Request) {
+    fn request(&mut self, request: &Request) -> Result<(), Cause> {
         let start = self.bands.get_mut(&request.step.address).and_then(|band| band.starts.last_mut());
         if let (Some(start @ None), Direction::Load) = (start, request.transfer.direction) {
             // A load that is wholly out of range is counted once for all workgroups.
             *start = Some(request.device_ranges().next().map_or(0, |(address, _)| address));
             self.unseen -= 1;
         }
+        Ok(())
     }
 }
 

@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use taut_isa::Class;
 
-use crate::access::{self, Context, Place, Places, Transfer};
+use crate::access::{self, Context, Direction, Place, Places, Transfer};
 use crate::action::Action;
 use crate::control::{self, Flow};
 use crate::dispatch::Dispatch;
@@ -21,8 +21,12 @@ use crate::vector::{Workspace, move_indexed};
 use crate::wave::{Row, Wave, enabled_lanes};
 use crate::{Cause, Fault, Register, scalar};
 
-/// A wave of a GEMM passes this many blocks only with K in the tens of millions.
+/// A wave of a GEMM passes this many blocks, or this many instructions, only with K in the many millions.
 const BLOCK_LIMIT: u64 = 1 << 24;
+const INSTRUCTION_LIMIT: u64 = 1 << 28;
+/// A plan costs its block's instructions and [`PLAN_COST`]. All plans of a launch may cost this much.
+const PLANNING_LIMIT: usize = 1 << 22;
+const PLAN_COST: usize = 16;
 
 /// What to run of a block, given which registers hold data at its start.
 pub struct Plan {
@@ -56,7 +60,10 @@ impl Plan {
             let runs = match step.action {
                 Action::Nothing | Action::Matrix(_) => false,
                 Action::LaneWise(_) => !reads_data || step.footprint.writes.iter().any(|to| to.vgpr().is_none()),
-                Action::Access(_) => step.inst.op.class() == Class::ScalarLoad || is_spill(step, dispatch),
+                Action::Access(transfer) if step.inst.op.class() == Class::ScalarLoad => {
+                    transfer.direction == Direction::Load
+                }
+                Action::Access(_) => is_spill(step, dispatch),
                 _ => true,
             };
             let is_access = matches!(step.action, Action::Access(_));
@@ -88,6 +95,7 @@ pub struct Skimmer<'a> {
     blocks: BlockCache,
     plans: Vec<Rc<Plan>>,
     numbers: HashMap<(u64, RegisterSet), usize>,
+    planning_cost: usize,
     workspace: Workspace,
 }
 
@@ -121,7 +129,9 @@ pub trait Watcher {
     fn enter(&mut self, plan: &Plan) -> Result<Attention, Cause>;
 
     /// Called for each request of a watched block, in order.
-    fn request(&mut self, _request: &Request) {}
+    fn request(&mut self, _request: &Request) -> Result<(), Cause> {
+        Ok(())
+    }
 
     /// Called at the end of a watched block.
     fn leave(&mut self, _plan: &Plan, _has_jumped: bool) {}
@@ -130,7 +140,7 @@ pub trait Watcher {
 impl<'a> Skimmer<'a> {
     pub fn new(dispatch: &'a Dispatch<'a>) -> Self {
         let (blocks, workspace) = Default::default();
-        Self { dispatch, blocks, plans: Vec::new(), numbers: HashMap::new(), workspace }
+        Self { dispatch, blocks, plans: Vec::new(), numbers: HashMap::new(), planning_cost: 0, workspace }
     }
 
     /// Runs a wave of the workgroup that has this number in grid order, until it ends or the watcher stops it.
@@ -144,8 +154,13 @@ impl<'a> Skimmer<'a> {
     /// After an error, the wave's `pc` is that of the instruction to blame.
     fn follow(&mut self, wave: &mut Wave, watcher: &mut impl Watcher) -> Result<(), Cause> {
         let mut number = self.plan_at(wave.pc, RegisterSet::default())?;
+        let mut instructions = 0;
         for _ in 0..BLOCK_LIMIT {
             let plan = self.plans[number].clone();
+            if instructions + plan.block.len() as u64 > INSTRUCTION_LIMIT {
+                break;
+            }
+            instructions += plan.block.len() as u64;
             let attention = watcher.enter(&plan)?;
             if attention == Attention::Stop {
                 return Ok(());
@@ -160,7 +175,7 @@ impl<'a> Skimmer<'a> {
             }
             number = self.successor(&plan, wave.pc)?;
         }
-        Err(Cause::StepLimit(BLOCK_LIMIT))
+        Err(Cause::StepLimit(instructions))
     }
 
     fn successor(&mut self, plan: &Plan, address: u64) -> Result<usize, Cause> {
@@ -177,6 +192,10 @@ impl<'a> Skimmer<'a> {
         let number = *self.numbers.entry((address, data)).or_insert(self.plans.len());
         if number == self.plans.len() {
             let block = self.blocks.block_at(&self.dispatch.program, address)?.clone();
+            self.planning_cost += block.len() + PLAN_COST;
+            if self.planning_cost > PLANNING_LIMIT {
+                return Err(Cause::Unsupported("the time of a kernel with this many paths"));
+            }
             self.plans.push(Rc::new(Plan::new(block, data, self.dispatch)));
         }
         Ok(number)
@@ -228,7 +247,7 @@ impl<'a> Skimmer<'a> {
         let halves = if step.inst.op.class() == Class::ScalarLoad { 0 } else { wave.halves() };
         for half in (0..halves).filter(|&half| wave.exec_of(half) != 0) {
             for places in &access::places(wave, half, &step.inst, transfer, self.dispatch)? {
-                watcher.request(&Request { step, transfer, exec: wave.exec_of(half), places });
+                watcher.request(&Request { step, transfer, exec: wave.exec_of(half), places })?;
             }
         }
         Ok(())

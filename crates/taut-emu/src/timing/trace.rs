@@ -14,6 +14,9 @@ use crate::{Cause, Fault};
 
 /// For a whole workgroup. Only a kernel with several very long loops gets near it.
 const EVENT_LIMIT: usize = 1 << 22;
+/// The same for the cache lines of all its accesses.
+const LINE_LIMIT: usize = 1 << 22;
+const TOO_MUCH: Cause = Cause::Unsupported("the time of a workgroup that does this much outside one loop");
 
 pub struct Trace {
     pub main_loop: Option<MainLoop>,
@@ -97,6 +100,7 @@ struct Recorder<'a> {
     code: HashSet<u64>,
     loop_code: HashSet<u64>,
     earlier_events: usize,
+    lines: usize,
     // Of the current wave.
     course: Course,
     trips_begun: u64,
@@ -109,7 +113,7 @@ impl<'a> Recorder<'a> {
     fn new(program: &'a Program<'a>, main_loop: Option<MainLoop>) -> Self {
         let (schedules, accesses, code, loop_code, course, block) = Default::default();
         let rules = Rules::of(program.target);
-        let (earlier_events, trips_begun, added) = (0, 0, 0);
+        let (earlier_events, lines, trips_begun, added) = (0, 0, 0, 0);
         Self {
             program,
             rules,
@@ -119,6 +123,7 @@ impl<'a> Recorder<'a> {
             code,
             loop_code,
             earlier_events,
+            lines,
             course,
             trips_begun,
             block,
@@ -180,7 +185,7 @@ impl Watcher for Recorder<'_> {
             return Ok(Attention::Pass);
         }
         if self.earlier_events + self.course.events.len() > EVENT_LIMIT {
-            return Err(Cause::Unsupported("the time of a workgroup that does this much outside one loop"));
+            return Err(TOO_MUCH);
         }
         let code = plan.address() / CODE_LINE_BYTES..=plan.block[plan.block.len() - 1].address / CODE_LINE_BYTES;
         if self.is_in(MainLoop::window) {
@@ -195,16 +200,19 @@ impl Watcher for Recorder<'_> {
         Ok(Attention::Watch)
     }
 
-    fn request(&mut self, request: &Request) {
+    fn request(&mut self, request: &Request) -> Result<(), Cause> {
         self.add_through(request.step.address);
         match self.course.events.last_mut().map(|event| &mut event.kind) {
             Some(Kind::Lds { cycles, conflicts, .. }) => {
                 let (all, added) = lds::cycles(request, self.rules);
                 (*cycles, *conflicts) = (*cycles + all, *conflicts + added);
             }
-            Some(Kind::Memory { access, .. }) => self.accesses[*access].add(request, self.rules.line_bytes),
+            Some(Kind::Memory { access, .. }) => {
+                self.lines += self.accesses[*access].add(request, self.rules.line_bytes)
+            }
             _ => unreachable!("each access is an event of its own"),
         }
+        if self.lines > LINE_LIMIT { Err(TOO_MUCH) } else { Ok(()) }
     }
 
     fn leave(&mut self, _: &Plan, has_jumped: bool) {

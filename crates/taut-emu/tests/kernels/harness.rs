@@ -118,6 +118,20 @@ impl Kernel {
         }
     }
 
+    /// Jumps for ever among 256 blocks, in an order that does not repeat. Each starts with one such instruction.
+    pub fn maze(&mut self, first_of_block: impl Fn(u8) -> Inst) -> &mut Self {
+        const BLOCK_WORDS: usize = 16;
+        let (state, offset) = (Sgpr(20), Sgpr(21));
+        let start = self.set(state, 1).op(SGetpcB64, &[Sgpr(22)], &[]).code.len();
+        for block in 0..=u8::MAX {
+            self.push(first_of_block(block)).op(SMulI32, &[state], &[state, Literal(0x2c92_77b5)]);
+            self.op(SLshrB32, &[offset], &[state, Int(24)]).op(SLshlB32, &[offset], &[offset, Int(6)]);
+            self.op(SAddU32, &[Sgpr(24)], &[Sgpr(22), offset]).op(SAddcU32, &[Sgpr(25)], &[Sgpr(23), Int(0)]);
+            self.op(SSetpcB64, &[], &[Sgpr(24)]).code.resize(start + BLOCK_WORDS * (usize::from(block) + 1), 0);
+        }
+        self
+    }
+
     /// Adds a dword for each thread to the buffer, and gives the offset of the first.
     fn append(&mut self, value: impl Fn(u32) -> u32) -> u32 {
         let start = 4 * self.buffer.len() as u32;

@@ -6,6 +6,7 @@ mod errata;
 mod gcn;
 mod harness;
 mod launch;
+mod limits;
 mod matrix;
 mod memory;
 mod mfma;

@@ -10,7 +10,7 @@ mod part;
 mod rules;
 mod window;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
 use std::sync::{Mutex, PoisonError};
 
 use taut_isa::{Family, Feature};
@@ -22,6 +22,9 @@ use crate::fault::{Point, Violation};
 use crate::program::{Program, Step};
 use crate::workgroup::Blame;
 use crate::{Cause, Erratum, Hazard};
+
+/// For one kernel. Those of a GEMM number a few for each block.
+const MAX_VERDICTS: usize = 1 << 16;
 
 /// Two instructions that are too close, by their addresses.
 #[derive(Clone, Copy)]
@@ -60,8 +63,11 @@ impl Default for Judged {
 }
 
 impl Judged {
-    fn verdict(&mut self, entry: Entry, block: &[Step], program: &Program) -> Verdict {
+    fn verdict(&mut self, entry: Entry, block: &[Step], program: &Program) -> Result<Verdict, Cause> {
         let Self { verdicts, windows, numbers } = self;
+        if verdicts.len() == MAX_VERDICTS && !verdicts.contains_key(&entry) {
+            return Err(Cause::Unsupported("the wait states of this many paths through one kernel"));
+        }
         let judge = || {
             let mut window = windows[entry.0].clone();
             let mut findings = window.pass(block, program.target);
@@ -73,7 +79,7 @@ impl Judged {
             });
             Verdict { findings, window: *number }
         };
-        verdicts.entry(entry).or_insert_with(judge).clone()
+        Ok(verdicts.entry(entry).or_insert_with(judge).clone())
     }
 }
 
@@ -95,9 +101,13 @@ impl<'a> WaitStates<'a> {
 
     pub fn enter(&mut self, wave: usize, block: &[Step], tally: &mut Tally) -> Result<(), Blame> {
         let (entry, program) = ((self.windows[wave], block[0].address), self.program);
-        let verdict = self.seen.entry(entry).or_insert_with(|| {
-            program.blocks.verdicts.0.lock().unwrap_or_else(PoisonError::into_inner).verdict(entry, block, program)
-        });
+        let verdict = match self.seen.entry(entry) {
+            hash_map::Entry::Occupied(seen) => seen.into_mut(),
+            hash_map::Entry::Vacant(new) => {
+                let mut judged = program.blocks.verdicts.0.lock().unwrap_or_else(PoisonError::into_inner);
+                new.insert(judged.verdict(entry, block, program).map_err(|cause| (entry.1, cause.into()))?)
+            }
+        };
         self.windows[wave] = verdict.window;
         verdict.findings.iter().try_for_each(|&Finding { hazard, level, first, second }| {
             let trigger = Some(Point { wave, address: first });

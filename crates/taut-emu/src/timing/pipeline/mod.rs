@@ -12,7 +12,7 @@ use simd::{Simd, Turn};
 
 use super::lines::Price;
 use super::rules::Rules;
-use super::schedule::{Burst, Kind};
+use super::schedule::{Burst, Event, Kind};
 use super::trace::Trace;
 use super::{Breakdown, Limit};
 
@@ -43,7 +43,11 @@ impl Scene<'_> {
     pub fn steady_trip(&self) -> Breakdown {
         let events = self.trace.waves.iter().flat_map(|course| &course.events[course.window.clone()]);
         let window_work = events.map(|event| work(&event.kind)).sum::<u64>() * self.residents as u64;
-        if self.trace.waves[0].window.is_empty() {
+        // A wave whose window takes no port would go round it for ever without a turn.
+        let is_idle =
+            |events: &[Event]| !events.is_empty() && events.iter().all(|event| simd::port(&event.kind).is_none());
+        let has_idler = self.trace.waves.iter().any(|course| is_idle(&course.events[course.window.clone()]));
+        if self.trace.waves[0].window.is_empty() || has_idler {
             return Breakdown::default();
         }
         // The oldest wave's passes through the window mark off the measurement, so that it covers whole periods.

@@ -124,3 +124,17 @@ fn workgroups_share_what_they_read_only_if_they_run_together() {
     assert_near(past_l2(SLshrB32, Int(2)), 1.0);
     assert_near(past_l2(SAndB32, Literal(255)), 4.0);
 }
+
+#[test]
+fn scalar_stores_and_atomics_change_no_memory() {
+    let mut kernel = Kernel::on("gfx942");
+    kernel.set(Sgpr(8), 7).op(SStoreDword, &[], &[BUFFER, Null, Sgpr(8)]);
+    kernel.op_at(SAtomicDec, &[], &[BUFFER, Null, Sgpr(8)], 4);
+    let (gpu, mut bytes) = (Gpu::new(kernel.target), [1; 8]);
+    let address = gpu.memory().upload(&bytes).unwrap();
+    let arguments = &address.to_le_bytes();
+    let launch = Launch { groups: kernel.groups, threads: kernel.threads, arguments, dynamic_lds_bytes: 0 };
+    gpu.time(&gpu.load(&kernel.image()).unwrap().kernel("test").unwrap(), &launch, &kernel.pair()).unwrap();
+    gpu.memory().read(address, &mut bytes).unwrap();
+    assert_eq!(bytes, [1; 8]);
+}

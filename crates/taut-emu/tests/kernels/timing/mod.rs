@@ -3,6 +3,7 @@
 mod gcn;
 mod issue;
 mod launch;
+mod limits;
 mod memory;
 
 use taut_emu::timing::{Bound, Device, Limit, Math, Profile, Timing, Work};

@@ -10,6 +10,7 @@ use taut_emu::timing::{Device, Math};
 use taut_isa::Target;
 use taut_library::{Kind as Host, Library, Progress};
 
+use crate::comparison::NoProblems;
 use crate::report::{DeviceReport, Map, Row, TargetReport};
 use crate::subject::Subject;
 use crate::{Error, Problem, Report};
@@ -36,21 +37,24 @@ pub struct Request<'a> {
 pub fn analyze(request: Request, progress: &dyn Progress) -> Result<Report, Error> {
     let (library, against) = (Library::open(request.library)?, request.against.map(Library::open).transpose()?);
     let targets = common_targets(&library, against.as_ref(), request.targets)?;
-    let for_target = |target: &Target| {
+    let job = |&target: &&'static Target| {
         let hosts = || [&library].into_iter().chain(&against).map(Library::kind);
         let is_for_it = |problem: &&Problem| hosts().all(|host| problem.is_for(host, target.name));
-        let listed: Vec<_> = request.problems.iter().filter(is_for_it).cloned().collect();
-        let mapped = if request.with_maps { map_problems(&listed) } else { Vec::new() };
-        (listed.len(), [listed, mapped].concat())
+        let mut problems: Vec<_> = request.problems.iter().filter(is_for_it).cloned().collect();
+        let listed = problems.len();
+        if request.with_maps {
+            problems.extend(map_problems(&problems));
+        }
+        (listed > 0).then_some(Job { target, problems, listed })
     };
-    let jobs: Vec<_> = targets.iter().map(|&target| (target, for_target(target))).filter(|job| job.1.0 > 0).collect();
+    let jobs: Vec<_> = targets.iter().filter_map(job).collect();
     if jobs.is_empty() {
-        return Err(Error::NoProblems(targets.iter().map(|target| target.name).collect::<Vec<_>>().join(" or ")));
+        return Err(NoProblems(targets.iter().map(|target| target.name).collect::<Vec<_>>().join(" or ")).into());
     }
-    progress.begin(jobs.iter().map(|(_, (_, problems))| problems.len()).sum());
+    progress.begin(jobs.iter().map(|job| job.problems.len()).sum());
 
-    let run = |(target, (listed, problems)): (&'static Target, (usize, Vec<Problem>))| {
-        let bench = Bench { library: &library, against: against.as_ref(), target, device: (request.model)(target) };
+    let run = |Job { target, problems, listed }| {
+        let bench = Bench { library: &library, against: against.as_ref(), device: (request.model)(target) };
         let mut rows = bench.rows(&problems, progress)?;
         let cells = rows.split_off(listed);
         let maps = cells
@@ -61,6 +65,14 @@ pub fn analyze(request: Request, progress: &dyn Progress) -> Result<Report, Erro
     let name = |folder: &Path| folder.display().to_string();
     let targets = jobs.into_iter().map(run).collect::<Result<_, Error>>()?;
     Ok(Report { library: name(request.library), against: request.against.map(name), targets })
+}
+
+/// What is modelled for one target.
+struct Job {
+    target: &'static Target,
+    /// The first `listed` are the user's, and the rest are the cells of the maps.
+    problems: Vec<Problem>,
+    listed: usize,
 }
 
 fn common_targets(
@@ -103,14 +115,14 @@ fn map_problems(problems: &[Problem]) -> Vec<Problem> {
 struct Bench<'a> {
     library: &'a Library,
     against: Option<&'a Library>,
-    target: &'static Target,
     device: Device,
 }
 
 impl Bench<'_> {
     /// It takes one shard's problems at a time, since all of AMD's kernels for a GPU would fill hundreds of megabytes.
     fn rows(&self, problems: &[Problem], progress: &dyn Progress) -> Result<Vec<Row>, Error> {
-        let (arch, shard) = (self.target.name, |&(_, problem): &(usize, &Problem)| Shard::of(problem.call.problem));
+        let (arch, shard) =
+            (self.device.target.name, |&(_, problem): &(usize, &Problem)| Shard::of(problem.call.problem));
         let (mut numbered, mut rows): (Vec<_>, _) = (problems.iter().enumerate().collect(), BTreeMap::new());
         numbered.sort_by_key(shard);
         for alike in numbered.chunk_by(|a, b| shard(a) == shard(b)) {

@@ -4,6 +4,7 @@
 //! those to the emulator's cycle model. Two libraries go through the same steps, so their times can be compared.
 
 mod analysis;
+pub mod comparison;
 mod html;
 mod report;
 mod selection;
@@ -26,8 +27,8 @@ pub enum Error {
     Open(#[from] OpenError),
     #[error(transparent)]
     File(#[from] FileError),
-    #[error("none of the problems is for {0}; see their `arch` column")]
-    NoProblems(String),
+    #[error(transparent)]
+    NoProblems(#[from] comparison::NoProblems),
     #[error("the library has {0}; say with --arch which GPU is meant")]
     WhichGpu(String),
 }

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::Problem;
+use crate::comparison::geometric_mean;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -92,7 +93,7 @@ pub(crate) struct Map {
 }
 
 impl Outcome {
-    pub fn modelled(&self) -> Option<&Modelled> {
+    pub(crate) fn modelled(&self) -> Option<&Modelled> {
         match self {
             Self::Modelled(modelled) => Some(modelled),
             Self::Failed { .. } => None,
@@ -102,7 +103,7 @@ impl Outcome {
 
 impl Modelled {
     /// As in `128x128x32`, or `32x16x64/4` where K is split.
-    pub fn tile_label(&self) -> String {
+    pub(crate) fn tile_label(&self) -> String {
         let [m, n, depth] = self.tile;
         format!("{m}x{n}x{depth}{}", if self.split > 1 { format!("/{}", self.split) } else { String::new() })
     }
@@ -110,14 +111,14 @@ impl Modelled {
 
 impl TargetReport {
     pub(crate) fn new(arch: &'static str, device: DeviceReport, problems: Vec<Row>, maps: Vec<Map>) -> Self {
-        let ratios: Vec<_> = problems.iter().enumerate().filter_map(|(at, row)| Some((at, row.ratio?))).collect();
-        let worst = ratios.iter().min_by(|a, b| a.1.total_cmp(&b.1)).map(|&(at, _)| at);
-        let mean_log = ratios.iter().map(|(_, ratio)| ratio.ln()).sum::<f64>() / ratios.len() as f64;
-        Self { arch, device, problems, geometric_mean: worst.map(|_| mean_log.exp()), worst, maps }
+        let ratios = || problems.iter().enumerate().filter_map(|(at, row)| Some((at, row.ratio?)));
+        let worst = ratios().min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at);
+        let geometric_mean = geometric_mean(ratios().map(|(_, ratio)| ratio));
+        Self { arch, device, problems, geometric_mean, worst, maps }
     }
 
     /// How the libraries compare, in a sentence.
-    pub fn verdict(&self) -> Option<String> {
+    pub(crate) fn verdict(&self) -> Option<String> {
         let (mean, worst) = (self.geometric_mean?, &self.problems[self.worst?]);
         let (count, least) = (self.problems.iter().filter(|row| row.ratio.is_some()).count(), worst.ratio?);
         let name = worst.problem.name.as_ref().map_or_else(String::new, |name| format!(" ({name})"));

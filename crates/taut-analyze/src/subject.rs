@@ -6,6 +6,7 @@ use taut_emu::Settings;
 use taut_emu::timing::{self, Timing};
 use taut_library::{Folder, Selector};
 
+use crate::comparison::NO_SOLUTION;
 use crate::report::{Modelled, Outcome};
 use crate::{Error, Problem};
 
@@ -30,7 +31,7 @@ impl Subject {
         let (folder, failed) = (self.selector.folder(), |error: String| Ok(Outcome::Failed { error }));
         let query = problem.query_on(folder.kind(), folder.arch(), self.gpu.about().multiprocessors, false);
         let Some(pick) = self.selector.select(&query, None)? else {
-            return failed("the library has no solution for it".into());
+            return failed(NO_SOLUTION.into());
         };
         let mut arrays = Allocations::new(&self.gpu);
         let call = match with_pointer_arrays(query.call, &mut arrays) {

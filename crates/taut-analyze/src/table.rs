@@ -38,7 +38,7 @@ fn error(outcome: &Outcome) -> Option<String> {
 
 impl TargetReport {
     /// Those that are not empty.
-    pub fn columns(&self) -> Vec<Column> {
+    pub(crate) fn columns(&self) -> Vec<Column> {
         let column =
             |(title, is_number, cell): (_, _, Cell)| Column { is_number, ..Column::words(title, &self.problems, cell) };
         COLUMNS.into_iter().map(column).filter(|column| !column.is_empty()).collect()

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use taut_library::{Column, printable};
 
+use crate::comparison::MODELLED_NOTE;
 use crate::report::{Report, TargetReport};
 use crate::table::GEMV_NOTE;
 
@@ -13,7 +14,7 @@ impl Display for Report {
         if self.targets.iter().flat_map(|target| &target.problems).any(|row| row.gemv) {
             writeln!(f, "{GEMV_NOTE}")?;
         }
-        writeln!(f, "Every time is modelled, and none was measured on a GPU.")?;
+        writeln!(f, "{MODELLED_NOTE}")?;
         let mut verdicts = self.targets.iter().filter_map(|target| Some((target.arch, target.verdict()?)));
         verdicts.try_for_each(|(arch, verdict)| writeln!(f, "{arch}: speed over the other's: {}", printable(&verdict)))
     }

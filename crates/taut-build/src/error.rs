@@ -17,30 +17,30 @@ pub enum Error {
     LogicForOthers { found: Vec<String>, asked: Vec<&'static str> },
     #[error("{} has tuning results for {is_for}, and none for {asked}; see --arch, --for and --from", .file.display())]
     ResultsForOthers { file: PathBuf, is_for: String, asked: String },
-    #[error("{} is logic for {is_for}, and the library is for {host}", .file.display())]
+    #[error("{} is logic for {is_for}, and the library is for {host}; see --for, and give one host's logic at a time", .file.display())]
     OtherDialect { file: PathBuf, is_for: Kind, host: Kind },
-    #[error("Taut builds for {host} of ROCm 7.1 and 7.2, and that of {release} reads other catalogs")]
+    #[error("Taut builds for {host} of ROCm 7.1 and 7.2, and that of {release} reads other catalogs; see --rocm")]
     OtherCatalogs { host: Kind, release: Release },
     #[error("{0} has no sparse matrix instructions; Taut builds hipSPARSELt's library for gfx942 and gfx950")]
     NoSparsity(&'static str),
-    #[error("the library that was built would not load, so it is not kept: {0}")]
+    #[error("the library that was built would not load, so it is not kept: {0}. Please report this as a bug")]
     Unsound(String),
-    #[error("--from names {from}, but the logic given is for {found}")]
+    #[error("--from names {from}, but the logic given is for {found}; name a GPU that it has, or leave --from out")]
     NoSuchLogic { from: String, found: String },
-    #[error("none of the logic for {target} can be built: {reason}")]
+    #[error("none of the logic for {target} can be built: {reason}. With no logic, Taut builds its own recipe")]
     NothingToBuild { target: &'static str, reason: String },
     #[error(
         "{}: {cause}. --strict allows no substitution or omission, and {target} has {count}; a build without it lists them",
         .file.display()
     )]
     Shortfall { file: PathBuf, cause: String, count: usize, target: &'static str },
-    #[error("the logic has over {most} distinct solutions for one problem type of {shard}")]
+    #[error("the logic has over {most} distinct solutions for one problem type of {shard}; give fewer of its files")]
     TooManySolutions { shard: String, most: u16 },
-    #[error("the logic for {target} has over {most} problem types")]
+    #[error("the logic for {target} has over {most} problem types; give fewer of its files")]
     TooManyTypes { target: &'static str, most: u16 },
-    #[error("cannot build {spec} for {target}, or anything near it: {cause}")]
+    #[error("cannot build {spec} for {target}, or anything near it: {cause}. Leave out the logic that asks for it")]
     NoKernel { spec: KernelSpec, target: &'static str, cause: Unfit },
-    #[error("ROCm {release} cannot load {what}")]
+    #[error("ROCm {release} cannot load {what}; leave that out, or build for a later release")]
     TooOld { release: Release, what: String },
     #[error(
         "rocBLAS of ROCm {release} cannot tell {target} from other GPUs in one catalog; add --separate-architectures"

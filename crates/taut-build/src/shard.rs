@@ -1,7 +1,8 @@
 //! One shard's catalog and kernels.
 //!
-//! For each problem type the host tries the sizes that `taut tune` has results for, the tables and trees of logic, then the recipe's, and last rocBLAS's direct
-//! kernel, which takes any problem. A row whose solution refuses the problem passes it on to the next, and the last to the next shard.
+//! For each problem type the host tries the sizes that `taut tune` has results for, the tables and trees of logic, then
+//! the recipe's, and last rocBLAS's direct kernel, which takes any problem. A row whose solution refuses the problem
+//! passes it on to the next, and the last to the next shard.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -7,6 +7,7 @@ use taut_catalog::{Dimension, Number, Predicate, ProblemType, SizeMapping, Sizes
 
 use crate::Case;
 use crate::features::with_features;
+use crate::trial::K_IN_A_BYTE;
 
 /// Beyond these, a case would take minutes or gigabytes.
 const MAX_K: u64 = 1 << 16;
@@ -97,8 +98,11 @@ fn wanted(problem: ProblemType, mapping: &SizeMapping) -> Vec<Case> {
 
 /// The case nearest to `wanted` that the solution accepts.
 fn fit(wanted: Case, solution: &Solution) -> Result<Case, NoCases> {
-    let mut conditions = Vec::new();
-    conjuncts(&solution.problem_predicate, &mut conditions);
+    // A catalog need not say what the positions of a sparse factor take for granted.
+    let whole_bytes = Predicate::SizeMultiple { index: Dimension::K, value: K_IN_A_BYTE.into() };
+    let is_sparse = wanted.problem.lite.is_some_and(|lite| lite.sparse.is_some());
+    let mut conditions = conjuncts(&solution.problem_predicate);
+    conditions.extend(is_sparse.then_some(&whole_bytes));
     let case = Case { sizes: fit_sizes(wanted.sizes, &conditions, &solution.size_mapping)?, ..wanted };
     let layouts = [case, Case { d_is_c: true, ..case }].into_iter();
     let betas = layouts.flat_map(|case| [case.beta, ZERO, ONE].map(|beta| Case { beta, ..case }));
@@ -125,7 +129,7 @@ fn fit_sizes(wanted: Sizes, conditions: &[&Predicate], mapping: &SizeMapping) ->
         let (least, most) =
             ranges.fold(bounds, |(least, most), (_, range)| (least.max(*range.start()), most.min(*range.end())));
         let steps = conditions.iter().filter_map(|one| one.multiple()).filter(|&(along, _)| along == dimension);
-        let step = steps.map(|(_, step)| step).fold(1, u64::max);
+        let step = steps.map(|(_, step)| step.max(1)).fold(1, common_multiple);
         // K grows by whole steps, which keeps its tail. Zero stays, to be rejected: a longer K would only repeat a
         // case.
         let period = if is_k { stride_of_k(mapping) } else { 1 };
@@ -144,10 +148,19 @@ fn fit_sizes(wanted: Sizes, conditions: &[&Predicate], mapping: &SizeMapping) ->
     fits.then(|| sizes.map(|size| size as u32)).ok_or(NoCases::TooLarge)
 }
 
-pub(crate) fn conjuncts<'a>(predicate: &'a Predicate, found: &mut Vec<&'a Predicate>) {
+/// The least, unless that is past 64 bits.
+fn common_multiple(a: u64, b: u64) -> u64 {
+    let (mut divisor, mut rest) = (a, b);
+    while rest > 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    (a / divisor).saturating_mul(b)
+}
+
+pub(crate) fn conjuncts(predicate: &Predicate) -> Vec<&Predicate> {
     match predicate {
-        Predicate::And { value } => value.iter().for_each(|part| conjuncts(part, found)),
-        other => found.push(other),
+        Predicate::And { value } => value.iter().flat_map(conjuncts).collect(),
+        other => vec![other],
     }
 }
 
@@ -157,7 +170,7 @@ fn products(sizes: [u64; 4]) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use taut_catalog::{Batching, Launch, SolutionIndex};
+    use taut_catalog::{Activation, Activations, Batching, Launch, Lite, Precision, Side, SolutionIndex};
 
     use super::*;
 
@@ -182,6 +195,33 @@ mod tests {
         ];
         assert_eq!(sizes(&[&bounds]).unwrap()[..4], [[52, 19, 1, 69], [32, 16, 1, 64], [4, 15, 2, 71], [32, 2, 1, 65]]);
         assert_eq!(sizes(&[&bounds, &[]]).unwrap(), free);
+    }
+
+    fn lite_cases(lite: Lite, tile: [u16; 2], change: impl Fn(&mut Solution)) -> Result<Vec<Case>, NoCases> {
+        let problem = ProblemType::of_lite(Precision::HHS, lite).next().unwrap();
+        let launch = Launch { tile, depth: 64, threads: 64, split: None, persistent_groups: 0 };
+        let mut solution = Solution::new("Taut_kernel".into(), SolutionIndex::lite(0, 0, 1), problem, launch, []);
+        change(&mut solution);
+        cases(problem, &[solution])
+    }
+
+    #[test]
+    fn a_sparse_case_has_whole_bytes_of_positions_whatever_the_catalog_says() {
+        let sparse = Lite { sparse: Some(Side::A), ..Lite::default() };
+        let by_twelves = Predicate::SizeMultiple { index: Dimension::K, value: 12 };
+        for predicate in [Predicate::True, by_twelves] {
+            let cases = lite_cases(sparse, [16, 16], |solution| solution.problem_predicate = predicate.clone());
+            assert!(cases.unwrap().iter().all(|case| case.sizes[3].is_multiple_of(8)), "{predicate:?}");
+        }
+    }
+
+    #[test]
+    fn an_absurd_catalog_gets_a_few_small_cases_or_none() {
+        let repeated = Predicate::ActivationEnumWhiteList { value: [Activation::None, Activation::Relu].repeat(500) };
+        let lite = Lite { activations: Activations::Hipblaslt, ..Lite::default() };
+        let cases = |tile| lite_cases(lite, tile, |solution| solution.problem_predicate = repeated.clone());
+        assert!(cases([16, 16]).unwrap().len() < 10);
+        assert_eq!(cases([u16::MAX; 2]).err(), Some(NoCases::TooLarge));
     }
 
     #[test]

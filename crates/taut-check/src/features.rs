@@ -1,5 +1,7 @@
 //! Gives the cases of a kernel of hipBLASLt or hipSPARSELt their epilogues, and adds those that its features need.
 
+use std::collections::BTreeSet;
+
 use taut_catalog::{Activation, DataType, Predicate, Solution};
 
 use crate::cases::conjuncts;
@@ -54,7 +56,7 @@ pub fn with_features(plain: Vec<Case>, solution: &Solution) -> Vec<Case> {
         // Above 2,048 elements the host sums the slices two or four at a time.
         let (rows, depth) =
             (4 * m.div_ceil(4) + 2 * (solution.index.number().cast_unsigned() % 2), u32::from(mapping.depth_u));
-        let sizes = [rows, n.min(2048 / rows + 1), 2048 / (rows * n) + 1, 2 * depth + 8];
+        let sizes = [rows, n.min(2048 / rows + 1), 2048 / rows / n + 1, 2 * depth + 8];
         cases.push(Case { sizes, uses: Uses { ways: Some(3), ..all(1) }, ..ragged });
     }
     for case in &mut cases {
@@ -70,23 +72,19 @@ pub fn with_features(plain: Vec<Case>, solution: &Solution) -> Vec<Case> {
     cases
 }
 
-fn conditions(solution: &Solution) -> Vec<&Predicate> {
-    let mut conditions = Vec::new();
-    conjuncts(&solution.problem_predicate, &mut conditions);
-    conditions
-}
-
-/// There is at least one.
+/// There is at least one, and none comes twice.
 fn activations(solution: &Solution) -> Vec<Activation> {
-    let listed = conditions(solution).into_iter().find_map(|condition| match condition {
+    let listed = conjuncts(&solution.problem_predicate).into_iter().find_map(|condition| match condition {
         Predicate::ActivationEnumWhiteList { value } if !value.is_empty() => Some(value.clone()),
         _ => None,
     });
-    listed.unwrap_or_else(|| vec![Activation::None])
+    let (mut all, mut seen) = (listed.unwrap_or_else(|| vec![Activation::None]), BTreeSet::new());
+    all.retain(|&activation| seen.insert(activation));
+    all
 }
 
 fn bias_types(solution: &Solution, scalar: DataType) -> Vec<DataType> {
-    let listed = conditions(solution).into_iter().find_map(|condition| match condition {
+    let listed = conjuncts(&solution.problem_predicate).into_iter().find_map(|condition| match condition {
         Predicate::BiasDataTypeWhiteList { value } => {
             Some(value.iter().filter_map(|name| DataType::lite_named(name)).collect())
         }

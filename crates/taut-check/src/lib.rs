@@ -15,11 +15,12 @@ mod runner;
 mod sample;
 mod side;
 mod subjects;
+mod text;
 mod trial;
 
 pub use cases::{NoCases, cases};
 pub use liberty::Liberties;
 pub use plan::{Error, Plan, Selection};
-pub use report::{DeviceReport, Finding, Report, TargetReport};
+pub use report::{Finding, Report, TargetReport};
 pub use runner::STEP_LIMIT;
 pub use trial::{Case, Failure, Operand, Uses};

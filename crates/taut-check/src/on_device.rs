@@ -8,9 +8,10 @@ use std::path::PathBuf;
 use taut_catalog::Solution;
 use taut_device::{About, Device, Error, Launch, Modules, Start};
 
+use crate::report::DeviceReport;
 use crate::runner::{Stop, Verdict};
 use crate::subjects::Subject;
-use crate::{Case, DeviceReport, Failure, Finding, Liberties, side};
+use crate::{Case, Failure, Finding, Liberties, side};
 
 /// Past so many, something is wrong with more than a kernel.
 const MAX_FAULTS: usize = 3;

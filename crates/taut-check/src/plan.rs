@@ -1,12 +1,13 @@
 //! Settles which kernels are to run, and runs them in parallel.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use taut_device::{Device, Start};
 use taut_isa::Target;
-use taut_library::{Library, OpenError};
+use taut_library::{Library, OpenError, printable};
 
 use crate::listing::Listing;
 use crate::on_device::{self, Session};
@@ -34,9 +35,9 @@ pub struct Selection<'a> {
 pub enum Error {
     #[error(transparent)]
     Open(#[from] OpenError),
-    #[error("no kernel that can be run is named `{0}`")]
+    #[error("no kernel that can be run is named `{0}`; `taut select` names the one that a problem gets")]
     NoKernel(String),
-    #[error("no kernel for {arch} can be run: {reason}")]
+    #[error("no kernel for {arch} can be run: {}. `taut verify` can still check its files", printable(.reason))]
     AllSkipped { arch: &'static str, reason: String },
 }
 
@@ -150,16 +151,12 @@ fn tally(report: &mut TargetReport, verdicts: Vec<Verdict>, of_side: Vec<Verdict
     (report.side_kernels, report.side_kernels_passed) = (of_side.len(), passed(&of_side));
     report.passed += passed(&verdicts);
     report.failed += verdicts.len() - passed(&verdicts);
-    verdicts.into_iter().chain(of_side).for_each(|verdict| record(report, verdict));
-}
-
-fn record(report: &mut TargetReport, Verdict { cases, errata, finding }: Verdict) {
-    report.cases += cases;
-    errata.into_iter().for_each(|rule| *report.errata.entry(rule.into()).or_default() += 1);
-    let Some(finding) = finding else { return };
-    // A file that does not load fails all of its kernels, and is reported once.
-    let repeats = |earlier: &Finding| (&earlier.file, &earlier.cause) == (&finding.file, &finding.cause);
-    if finding.case.is_some() || !report.findings.iter().rev().any(repeats) {
-        report.findings.push(finding);
+    let mut reported: BTreeSet<_> = report.findings.iter().map(|one| (one.file.clone(), one.cause.clone())).collect();
+    for Verdict { cases, errata, finding } in verdicts.into_iter().chain(of_side) {
+        report.cases += cases;
+        errata.into_iter().for_each(|rule| *report.errata.entry(rule.into()).or_default() += 1);
+        // A file that does not load fails all of its kernels, and is reported once.
+        let is_news = |one: &Finding| one.case.is_some() || reported.insert((one.file.clone(), one.cause.clone()));
+        report.findings.extend(finding.filter(is_news));
     }
 }

@@ -8,11 +8,15 @@ use taut_emu::Memory;
 const D: usize = 16;
 const A: usize = 32;
 
+fn solution_for(problem: ProblemType) -> Solution {
+    let launch = Launch { tile: [8, 8], depth: 4, threads: 64, split: None, persistent_groups: 0 };
+    Solution::new("kernel".into(), SolutionIndex::new(0, problem, 0), problem, launch, [])
+}
+
 /// Runs a 2 x 2 SGEMM whose result is zero. The "kernel" clears D, then writes 1 at this element from this pointer.
 fn outcome(liberties: Liberties, stray: Option<(usize, i64)>) -> Result<(), String> {
     let (problem, memory) = (ProblemType::all().next().unwrap(), Memory::default());
-    let launch = Launch { tile: [8, 8], depth: 4, threads: 64, split: None, persistent_groups: 0 };
-    let solution = Solution::new("kernel".into(), SolutionIndex::new(0, problem, 0), problem, launch, []);
+    let solution = solution_for(problem);
     let case = Case { padding: [0, 0, 0, 98], alpha: [0.0; 2], liberties, ..Case::new(problem, [2, 2, 1, 2]) };
     let result = case.run(&solution, &memory, |_, launch| {
         let write = |(pointer, element): (usize, i64), value: f32| {
@@ -58,8 +62,7 @@ fn room_to_read_is_no_room_to_write() {
 fn a_real_gpu_may_be_a_little_off_with_16_bit_factors_alone() {
     let passes = |precision, is_tolerant, places: u32| {
         let (problem, memory) = (ProblemType::of(precision).next().unwrap(), Memory::default());
-        let launch = Launch { tile: [8, 8], depth: 4, threads: 64, split: None, persistent_groups: 0 };
-        let solution = Solution::new("kernel".into(), SolutionIndex::new(0, problem, 0), problem, launch, []);
+        let solution = solution_for(problem);
         let kernel = |_: &str, launch: &taut_emu::Launch| {
             let d = u64::from_le_bytes(*launch.arguments[D..].first_chunk().unwrap());
             memory.write(d, &(64_f32.to_bits() + places).to_le_bytes()).map_err(|error| Failure::Device(error.into()))

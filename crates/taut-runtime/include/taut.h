@@ -2,6 +2,9 @@
  *
  * Threads may share a device and a library. Text is UTF-8. Addresses are those of the GPU's memory, from taut_allocate
  * or hipMalloc. A function that makes a handle leaves it null on an error, and one that ends a handle takes null too.
+ *
+ * Later releases only add: functions, values of the enums, and fields at the end of taut_gemm and of taut_launch. So a
+ * program that was built with this header runs with any later library. That may pick other kernels, and reword errors.
  */
 #ifndef TAUT_H
 #define TAUT_H
@@ -14,7 +17,7 @@
 extern "C" {
 #endif
 
-/* Later releases may add errors. */
+/* Take any other value for an error too. */
 typedef enum taut_status {
     TAUT_OK = 0,
     TAUT_ERROR_INVALID = 1,       /* An argument contradicts another, or is null or out of range. */
@@ -33,10 +36,12 @@ const char *taut_last_error(void);
 
 /* The 8-bit floats are E4M3 and E5M2 in the GPU's own format: FNUZ on gfx942, and OCP on later GPUs. */
 enum taut_type {
-    TAUT_F32, TAUT_F64, TAUT_COMPLEX_F32, TAUT_COMPLEX_F64, TAUT_F16, TAUT_BF16, TAUT_I8, TAUT_I32, TAUT_F8, TAUT_BF8
+    TAUT_F32 = 0, TAUT_F64 = 1, TAUT_COMPLEX_F32 = 2, TAUT_COMPLEX_F64 = 3, TAUT_F16 = 4, TAUT_BF16 = 5,
+    TAUT_I8 = 6, TAUT_I32 = 7, TAUT_F8 = 8, TAUT_BF8 = 9
 };
-enum taut_transpose { TAUT_PLAIN, TAUT_TRANSPOSED, TAUT_CONJUGATED };
-enum taut_activation { TAUT_NO_ACTIVATION, TAUT_RELU, TAUT_GELU, TAUT_SILU };
+enum taut_transpose { TAUT_PLAIN = 0, TAUT_TRANSPOSED = 1, TAUT_CONJUGATED = 2 };
+/* GELU is in its tanh form. */
+enum taut_activation { TAUT_NO_ACTIVATION = 0, TAUT_RELU = 1, TAUT_GELU = 2, TAUT_SILU = 3 };
 
 #define TAUT_DEFAULT UINT64_MAX
 
@@ -51,14 +56,14 @@ typedef struct taut_matrix {
 /* D = activation(alpha scale_a scale_b op(A) op(B) + beta C + bias), where D is m by n.
  * A library for rocBLAS has no bias, activation or scales, and only that kind has arrays of pointers. */
 typedef struct taut_gemm {
-    uint32_t size; /* Set by taut_gemm_new. */
+    uint32_t size; /* Set by taut_gemm_new. By this the library knows which fields there are. */
     uint32_t m, n, k, batch;
     uint32_t transpose_a, transpose_b; /* Each a taut_transpose. */
     uint32_t compute;                  /* The taut_type of the scalars. */
     taut_matrix a, b, c, d;            /* If the address of C is 0, C is D. */
     double alpha[2], beta[2];          /* The real and the imaginary part. */
     uint64_t bias;                     /* 0, or the address of an element for each row of D. */
-    uint32_t bias_type;
+    uint32_t bias_type;        /* A taut_type. */
     uint32_t activation;       /* A taut_activation. */
     uint64_t scale_a, scale_b; /* Each 0, or the address of one scalar. */
     uint64_t sparse_a;         /* 0, or if A has 2:4 sparsity the address of its positions, as hipSPARSELt has them. */
@@ -91,10 +96,12 @@ typedef struct taut_device taut_device;
 taut_status taut_device_open(uint32_t ordinal, void *stream, taut_device **device);
 /* Taut's emulator of a GPU such as "gfx1201". It runs on the CPU, for tests. */
 taut_status taut_device_emulated(const char *target, taut_device **device);
+/* Memory from taut_allocate must be freed first. */
 void taut_device_close(taut_device *device);
 
-/* The last four wait for the device's work to end. */
+/* Its contents are undefined. */
 taut_status taut_allocate(const taut_device *device, size_t bytes, uint64_t *address);
+/* Each of these first waits for the device's work to end. */
 taut_status taut_free(const taut_device *device, uint64_t address);
 taut_status taut_upload(const taut_device *device, uint64_t to, const void *from, size_t bytes);
 taut_status taut_download(const taut_device *device, void *to, uint64_t from, size_t bytes);
@@ -120,6 +127,7 @@ void taut_library_close(taut_library *library);
 /* Picks the kernel that rocBLAS, hipBLASLt or hipSPARSELt would. */
 taut_status taut_select(const taut_library *library, const taut_gemm *gemm, taut_selection **selection);
 void taut_selection_free(taut_selection *selection);
+/* The name of the kernel that multiplies. It lasts as long as the selection. */
 const char *taut_selection_kernel(const taut_selection *selection);
 /* Whether no tuning led to it. */
 int taut_selection_is_fallback(const taut_selection *selection);
@@ -129,7 +137,7 @@ taut_status taut_run(const taut_device *device, const taut_selection *selection)
 
 /* ---- Launches for the caller to make ---- */
 
-/* One call of hipModuleLaunchKernel, with no dynamic LDS. */
+/* One call of hipModuleLaunchKernel, with no dynamic LDS. Only the library makes these. */
 typedef struct taut_launch {
     const char *kernel;
     const char *const *files; /* The code objects that may hold it, in the order to try them, and then null. */
@@ -139,12 +147,14 @@ typedef struct taut_launch {
     size_t argument_bytes;
 } taut_launch;
 
+/* The memory that the launches need besides their operands. Both are often 0. */
 uint64_t taut_selection_workspace_bytes(const taut_selection *selection);
 uint64_t taut_selection_zeros_bytes(const taut_selection *selection);
 /* To be made in order, on one stream. `workspace` and `zeros` lead to as many bytes as those two functions say; the
- * second holds zeros at first, and again afterwards. The list lasts until the next such call on the selection. */
+ * second holds zeros at first, and again afterwards. `launches` gets a list of `count` pointers, which lasts until
+ * the next such call on the selection. No other thread may use the selection during the call. */
 taut_status taut_selection_launches(taut_selection *selection, uint64_t workspace, uint64_t zeros,
-                                    const taut_launch **launches, size_t *count);
+                                    const taut_launch *const **launches, size_t *count);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 //! A GPU: its memory, the code that it has loaded, and the workspace that its GEMMs share.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::c_void;
 use std::fmt;
@@ -14,7 +15,7 @@ use taut_library::Kind as Host;
 
 use crate::error::failed;
 use crate::library::invocations;
-use crate::{Error, ErrorKind, Gemm, Gpu, Result, Selection};
+use crate::{Error, ErrorKind, Gemm, Gpu, Library, Result, Selection};
 
 /// A GPU, with one stream. Work is started in the order of the calls, and may still be running when they return.
 pub struct Device {
@@ -26,12 +27,34 @@ pub struct Device {
 
 #[derive(Default)]
 struct State {
-    libraries: Vec<(Weak<()>, Modules, HashMap<String, Kernel>)>,
+    libraries: Vec<Loaded>,
     built_in: BTreeMap<Host, OnDemand>,
     /// By the name of their solution.
-    generated: HashMap<String, Module>,
-    /// The address and size of the workspace, and of the zeros.
-    scratch: [(u64, u64); 2],
+    generated: HashMap<String, (Module, Kernels)>,
+    scratch: Scratch,
+}
+
+/// The kernels that have been looked up in some code, by name.
+type Kernels = HashMap<String, Kernel>;
+
+/// What the device holds of one library.
+struct Loaded {
+    life: Weak<()>,
+    modules: Modules,
+    kernels: Kernels,
+}
+
+/// The memory that kernels need besides their operands. It only grows.
+#[derive(Clone, Copy, Default)]
+struct Scratch {
+    workspace: Region,
+    zeros: Region,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Region {
+    address: u64,
+    bytes: u64,
 }
 
 impl Device {
@@ -66,12 +89,12 @@ impl Device {
         Self { inner, gpu, state: Mutex::default() }
     }
 
-    /// For [`Library::open`](crate::Library::open).
+    /// What [`Library::open`] needs to know of it.
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }
 
-    /// Its contents are undefined. Memory from `hipMalloc` serves as well.
+    /// Allocates memory whose contents are undefined. Memory from `hipMalloc` serves as well.
     pub fn allocate(&self, bytes: usize) -> Result<Buffer<'_>> {
         Ok(Buffer { device: self, address: self.inner.allocate(bytes as u64).map_err(failed)?, bytes })
     }
@@ -94,26 +117,28 @@ impl Device {
     pub unsafe fn run(&self, selection: &Selection) -> Result<()> {
         let (device, library) = (&*self.inner, selection.library);
         if library.gpu.architecture() != self.gpu.architecture() {
-            let message =
-                format!("the library was opened for {}, and this is a {}", library.gpu.target(), self.gpu.target());
-            return Err(Error::new(ErrorKind::Invalid, message));
+            let [theirs, ours] = [&library.gpu, &self.gpu].map(Gpu::target);
+            let message = format!("the library was opened for {theirs}, and this is a {ours}; open it for this device");
+            return Err(Error::invalid(message));
         }
         let State { libraries, scratch, .. } = &mut *self.state();
-        let mut closed = libraries.extract_if(.., |(life, ..)| life.strong_count() == 0);
-        closed.try_for_each(|(_, mut modules, _)| modules.unload(device)).map_err(failed)?;
-        drop(closed);
-        let life = Arc::downgrade(&library.life);
-        let position = libraries.iter().position(|(known, ..)| known.ptr_eq(&life)).unwrap_or_else(|| {
-            libraries.push((life, Modules::default(), HashMap::new()));
-            libraries.len() - 1
-        });
-        let (_, modules, kernels) = &mut libraries[position];
-        self.launch(selection.pick.solution, &selection.call, scratch, |name| {
-            if !kernels.contains_key(name) {
-                kernels.insert(name.into(), modules.kernel(device, &selection.files(name), name).map_err(failed)?.0);
-            }
-            Ok(kernels[name])
+        let Loaded { modules, kernels, .. } = self.loaded(library, libraries)?;
+        self.launch(selection.pick.solution, &selection.call, scratch, kernels, |name| {
+            Ok(modules.kernel(device, &selection.files(name), name).map_err(failed)?.0)
         })
+    }
+
+    /// Also unloads the libraries that have been closed.
+    fn loaded<'a>(&self, library: &Library, all: &'a mut Vec<Loaded>) -> Result<&'a mut Loaded> {
+        for mut closed in all.extract_if(.., |one| one.life.strong_count() == 0) {
+            closed.modules.unload(&*self.inner).map_err(failed)?;
+        }
+        let life = Arc::downgrade(&library.life);
+        let position = all.iter().position(|one| one.life.ptr_eq(&life)).unwrap_or_else(|| {
+            all.push(Loaded { life, modules: Modules::default(), kernels: Kernels::new() });
+            all.len() - 1
+        });
+        Ok(&mut all[position])
     }
 
     /// Starts a GEMM with a kernel of Taut's built-in library, which is generated if this is its first use.
@@ -125,11 +150,12 @@ impl Device {
         let State { built_in, generated, scratch, .. } = &mut *self.state();
         let (specimen, call) = self.generate(gemm, built_in)?;
         let Specimen { solution, code, .. } = &*specimen;
-        if !generated.contains_key(&solution.name) {
-            generated.insert(solution.name.clone(), self.inner.load(code).map_err(failed)?);
-        }
-        self.launch(solution, &call, scratch, |name| {
-            let kernel = self.inner.kernel(generated[&solution.name], name).map_err(failed)?;
+        let (module, kernels) = match generated.entry(solution.name.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert((self.inner.load(code).map_err(failed)?, Kernels::new())),
+        };
+        self.launch(solution, &call, scratch, kernels, |name| {
+            let kernel = self.inner.kernel(*module, name).map_err(failed)?;
             kernel.ok_or_else(|| Error::new(ErrorKind::Device, format!("HIP finds no kernel {name}")))
         })
     }
@@ -150,34 +176,45 @@ impl Device {
         Err(gemm.no_kernel(&self.gpu))
     }
 
+    /// `find` is asked only for what `kernels` lacks.
     fn launch(
         &self,
         solution: &Solution,
         call: &Call,
-        scratch: &mut [(u64, u64); 2],
-        mut find: impl FnMut(&str) -> Result<Kernel>,
+        Scratch { workspace, zeros }: &mut Scratch,
+        kernels: &mut Kernels,
+        find: impl Fn(&str) -> Result<Kernel>,
     ) -> Result<()> {
-        let [workspace, zeros] = scratch;
-        self.grow(workspace, solution.workspace_bytes(call)).map_err(failed)?;
-        if self.grow(zeros, solution.synchronizer_bytes(call)).map_err(failed)? {
-            self.inner.write(zeros.0, &vec![0; zeros.1 as usize]).map_err(failed)?;
+        let clear = |Region { address, bytes }| self.inner.write(address, &vec![0; bytes as usize]);
+        self.grow(workspace, solution.workspace_bytes(call), |_| Ok(())).map_err(failed)?;
+        self.grow(zeros, solution.synchronizer_bytes(call), clear).map_err(failed)?;
+        let mut launches = Vec::new();
+        for Invocation { kernel, groups, threads, arguments } in
+            invocations(solution, call, [workspace.address, zeros.address])?
+        {
+            let kernel = match kernels.entry(kernel) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => find(new.key()).map(|kernel| *new.insert(kernel))?,
+            };
+            launches.push(Launch::new(kernel, groups, threads, arguments));
         }
-        let launch = |Invocation { kernel, groups, threads, arguments }| {
-            Ok(Launch::new(find(&kernel)?, groups, threads, arguments))
-        };
-        let launches: Vec<_> =
-            invocations(solution, call, [workspace.0, zeros.0])?.into_iter().map(launch).collect::<Result<_>>()?;
         self.inner.launch(&launches).map_err(failed)
     }
 
-    /// Returns whether it is new.
-    fn grow(&self, scratch: &mut (u64, u64), bytes: u64) -> taut_device::Result<bool> {
-        if bytes <= scratch.1 {
-            return Ok(false);
+    /// A new region counts as empty until `prepare` has succeeded, so that no kernel meets one that is not ready.
+    fn grow(
+        &self,
+        region: &mut Region,
+        bytes: u64,
+        prepare: impl FnOnce(Region) -> taut_device::Result<()>,
+    ) -> taut_device::Result<()> {
+        if bytes > region.bytes {
+            self.release(std::mem::take(region).address)?;
+            region.address = self.inner.allocate(bytes)?;
+            prepare(Region { bytes, ..*region })?;
+            region.bytes = bytes;
         }
-        self.release(std::mem::take(scratch).0)?;
-        *scratch = (self.inner.allocate(bytes)?, bytes);
-        Ok(true)
+        Ok(())
     }
 
     pub(crate) fn release(&self, address: u64) -> taut_device::Result<()> {
@@ -191,8 +228,8 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        let scratch = self.state().scratch;
-        scratch.into_iter().for_each(|(address, _)| _ = self.release(address));
+        let Scratch { workspace, zeros } = self.state().scratch;
+        [workspace, zeros].into_iter().for_each(|region| _ = self.release(region.address));
     }
 }
 
@@ -211,7 +248,7 @@ pub struct Buffer<'a> {
 }
 
 impl Buffer<'_> {
-    /// For a [`Matrix`](crate::Matrix).
+    /// Of its first byte, for a [`Matrix`](crate::Matrix).
     pub fn address(&self) -> u64 {
         self.address
     }

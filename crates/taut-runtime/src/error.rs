@@ -13,27 +13,31 @@ pub struct Error {
     message: String,
 }
 
-/// What a caller may want to tell apart.
+/// What a caller may want to tell apart. The numbers are those of `taut_status` in C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// An argument contradicts another, or is out of range.
     Invalid = 1,
     /// There is no kernel for the GEMM on this GPU, or Taut cannot launch the one that was picked.
-    Unsupported,
+    Unsupported = 2,
     /// A library's folder or one of its files is missing or damaged.
-    Library,
+    Library = 3,
     /// There is no HIP runtime, or it finds no such GPU.
-    NoGpu,
+    NoGpu = 4,
     /// The GPU's memory is full.
-    OutOfMemory,
+    OutOfMemory = 5,
     /// HIP refused something, or a kernel faulted.
-    Device,
+    Device = 6,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Self {
         Self { kind, message: message.to_string() }
+    }
+
+    pub(crate) fn invalid(message: impl ToString) -> Self {
+        Self::new(ErrorKind::Invalid, message)
     }
 
     /// What kind of error it is.

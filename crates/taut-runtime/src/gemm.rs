@@ -3,15 +3,22 @@
 /// The type of a matrix's elements, or of the sums.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the names say it all")]
 pub enum Type {
+    /// IEEE 754's binary32.
     F32,
+    /// IEEE 754's binary64.
     F64,
+    /// Two of `F32`, the real part first.
     ComplexF32,
+    /// Two of `F64`, the real part first.
     ComplexF64,
+    /// IEEE 754's binary16.
     F16,
+    /// The upper half of an `F32`.
     Bf16,
+    /// A signed byte.
     I8,
+    /// A signed 32-bit integer.
     I32,
     /// E4M3 in the GPU's own format: FNUZ on gfx942, and OCP on later GPUs.
     F8,
@@ -21,6 +28,7 @@ pub enum Type {
 
 /// What is done to A or B before they are multiplied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Transpose {
     /// Nothing.
     None,
@@ -45,7 +53,7 @@ pub enum Activation {
 }
 
 /// A batch of column-major matrices in the GPU's memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Matrix {
     /// Of the first element, or with [`Gemm::pointer_arrays`] of the array. It may be 0 until the GEMM is to run.
@@ -60,8 +68,8 @@ pub struct Matrix {
 
 /// `D = activation(alpha scale_a scale_b op(A) op(B) + beta C + bias)`, where D is `m` by `n`.
 ///
-/// Start from [`Gemm::new`], and change the fields that differ. A library for rocBLAS has no bias, activation or scales,
-/// and only that kind has arrays of pointers.
+/// Start from [`Gemm::new`], and change the fields that differ. A library for rocBLAS has no bias, activation or
+/// scales, and only that kind has arrays of pointers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Gemm {
@@ -73,13 +81,13 @@ pub struct Gemm {
     pub k: u32,
     /// How many products there are.
     pub batch: u32,
-    /// Of A.
+    /// The `op` of A.
     pub transpose_a: Transpose,
-    /// Of B.
+    /// The `op` of B.
     pub transpose_b: Transpose,
-    /// It is not read if `k` or `alpha` is 0.
+    /// The left factor. It is not read if `k` or `alpha` is 0.
     pub a: Matrix,
-    /// Likewise.
+    /// The right factor, on the same terms.
     pub b: Matrix,
     /// `None` is D itself. It has D's type, and is not read if `beta` is 0.
     pub c: Option<Matrix>,
@@ -87,9 +95,9 @@ pub struct Gemm {
     pub d: Matrix,
     /// The type of the scalars.
     pub compute: Type,
-    /// Its real and its imaginary part.
+    /// The real and the imaginary part of the product's factor. The second counts only if `compute` is complex.
     pub alpha: [f64; 2],
-    /// Likewise.
+    /// The same for C's factor.
     pub beta: [f64; 2],
     /// Whether each address is that of an array of `batch` pointers.
     pub pointer_arrays: bool,
@@ -101,7 +109,7 @@ pub struct Gemm {
     pub scales: Option<[u64; 2]>,
     /// If A has 2:4 sparsity, the address of its positions, laid out as hipSPARSELt does. `a` then has half of `k`.
     pub sparse_a: Option<u64>,
-    /// The most workspace that a kernel may ask for. `None` is rocBLAS's default: 32 MiB, or 128 MiB on gfx942 and gfx950.
+    /// The most bytes of workspace that a kernel may ask for. `None` is rocBLAS's default for the GPU.
     pub workspace_limit: Option<u64>,
     /// Whether a kernel may add atomically, which makes the last bits differ from run to run.
     pub allows_atomics: bool,

@@ -23,20 +23,30 @@
 //!
 //! Threads may share a library and a device. Files are read as they are first needed, and a damaged one is an [`Error`].
 //! The crate is also a C library, whose header is `include/taut.h`.
+//!
+//! Later releases only add to this interface. They may pick other kernels, and reword messages.
 
-#![warn(missing_docs)]
+#![deny(missing_docs, missing_debug_implementations, unnameable_types)]
 
 mod c;
 mod device;
 mod error;
 mod gemm;
+mod gpu;
 mod library;
 mod pose;
 
 pub use device::{Buffer, Device};
 pub use error::{Error, ErrorKind};
 pub use gemm::{Activation, Gemm, Matrix, Transpose, Type};
-pub use library::{Gpu, Launch, Library, Selection};
+pub use gpu::Gpu;
+pub use library::{Launch, Library, Selection};
 
 /// What every fallible function here returns.
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// That threads may share these is part of the interface, though it follows from private fields.
+const _: () = {
+    const fn is_shared<T: Send + Sync>() {}
+    is_shared::<(Device, Buffer, Library, Selection, Launch, Gpu, Gemm, Error)>()
+};

@@ -5,46 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use taut_catalog::{Call, Extras, Invocation, Pick, Solution};
-use taut_emu::timing;
-use taut_isa::Target;
 use taut_library::Selector;
 
 use crate::error::failed;
 use crate::pose::require_addresses;
-use crate::{Error, ErrorKind, Gemm, Result};
-
-/// What a library's choice depends on. [`Device::gpu`](crate::Device::gpu) gives that of a real one.
-#[derive(Clone, Debug)]
-pub struct Gpu {
-    target: String,
-    pub(crate) known: Option<&'static Target>,
-    /// HIP's `multiProcessorCount`, which on RDNA counts pairs of compute units.
-    pub multiprocessors: u32,
-    /// Whether it shares its memory with the CPU, as an MI300A does.
-    pub is_apu: bool,
-}
-
-impl Gpu {
-    /// The largest product of a target such as `gfx1201` or `gfx90a:xnack-`. One that Taut does not know gets 64
-    /// multiprocessors.
-    pub fn named(target: &str) -> Self {
-        let mut gpu =
-            Self { target: target.trim().to_ascii_lowercase(), known: None, multiprocessors: 64, is_apu: false };
-        gpu.known = Target::named(gpu.architecture()).ok();
-        gpu.multiprocessors =
-            gpu.known.map_or(gpu.multiprocessors, |target| timing::Device::of(target).multiprocessors());
-        gpu
-    }
-
-    /// With any modes, as in `gfx90a:sramecc+:xnack-`.
-    pub fn target(&self) -> &str {
-        &self.target
-    }
-
-    pub(crate) fn architecture(&self) -> &str {
-        self.target.split(':').next().unwrap_or_default()
-    }
-}
+use crate::{Error, Gemm, Gpu, Result};
 
 /// The kernels for one GPU in a folder for rocBLAS, hipBLASLt or hipSPARSELt.
 pub struct Library {
@@ -60,7 +25,7 @@ impl Library {
     pub fn open(folder: impl AsRef<Path>, gpu: &Gpu) -> Result<Self> {
         // Files are opened later too, when the current folder may be another.
         let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().into());
-        let folder = taut_library::Library::folder_in(&folder, &gpu.target).map_err(failed)?;
+        let folder = taut_library::Library::folder_in(&folder, gpu.target()).map_err(failed)?;
         Ok(Self { selector: Selector::new(folder).map_err(failed)?, gpu: gpu.clone(), life: Arc::default() })
     }
 
@@ -79,7 +44,6 @@ impl fmt::Debug for Library {
 }
 
 /// A GEMM, and the kernel that a library has for it.
-#[derive(Clone)]
 pub struct Selection<'a> {
     pub(crate) library: &'a Library,
     pub(crate) pick: Pick<'a>,
@@ -102,9 +66,9 @@ pub struct Launch {
     pub arguments: Vec<u8>,
 }
 
-impl<'a> Selection<'a> {
+impl Selection<'_> {
     /// The name of the kernel that multiplies.
-    pub fn kernel(&self) -> &'a str {
+    pub fn kernel(&self) -> &str {
         self.pick.solution.kernel()
     }
 
@@ -123,7 +87,8 @@ impl<'a> Selection<'a> {
         self.pick.solution.synchronizer_bytes(&self.call)
     }
 
-    /// To be made in order, on one stream. The memory at `zeros` must hold zeros at first, and does so again afterwards.
+    /// To be made in order, on one stream. `workspace` and `zeros` are addresses in the GPU's memory. The second must
+    /// hold zeros at first, and does so again afterwards.
     pub fn launches(&self, workspace: u64, zeros: u64) -> Result<Vec<Launch>> {
         let launch = |Invocation { kernel, groups, threads, arguments }| Launch {
             files: self.files(&kernel),
@@ -149,7 +114,9 @@ impl fmt::Debug for Selection<'_> {
 pub(crate) fn invocations(solution: &Solution, call: &Call, [workspace, zeros]: [u64; 2]) -> Result<Vec<Invocation>> {
     require_addresses(call)?;
     if workspace == 0 && solution.workspace_bytes(call) > 0 || zeros == 0 && solution.synchronizer_bytes(call) > 0 {
-        return Err(Error::new(ErrorKind::Invalid, "the kernel needs a workspace or zeros, and their address is 0"));
+        return Err(Error::invalid(
+            "the kernel needs a workspace or zeros, and their address is 0; the selection gives their sizes",
+        ));
     }
     solution
         .invocations(&Call { workspace, extras: Extras { synchronizer: zeros, ..call.extras }, ..*call })

@@ -1,4 +1,4 @@
-//! From a caller's GEMM to the call that a host would make of it. What a host would get wrong without a word is refused.
+//! From a caller's GEMM to the call that a host would make of it. What a host would silently get wrong is refused.
 
 use taut_catalog::{
     self as catalog, Activations, Along, Batching, Call, DataType, Extras, Lite, Precision, ProblemType, Query,
@@ -9,14 +9,31 @@ use taut_library::Kind as Host;
 
 use crate::{Activation, Error, ErrorKind, Gemm, Gpu, Matrix, Result, Transpose, Type};
 
-fn invalid(message: impl ToString) -> Error {
-    Error::new(ErrorKind::Invalid, message)
-}
-
 impl Type {
     fn inner(self) -> DataType {
-        use DataType::*;
-        [F32, F64, ComplexF32, ComplexF64, F16, Bf16, I8, I32, E4M3, E5M2][self as usize]
+        match self {
+            Self::F32 => DataType::F32,
+            Self::F64 => DataType::F64,
+            Self::ComplexF32 => DataType::ComplexF32,
+            Self::ComplexF64 => DataType::ComplexF64,
+            Self::F16 => DataType::F16,
+            Self::Bf16 => DataType::Bf16,
+            Self::I8 => DataType::I8,
+            Self::I32 => DataType::I32,
+            Self::F8 => DataType::E4M3,
+            Self::Bf8 => DataType::E5M2,
+        }
+    }
+}
+
+impl Activation {
+    fn inner(self) -> catalog::Activation {
+        match self {
+            Self::None => catalog::Activation::None,
+            Self::Relu => catalog::Activation::Relu,
+            Self::Gelu => catalog::Activation::Gelu,
+            Self::Silu => catalog::Activation::Silu,
+        }
     }
 }
 
@@ -28,11 +45,11 @@ impl Gemm {
     pub(crate) fn query<'a>(&self, host: Host, gpu: &'a Gpu) -> Result<Query<'a>> {
         let sizes = [self.m, self.n, self.batch, self.k];
         if sizes.iter().any(|&size| i32::try_from(size).is_err()) {
-            return Err(invalid("m, n, k and the batch must each be below 2^31"));
+            return Err(Error::invalid("m, n, k and the batch must each be below 2^31"));
         } else if self.c.is_some_and(|c| c.element != self.d.element) {
-            return Err(invalid("C and D must have the same type"));
+            return Err(Error::invalid("C and D must have the same type"));
         } else if self.sparse_a.is_some() && !self.k.is_multiple_of(8) {
-            return Err(invalid("with a sparse A, k must be a multiple of 8"));
+            return Err(Error::invalid("with a sparse A, k must be a multiple of 8"));
         }
         let dense = Call::dense(self.problem_type(host, gpu)?, sizes, gpu.multiprocessors);
         let [scale_a, scale_b] = self.scales.unwrap_or_default();
@@ -41,10 +58,7 @@ impl Gemm {
             scales: [scale_a, scale_b, 0, 0],
             bias: catalog::Matrix { address: self.bias.map_or(0, |(address, _)| address), ..Default::default() },
             bias_type: self.bias.map(|(_, kind)| kind.inner()),
-            activation: {
-                use catalog::Activation::*;
-                [None, Relu, Gelu, Silu][self.activation as usize]
-            },
+            activation: self.activation.inner(),
             ..dense.extras
         };
         let scalar =
@@ -116,9 +130,12 @@ impl Gemm {
         let ld = ld.map_or(dense.ld, |ld| ld.max(1));
         let stride = stride.unwrap_or(dense.stride / u64::from(dense.ld) * u64::from(ld));
         if ld < dense.ld {
-            Err(invalid(format!("{name} has {} rows, and its ld is {ld}", dense.ld)))
+            Err(Error::invalid(format!(
+                "{name} has {} rows, and its ld is {ld}; it must be at least as many",
+                dense.ld
+            )))
         } else if self.batch > 1 && !self.pointer_arrays && u32::try_from(stride).is_err() {
-            Err(invalid(format!("the stride of {name} is {stride}, and kernels take one below 2^32")))
+            Err(Error::invalid(format!("the stride of {name} is {stride}, and kernels take one below 2^32")))
         } else {
             Ok(catalog::Matrix { address, offset: 0, ld, stride })
         }
@@ -146,5 +163,5 @@ pub(crate) fn require_addresses(call: &Call) -> Result<()> {
     ];
     let absent =
         operands.into_iter().find(|&(_, matrix, is_used)| is_used && matrix.address == 0 && call.outputs() > 0);
-    absent.map_or(Ok(()), |(name, ..)| Err(invalid(format!("the address of {name} is 0"))))
+    absent.map_or(Ok(()), |(name, ..)| Err(Error::invalid(format!("the address of {name} is 0"))))
 }

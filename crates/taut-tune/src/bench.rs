@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use serde::Serialize;
+use taut_analyze::comparison::{MODELLED_NOTE, NO_SOLUTION, NoProblems, geometric_mean};
 use taut_catalog::{Call, Pick, Unlaunchable};
 use taut_device::{About, Device, Modules, Nature, NoKernel, Start};
 use taut_library::{Column, FileError, Library, Progress, Selector, printable};
@@ -12,18 +13,27 @@ use taut_problems::Problem;
 use crate::timing::{self, Operands, Timing};
 use crate::{Error, Protocol};
 
-#[derive(Debug, Serialize)]
-pub struct BenchReport {
-    pub device: About,
+/// What to time.
+#[derive(Clone, Copy)]
+pub struct Comparison<'a> {
+    pub library: &'a Path,
+    pub against: Option<&'a Path>,
+    pub problems: &'a [Problem],
     pub protocol: Protocol,
-    pub library: String,
-    pub against: Option<String>,
-    pub problems: Vec<Row>,
-    pub geometric_mean: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Row {
+pub struct BenchReport {
+    device: About,
+    protocol: Protocol,
+    library: String,
+    against: Option<String>,
+    problems: Vec<Row>,
+    geometric_mean: Option<f64>,
+}
+
+#[derive(Debug, Serialize)]
+struct Row {
     #[serde(flatten)]
     problem: Problem,
     library: Outcome,
@@ -66,38 +76,25 @@ impl From<NoKernel> for Stop {
     }
 }
 
-/// There are one or two `folders`. `restart` gives the device anew after a fault.
+/// `restart` gives the device anew after a fault.
 pub fn bench(
-    folders: &[&Path],
-    problems: &[Problem],
-    protocol: Protocol,
+    Comparison { library, against, problems, protocol }: Comparison,
     (mut device, restart): (Box<dyn Device>, Start),
     progress: &dyn Progress,
 ) -> Result<BenchReport, Error> {
     let (about, mut modules, mut rows) = (device.about().clone(), Modules::default(), Vec::new());
     let open = |folder| Ok(Selector::new(Library::folder_in(folder, &about.target)?)?);
-    let selectors: Vec<_> = folders.iter().copied().map(open).collect::<Result<_, Error>>()?;
+    let selectors: Vec<_> = [library].into_iter().chain(against).map(open).collect::<Result<_, Error>>()?;
     let is_wanted =
         |problem: &&Problem| selectors.iter().all(|one| problem.is_for(one.folder().kind(), about.architecture()));
     let problems: Vec<_> = problems.iter().filter(is_wanted).collect();
     if problems.is_empty() {
-        return Err(Error::NoProblems(about.architecture().into()));
+        return Err(NoProblems(about.architecture().into()).into());
     }
     progress.begin(problems.len());
     for problem in problems {
-        let (mut outcomes, mut entrants) = (Vec::new(), Vec::new());
-        for selector in &selectors {
-            let query =
-                problem.query_on(selector.folder().kind(), about.architecture(), about.multiprocessors, about.is_apu);
-            let pick = selector.select(&query, None)?;
-            let error = pick
-                .map_or(Err("the library has no solution for it".into()), |pick| {
-                    pick.solution.launchable().map_err(|why| why.to_string())
-                })
-                .err();
-            entrants.extend(pick.filter(|_| error.is_none()).map(|pick| Entrant { selector, pick, call: query.call }));
-            outcomes.push(error.map(|error| Outcome::Failed { error }));
-        }
+        let entries: Vec<_> = selectors.iter().map(|one| enter(one, problem, &about)).collect::<Result<_, _>>()?;
+        let entrants: Vec<_> = entries.iter().flatten().collect();
         let mut timed = match race(&*device, &modules, protocol, &entrants) {
             Ok(timed) => timed,
             Err(Stop::File(error)) => return Err(error.into()),
@@ -109,26 +106,19 @@ pub fn bench(
                 entrants.iter().map(|_| Outcome::Failed { error: stop.to_string() }).collect()
             }
         };
-        let mut outcomes = outcomes.into_iter().map(|failed| failed.unwrap_or_else(|| timed.remove(0)));
-        let (library, against) = (outcomes.next().expect("there is a library"), outcomes.next());
-        let ratio = library
-            .timing()
-            .zip(against.as_ref().and_then(Outcome::timing))
-            .map(|(own, other)| other.median_us / own.median_us);
-        rows.push(Row { problem: problem.clone(), library, against, ratio });
+        let outcome = |entry: Result<_, _>| entry.map_or_else(|error| Outcome::Failed { error }, |_| timed.remove(0));
+        let mut outcomes = entries.into_iter().map(outcome);
+        rows.push(Row::new(problem, outcomes.next().expect("there is a library"), outcomes.next()));
         _ = progress.advance();
     }
-    let (mut names, geometric_mean) = (
-        folders.iter().map(|folder| folder.display().to_string()),
-        timing::geometric_mean(rows.iter().filter_map(|row| row.ratio)),
-    );
+    let name = |folder: &Path| folder.display().to_string();
     Ok(BenchReport {
         device: about,
         protocol,
-        library: names.next().unwrap_or_default(),
-        against: names.next(),
+        library: name(library),
+        against: against.map(name),
+        geometric_mean: geometric_mean(rows.iter().filter_map(|row| row.ratio)),
         problems: rows,
-        geometric_mean,
     })
 }
 
@@ -139,11 +129,18 @@ struct Entrant<'a> {
     call: Call,
 }
 
+/// The inner error says why the library has nothing to time.
+fn enter<'a>(selector: &'a Selector, problem: &Problem, gpu: &About) -> Result<Result<Entrant<'a>, String>, Error> {
+    let query = problem.query_on(selector.folder().kind(), gpu.architecture(), gpu.multiprocessors, gpu.is_apu);
+    let Some(pick) = selector.select(&query, None)? else { return Ok(Err(NO_SOLUTION.into())) };
+    Ok(pick.solution.launchable().map(|()| Entrant { selector, pick, call: query.call }).map_err(|why| why.to_string()))
+}
+
 fn race(
     device: &dyn Device,
     modules: &Modules,
     protocol: Protocol,
-    entrants: &[Entrant],
+    entrants: &[&Entrant],
 ) -> Result<Vec<Outcome>, Stop> {
     let workspace_bytes = entrants.iter().map(|one| one.pick.solution.workspace_bytes(&one.call)).max().unwrap_or(0);
     let (mut operands, mut contenders) = (Vec::new(), Vec::new());
@@ -160,7 +157,15 @@ fn race(
         timing,
         tflops: call.operations() / timing.median_us / 1e6,
     };
-    Ok(entrants.iter().zip(timings).map(outcome).collect())
+    Ok(entrants.iter().copied().zip(timings).map(outcome).collect())
+}
+
+impl Row {
+    fn new(problem: &Problem, library: Outcome, against: Option<Outcome>) -> Self {
+        let both = library.timing().zip(against.as_ref().and_then(Outcome::timing));
+        let ratio = both.map(|(own, other)| other.median_us / own.median_us);
+        Self { problem: problem.clone(), library, against, ratio }
+    }
 }
 
 impl Outcome {
@@ -211,7 +216,7 @@ impl fmt::Display for BenchReport {
                 "Medians of {samples} samples, with operands rotating through {} MiB.",
                 rotation_bytes >> 20
             )?,
-            _ => writeln!(f, "Every time is modelled, and none was measured on a GPU.")?,
+            _ => writeln!(f, "{MODELLED_NOTE}")?,
         }
         self.geometric_mean.map_or(Ok(()), |mean| writeln!(f, "Speed over the other's: geometric mean {mean:.2}"))
     }

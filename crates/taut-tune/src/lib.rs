@@ -1,6 +1,6 @@
 //! Times kernels on a GPU, and searches for the best one for each problem.
 //!
-//! [`bench`] times what libraries pick. [`tune`] ranks the [`candidates`] by the cycle model, then checks and times the
+//! [`bench()`] times what libraries pick. [`tune`] ranks the [`candidates`] by the cycle model, then checks and times the
 //! first few. Both take any [`Device`](taut_device::Device), so the same code runs on the model.
 
 mod bench;
@@ -8,9 +8,10 @@ pub mod candidates;
 mod search;
 mod timing;
 
+use taut_analyze::comparison::NoProblems;
 use taut_library::{FileError, OpenError};
 
-pub use bench::{BenchReport, bench};
+pub use bench::{BenchReport, Comparison, bench};
 pub use search::{Job, Report, merge, tune};
 pub use timing::Protocol;
 
@@ -27,6 +28,8 @@ pub enum Error {
     /// The output is there, and is no file of results.
     #[error("{0}")]
     Occupied(String),
-    #[error("none of the problems is for {0}; see their `arch` column")]
-    NoProblems(String),
+    #[error(transparent)]
+    NoProblems(#[from] NoProblems),
+    #[error("{0}. The results so far are written, and the same command goes on from them")]
+    Unfinished(taut_device::Error),
 }

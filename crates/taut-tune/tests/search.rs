@@ -143,6 +143,28 @@ fn a_candidate_that_is_wrong_hangs_or_faults_is_dropped_and_the_search_goes_on()
     assert_eq!((&rows[0]["kernel"], &rows[0]["error"]), (&Value::Null, &"no candidate that takes it passed".into()));
 }
 
+/// Some of its kernels are deeper than a name in the journal can say.
+#[test]
+fn a_search_for_sparse_int8_can_go_on() {
+    let model = timing::Device::of(Target::named("gfx942").unwrap());
+    let start = || Ok(Box::new(Emulated::new(model, Settings::default())) as Box<dyn Device>);
+    let kind = Kind { precision: Some(Precision::I8II), transposes: Some([Transpose::Transposed, Transpose::Plain]) };
+    let (folder, problems) = (tempfile::tempdir().unwrap(), &[Problem::dense(kind, [16, 16, 1, 65536])]);
+    let (host, output) = (Some(taut_library::Kind::Hipsparselt), &folder.path().join("tuned.yaml"));
+    let protocol = Protocol::suiting(start().unwrap().about());
+    let job =
+        Job { problems, host, output, afresh: false, candidates: 3, deadline: None, shard: None, model, protocol };
+    let [first, second] = [(); 2].map(|()| tune(job, (start().unwrap(), &start), &()).unwrap().to_string());
+    assert!(first == second && first.contains("Wrote 1 result"), "{first}{second}");
+}
+
+#[test]
+fn a_batch_of_more_pointers_than_are_timed_is_left_out() {
+    let table = "api,m,n,k,batch,stride_a,stride_b,stride_c\npointers,1,1,1,2000000000,0,0,0";
+    let (rows, _) = search("gfx1100", &Problems::from_reader(table.as_bytes(), Kind::default()).unwrap().list, 1, &[]);
+    assert!(rows[0]["error"].as_str().unwrap().contains("give a smaller batch"), "{rows:?}");
+}
+
 #[test]
 fn right_kernels_pass_with_every_kind_of_operand() {
     let log = "rocblas-bench -f gemm_batched -r c --transposeA C --transposeB T -m 33 -n 9 -k 40 --lda 41 --ldc 35 --batch_count 3 --beta 2

@@ -10,11 +10,39 @@ use taut_problems::{Kind, Problem, Problems, Unread};
 
 use crate::print::warn;
 
+// What `analyze` and `bench` both take. A doc comment here would become their help.
+#[derive(clap::Args)]
+#[command(
+    after_help = "With no sizes and no file, it takes 60 shapes of real models, or those of the given type and transposes."
+)]
+pub struct ComparisonOptions {
+    /// The library's folder, as ROCBLAS_TENSILE_LIBPATH or its like would name it
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Another library to compare it with, such as AMD's
+    #[arg(long, value_name = "DIR")]
+    pub against: Option<PathBuf>,
+    #[command(flatten)]
+    given: ProblemOptions,
+}
+
+impl ComparisonOptions {
+    /// With none given, the built-in shapes of the given type and transposes.
+    pub fn problems(&self) -> Result<Vec<Problem>, Box<dyn Error>> {
+        let given = self.given.with(&[])?;
+        let problems = if given.is_empty() { Problem::real_shapes(self.given.kind()) } else { given };
+        if problems.is_empty() {
+            return Err("none of the built-in shapes has that type and those transposes; give a --size".into());
+        }
+        Ok(problems)
+    }
+}
+
 #[derive(clap::Args)]
 pub struct ProblemOptions {
     /// A size, or several joined by commas
     #[arg(long, value_name = "MxNxK[xBATCH]", value_delimiter = ',', value_parser = taut_problems::parse_sizes)]
-    pub size: Vec<Sizes>,
+    size: Vec<Sizes>,
     /// A CSV file with the columns m, n and k, a log of rocBLAS or hipBLASLt, a TunableOp file or a tuning config; - is standard input
     #[arg(long, value_name = "FILE")]
     pub problems: Option<PathBuf>,
@@ -57,16 +85,6 @@ impl ProblemOptions {
             all.extend(problems.list);
         }
         Ok(all)
-    }
-
-    /// With none given, the built-in shapes of the given type and transposes.
-    pub fn or_real_shapes(&self) -> Result<Vec<Problem>, Box<dyn Error>> {
-        let given = self.with(&[])?;
-        let problems = if given.is_empty() { Problem::real_shapes(self.kind()) } else { given };
-        if problems.is_empty() {
-            return Err("none of the built-in shapes has that type and those transposes; give a --size".into());
-        }
-        Ok(problems)
     }
 
     fn kind(&self) -> Kind {

@@ -8,7 +8,7 @@ const RATIO: [Rgb; 5] =
     [[170.0, 70.0, 5.0], [250.0, 180.0, 100.0], [247.0, 247.0, 247.0], [140.0, 190.0, 220.0], [30.0, 95.0, 165.0]];
 
 /// The scale of ratios ends at this, and at its reciprocal.
-pub const WIDEST_RATIO: f64 = 4.0;
+const WIDEST_RATIO: f64 = 4.0;
 
 /// From 0 to 1. The square root sets the slow cells apart from each other.
 pub fn of_share(share: f64) -> String {
@@ -16,7 +16,7 @@ pub fn of_share(share: f64) -> String {
 }
 
 pub fn of_ratio(ratio: f64) -> String {
-    on_scale(&RATIO, 0.5 + 0.5 * ratio.log(WIDEST_RATIO))
+    on_scale(&RATIO, 0.5 + 0.5 * libm::log(ratio) / libm::log(WIDEST_RATIO))
 }
 
 /// Neighbours in number lie far apart in hue.

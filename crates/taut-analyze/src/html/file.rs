@@ -21,7 +21,9 @@ impl PageFile {
         }
         match start.is_empty() || start == OPENING.as_bytes() {
             true => Ok(Self(file)),
-            false => Err(FileError::new(path, "it is not a page that Taut wrote, so it is left as it is")),
+            false => {
+                Err(FileError::new(path, "it is not a page that Taut wrote, so it is left as it is; name another"))
+            }
         }
     }
 

@@ -33,12 +33,10 @@ impl Display for Page<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Report { library, against, targets } = self.0;
         writeln!(f, "{OPENING}<meta name=viewport content='width=device-width, initial-scale=1'>")?;
-        writeln!(
-            f,
-            "<title>Modelled speed of {}</title>\n<style>\n{}</style>",
-            Text(library),
-            include_str!("style.css")
-        )?;
+        writeln!(f, "<title>Modelled speed of {}</title>\n<style>", Text(library))?;
+        // A checkout on Windows may have other line ends.
+        include_str!("style.css").lines().try_for_each(|line| writeln!(f, "{line}"))?;
+        writeln!(f, "</style>")?;
         writeln!(f, "<h1>Modelled GEMM speed</h1>\n<dl><dt>This library<dd>{}", Text(library))?;
         against.iter().try_for_each(|other| writeln!(f, "<dt>The other<dd>{}", Text(other)))?;
         writeln!(

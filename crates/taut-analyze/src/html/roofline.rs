@@ -26,23 +26,23 @@ impl Axis {
     /// It reaches from 1 to 10 at least, and a little past the values.
     fn around(values: impl Iterator<Item = f64>, pixels: [f64; 2]) -> Self {
         let widen = |[least, most]: [f64; 2], log: f64| [least.min(log), most.max(log)];
-        let [least, most] = values.map(f64::log10).fold([0.0, 1.0], widen);
+        let [least, most] = values.map(libm::log10).fold([0.0, 1.0], widen);
         Self { ends: [least - 0.2, most + 0.2], pixels }
     }
 
     fn least(&self) -> f64 {
-        10_f64.powf(self.ends[0])
+        libm::exp10(self.ends[0])
     }
 
     fn at(&self, value: f64) -> f64 {
         let [least, most] = self.ends;
-        self.pixels[0] + (value.log10() - least) / (most - least) * (self.pixels[1] - self.pixels[0])
+        self.pixels[0] + (libm::log10(value) - least) / (most - least) * (self.pixels[1] - self.pixels[0])
     }
 
     /// The powers of ten, each as near as a float gets.
     fn ticks(&self) -> impl Iterator<Item = f64> {
         let powers = self.ends[0].ceil() as i32..=self.ends[1].floor() as i32;
-        powers.map(|power| 10_f64.powi(power.max(0)) / 10_f64.powi(-power.min(0)))
+        powers.map(|power| format!("1e{power}").parse().expect("that is a number"))
     }
 }
 
@@ -50,8 +50,9 @@ fn intensity(row: &Row) -> f64 {
     row.problem.call.operations() / row.problem.least_bytes()
 }
 
+/// Only one that has a logarithm.
 fn speed(outcome: &Outcome) -> Option<f64> {
-    outcome.modelled().map(|kernel| kernel.modelled_tflops).filter(|&tflops| tflops > 0.0)
+    outcome.modelled().map(|kernel| kernel.modelled_tflops).filter(|tflops| tflops.is_normal())
 }
 
 pub fn write(f: &mut Formatter<'_>, target: &TargetReport) -> fmt::Result {

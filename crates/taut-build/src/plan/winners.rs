@@ -4,8 +4,8 @@
 //! matter which features the kernels of that part offer beyond the call's.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use taut_catalog::{Call, Geometry, Metric, Niche, ProblemType, Shard};
@@ -25,28 +25,27 @@ pub(crate) struct Winner<'a> {
 
 impl<'a> TargetPlan<'a> {
     pub(super) fn add_results(&mut self, wanted: Kind, results: &[&'a (PathBuf, Results)]) {
-        let mut homes = BTreeMap::new();
+        let (mut homes, mut omitted) = (BTreeMap::new(), BTreeSet::new());
         for (file, Results { multiprocessors, method, winners, .. }) in results {
             for (subject, found) in winners.iter().filter(|(subject, _)| host(subject.dialect()) == wanted) {
-                match homes.entry(subject.problem).or_insert_with(|| self.homes(subject.problem)) {
-                    Ok(homes) => {
-                        for home in &*homes {
-                            let rank =
-                                (Reverse(*method), home.0 != subject.problem, found.us.to_bits(), found.geometry);
-                            let new = Winner { geometry: found.geometry, file, rank };
-                            let winners = &mut self.parts.get_mut(home).expect("a home is a part").winners;
-                            let kept = winners.entry((*multiprocessors, subject.sizes)).or_insert(new);
-                            *kept = if rank < kept.rank { new } else { *kept };
+                let homes = match homes.entry(subject.problem).or_insert_with(|| self.homes(subject.problem)) {
+                    Ok(homes) => &*homes,
+                    &mut Err(feature) => {
+                        if omitted.insert((file, feature)) {
+                            self.report.omissions.push(Omission { file: file.clone(), feature });
                         }
-                        self.report.tuning_results += 1;
-                        self.report.modelled_results += usize::from(*method != Method::Measured);
+                        continue;
                     }
-                    Err(feature) => {
-                        let is_new =
-                            !self.report.omissions.iter().any(|one| one.file == *file && one.feature == *feature);
-                        self.report.omissions.extend(is_new.then(|| Omission { file: file.clone(), feature }));
-                    }
+                };
+                for home in homes {
+                    let rank = (Reverse(*method), home.0 != subject.problem, found.us.to_bits(), found.geometry);
+                    let new = Winner { geometry: found.geometry, file, rank };
+                    let winners = &mut self.parts.get_mut(home).expect("a home is a part").winners;
+                    let kept = winners.entry((*multiprocessors, subject.sizes)).or_insert(new);
+                    *kept = if rank < kept.rank { new } else { *kept };
                 }
+                self.report.tuning_results += 1;
+                self.report.modelled_results += usize::from(*method != Method::Measured);
             }
         }
     }

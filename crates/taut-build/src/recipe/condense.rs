@@ -28,8 +28,8 @@ impl Table {
 
     /// No kernel that is left splits K. Each size goes to the one whose tile is nearest to that which it had.
     pub(crate) fn condensed(&self) -> Self {
-        let mut geometries: Vec<_> =
-            PROBES.iter().map(|&sizes| self.geometries[self.tree.last_choice(sizes)]).collect();
+        let unsplit = |choices: &[usize]| choices[choices.len() - 1];
+        let mut geometries = PROBES.map(|sizes| self.geometries[unsplit(self.tree.leaf(sizes))]).to_vec();
         geometries.sort();
         geometries.dedup();
         let apart = |a: Geometry, b: Geometry| a.m.ilog2().abs_diff(b.m.ilog2()) + a.n.ilog2().abs_diff(b.n.ilog2());
@@ -39,24 +39,11 @@ impl Table {
                 .or((0..geometries.len()).min_by_key(|&kept| apart(geometries[kept], self.geometries[at])))
                 .unwrap_or(0)
         };
-        Self {
-            tree: self.tree.mapped(&|choices| vec![nearest(choices[choices.len() - 1])]),
-            geometries,
-            ..self.clone()
-        }
+        Self { tree: self.tree.mapped(&|choices| vec![nearest(unsplit(choices))]), geometries, ..self.clone() }
     }
 }
 
 impl Tree {
-    fn last_choice(&self, sizes: Sizes) -> usize {
-        match self {
-            Self::Leaf(choices) => choices[choices.len() - 1],
-            Self::Fork { dimension, most, sides } => {
-                sides[usize::from(sizes[*dimension as usize] > *most)].last_choice(sizes)
-            }
-        }
-    }
-
     /// With each leaf's choices replaced, and without the forks that then decide nothing.
     fn mapped(&self, replace: &dyn Fn(&[usize]) -> Vec<usize>) -> Self {
         match self {

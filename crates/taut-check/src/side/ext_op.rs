@@ -38,8 +38,8 @@ fn softmax(bench: &mut Bench, n: u32) -> Outcome {
     // Too large for a kernel that does not first subtract the row's largest.
     let input: Vec<_> = bench.draw(m * n, 64, 0.0625).iter().map(|number| number + 100.0).collect();
     let shares = |row: &[f64]| {
-        let total: f64 = row.iter().map(|x| x.exp()).sum();
-        row.iter().map(|x| x.exp() / total).collect::<Vec<_>>()
+        let total: f64 = row.iter().copied().map(libm::exp).sum();
+        row.iter().map(|&x| libm::exp(x) / total).collect::<Vec<_>>()
     };
     let expected: Vec<_> = input.chunks(n as usize).flat_map(shares).collect();
     let (from, to) = (bench.upload(F32, &input)?, bench.upload(F32, &vec![f64::NAN; input.len()])?);
@@ -57,8 +57,9 @@ fn layer_norm(bench: &mut Bench, threads: u32, n: u32, is_affine: bool) -> Outco
     let (mut means, mut inverses, mut expected) = (Vec::new(), Vec::new(), Vec::new());
     for row in input.chunks(n as usize) {
         let mean = row.iter().sum::<f64>() / f64::from(n);
-        let inverse =
-            (row.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / f64::from(n) + f64::from(EPSILON)).sqrt().recip();
+        let inverse = (row.iter().map(|x| (x - mean) * (x - mean)).sum::<f64>() / f64::from(n) + f64::from(EPSILON))
+            .sqrt()
+            .recip();
         expected
             .extend(row.iter().zip(&gamma).zip(&beta).map(|((x, gamma), beta)| (x - mean) * inverse * gamma + beta));
         means.push(mean);

@@ -105,7 +105,7 @@ fn liberty(fault: &Fault) -> Option<&'static str> {
 }
 
 /// Runs a kernel to its end, and gives the errata that it met.
-pub type Launcher<'a> = &'a dyn Fn(&Launch) -> Outcome<Vec<&'static str>>;
+type Launcher<'a> = &'a dyn Fn(&Launch) -> Outcome<Vec<&'static str>>;
 
 impl Subject {
     /// With the error behind any finding.

@@ -73,7 +73,7 @@ pub fn outputs(case: &Case, inputs: &Operands, product: &Values) -> Operands {
 
 /// With a bound on the error.
 fn activate(activation: Activation, [p, q]: [f64; 2], x: f64) -> [f64; 2] {
-    let logistic = |x: f64| 1.0 / (1.0 + (-x).exp());
+    let logistic = |x: f64| 1.0 / (1.0 + libm::exp(-x));
     let smooth = |result| [result, SMOOTH_ERROR * (1.0 + x.abs()) * q.max(1.0)];
     match activation {
         Activation::None | Activation::Dgelu => [x, 0.0],
@@ -82,17 +82,17 @@ fn activate(activation: Activation, [p, q]: [f64; 2], x: f64) -> [f64; 2] {
         Activation::Leakyrelu => [if x > 0.0 { x } else { p * x }, 0.0],
         Activation::Clippedrelu => [q.min(if x > p { x } else { 0.0 }), 0.0],
         Activation::Clamp => [x.clamp(p, q), 0.0],
-        Activation::Gelu => smooth(0.5 * x * (1.0 + gelu_argument(x).tanh())),
-        Activation::Geluscaling => smooth(p * 0.5 * x * (1.0 + gelu_argument(x).tanh())),
+        Activation::Gelu => smooth(0.5 * x * (1.0 + libm::tanh(gelu_argument(x)))),
+        Activation::Geluscaling => smooth(p * 0.5 * x * (1.0 + libm::tanh(gelu_argument(x)))),
         Activation::Sigmoid => smooth(logistic(x)),
         Activation::Silu => smooth(x * logistic(x)),
         Activation::Swish => smooth(x * logistic(p * x)),
-        Activation::Tanh => smooth(q * (p * x).tanh()),
+        Activation::Tanh => smooth(q * libm::tanh(p * x)),
     }
 }
 
 fn gelu_argument(x: f64) -> f64 {
-    std::f64::consts::FRAC_2_PI.sqrt() * (x + 0.044_715 * x.powi(3))
+    std::f64::consts::FRAC_2_PI.sqrt() * (x + 0.044_715 * x * x * x)
 }
 
 /// By a central difference, which shares no formula with any kernel.

@@ -2,6 +2,7 @@
 
 mod chance;
 mod epilogue;
+mod source;
 mod stored;
 mod uses;
 mod values;
@@ -16,9 +17,10 @@ use taut_device::{About, Allocations, Device, Kernel, Memory, Nature};
 use taut_emu::{Fault, Launch};
 use taut_isa::{Family, Target, TargetId};
 
+use source::Source;
 use stored::Stored;
 pub use uses::Uses;
-use values::{Operands, Source, Values};
+use values::{Operands, Values};
 
 use crate::Liberties;
 
@@ -28,6 +30,9 @@ const MULTIPROCESSORS: u32 = 1;
 
 /// Of the host's far longer buffer, as many as a kernel may touch: with Stream-K, one for each wave of each shared tile.
 const SYNCHRONIZER_WORDS: usize = 512;
+
+/// Of a sparse factor's positions.
+pub const K_IN_A_BYTE: u8 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Operand {
@@ -300,7 +305,9 @@ impl Case {
             Operand::A => ([m, stored_k(0)], self.problem.a),
             Operand::B => ([stored_k(1), n], self.problem.b),
             Operand::C | Operand::D | Operand::E => plain(m, n),
-            Operand::Metadata => plain(k / 8, sizes[self.lite().sparse.map_or(0, |side| side as usize)]),
+            Operand::Metadata => {
+                plain(k / usize::from(K_IN_A_BYTE), sizes[self.lite().sparse.map_or(0, |side| side as usize)])
+            }
             Operand::Synchronizer => plain(SYNCHRONIZER_WORDS, 1),
             vector => plain(self.side_of(vector).map_or(1, |side| sizes[side]), 1),
         }

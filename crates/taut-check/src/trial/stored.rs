@@ -12,7 +12,8 @@ use super::chance::Tally;
 use super::values::{Operands, Values};
 use super::{Case, Failure, Operand};
 
-/// NaN in every floating-point type but the 8-bit ones, where it is the lowest number, so that using a guard or an unread operand spoils the result.
+/// NaN in every floating-point type but the 8-bit ones, where it is the lowest number, so that using a guard or an
+/// unread operand spoils the result.
 const POISON: u8 = 0xff;
 /// Of the padding between two columns, this many elements at each end are watched. The rest may be gigabytes.
 const GUARD_ELEMENTS: usize = 32;

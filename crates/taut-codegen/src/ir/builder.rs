@@ -20,6 +20,8 @@ pub struct Builder {
 impl Builder {
     /// A vector register's bank is its number modulo this.
     pub const BANKS: u32 = 4;
+    /// The SGPRs that follow the user's, whether or not a kernel reads them.
+    pub const WORKGROUP_IDS: u8 = 3;
 
     pub fn new(target: &'static Target, threads: u32) -> Self {
         let tuples = vec![Tuple { file: File::Vector, len: 1, input_at: Some(0), bank: None }];
@@ -71,7 +73,7 @@ impl Builder {
 
     /// The user SGPRs to declare. Only the first two, the argument buffer's address, hold anything.
     pub fn user_sgprs(&self) -> u8 {
-        if self.target.errata.initial_sgprs_16 { 16 - 3 } else { 2 }
+        if self.target.errata.initial_sgprs_16 { 16 - Self::WORKGROUP_IDS } else { 2 }
     }
 
     pub fn argument_buffer(&self) -> Long<'_> {

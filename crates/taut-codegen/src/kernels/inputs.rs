@@ -1,6 +1,6 @@
 //! A kernel's arguments in scalar registers, and the matrices that they describe.
 
-use taut_catalog::{Arguments, Batching, DataType, Field, Gradient, ProblemType};
+use taut_catalog::{Arguments, Batching, DataType, Field, Gradient, Precision, ProblemType};
 
 use super::convert;
 use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
@@ -203,8 +203,8 @@ pub struct Factor<'b> {
 }
 
 impl<'b> Factor<'b> {
-    pub fn both(inputs: &Inputs<'b>, problem: taut_catalog::ProblemType) -> [Self; 2] {
-        let taut_catalog::Precision { input, input_b, .. } = problem.precision;
+    pub fn both(inputs: &Inputs<'b>, problem: ProblemType) -> [Self; 2] {
+        let Precision { input, input_b, .. } = problem.precision;
         [(A, input, problem.a_runs_along_k()), (B, input_b, problem.b_runs_along_k())].map(
             |(fields, kind, runs_along_k)| Self { matrix: inputs.matrix(fields, kind, problem.batching), runs_along_k },
         )

@@ -140,7 +140,7 @@ impl<'b> Strip<'_, 'b> {
     }
 
     /// Generates `body` for pieces as wide as an access can be, and for single elements if the edge may be ragged.
-    pub fn in_widest_pieces(&self, matrix: Matrix<'b>, first: Origin<'b>, body: impl Fn(&[Piece])) {
+    fn in_widest_pieces(&self, matrix: Matrix<'b>, first: Origin<'b>, body: impl Fn(&[Piece])) {
         let (kind, places) = (matrix.kind, self.places(matrix, first));
         let with = |bytes| body(&self.pieces(kind, &places, bytes));
         let widest = (self.patch.run * kind.bytes()).min(Data::MAX_BYTES);

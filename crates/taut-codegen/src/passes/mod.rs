@@ -24,8 +24,7 @@ pub fn compile(builder: Builder, lds_bytes: u32, suits_cu_mode: impl FnOnce(u16)
     waits::insert(&mut program, &registers, target);
     hazards::resolve(&mut program, &registers, target);
     let code = encode::encode(&program, &registers, target)?;
-    // The workgroup ids arrive after the user SGPRs, whether or not the kernel reads them.
-    let sgprs = registers.sgprs.max(u16::from(user_sgprs) + 3);
+    let sgprs = registers.sgprs.max((user_sgprs + Builder::WORKGROUP_IDS).into());
     let (vgprs, agprs) = (registers.vgprs, registers.agprs);
     Ok(Kernel { code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode: suits_cu_mode(vgprs) })
 }

@@ -1,5 +1,8 @@
 //! `taut_gemm`, as `taut.h` declares it.
 
+use std::slice;
+
+use super::given;
 use crate::{Activation, Error, ErrorKind, Gemm, Matrix, Result, Transpose, Type};
 
 /// `TAUT_DEFAULT`.
@@ -14,7 +17,7 @@ struct CMatrix {
     stride: u64,
 }
 
-/// Later releases add fields at the end alone, and tell by `size` which the caller has.
+/// A later release may add fields at the end alone, with no padding, and with 0 as the value that changes nothing.
 #[repr(C)]
 pub struct CGemm {
     size: u32,
@@ -42,8 +45,14 @@ pub struct CGemm {
     allows_atomics: u32,
 }
 
+/// The size in the first release, which every later one must take.
+const FIRST_BYTES: usize = 216;
+const _: () = assert!(size_of::<CGemm>() == FIRST_BYTES, "`read` must fill in the fields that an older caller lacks");
+
 fn nth<T: Copy>(all: &[T], number: u32, name: &str) -> Result<T> {
-    all.get(number as usize).copied().ok_or_else(|| Error::new(ErrorKind::Invalid, format!("{number} is no {name}")))
+    all.get(number as usize)
+        .copied()
+        .ok_or_else(|| Error::invalid(format!("{number} is no {name} that this library knows")))
 }
 
 fn kind(number: u32) -> Result<Type> {
@@ -63,18 +72,33 @@ impl CMatrix {
     }
 }
 
+/// A newer header's longer struct is taken too, unless it uses what this library lacks.
+///
 /// # Safety
 /// `gemm` must be null, or lead to as many bytes as its first field says.
+unsafe fn known_part<'a>(gemm: *const CGemm) -> Result<&'a CGemm> {
+    /// Any more is a struct that was never set up, and must not be followed.
+    const MOST_BYTES: usize = 4096;
+    // SAFETY: as the caller promises.
+    let size = *given(unsafe { gemm.cast::<u32>().as_ref() }, "gemm")? as usize;
+    if !(FIRST_BYTES..=MOST_BYTES).contains(&size) {
+        return Err(Error::invalid(format!("the taut_gemm's size is {size}; start from taut_gemm_new")));
+    }
+    // SAFETY: likewise.
+    let (known, later) = unsafe { (&*gemm, slice::from_raw_parts(gemm.add(1).cast::<u8>(), size - FIRST_BYTES)) };
+    match later.iter().all(|&byte| byte == 0) {
+        true => Ok(known),
+        false => {
+            Err(Error::new(ErrorKind::Unsupported, "the taut_gemm uses a field of a later Taut; upgrade this one"))
+        }
+    }
+}
+
+/// # Safety
+/// As for [`known_part`].
 pub unsafe fn read(gemm: *const CGemm) -> Result<Gemm> {
     // SAFETY: as the caller promises.
-    let gemm =
-        unsafe { gemm.cast::<u32>().as_ref().filter(|&&size| size as usize == size_of::<CGemm>()).map(|_| &*gemm) };
-    let gemm = gemm.ok_or_else(|| {
-        Error::new(
-            ErrorKind::Invalid,
-            "the taut_gemm did not come from taut_gemm_new, or its header is newer than this library",
-        )
-    })?;
+    let gemm = unsafe { known_part(gemm) }?;
     let transpose =
         |number| nth(&[Transpose::None, Transpose::Transposed, Transpose::Conjugated], number, "taut_transpose");
     let activations = [Activation::None, Activation::Relu, Activation::Gelu, Activation::Silu];

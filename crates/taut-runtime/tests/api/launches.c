@@ -11,6 +11,7 @@ int main(int count, char **arguments) {
     assert(taut_library_open_for(arguments[1], "gfx1030", 0, 0, &library) == TAUT_ERROR_LIBRARY && !library);
     assert(strstr(taut_last_error(), "only for gfx1100"));
     assert(taut_library_open_for(NULL, "gfx1100", 0, 0, &library) == TAUT_ERROR_INVALID);
+    assert(strstr(taut_last_error(), "`folder` is null"));
     assert(taut_library_open_for(arguments[1], "gfx1100", 0, 0, &library) == TAUT_OK);
 
     taut_gemm gemm = taut_gemm_new(TAUT_F16, TAUT_F16, TAUT_F32, 24, 16, 32800), bad;
@@ -30,13 +31,22 @@ int main(int count, char **arguments) {
     assert(taut_select(library, &bad, &selection) == TAUT_OK && taut_selection_workspace_bytes(selection) == 0);
     taut_selection_free(selection);
 
-    const taut_launch *launches;
+    /* As a later header would have it. */
+    struct { taut_gemm gemm; uint64_t later; } longer = {gemm, 1};
+    longer.gemm.size = sizeof longer;
+    assert(taut_select(library, &longer.gemm, &selection) == TAUT_ERROR_UNSUPPORTED);
+    longer.later = 0;
+    assert(taut_select(library, &longer.gemm, &selection) == TAUT_OK);
+    taut_selection_free(selection);
+
+    const taut_launch *const *launches;
     size_t total;
     assert(taut_select(library, &gemm, &selection) == TAUT_OK && taut_selection_workspace_bytes(selection) > 0);
     assert(!taut_selection_is_fallback(selection) && taut_selection_zeros_bytes(selection) == 0);
     assert(taut_selection_launches(selection, 0, 0, &launches, &total) == TAUT_ERROR_INVALID && total == 0);
     assert(taut_selection_launches(selection, 0x300, 0, &launches, &total) == TAUT_OK);
-    for (const taut_launch *it = launches; it < launches + total; it++) {
+    for (size_t nth = 0; nth < total; nth++) {
+        const taut_launch *it = launches[nth];
         printf("%s %s [%u, %u, %u] %u ", it->kernel, it->files[0], it->grid[0], it->grid[1], it->grid[2], it->threads);
         for (size_t at = 0; at < it->argument_bytes; at++) printf("%02x", ((const unsigned char *)it->arguments)[at]);
         puts("");

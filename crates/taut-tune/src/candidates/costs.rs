@@ -83,7 +83,7 @@ impl Candidate {
 
         // A trip is two steps, whose depth is the geometry's or, if that did not fit, a half or a quarter of it.
         let profiled_k = f64::from(STEPS) * depth;
-        let step = depth * (profiled_k / self.main.profile.trips() / depth / 2.0).log2().round().exp2();
+        let step = depth * libm::exp2(libm::log2(profiled_k / self.main.profile.trips() / depth / 2.0).round());
         let trips = self.main.profile.trips() + (((k / step).ceil() / ways).ceil() - profiled_k / step) / 2.0;
 
         // Workgroups that run together cover about a square of one product, as far as its sides allow.

@@ -51,8 +51,9 @@ impl Profiled {
             return seconds(work);
         }
         let (fewer, more) = (1 << rest.ilog2(), rest.next_power_of_two().min(round));
-        let [low, high] =
-            [fewer, more].map(|other| seconds(Work { workgroups: (busiest - rest + other) * units, ..work }));
+        let [low, high] = [fewer, more].map(|other| {
+            seconds(Work { workgroups: (busiest - rest).saturating_add(other).saturating_mul(units), ..work })
+        });
         low + (high - low) * (rest - fewer) as f64 / (more - fewer) as f64
     }
 }

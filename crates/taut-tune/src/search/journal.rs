@@ -4,15 +4,19 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use taut_catalog::Geometry;
-use taut_library::FileError;
+use taut_library::{FileError, printable};
 
 const VERSION: u32 = 1;
 const OPENING: &str = r#"{"taut_journal":"#;
+const WAY_OUT: &str = "--force starts afresh";
+/// The times that a file of results can hold.
+const TIMES_US: Range<f64> = 0.0..1e15;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Shortlist {
@@ -43,6 +47,19 @@ struct Header {
     origin: String,
 }
 
+impl Header {
+    fn require(&self, origin: &str) -> Result<(), String> {
+        if self.taut_journal != VERSION {
+            Err("a later Taut wrote it; upgrade this one".into())
+        } else if self.origin != origin {
+            let own = printable(&self.origin);
+            Err(format!("its times are {own}, and these would be {origin}; give another --output, or {WAY_OUT}"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
 /// A call is written as in the results.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,6 +80,12 @@ pub enum Entry {
     },
 }
 
+impl Entry {
+    fn is_sound(&self) -> bool {
+        !matches!(self, Self::Trial { verdict: Verdict::Us(us), .. } if !TIMES_US.contains(us))
+    }
+}
+
 /// It is locked while it is open.
 pub struct Journal {
     path: PathBuf,
@@ -78,7 +101,11 @@ impl Journal {
         let mut path = results.as_os_str().to_owned();
         path.push(".journal");
         let open = || -> Result<_, Box<dyn std::error::Error>> {
-            let file = File::options().read(true).append(true).create(true).open(&path)?;
+            // Windows cannot cut a file that is open for appending.
+            let file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
+            if !file.metadata()?.is_file() {
+                return Err("it is not a file; give another --output".into());
+            }
             // Some network file systems have no locks.
             if let Err(std::fs::TryLockError::WouldBlock) = file.try_lock() {
                 return Err("another run of `taut tune` has it open; give each its own --output".into());
@@ -86,8 +113,8 @@ impl Journal {
             let (shortlists, trials, unsound) = Default::default();
             let mut journal = Self { path: path.clone().into(), file, shortlists, trials, unsound };
             let whole_bytes = if afresh { 0 } else { journal.read(origin)? };
-            // On Windows a file that is open for appending cannot be cut.
-            File::options().write(true).open(&path)?.set_len(whole_bytes)?;
+            journal.file.set_len(whole_bytes)?;
+            journal.file.seek(SeekFrom::End(0))?;
             Ok((journal, whole_bytes))
         };
         let (mut journal, whole_bytes) = open().map_err(|cause| FileError::new(&path, cause))?;
@@ -103,7 +130,6 @@ impl Journal {
 
     /// Returns how many bytes its whole lines take.
     fn read(&mut self, origin: &str) -> Result<u64, Box<dyn std::error::Error>> {
-        const WAY_OUT: &str = "--force starts afresh";
         let (mut reader, mut line, mut whole_bytes) = (BufReader::new(self.file.try_clone()?), Vec::new(), 0);
         let start = reader.fill_buf()?;
         if start.iter().zip(OPENING.bytes()).any(|(&found, expected)| found != expected) {
@@ -114,20 +140,11 @@ impl Journal {
             if reader.read_until(b'\n', &mut line)? == 0 || !line.ends_with(b"\n") {
                 break;
             }
-            let damaged = |_| format!("line {number} is damaged; delete it, or {WAY_OUT}");
-            match number {
-                1 => match serde_json::from_slice(&line).map_err(damaged)? {
-                    Header { taut_journal: VERSION, origin: own } if own == origin => {}
-                    Header { taut_journal: VERSION, origin: own } => {
-                        return Err(format!(
-                            "its times are {own}, and these would be {origin}; give another --output, or {WAY_OUT}"
-                        )
-                        .into());
-                    }
-                    _ => return Err("a later Taut wrote it; upgrade this one".into()),
-                },
-                _ if line.trim_ascii().is_empty() => {}
-                _ => self.learn(serde_json::from_slice(&line).map_err(damaged)?),
+            let damaged = || format!("line {number} is damaged; delete it, or {WAY_OUT}");
+            if number == 1 {
+                serde_json::from_slice::<Header>(&line).map_err(|_| damaged())?.require(origin)?;
+            } else if !line.trim_ascii().is_empty() {
+                self.learn(serde_json::from_slice(&line).ok().filter(Entry::is_sound).ok_or_else(damaged)?);
             }
             whole_bytes += line.len() as u64;
         }
@@ -145,6 +162,34 @@ impl Journal {
     fn write(&mut self, line: &impl Serialize) -> Result<(), FileError> {
         let line = serde_json::to_string(line).expect("text and numbers always serialize") + "\n";
         let written = self.file.write_all(line.as_bytes()).and_then(|()| self.file.sync_data());
-        written.map_err(|cause| FileError::new(&self.path, cause))
+        let way_on = "once it can be written, the same command goes on";
+        written.map_err(|cause| FileError::new(&self.path, format!("{cause}; {way_on}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn trial(call: &str, us: f64) -> Entry {
+        Entry::Trial { call: call.into(), kernel: "16x16x8_t64".parse().unwrap(), verdict: Verdict::Us(us) }
+    }
+
+    #[test]
+    fn a_journal_that_is_cut_anywhere_keeps_its_whole_lines_and_takes_more() {
+        let folder = tempfile::tempdir().unwrap();
+        let [results, path] = ["out", "out.journal"].map(|name| folder.path().join(name));
+        let open = || Journal::open(&results, "here", false);
+        open().unwrap().add(trial("first", 1.0)).unwrap();
+        let whole = fs::read(&path).unwrap();
+        for length in (0..whole.len()).step_by(7).chain([whole.len() - 1, whole.len()]) {
+            fs::write(&path, &whole[..length]).unwrap();
+            open().unwrap().add(trial("second", 2.0)).unwrap();
+            assert_eq!(open().unwrap().trials.len(), 1 + usize::from(length == whole.len()), "{length}");
+        }
+        open().unwrap().add(trial("third", -1.0)).unwrap();
+        assert!(open().err().unwrap().to_string().contains("line 4 is damaged"));
     }
 }

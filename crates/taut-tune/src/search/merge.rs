@@ -8,6 +8,9 @@ use taut_logic::results::{Results, Subject, Winner};
 
 use crate::Error;
 
+/// A file may claim to be one of billions.
+const MAX_MISSING_SHARDS: usize = 100;
+
 /// What `output` holds, if it is there. It must be from a run like the one that will write `results` to it.
 pub fn earlier(output: &Path, results: &Results) -> Result<BTreeMap<Subject, Winner>, Error> {
     const WAY_OUT: &str = "give another --output, or replace it with --force";
@@ -25,8 +28,8 @@ pub fn earlier(output: &Path, results: &Results) -> Result<BTreeMap<Subject, Win
     }
 }
 
-/// Of several results for one call, the fastest is kept. Returns what was written, and the numbers of any shards that
-/// were not among the files, up to 100.
+/// Of several results for one call, the fastest is kept. Returns what was written, and the numbers of the first
+/// shards that were not among the files.
 pub fn merge(files: &[PathBuf], output: &Path, afresh: bool) -> Result<(Results, Vec<u32>), Error> {
     let (file, all) =
         (WholeFile::new(output)?, files.iter().map(|file| Results::read(file)).collect::<Result<Vec<_>, _>>()?);
@@ -43,7 +46,7 @@ pub fn merge(files: &[PathBuf], output: &Path, afresh: bool) -> Result<(Results,
     let shards: BTreeSet<_> = all.iter().filter_map(|results| results.shard).collect();
     let counts: BTreeSet<_> = shards.iter().map(|&[_, count]| count).collect();
     let every = counts.into_iter().flat_map(|count| (1..=count).map(move |nth| [nth, count]));
-    let missing = every.filter(|shard| !shards.contains(shard)).map(|[nth, _]| nth).take(100).collect();
+    let missing = every.filter(|shard| !shards.contains(shard)).map(|[nth, _]| nth).take(MAX_MISSING_SHARDS).collect();
 
     for (subject, new) in all.into_iter().flat_map(|results| results.winners) {
         let kept = merged.winners.entry(subject).or_insert(new);

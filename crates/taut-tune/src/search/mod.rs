@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Instant;
 
+use taut_analyze::comparison::NoProblems;
 use taut_catalog::Geometry;
 use taut_device::{About, Device, Error as DeviceError, Nature, Start};
 use taut_emu::timing;
@@ -59,7 +60,7 @@ pub fn tune(job: Job, (device, restart): (Box<dyn Device>, Start), progress: &dy
     let about = device.about().clone();
     let tasks = tasks::of(job.problems, job.host, &about);
     if tasks.is_empty() {
-        return Err(Error::NoProblems(about.architecture().into()));
+        return Err(NoProblems(about.architecture().into()).into());
     }
     let tasks = tasks::of_shard(tasks, job.shard.unwrap_or([1, 1]));
     let (file, mut results) = (WholeFile::new(job.output)?, blank_results(&about, job.shard));
@@ -80,7 +81,11 @@ pub fn tune(job: Job, (device, restart): (Box<dyn Device>, Start), progress: &dy
     let report = Report::new(&job, about.clone(), &tasks, &search.journal, &search.left_out);
     results.winners.extend(report.winners());
     file.write(results.to_string().as_bytes())?;
-    ending.map(|()| report)
+    match ending {
+        Ok(()) => Ok(report),
+        Err(Error::Device(error)) => Err(Error::Unfinished(error)),
+        Err(error) => Err(error),
+    }
 }
 
 fn blank_results(device: &About, shard: Option<[u32; 2]>) -> Results {
@@ -169,7 +174,7 @@ impl Search<'_> {
         let arena =
             match Arena::new(device, self.job.protocol, (&task.query.call, needs.max().unwrap_or(0)), &self.sound) {
                 Ok(arena) => arena,
-                Err(error @ DeviceError::OutOfMemory(_)) => {
+                Err(error @ (DeviceError::OutOfMemory(_) | DeviceError::Refused(_))) => {
                     self.left_out.insert(task.subject, error.to_string());
                     return Ok(Turn::Done);
                 }

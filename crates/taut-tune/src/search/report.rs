@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
+use taut_analyze::comparison::{MODELLED_NOTE, geometric_mean};
 use taut_catalog::Geometry;
 use taut_device::{About, Nature};
 use taut_library::{Column, counted, printable};
@@ -13,7 +14,6 @@ use taut_problems::Problem;
 use super::Job;
 use super::journal::{Journal, Verdict};
 use super::tasks::Task;
-use crate::timing::geometric_mean;
 
 /// A candidate must be faster than the built-in library's pick by this share, or it may be only noise.
 const LEAST_GAIN: f64 = 0.01;
@@ -22,15 +22,15 @@ const MAX_DROPPED_SHOWN: usize = 20;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
-    pub device: About,
-    pub output: String,
-    pub problems: Vec<Row>,
+    device: About,
+    output: String,
+    problems: Vec<Row>,
     /// Of the speed of the winners over that of the built-in library's picks.
-    pub geometric_mean: Option<f64>,
+    geometric_mean: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Row {
+struct Row {
     #[serde(skip)]
     subject: Subject,
     #[serde(flatten)]
@@ -59,12 +59,13 @@ impl Row {
         let list = journal.shortlists.get(&call);
         let (mut times, mut dropped, mut finished) =
             (Vec::new(), Vec::new(), list.is_some_and(|list| list.asked >= candidates));
+        let wanted = list.map_or(0, |list| list.first(candidates).count());
         // A run with fewer candidates than an earlier one forgets none.
         for (nth, kernel) in list.iter().flat_map(|list| list.first(usize::MAX)).enumerate() {
             match journal.trials.get(&(call.clone(), kernel)) {
                 Some(&Verdict::Us(us)) => times.push((us, kernel)),
                 Some(Verdict::Dropped(cause)) => dropped.push(Dropped { kernel, cause: cause.clone() }),
-                None => finished &= nth >= list.map_or(0, |list| list.first(candidates).count()),
+                None => finished &= nth >= wanted,
             }
         }
         let built_in =
@@ -145,7 +146,7 @@ impl fmt::Display for Report {
             writeln!(f, "and {} more, which --json lists", dropped.len() - MAX_DROPPED_SHOWN)?;
         }
         if self.device.nature != Nature::Measured {
-            writeln!(f, "Every time is modelled, and none was measured on a GPU.")?;
+            writeln!(f, "{MODELLED_NOTE}")?;
         }
         if let Some(mean) = self.geometric_mean {
             writeln!(f, "Speed over the built-in library's: geometric mean {mean:.2}")?;

@@ -43,6 +43,7 @@ impl Maker {
     /// The built-in library's pick, and up to `count` others, the most promising first.
     pub fn shortlist(&mut self, task: &Task, problem: ProblemType, count: usize) -> Shortlist {
         let built_in = self.library(task).pick(&task.query).ok().flatten().and_then(|specimen| specimen.geometry);
+        let built_in = built_in.filter(can_be_kept);
         let (model, target) = (self.model, self.model.target);
         let candidates = self
             .candidates
@@ -59,11 +60,22 @@ impl Maker {
             *taken += usize::from(is_wanted);
             is_wanted
         };
-        let others = ranked.into_iter().map(|(_, geometry)| geometry).filter(is_wanted).take(count).collect();
+        let others = ranked
+            .into_iter()
+            .map(|(_, geometry)| geometry)
+            .filter(can_be_kept)
+            .filter(is_wanted)
+            .take(count)
+            .collect();
         Shortlist { built_in, others, asked: count }
     }
 
     fn library(&mut self, task: &Task) -> &OnDemand {
         self.built_in.entry(task.host).or_insert_with(|| OnDemand::new(task.host, self.model.target))
     }
+}
+
+/// The journal and the results hold a geometry by its name, which the deepest steps of a sparse int8 factor exceed.
+fn can_be_kept(geometry: &Geometry) -> bool {
+    geometry.to_string().parse() == Ok(*geometry)
 }

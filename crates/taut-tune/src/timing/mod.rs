@@ -28,8 +28,3 @@ pub(crate) fn launches<E: From<Unlaunchable>>(
     };
     calls.iter().map(|call| solution.invocations(call)?.into_iter().map(&mut launch).collect()).collect()
 }
-
-pub(crate) fn geometric_mean(ratios: impl Iterator<Item = f64>) -> Option<f64> {
-    let (count, sum) = ratios.fold((0.0, 0.0), |(count, sum), ratio| (count + 1.0, sum + ratio.ln()));
-    (count > 0.0).then(|| (sum / count).exp())
-}

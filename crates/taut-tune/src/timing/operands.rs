@@ -12,6 +12,12 @@ const ALIGNMENT: u64 = 2 << 20;
 /// From one copy to the next. It is also room for AMD's kernels, which read a little past both ends.
 const PITCH: u64 = 4096;
 const MAX_COPIES: u64 = 1024;
+/// Of one copy, for its bytes to be counted in 64 bits whatever the device claims to have.
+const MAX_BYTES: u64 = 1 << 40;
+/// In the arrays of all copies of one operand, which are put together in the host's memory.
+const MAX_POINTERS: u64 = 1 << 22;
+/// At least so much of a pattern is written, and the device doubles that.
+const SEED_BYTES: usize = 1 << 16;
 /// The first and second of every four, for a sparse factor.
 const POSITIONS: u8 = 0x44;
 /// The lengths of the patterns of A and of B, which share no factor with any usual size.
@@ -60,10 +66,15 @@ impl<'a> Operands<'a> {
         let spans = matrices.map(|(matrix, columns, kind)| span_bytes(matrix, columns, batch, kind));
         let distinct = if call.c == call.d { 3 } else { 4 };
         let one_copy = spans[..distinct].iter().fold(0, |all, &bytes| bytes.saturating_add(all));
-        if one_copy > device.about().memory_bytes.min(1 << 40) {
+        if one_copy > device.about().memory_bytes.min(MAX_BYTES) {
             return Err(Error::OutOfMemory(one_copy));
         }
-        let copies = rotation_bytes.div_ceil(one_copy).clamp(1, MAX_COPIES);
+        let pointers = if call.problem.batching == Batching::Pointers { batch.into() } else { 1 };
+        if pointers > MAX_POINTERS {
+            let cause = format!("Taut times arrays of up to {MAX_POINTERS} pointers; give a smaller batch");
+            return Err(Error::Refused(cause));
+        }
+        let copies = rotation_bytes.div_ceil(one_copy).clamp(1, MAX_COPIES.min(MAX_POINTERS / pointers));
 
         let mut operands = Self { device, allocations: Allocations::new(device), calls: Vec::new(), first_d: 0 };
         let mut starts = Vec::new();
@@ -136,7 +147,7 @@ impl<'a> Operands<'a> {
     fn filled(&mut self, bytes: u64, pattern: &[u8]) -> Result<u64> {
         let start = self.reserve(bytes)?;
         if self.device.about().nature != Nature::Modelled {
-            let first = pattern.repeat((1 << 16) / pattern.len() + 1);
+            let first = pattern.repeat(SEED_BYTES / pattern.len() + 1);
             let mut done = bytes.min(first.len() as u64);
             self.device.write(start, &first[..done as usize])?;
             while done < bytes {

@@ -1,29 +1,17 @@
 //! `taut bench`: times a library's kernels on this machine's GPU.
 
-use std::path::PathBuf;
-use std::process::ExitCode;
+use taut_tune::{Comparison, Protocol};
 
-use taut_tune::Protocol;
-
-use super::Outcome;
+use super::{Outcome, verdict};
 use crate::gpu::GpuOptions;
 use crate::print;
-use crate::problems::ProblemOptions;
+use crate::problems::ComparisonOptions;
 use crate::progress::Bar;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "With no sizes and no file, it takes 60 shapes of real models, or those of the given type and transposes."
-)]
 pub struct Arguments {
-    /// The library's folder, as ROCBLAS_TENSILE_LIBPATH or its like would name it
-    #[arg(value_name = "DIR")]
-    folder: PathBuf,
-    /// Another library to time beside it, such as AMD's
-    #[arg(long, value_name = "DIR")]
-    against: Option<PathBuf>,
     #[command(flatten)]
-    problems: ProblemOptions,
+    compared: ComparisonOptions,
     #[command(flatten)]
     timing: TimingOptions,
     #[command(flatten)]
@@ -52,16 +40,15 @@ impl TimingOptions {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (problems, device) = (arguments.problems.or_real_shapes()?, arguments.gpu.start()?);
-    let folders: Vec<_> = [&*arguments.folder].into_iter().chain(arguments.against.as_deref()).collect();
-    let protocol = arguments.timing.on(device.about());
-    let report = taut_tune::bench(
-        &folders,
-        &problems,
-        protocol,
-        (device, &|| arguments.gpu.start()),
-        &Bar::new("Timing", None),
-    )?;
-    print::report(&report, arguments.json)?;
-    Ok(if report.is_whole() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let Arguments { compared, timing, gpu, json } = arguments;
+    let (problems, device) = (compared.problems()?, gpu.start()?);
+    let comparison = Comparison {
+        library: &compared.folder,
+        against: compared.against.as_deref(),
+        problems: &problems,
+        protocol: timing.on(device.about()),
+    };
+    let report = taut_tune::bench(comparison, (device, &|| gpu.start()), &Bar::new("Timing", None))?;
+    print::report(&report, json)?;
+    Ok(verdict(report.is_whole()))
 }

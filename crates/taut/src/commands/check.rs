@@ -1,22 +1,16 @@
 //! `taut check`: runs a library's kernels on the strict emulator or on a GPU, against a reference.
 
-use std::env::consts;
 use std::error::Error;
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{self, Path, PathBuf};
-use std::process::ExitCode;
 
-use taut_check::{DeviceReport, Finding, Plan, Report, Selection, TargetReport};
-use taut_library::{Progress, printable};
+use taut_check::{Finding, Plan, Report, Selection, TargetReport};
+use taut_library::Progress;
 
-use super::Outcome;
+use super::{Outcome, verdict};
 use crate::gpu::{self, GpuOptions};
 use crate::progress::Bar;
 use crate::{print, shell, targets};
-
-/// For each target. The JSON report has every one.
-const MAX_FINDINGS: usize = 20;
 
 #[derive(clap::Args)]
 #[command(mut_arg("gpu", |option| option.requires("device")), mut_arg("time_limit", |option| option.requires("device")))]
@@ -56,8 +50,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     for TargetReport { arch, findings, .. } in &mut report.targets {
         findings.iter_mut().for_each(|finding| finding.reproduce = reproduction(&folder, &place(arch), finding));
     }
-    print::report_with(&report, arguments.json, |out| in_words(out, &report))?;
-    Ok(if report.is_clean() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    print::report(&report, arguments.json)?;
+    Ok(verdict(report.is_clean()))
 }
 
 fn check(arguments: &Arguments, selection: Selection) -> Result<Report, Box<dyn Error>> {
@@ -78,62 +72,4 @@ fn reproduction(folder: &Path, place: &str, finding: &Finding) -> Option<String>
     let (option, value) = finding.kernel.as_ref().map_or(("--sample", "1"), |name| ("--kernel", name));
     let quote = |word: &str| String::from_utf8(shell::quote(word.as_ref()).ok()?).ok();
     Some(format!("taut check {} {place} {option}={}", quote(folder.to_str()?)?, quote(value)?))
-}
-
-fn in_words(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    if let Some(DeviceReport { about, .. }) = &report.device {
-        writeln!(out, "Taut {} on {} {}", env!("CARGO_PKG_VERSION"), consts::OS, consts::ARCH)?;
-        writeln!(out, "{}\n", printable(&about.to_string()))?;
-    }
-    for TargetReport { arch, findings, .. } in &report.targets {
-        findings.iter().take(MAX_FINDINGS).try_for_each(|finding| print_finding(out, finding))?;
-        if findings.len() > MAX_FINDINGS {
-            writeln!(out, "and {} more for {arch}, which --json lists\n", findings.len() - MAX_FINDINGS)?;
-        }
-    }
-    report.targets.iter().try_for_each(|target| print_totals(out, target))?;
-    if !report.skipped_targets.is_empty() {
-        writeln!(out, "skipped, as Taut cannot emulate them: {}", report.skipped_targets.join(", "))?;
-    }
-    if let Some(DeviceReport { stopped, .. }) = report.device.as_ref().filter(|_| !report.is_clean()) {
-        stopped.iter().try_for_each(|why| writeln!(out, "The check stopped early: {why}."))?;
-        writeln!(out, "Please paste all of this into a bug report.")?;
-    }
-    Ok(())
-}
-
-fn print_finding(out: &mut impl Write, Finding { file, kernel, case, cause, reproduce }: &Finding) -> io::Result<()> {
-    writeln!(out, "fault: {}: {cause}", file.display())?;
-    let unnamed = kernel.as_ref().filter(|name| !cause.contains(*name));
-    for (label, text) in [("in kernel", unnamed), ("with", case.as_ref()), ("to reproduce:", reproduce.as_ref())] {
-        text.map_or(Ok(()), |text| writeln!(out, "  {label} {text}"))?;
-    }
-    writeln!(out)
-}
-
-fn print_totals(out: &mut impl Write, target: &TargetReport) -> io::Result<()> {
-    let TargetReport {
-        arch,
-        kernels,
-        passed,
-        failed,
-        side_kernels,
-        side_kernels_passed,
-        cases,
-        skipped,
-        errata,
-        findings,
-    } = target;
-    let verdict = if findings.is_empty() { "ok" } else { "FAILED" };
-    writeln!(
-        out,
-        "{arch}: {verdict}. Of {kernels} kernels, {passed} passed and {failed} failed; {cases} cases were right"
-    )?;
-    if *side_kernels > 0 {
-        writeln!(out, "  and {side_kernels_passed} of its {side_kernels} ExtOps and transforms passed")?;
-    }
-    skipped.iter().try_for_each(|(reason, count)| writeln!(out, "  {count} more skipped: {reason}"))?;
-    errata
-        .iter()
-        .try_for_each(|(rule, count)| writeln!(out, "  {count} of Tensile's kernels ignore an erratum: {rule}"))
 }

@@ -1,7 +1,6 @@
 //! `taut select`: the kernel that the host picks from a library, and why.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use taut_analyze::Inquiry;
 use taut_emu::timing::Device;
@@ -9,7 +8,7 @@ use taut_isa::Target;
 use taut_library::printable;
 use taut_problems::Problems;
 
-use super::Outcome;
+use super::{Outcome, verdict};
 use crate::problems::ProblemOptions;
 use crate::{print, targets};
 
@@ -73,5 +72,5 @@ pub fn run(arguments: Arguments) -> Outcome {
         true => print::report_with(&selections, arguments.json, |out| selections.write_csv(&header, out))?,
         false => print::report(&selections, arguments.json)?,
     }
-    Ok(if selections.has_any_kernel() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(verdict(selections.has_any_kernel()))
 }

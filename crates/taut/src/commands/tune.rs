@@ -3,7 +3,6 @@
 use std::error::Error;
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use taut_device::{Device, Emulated};
@@ -12,9 +11,9 @@ use taut_isa::Target;
 use taut_library::{counted, printable};
 use taut_tune::Job;
 
-use super::Outcome;
 use super::bench::TimingOptions;
 use super::build::Host;
+use super::{Outcome, verdict};
 use crate::gpu::{self, GpuOptions, ModelOptions};
 use crate::problems::ProblemOptions;
 use crate::progress::{Bar, HeldSignals};
@@ -109,7 +108,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let printed = report.as_ref().map_or(Ok(()), |report| print::report(report, arguments.json));
     signals.deliver()?;
     printed?;
-    Ok(if report?.has_errors() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(verdict(!report?.has_errors()))
 }
 
 impl Arguments {
@@ -132,8 +131,8 @@ fn merge(Arguments { files, output, force, json, .. }: &Arguments) -> Outcome {
         if missing.is_empty() {
             Ok(())
         } else {
-            writeln!(out, "These shards were not among the files: {}", numbers.join(", "))
+            writeln!(out, "These shards were not among the files: {}. Merge again with them.", numbers.join(", "))
         }
     })?;
-    Ok(if missing.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(verdict(missing.is_empty()))
 }

@@ -8,6 +8,7 @@ mod banks;
 mod factor_sums;
 mod fragments;
 mod layout;
+mod limits;
 mod main_loop;
 mod math;
 mod matrix;
@@ -42,8 +43,9 @@ use staging::Stager;
 use streaming::Streamer;
 use sums::Sums;
 
+pub use limits::unfit_features;
 pub use matrix::has_matrix_instruction;
-pub use plan::{Plan, unfit_features};
+pub use plan::Plan;
 
 pub fn write<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan) {
     // First, as it needs no arguments and they are still on their way.

@@ -1,5 +1,6 @@
 //! Where a sparse factor's values stand along K: two bits for each, which go from memory straight to registers.
 
+use super::matrix::Matrix;
 use super::plan::Plan;
 use super::seat::Seat;
 use super::source::Source;
@@ -31,7 +32,7 @@ impl<'a, 'b> Positions<'a, 'b> {
 
     /// What a lane takes of each row in a slice.
     fn bytes(&self) -> u32 {
-        self.plan.math.slice_depth() / (self.b.lanes() / 16) / K_IN_A_BYTE
+        self.plan.math.slice_depth() / (self.b.lanes() / Matrix::SIDE) / K_IN_A_BYTE
     }
 
     /// Loads one fragment's, of a slice of the step that the walk is at.

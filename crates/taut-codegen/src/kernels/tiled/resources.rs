@@ -17,7 +17,7 @@ impl Plan {
         self.layouts[..side].iter().flatten().map(Layout::bytes).sum()
     }
 
-    pub fn buffer_bytes(&self) -> u32 {
+    fn buffer_bytes(&self) -> u32 {
         self.tile_start_bytes(2)
     }
 

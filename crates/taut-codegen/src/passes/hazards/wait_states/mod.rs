@@ -54,7 +54,7 @@ impl Tracker for Recent<'_> {
     fn step(&mut self, node: &Node, mut insert: impl FnMut(Instr)) {
         match node {
             Node::Instr(instr) => {
-                debug_assert!(roles::is_covered(instr), "the wait states of {instr:?} are not known");
+                assert!(roles::is_covered(instr), "the wait states of {instr:?} are not known");
                 let states = self.needed_before(instr);
                 for done in (0..states).step_by(LONGEST_NOP as usize) {
                     insert(Instr::control(Op::SNop, i32::from((states - done).min(LONGEST_NOP)) - 1));

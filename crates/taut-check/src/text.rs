@@ -1,0 +1,79 @@
+//! The report in words. Names and causes come from the library, and are kept from steering the terminal.
+
+use std::env::consts;
+use std::fmt::{self, Display, Formatter};
+
+use taut_library::printable;
+
+use crate::report::{DeviceReport, Finding, Report, TargetReport};
+
+/// For each target. The JSON report has every one.
+const MAX_FINDINGS: usize = 20;
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(DeviceReport { about, .. }) = &self.device {
+            writeln!(f, "Taut {} on {} {}", env!("CARGO_PKG_VERSION"), consts::OS, consts::ARCH)?;
+            writeln!(f, "{}\n", printable(&about.to_string()))?;
+        }
+        for TargetReport { arch, findings, .. } in &self.targets {
+            findings.iter().take(MAX_FINDINGS).try_for_each(|finding| writeln!(f, "{finding}"))?;
+            if findings.len() > MAX_FINDINGS {
+                writeln!(f, "and {} more for {arch}, which --json lists\n", findings.len() - MAX_FINDINGS)?;
+            }
+        }
+        self.targets.iter().try_for_each(|target| totals(f, target))?;
+        if !self.skipped_targets.is_empty() {
+            writeln!(f, "skipped, as Taut cannot emulate them: {}", printable(&self.skipped_targets.join(", ")))?;
+        }
+        if let Some(DeviceReport { stopped, .. }) = self.device.as_ref().filter(|_| !self.is_clean()) {
+            stopped.iter().try_for_each(|why| writeln!(f, "The check stopped early: {why}."))?;
+            writeln!(f, "Please paste all of this into a bug report.")?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { file, kernel, case, cause, reproduce } = self;
+        write!(f, "fault: {}: ", printable(&file.to_string_lossy()))?;
+        cause.split('\n').try_for_each(|line| writeln!(f, "{}", printable(line)))?;
+        let unnamed = kernel.as_ref().filter(|name| !cause.contains(*name));
+        for (label, text) in [("in kernel", unnamed), ("with", case.as_ref()), ("to reproduce:", reproduce.as_ref())] {
+            text.map_or(Ok(()), |text| writeln!(f, "  {label} {}", printable(text)))?;
+        }
+        Ok(())
+    }
+}
+
+fn totals(f: &mut Formatter<'_>, target: &TargetReport) -> fmt::Result {
+    let TargetReport { arch, kernels, passed, failed, side_kernels, side_kernels_passed, cases, .. } = target;
+    let verdict = if target.findings.is_empty() { "ok" } else { "FAILED" };
+    write!(f, "{arch}: {verdict}. ")?;
+    writeln!(f, "Of {kernels} kernels, {passed} passed and {failed} failed; {cases} cases were right")?;
+    if *side_kernels > 0 {
+        writeln!(f, "  and {side_kernels_passed} of its {side_kernels} ExtOps and transforms passed")?;
+    }
+    for (reason, count) in &target.skipped {
+        writeln!(f, "  {count} more skipped: {}", printable(reason))?;
+    }
+    for (rule, count) in &target.errata {
+        writeln!(f, "  {count} of Tensile's kernels ignore an erratum: {rule}")?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernels_name_cannot_steer_the_terminal() {
+        let finding = Finding::in_file("a\x07.co".as_ref(), "it has no kernel \x1b[2J\n  at 0").in_kernel("\x1b[H");
+        assert_eq!(
+            finding.to_string(),
+            "fault: a\\u{7}.co: it has no kernel \\u{1b}[2J\n  at 0\n  in kernel \\u{1b}[H\n"
+        );
+    }
+}

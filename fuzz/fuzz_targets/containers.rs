@@ -39,7 +39,7 @@ fn kpack(file: &[u8]) {
 fn archive(bytes: &[u8]) {
     let mut file = tempfile::NamedTempFile::with_suffix(".whl").unwrap();
     file.write_all(bytes).unwrap();
-    if let Ok(unpacked) = Unpacked::open(file.path()) {
+    if let Ok(unpacked) = Unpacked::open(file.path(), &()) {
         _ = unpacked.summary().to_string();
         let is_inside = |name| unpacked.root().join(name).canonicalize().unwrap().starts_with(unpacked.root());
         assert!(unpacked.files().iter().all(is_inside));

@@ -3,7 +3,7 @@
 mod arguments;
 mod call;
 mod catalog;
-mod evaluate;
+mod data_type;
 mod fp8;
 mod gemv;
 mod geometry;
@@ -13,6 +13,7 @@ mod lite;
 mod names;
 mod niche;
 mod number;
+mod precision;
 mod predicate;
 mod problem;
 mod read;
@@ -25,6 +26,7 @@ mod table;
 pub use arguments::{Argument, Arguments, Field};
 pub use call::{Call, Matrix};
 pub use catalog::{Catalog, Node, Property, Row, Sizes};
+pub use data_type::DataType;
 pub use geometry::{Geometry, NotAGeometry, Unit};
 pub use helper::{Helper, HelperRole};
 pub use invocation::{Invocation, Records, SYNCHRONIZER_BYTES, Unlaunchable};
@@ -35,8 +37,9 @@ pub use lite::{
 pub use names::{SHARED_MASTER_FILE, Shard, helpers_file, master_file, master_files, whole_code_file};
 pub use niche::{Metric, Niche};
 pub use number::Number;
+pub use precision::{Precision, Rounding};
 pub use predicate::{Dimension, LeastDepth, LoadExtents, Predicate, Real, ScalarValue, SizeRange};
-pub use problem::{Batching, DataType, Precision, ProblemType, Rounding, Side, Transpose};
+pub use problem::{Batching, ProblemType, Side, Transpose};
 pub use read::{Reach, ReadError};
 pub use release::{Convention, Release, UnknownRelease};
 pub use select::{

@@ -14,6 +14,8 @@ pub enum Error {
     NoText,
     #[error("the text is over {} MiB; give only the end of the log", MAX_TEXT_BYTES >> 20)]
     TextTooLong,
+    #[error("the text has more than {0} {1}; give only the part about the failure")]
+    TooMuchText(usize, &'static str),
     #[error("cannot read {path}: {cause}")]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{0} holds too many files to search; name the app's own folder")]
@@ -33,9 +35,11 @@ pub enum Error {
     Refused(String),
     #[error("cannot write {path}: {cause}{}", hint(cause))]
     Unwritable { path: PathBuf, cause: io::Error },
-    #[error("another `taut fix` is at work in {0}")]
+    #[error("another `taut fix` is at work in {0}; wait for it to end")]
     Busy(PathBuf),
-    #[error("cannot use {path}, the record of an earlier fix: {cause}")]
+    #[error(
+        "cannot use {path}, the record of an earlier fix: {cause}\nReinstall the app, and remove the .taut-fix folder if it is still there."
+    )]
     BadRecord { path: PathBuf, cause: io::Error },
     #[error("interrupted")]
     Interrupted,
@@ -71,7 +75,11 @@ impl Error {
 }
 
 fn hint(cause: &io::Error) -> &'static str {
+    /// Windows's errors for a file that another program has open, or mapped.
+    const IN_USE: [Option<i32>; 2] = [Some(32), Some(1224)];
     match cause.kind() {
+        _ if cfg!(windows) && IN_USE.contains(&cause.raw_os_error()) => "; close the app first",
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "; free some space",
         io::ErrorKind::PermissionDenied => "; close the app, and run this as an administrator or with sudo",
         io::ErrorKind::ReadOnlyFilesystem => "; `taut build` can put kernels in a folder of your own",
         _ => "",

@@ -6,6 +6,25 @@ use taut_library::{Kind, architectures_in, is_architecture};
 
 use crate::path::PrintedPath;
 
+/// The words in a name that tell what the file is, as the libraries spell them.
+const WORDS: [&str; 15] = [
+    "TensileLibrary",
+    "TensileLiteLibrary",
+    "Kernels",
+    "so",
+    "extop",
+    "lazy",
+    "fallback",
+    "xnack",
+    "UA",
+    "Bias",
+    "dat",
+    "zlib",
+    "yaml",
+    "hsaco",
+    "co",
+];
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NamedFile {
     pub folder: PrintedPath,
@@ -20,8 +39,8 @@ impl NamedFile {
         // A record that was broken over lines is still escaped.
         let path = path.trim_start_matches("\\\"").trim_matches(['"', '\'', '`', ' ']).replace(r":\\", r":\");
         let length = path.replace(r"\\", r"\").encode_utf16().count();
-        let path = PrintedPath::new(path.trim_end_matches(".zlib"));
-        Self { folder: path.parent(), name: path.name().into(), length }
+        let path = PrintedPath::new(&path);
+        Self { folder: path.parent(), name: respelled(path.name()).trim_end_matches(".zlib").into(), length }
     }
 
     /// The same file, where its path is relative to `folder`.
@@ -88,4 +107,18 @@ impl NamedFile {
         let shared = self.stem().split_once("_fallback").map(|(start, _)| format!("{start}_fallback.dat"));
         shared.into_iter().chain([format!("{}.dat", self.stem())]).collect()
     }
+}
+
+/// Windows ignores the case of a name, so a listing may have any.
+fn respelled(name: &str) -> String {
+    const SEPARATORS: [char; 4] = ['_', '-', '+', '.'];
+    let respell = |piece: &str| {
+        let (word, separator) = piece.split_at(piece.trim_end_matches(SEPARATORS).len());
+        match (WORDS.iter().find(|known| known.eq_ignore_ascii_case(word)), word.to_ascii_lowercase()) {
+            (Some(known), _) => [known, separator].concat(),
+            (None, lower) if is_architecture(&lower) => lower + separator,
+            (None, _) => piece.into(),
+        }
+    };
+    name.split_inclusive(SEPARATORS).map(respell).collect()
 }

@@ -28,7 +28,8 @@ impl fmt::Display for Gpu {
 
 /// Whether the target exists only as part of a processor.
 pub(crate) fn is_integrated(arch: &str) -> bool {
-    arch.starts_with("gfx115") || ["gfx902", "gfx90c", "gfx1033", "gfx1035", "gfx1036", "gfx1103"].contains(&arch)
+    arch.starts_with("gfx115")
+        || ["gfx902", "gfx909", "gfx90c", "gfx1033", "gfx1035", "gfx1036", "gfx1103"].contains(&arch)
 }
 
 /// Whether two targets are of one family, so that code for one may suit the other.

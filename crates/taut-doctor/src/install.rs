@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use taut_library::host::{HostLibrary, kind_by_name};
-use taut_library::{Kind, Library, is_architecture, read_file};
+use taut_library::{Kind, Library, is_architecture, read_file, real_path};
 
 use crate::file::NamedFile;
 use crate::path::PrintedPath;
@@ -129,11 +129,9 @@ pub fn app_folder(path: &Path) -> Option<&Path> {
     }
 }
 
-/// Without the `\\?\` that Windows puts before it, which the app's own paths do not have.
-pub(crate) fn real_path(path: &Path) -> std::io::Result<PathBuf> {
-    let real = path.canonicalize()?;
-    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|rest| !rest.starts_with("UNC"));
-    Ok(plain.map(PathBuf::from).unwrap_or(real))
+/// A path without the quotes that a shell has left on it. Those of Windows leave the last one of `"C:\My App\"`.
+pub fn unquoted(path: &Path) -> &Path {
+    path.to_str().filter(|_| !path.exists()).map_or(path, |text| Path::new(text.trim_matches('"')))
 }
 
 /// Whether it is a link to another name in the same folder, which is then the one to look at.

@@ -24,7 +24,7 @@ pub use error::Error;
 pub use examine::diagnose_files;
 pub use fix::{Repair, Repaired, Restored, Undone, undo};
 pub use gpu::Gpu;
-pub use install::app_folder;
+pub use install::{app_folder, unquoted};
 pub use machine::Machine;
 pub use paste::{MAX_TEXT_BYTES, diagnose_text};
 pub use shell::Shell;

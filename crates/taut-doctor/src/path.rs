@@ -3,41 +3,46 @@
 use std::fmt;
 use std::path::Path;
 
-use taut_library::{Kind, is_architecture};
+use taut_library::{Kind, is_architecture, without_verbatim_prefix};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PrintedPath {
     /// `/`, `C:\` or `\\`, and empty in a relative path.
     root: String,
-    parts: Vec<String>,
+    /// With a `/` between them.
+    parts: String,
 }
 
 impl PrintedPath {
     /// Takes either separator, any number of times, as the libraries mix and double them.
     pub fn new(text: &str) -> Self {
-        let text = text.strip_prefix(r"\\?\").unwrap_or(text);
+        let text = &*without_verbatim_prefix(text);
         let (root, rest) = match text.as_bytes() {
             [letter, b':', ..] if letter.is_ascii_alphabetic() => (text[..2].to_ascii_uppercase() + "\\", &text[2..]),
             [b'\\', b'\\', ..] => (r"\\".into(), text),
             [b'/' | b'\\', ..] => ("/".into(), text),
             _ => (String::new(), text),
         };
-        Self { root, parts: Vec::new() }.extended(rest.split(['/', '\\']))
+        Self { root, parts: String::new() }.extended(rest.split(['/', '\\']))
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &str> {
+        self.parts.split_terminator('/')
     }
 
     fn extended<'a>(mut self, parts: impl IntoIterator<Item = &'a str>) -> Self {
         for part in parts {
             match part {
                 "" | "." => {}
-                ".." if self.parts.last().is_some_and(|last| last != "..") => drop(self.parts.pop()),
-                _ => self.parts.push(part.into()),
+                ".." if !matches!(self.name(), "" | "..") => self.parts.truncate(self.parts.rfind('/').unwrap_or(0)),
+                _ => self.parts.extend([if self.parts.is_empty() { "" } else { "/" }, part]),
             }
         }
         self
     }
 
     pub fn join(&self, other: &Self) -> Self {
-        if other.is_absolute() { other.clone() } else { self.clone().extended(other.parts.iter().map(String::as_str)) }
+        if other.is_absolute() { other.clone() } else { self.clone().extended(other.parts()) }
     }
 
     pub fn is_absolute(&self) -> bool {
@@ -45,7 +50,12 @@ impl PrintedPath {
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.is_absolute() && self.parts.is_empty()
+        self.len() == 0
+    }
+
+    /// In bytes.
+    pub fn len(&self) -> usize {
+        self.root.len() + self.parts.len()
     }
 
     pub fn is_windows(&self) -> bool {
@@ -53,31 +63,37 @@ impl PrintedPath {
     }
 
     pub fn name(&self) -> &str {
-        self.parts.last().map_or("", String::as_str)
+        self.parts.rsplit('/').next().unwrap_or("")
     }
 
     pub fn parent(&self) -> Self {
-        self.first(self.parts.len().saturating_sub(1))
+        Self { root: self.root.clone(), parts: self.parts.rsplit_once('/').map_or("", |(above, _)| above).into() }
     }
 
-    fn first(&self, count: usize) -> Self {
-        Self { root: self.root.clone(), parts: self.parts[..count].to_vec() }
+    /// Its last part that passes a test, and the folder above that.
+    fn split_at_last(&self, test: impl Fn(&str) -> bool) -> Option<(&str, Self)> {
+        let mut rest = Some(&*self.parts).filter(|parts| !parts.is_empty());
+        loop {
+            let (above, part) = rest?.rsplit_once('/').map_or((None, rest?), |(above, part)| (Some(above), part));
+            if test(part) {
+                return Some((part, Self { root: self.root.clone(), parts: above.unwrap_or("").into() }));
+            }
+            rest = above;
+        }
     }
 
     /// A library's folder, given that or one target's folder in it.
     pub fn library_root(&self) -> Self {
-        if is_architecture(self.name()) { self.parent() } else { self.clone() }
+        if is_target(self.name()) { self.parent() } else { self.clone() }
     }
 
     /// Whose folder this is by its name, as in `rocblas/library` or `rocblas/5/library/gfx1100`, and the folder above
     /// that name, which is the host library's.
     pub fn owner(&self) -> Option<(Kind, Self)> {
         let is_version = |part: &str| part.chars().all(|character| character.is_ascii_digit() || character == '.');
-        let is_inner =
-            |part: &String| part.eq_ignore_ascii_case("library") || is_architecture(part) || is_version(part);
-        let at = self.parts.iter().rposition(|part| !is_inner(part))?;
-        let kind = Kind::ALL.into_iter().find(|kind| kind.to_string().eq_ignore_ascii_case(&self.parts[at]))?;
-        Some((kind, self.first(at)))
+        let is_inner = |part: &str| part.eq_ignore_ascii_case("library") || is_target(part) || is_version(part);
+        let (name, above) = self.split_at_last(|part| !is_inner(part))?;
+        Some((Kind::ALL.into_iter().find(|kind| kind.to_string().eq_ignore_ascii_case(name))?, above))
     }
 
     pub fn kind(&self) -> Option<Kind> {
@@ -91,27 +107,30 @@ impl PrintedPath {
             return Some(self.clone());
         }
         // A shell's `~`, `$HOME` or `%APPDATA%` stands for parts that we cannot know.
-        let skipped = self.parts.iter().take_while(|part| part.starts_with(['~', '$', '%']) || *part == "..").count();
-        let parts = &self.parts[skipped..];
-        let first = parts.first()?;
-        let base = match known.parts.iter().rposition(|part| known.is_same_part(part, first)) {
-            Some(at) => known.first(at),
-            None if is_architecture(first) => known.library_root(),
+        let mut parts = self.parts().skip_while(|part| part.starts_with(['~', '$', '%']) || *part == "..").peekable();
+        let first = *parts.peek()?;
+        let base = match known.split_at_last(|part| known.is_same_part(part, first)) {
+            Some((_, above)) => above,
+            None if is_target(first) => known.library_root(),
             None => return None,
         };
-        Some(base.extended(parts.iter().map(String::as_str)))
+        Some(base.extended(parts))
     }
 
     /// Whether `other` is this folder or lies in it.
     pub fn holds(&self, other: &Self) -> bool {
         self.root == other.root
-            && self.parts.len() <= other.parts.len()
-            && self.parts.iter().zip(&other.parts).all(|(ours, theirs)| self.is_same_part(ours, theirs))
+            && self.len() <= other.len()
+            && self.parts().zip(other.parts()).all(|(ours, theirs)| self.is_same_part(ours, theirs))
     }
 
     fn is_same_part(&self, a: &str, b: &str) -> bool {
         a == b || self.is_windows() && a.eq_ignore_ascii_case(b)
     }
+}
+
+fn is_target(part: &str) -> bool {
+    is_architecture(&part.to_ascii_lowercase())
 }
 
 impl From<&Path> for PrintedPath {
@@ -122,7 +141,7 @@ impl From<&Path> for PrintedPath {
 
 impl fmt::Display for PrintedPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.root, self.parts.join(if self.is_windows() { "\\" } else { "/" }))
+        write!(f, "{}{}", self.root, self.parts.replace('/', if self.is_windows() { "\\" } else { "/" }))
     }
 }
 
@@ -135,6 +154,7 @@ mod tests {
         assert_eq!(PrintedPath::new(r"c:\\My App\bin\/rocblas//x/..").to_string(), r"C:\My App\bin\rocblas");
         assert_eq!(PrintedPath::new(r"\\nas\share/a").to_string(), r"\\nas\share\a");
         assert_eq!(PrintedPath::new("/opt/bin/../lib/./").to_string(), "/opt/lib");
+        assert_eq!(PrintedPath::new("a/../../b").to_string(), "../b");
     }
 
     #[test]

@@ -24,7 +24,11 @@ impl Shell {
             // PowerShell takes the typographic single quotes for quotes too.
             Self::PowerShell => format!("'{}'", escape(word, "'‘’‚‛", |quote| format!("{quote}{quote}"))),
             // Inside quotes nothing protects a percent sign. No Windows path holds a quote.
-            Self::Cmd => format!("\"{}\"", escape(&word.replace('"', ""), "%", |sign| format!("\"^{sign}\""))),
+            Self::Cmd => {
+                let text = escape(&word.replace('"', ""), "%", |sign| format!("\"^{sign}\""));
+                // Backslashes just before a quote count double, or they would escape it.
+                format!("\"{text}{}\"", &text[text.trim_end_matches('\\').len()..])
+            }
         }
     }
 
@@ -56,6 +60,7 @@ mod tests {
         assert_eq!(shlex::split(&Shell::Posix.quote(name)).unwrap(), [name]);
         assert_eq!(Shell::PowerShell.quote(name), "'D:/Bo''s $(apps) & 5%X%’’'");
         assert_eq!(Shell::Cmd.quote(name), r#""D:/Bo's $(apps) & 5"^%"X"^%"’""#);
+        assert_eq!(Shell::Cmd.quote(r"D:\"), r#""D:\\""#);
         assert_eq!(Shell::Cmd.set("V", Some(name)), "set V=D:/Bo's $^(apps^) ^& 5^%X^%’");
     }
 }

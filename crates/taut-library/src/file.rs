@@ -5,13 +5,16 @@ use std::io;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
+use indicatif::BinaryBytes;
 use memmap2::Mmap;
 
 use crate::printable;
 use crate::words::shown;
 
-/// Larger than any that AMD ships by a factor of several.
+/// Twice the largest librocblas, which is that of ROCm 6.4.
 const MAX_FILE_BYTES: u64 = 2 << 30;
+/// The RECORD of a whole ROCm would take a fifth of this.
+const MAX_LIST_BYTES: u64 = 32 << 20;
 
 /// A file that cannot be used, and why.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -49,12 +52,27 @@ impl Deref for Bytes {
 
 /// Refuses what is not a plain file, since reading a pipe or a device may never end.
 pub fn read_file(path: &Path) -> io::Result<Bytes> {
+    read_within(path, MAX_FILE_BYTES)
+}
+
+/// A list of a package's or a library's files, which takes many times its size once it is parsed.
+pub(crate) fn read_list(path: &Path) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&read_within(path, MAX_LIST_BYTES)?).into())
+}
+
+fn read_within(path: &Path, limit_bytes: u64) -> io::Result<Bytes> {
     match fs::metadata(path)? {
-        about if !about.is_file() => Err(io::Error::other("it is not a file")),
-        about if about.len() > MAX_FILE_BYTES => Err(io::Error::other("it is larger than 2 GiB")),
+        about if !about.is_file() => Err(io::Error::other("it is not a file, but a folder, a pipe or a device")),
+        about if about.len() > limit_bytes => {
+            Err(io::Error::other(format!("it is larger than {}, the most that Taut reads", BinaryBytes(limit_bytes))))
+        }
         // SAFETY: Taut replaces files and never rewrites them, and nobody else should while a library is in use.
         _ => Ok(Bytes(unsafe { Mmap::map(&File::open(path)?) }?)),
     }
+}
+
+pub(crate) fn have_same_bytes(a: &Path, b: &Path) -> bool {
+    matches!([a, b].map(read_file), [Ok(a), Ok(b)] if *a == *b)
 }
 
 /// The sizes of the files that are there, added up.

@@ -78,7 +78,7 @@ impl Folder {
     }
 
     /// The code objects in which the host finds the kernels of the master's own solutions. There is at least one.
-    pub fn master_code(&self) -> Vec<PathBuf> {
+    pub(crate) fn master_code(&self) -> Vec<PathBuf> {
         let is_lazy = self.is_lazy();
         let is_loaded = |file: &&PathBuf| !is_lazy && !file_name(file).contains("Experimental");
         let all: Vec<_> = self.named_code.iter().filter(is_loaded).cloned().collect();

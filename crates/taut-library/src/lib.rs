@@ -24,6 +24,7 @@ pub mod pack;
 mod progress;
 pub mod prune;
 mod reach;
+mod real_path;
 pub mod retarget;
 mod schema;
 mod selector;
@@ -32,7 +33,8 @@ pub mod verify;
 mod walk;
 mod words;
 
-pub use catalog::{Catalog, CatalogFile, Guards, Solution, Unreadable, Value, is_source_kernel, kernel_name};
+pub use catalog::{Catalog, CatalogFile, Solution, Unreadable, Value, kernel_name};
+use catalog::{Guards, is_source_kernel};
 pub use columns::Column;
 pub use file::{Bytes, FileError, read_file};
 pub use finding::{Fault, Finding};
@@ -43,6 +45,7 @@ pub use names::{Xnack, architectures_in, is_architecture, printable, stays_insid
 pub use output::{Destination, Layout, OutputError, Staging, WholeFile};
 pub use progress::Progress;
 pub use reach::{Reached, Role};
+pub use real_path::{real_path, without_verbatim_prefix};
 pub use schema::Eras;
 pub use selector::Selector;
 pub use verify::verify;

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use taut_object::processor_of;
 
-use crate::names::file_name;
+use crate::names::{file_name, is_tensiles};
 use crate::words::shown;
 use crate::{Folder, Kind, Layout, architectures_in};
 
@@ -15,7 +15,11 @@ use crate::{Folder, Kind, Layout, architectures_in};
 pub enum OpenError {
     #[error("cannot read {}: {source}", shown(folder))]
     Folder { folder: PathBuf, source: io::Error },
-    #[error("{} is not a kernel library: no TensileLibrary file or folder in it is named for a GPU", shown(.0))]
+    #[error(
+        "{} is not a kernel library: no TensileLibrary file or folder in it is named for a GPU; `taut doctor` looks in \
+         the folders below",
+        shown(.0)
+    )]
     NoLibrary(PathBuf),
     #[error("{} has nothing for {wanted}, only for {}", shown(folder), present.join(", "))]
     NoTarget { folder: PathBuf, wanted: String, present: Vec<String> },
@@ -55,7 +59,6 @@ impl Library {
                 targets.extend(architectures_in(&file_name(&entry)).map(String::from));
             }
         }
-        let is_tensiles = |name: &str| name.starts_with("TensileLibrary") || name.starts_with("Kernels.so");
         for name in files.iter().map(|file| file_name(file)).filter(|name| is_tensiles(name)) {
             targets.extend(architectures_in(&name).map(String::from));
         }

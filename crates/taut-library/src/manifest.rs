@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use crate::file::read_list;
+use crate::real_path::real;
 use crate::{Fault, Finding, OutputError, Staging, read_file};
 
 /// The subfolder of Tensile's output that holds the library.
@@ -69,7 +71,7 @@ impl Manifest {
 
     /// The files that it lists. There is at least one.
     pub(crate) fn listed(&self) -> Result<Vec<PathBuf>, Finding> {
-        let text = fs::read_to_string(self.path()).map_err(|error| unreadable(&self.path(), &error))?;
+        let text = read_list(&self.path()).map_err(|error| unreadable(&self.path(), &error))?;
         let files: Vec<_> = text.lines().filter(|line| !line.is_empty()).map(PathBuf::from).collect();
         if files.is_empty() { Err(Finding::new(Fault::NotAsBuilt, self.path(), "it lists no file")) } else { Ok(files) }
     }
@@ -77,8 +79,7 @@ impl Manifest {
     /// Finds each listed file that is absent or empty, and each recorded one that has changed or is not listed.
     /// Tensile's own output has no record.
     pub(crate) fn differences(&self, listed: &[PathBuf]) -> Vec<Finding> {
-        let record = fs::read_to_string(self.absolute(CHECKSUMS)).unwrap_or_default();
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        let record = read_list(&self.absolute(CHECKSUMS)).unwrap_or_default();
         let entries = record.lines().filter_map(|line| line.split_once("  "));
         let mut recorded: BTreeMap<_, _> = entries.map(|(sum, name)| (real(&self.absolute(name)), sum)).collect();
         let differs = |path: &PathBuf| {

@@ -25,6 +25,22 @@ pub(crate) fn stays_inside_here(name: &str) -> bool {
     if cfg!(windows) || starts_with_a_drive { stays_inside(name) } else { stays_inside(&name.replace(':', "_")) }
 }
 
+/// Whether a name stays inside, and Windows too would make a file of just that name.
+pub(crate) fn is_portable(name: &str) -> bool {
+    let is_plain = |part: &str| {
+        let stem = part.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+        let is_port = matches!(stem.as_bytes(), [b'C', b'O', b'M', b'1'..=b'9'] | [b'L', b'P', b'T', b'1'..=b'9']);
+        !(is_port || ["CON", "PRN", "AUX", "NUL"].contains(&&*stem) || part.ends_with(['.', ' ']))
+    };
+    let is_banned = |letter: char| letter.is_control() || "<>\"|?*".contains(letter);
+    stays_inside(name) && !name.contains(is_banned) && name.split('/').all(is_plain)
+}
+
+/// Whether a file of this name shows that its folder is a kernel library.
+pub(crate) fn is_tensiles(name: &str) -> bool {
+    name.starts_with("TensileLibrary") || name.starts_with("Kernels.so")
+}
+
 /// Text from a user's files, with nothing left in it that a terminal would act on.
 pub fn printable(text: &str) -> String {
     let shown = |character: char| match character.is_control() {
@@ -71,5 +87,11 @@ mod tests {
     fn a_name_may_go_down_but_never_up_or_to_a_root() {
         assert!(["shard", "deeper/shard", "./shard", "a..b"].into_iter().all(stays_inside));
         assert!(!["", "../shard", "a/../../b", "/etc/x", r"..\shard", "C:shard", "a\0"].into_iter().any(stays_inside));
+    }
+
+    #[test]
+    fn a_name_that_windows_would_change_or_take_for_a_device_is_not_portable() {
+        assert!(["lib/a.dat", ".kpack/xnack+", "console", "com10"].into_iter().all(is_portable));
+        assert!(!["a/nul", "Con.dat", "LPT1/a", "a./b", ".. /b", "a?", "a:b"].into_iter().any(is_portable));
     }
 }

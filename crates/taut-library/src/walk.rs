@@ -3,15 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
+use taut_catalog::MAX_SHARD_DEPTH;
 
 use crate::catalog::{Leads, admits};
 use crate::{Catalog, CatalogFile, Fault, Finding, Folder, Guards, Solution, Unreadable, Value, stays_inside};
 
-/// Of shards that name shards. Libraries in use have one level.
-const MAX_DEPTH: usize = 8;
-/// Of one target. AMD's largest has under 300.
+/// Of one target, each counted once for every route to it. AMD's largest has under 300.
 const MAX_SHARDS: usize = 20_000;
 /// Of the problem types that lead to one shard. In libraries in use it is one.
 const MAX_ROUTES: usize = 1_000;
@@ -25,7 +25,7 @@ pub struct Part<'a> {
     /// With its tables thinned. The whole catalog is `file.catalog()`.
     pub(crate) outline: &'a Catalog<'a>,
     /// What is known of the problems that get here, by each way that they can.
-    pub routes: &'a BTreeSet<Guards>,
+    pub(crate) routes: &'a BTreeSet<Guards>,
     pub(crate) leads: &'a Leads<'a>,
     /// The indices that the tree leads to, if it is a master that all targets share.
     reached: Option<BTreeSet<i128>>,
@@ -69,8 +69,16 @@ impl Folder {
     pub fn walk<T: Send>(&self, visit: impl Fn(&Part) -> T + Sync) -> (Vec<T>, Vec<Finding>) {
         let (mut results, mut findings, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         let mut level = vec![Stop { path: self.master(), trail: Vec::new(), routes: [Guards::default()].into() }];
+        let shards = AtomicUsize::new(0);
         while !level.is_empty() {
-            let visited: Vec<_> = level.par_iter().with_max_len(1).map(|stop| self.open(stop, &visit)).collect();
+            let open = |stop| (shards.load(Relaxed) <= MAX_SHARDS).then(|| self.open(stop, &shards, &visit));
+            let visited: Vec<_> = level.par_iter().with_max_len(1).filter_map(open).collect();
+            // Which of this level were opened then depends on the threads, so none counts.
+            if shards.load(Relaxed) > MAX_SHARDS {
+                let cause = format!("it leads to over {MAX_SHARDS} shards");
+                findings.push(Finding::new(Fault::BadMaster, self.master(), cause));
+                break;
+            }
             level.clear();
             for outcome in visited {
                 match outcome {
@@ -84,23 +92,25 @@ impl Folder {
                 }
             }
             level.retain(|stop| seen.insert((stop.trail[0].clone(), stop.path.clone())));
-            if seen.len() > MAX_SHARDS {
-                findings.push(Finding::new(
-                    Fault::BadMaster,
-                    self.master(),
-                    format!("it leads to over {MAX_SHARDS} shards"),
-                ));
-                break;
-            }
         }
         (results, findings.into_iter().map(|finding| finding.on(self.arch())).collect())
     }
 
-    fn open<T>(&self, stop: &Stop, visit: impl Fn(&Part) -> T) -> Result<(T, Vec<Result<Stop, Finding>>), Finding> {
+    /// Adds the shards that it names to `shards`, and leaves out those past the limit.
+    fn open<T>(
+        &self,
+        stop: &Stop,
+        shards: &AtomicUsize,
+        visit: impl Fn(&Part) -> T,
+    ) -> Result<(T, Vec<Result<Stop, Finding>>), Finding> {
         let file = CatalogFile::read(&stop.path).map_err(|error| stop.unreadable(error))?;
         let catalog = Catalog::outline(file.messagepack()).map_err(|error| stop.unreadable(error))?;
         let leads = Leads::of(&catalog.tree, Some(self.arch()));
-        let below = leads.placeholders.iter().take(MAX_SHARDS + 1).map(|(name, guards)| self.next(stop, name, guards));
+        let below = leads.placeholders.iter().map_while(|(name, guards)| {
+            let next = self.next(stop, name, guards);
+            let routes = next.as_ref().map_or(1, |next| next.routes.len().max(1));
+            (shards.fetch_add(routes, Relaxed) < MAX_SHARDS).then_some(next)
+        });
         let (path, placeholder, routes) = (&stop.path, stop.trail.first().map(String::as_str), &stop.routes);
         let reached = Folder::is_shared(path).then(|| leads.indices());
         let part =
@@ -117,8 +127,8 @@ impl Folder {
         if path == self.master() || from.trail.iter().any(|above| self.shard(above) == path) {
             return Err(Finding::new(Fault::Cycle, path, "its placeholders lead back to it"));
         }
-        if from.trail.len() == MAX_DEPTH {
-            return Err(Finding::new(Fault::BadShard, path, format!("it lies below {MAX_DEPTH} other shards")));
+        if from.trail.len() == MAX_SHARD_DEPTH {
+            return Err(Finding::new(Fault::BadShard, path, format!("it lies below {MAX_SHARD_DEPTH} other shards")));
         }
         if from.routes.len() * guards.len() > MAX_ROUTES {
             return refuse(from.fault(), format!("it sends over {MAX_ROUTES} problem types to `{placeholder}`"));

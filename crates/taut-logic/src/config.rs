@@ -2,8 +2,11 @@
 
 use taut_catalog::{ProblemType, Sizes};
 
-use crate::yaml::{Kind, Reader, Result};
+use crate::yaml::{Kind, Names, Reader, Result};
 use crate::{Unsupported, problem};
+
+/// The ways to give sizes.
+static FORMS: Names = Names::new(&["Exact", "Range"]);
 
 /// The sizes that ranges may stand for, in all.
 const MAX_SIZES: usize = 100_000;
@@ -41,7 +44,7 @@ pub fn parse(text: &str) -> std::result::Result<Vec<Benchmark>, (usize, String)>
 
 /// Reads what a mapping has under one key, and passes over the rest.
 fn under(reader: &mut Reader, wanted: &str, mut read: impl FnMut(&mut Reader) -> Result<()>) -> Result<()> {
-    reader.mapping(|reader, key| if key == wanted { read(reader) } else { reader.skip() })
+    reader.mapping(|reader, key| if key.eq_ignore_ascii_case(wanted) { read(reader) } else { reader.skip() })
 }
 
 /// A problem type and then groups. Its line is still an offset in the text.
@@ -49,7 +52,8 @@ fn read_benchmark(reader: &mut Reader, allowance: &mut usize) -> Result<Option<B
     let mut benchmark = None;
     reader.list(|reader| {
         let Some(Benchmark { problem, sizes, .. }) = &mut benchmark else {
-            let line = reader.kind().map(|_| reader.offset())?;
+            reader.keep(1)?;
+            let line = reader.start()?;
             benchmark = Some(Benchmark { line, problem: problem::read_as(reader, true)?.1, sizes: Vec::new() });
             return Ok(());
         };
@@ -79,7 +83,7 @@ fn read_sizes(reader: &mut Reader, sizes: &mut Vec<Sizes>, allowance: &mut usize
     };
     reader.mapping(|reader, key| {
         let mut indices = Vec::new();
-        match key {
+        match FORMS.spell(key) {
             "Exact" if reader.kind()? == Kind::Mapping => {
                 under(reader, "sizes", |reader| exact(reader).map(|all| indices = all))?
             }
@@ -98,18 +102,19 @@ fn read_sizes(reader: &mut Reader, sizes: &mut Vec<Sizes>, allowance: &mut usize
                 return Err(reader.fault(format!("{key} must give m, n, the batch and k, and has {other} entries")));
             }
         };
-        let mut all = vec![Vec::new()];
+        let lengths =
+            indices[..count].iter().map(|index| if let Index::Own(values) = index { values.len() } else { 1 });
+        let product = lengths.fold(1, usize::saturating_mul);
+        let too_many = || reader.fault(format!("the config stands for more than {MAX_SIZES} sizes; narrow its ranges"));
+        *allowance = allowance.checked_sub(product).ok_or_else(too_many)?;
+        let mut all = if product == 0 { Vec::new() } else { vec![Vec::new()] };
         for index in &indices[..count] {
-            if matches!(index, Index::Own(values) if all.len() * values.len() > *allowance) {
-                return Err(reader.fault(format!("the config stands for more than {MAX_SIZES} sizes")));
-            }
             let longer = |earlier: &Vec<u32>| match index {
                 Index::Own(values) => values.iter().map(|&value| [&earlier[..], &[value]].concat()).collect(),
                 Index::SameAs(other) => vec![[&earlier[..], &[earlier[*other]]].concat()],
             };
             all = all.iter().flat_map(longer).collect();
         }
-        *allowance -= all.len();
         sizes.extend(all.iter().map(|one| [one[0], one[1], if count == 3 { 1 } else { one[2] }, one[count - 1]]));
         Ok(())
     })
@@ -137,7 +142,8 @@ fn read_index(reader: &mut Reader, before: usize) -> Result<Index> {
         Some(next)
     };
     let values = std::iter::successors(Some(least), next).take_while(|&size| size <= most).take(MAX_SIZES + 1);
-    Ok(Index::Own(values.map(|size| size as u32).collect()))
+    let values: Vec<_> = values.map(|size| size as u32).collect();
+    reader.keep(values.len()).map(|()| Index::Own(values))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 pub enum Error {
     #[error("cannot read {path}: {cause}")]
     Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{path} is over {limit_mib} MiB, the limit for a logic file")]
+    #[error("{path} is over {limit_mib} MiB, the limit for a logic file or for tuning results; is it one of those?")]
     TooLarge { path: PathBuf, limit_mib: u64 },
     #[error("{path}:{line}: {cause}")]
     Malformed { path: PathBuf, line: usize, cause: String },

@@ -9,9 +9,32 @@ use crate::mentions::Mentions;
 use crate::problem::{self, Alternate, Problem};
 use crate::solution::Keys;
 use crate::words::Choice;
-use crate::yaml::{Fault, Kind, Reader, Result};
+use crate::yaml::{Fault, Kind, Names, Reader, Result};
 use crate::{Dialect, Logic, Measurement, Region, Tuning, Unsupported, forest, table, words};
 
+/// Of the mapping form.
+static KEYS: Names = Names::new(&[
+    "GlobalParameters",
+    "BenchmarkProblems",
+    "ScheduleName",
+    "ArchitectureName",
+    "CUCount",
+    "IsAPU",
+    "ProblemType",
+    "Solutions",
+    "DefaultSolution",
+    "Library",
+    "LibraryType",
+    "IndexOrder",
+    "table",
+    "ExactLogic",
+    "RangeLogic",
+    "TileSelection",
+    "distance",
+    "PerfMetric",
+    "Fp16AltImpl",
+    "Fp16AltImplRound",
+]);
 /// The list form's items, by the keys that the mapping form gives them.
 const LIST_ITEMS: [&str; 14] = [
     "Version",
@@ -36,6 +59,8 @@ const SHARED_ITEMS: usize = 11;
 const SHORT_LIST: usize = 9;
 /// What the logic that serves any GPU gives as its architecture.
 const FALLBACK_NAMES: [&str; 2] = ["fallback", "gfx000"];
+/// A file of the largest size has room for some 20,000 as AMD writes them.
+const MAX_SOLUTIONS: usize = 65_536;
 const NOT_LOGIC: &str =
     "this is not a logic file, which starts with `- {MinimumRequiredVersion: ...}` or has Solutions";
 
@@ -107,7 +132,7 @@ impl Parts {
 
     /// Nothing closes this form, so a last line that is not ended may have lost digits.
     fn read_mapping(&mut self, reader: &mut Reader, text: &str) -> Result<()> {
-        reader.mapping(|reader, key| self.read_part(reader, key))?;
+        reader.mapping(|reader, key| self.read_part(reader, KEYS.spell(key)))?;
         if self.solutions.is_none() && self.architecture.is_none() {
             return Err(Fault::new(0, NOT_LOGIC));
         }
@@ -118,27 +143,28 @@ impl Parts {
     }
 
     fn read_part(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
-        let name = |reader: &mut Reader| reader.word(key, "a name", |word| word.filter(is_name).map(str::to_lowercase));
+        let name = |reader: &mut Reader| reader.word(key, "a name", |word| word.filter(is_name).map(String::from));
         match key {
             "Version" => read_version(reader),
             "GlobalParameters" | "BenchmarkProblems" => {
                 Err(reader.fault("this is a tuning config, not a logic file; `taut tune` takes it"))
             }
             "ScheduleName" => reader.once(key, &mut self.code_name, |reader| Ok(reader.scalar()?.to_lowercase())),
-            "ArchitectureName" | "Library" if reader.kind()? == Kind::Mapping => {
-                reader.mapping(|reader, key| self.read_part(reader, key))
-            }
-            "ArchitectureName" | "Architecture" => reader.once(key, &mut self.architecture, name),
+            "ArchitectureName" | "Library" if reader.kind()? == Kind::Mapping => reader.mapping(|reader, key| {
+                let is_name = key.eq_ignore_ascii_case("Architecture");
+                self.read_part(reader, if is_name { "ArchitectureName" } else { KEYS.spell(key) })
+            }),
+            "ArchitectureName" => reader.once(key, &mut self.architecture, name),
             "CUCount" => {
                 let count = |word: Option<&str>| word.map(str::parse).transpose().ok();
                 reader.word(key, "a whole number or null", count).map(|count| self.niche.multiprocessors = count)
             }
             "ProblemType" => reader.once(key, &mut self.problem, problem::read),
-            "Solutions" => reader.once(key, &mut self.solutions, |reader| reader.collect(Keys::read_solution)),
+            "Solutions" => reader.once(key, &mut self.solutions, read_solutions),
             "DefaultSolution" if reader.kind()? == Kind::Mapping => Keys::read(reader).map(|keys| self.defaults = keys),
             "Library" => reader.once(key, &mut self.regions, |reader| forest::read(reader, &mut self.mentions)),
             // Other problems than ours have other indices.
-            "indexOrder" | "table" if matches!(self.problem, Some((_, Err(_)))) => reader.skip(),
+            "indexOrder" | "IndexOrder" | "table" if matches!(self.problem, Some((_, Err(_)))) => reader.skip(),
             "indexOrder" | "IndexOrder" if reader.kind()? != Kind::List && (self.is_lite() || key == "IndexOrder") => {
                 reader.list_or_null(key, Reader::skip)
             }
@@ -156,8 +182,8 @@ impl Parts {
     fn read_option(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
         let switch = |reader: &mut Reader| {
             reader.word(key, "its own name, true, false or null", |word| match word {
-                None | Some("false" | "False" | "0") => Some(false),
-                Some(word) => [key, "true", "True", "1"].contains(&word).then_some(true),
+                None | Some("false" | "0") => Some(false),
+                Some(word) => (matches!(word, "true" | "1") || word.eq_ignore_ascii_case(key)).then_some(true),
             })
         };
         match key {
@@ -233,11 +259,22 @@ fn read_version(reader: &mut Reader) -> Result<()> {
     let mut found = false;
     if reader.kind()? == Kind::Mapping {
         reader.mapping(|reader, key| {
-            found |= key == "MinimumRequiredVersion";
+            found |= key.eq_ignore_ascii_case("MinimumRequiredVersion");
             reader.skip()
         })?;
     }
     if found { Ok(()) } else { Err(Fault::new(0, NOT_LOGIC)) }
+}
+
+fn read_solutions(reader: &mut Reader) -> Result<Vec<Keys>> {
+    let mut count = 0;
+    reader.collect(|reader| {
+        count += 1;
+        if count > MAX_SOLUTIONS {
+            return Err(reader.fault(format!("the file has more than {MAX_SOLUTIONS} solutions; split it")));
+        }
+        Keys::read_solution(reader)
+    })
 }
 
 fn read_index_order(reader: &mut Reader) -> Result<()> {

@@ -39,7 +39,8 @@ fn search(root: &Path, files: &mut Vec<PathBuf>) -> Result<(), Error> {
             match entry.path() {
                 _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
                 path if path.is_dir() => pending.push(path),
-                path if is_yaml(&path) => files.push(path),
+                // To open a pipe that lies in the folder would wait for ever.
+                path if is_yaml(&path) && (path.is_file() || !path.exists()) => files.push(path),
                 _ => {}
             }
         }

@@ -1,11 +1,45 @@
 //! The `Library` of a `DecisionTree` file: regions of sizes, each with a tree for each of its solutions.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use taut_catalog::{Branch, Dimension, Feature, FeatureScales, Predicate, SizeRange};
 
 use crate::mentions::Mentions;
-use crate::yaml::{Fault, Kind, Reader, Result, quoted};
+use crate::yaml::{Fault, Kind, Names, Reader, Result, quoted};
+
+static KEYS: Names = Names::new(&[
+    "region",
+    "features",
+    "trees",
+    "fallback",
+    "tree",
+    "solution",
+    "featureIdx",
+    "threshold",
+    "nextIdxLTE",
+    "nextIdxGT",
+    "type",
+]);
+/// The keys of the numbers in a bound or a feature.
+static NUMBERS: Names = Names::new(&["index", "value", "min", "max", "mt0", "mt1", "cus", "ws"]);
+static TAGS: Names = Names::new(&[
+    "SizeEqual",
+    "SizeLessThan",
+    "SizeGreaterThan",
+    "SizeMultiple",
+    "SizeInRange",
+    "TruePred",
+    "FreeSizeA",
+    "FreeSizeB",
+    "BatchSize",
+    "BoundSize",
+    "Tile0Granularity",
+    "Tile1Granularity",
+    "CUGranularity",
+    "WavesPerSIMD",
+    "ProblemScaleMeasure",
+]);
 
 /// Solutions are positions in the file's list.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,9 +57,8 @@ pub(crate) fn read(reader: &mut Reader, mentions: &mut Mentions) -> Result<Vec<R
 }
 
 fn read_region(reader: &mut Reader, mentions: &mut Mentions) -> Result<Region> {
-    reader.kind()?;
-    let (start, mut bounds, mut features, mut trees, mut fallback) = (reader.offset(), None, None, None, None);
-    reader.mapping(|reader, key| match key {
+    let (start, mut bounds, mut features, mut trees, mut fallback) = (reader.start()?, None, None, None, None);
+    reader.mapping(|reader, key| match KEYS.spell(key) {
         "region" => reader.once(key, &mut bounds, |reader| reader.collect(read_bound)),
         "features" => reader.once(key, &mut features, |reader| reader.collect(read_feature)),
         "trees" => reader.once(key, &mut trees, |reader| reader.collect(|reader| read_tree(reader, mentions))),
@@ -48,9 +81,8 @@ fn read_region(reader: &mut Reader, mentions: &mut Mentions) -> Result<Region> {
 
 /// The host follows a tree without looking, so each branch must lead to an answer or to a later branch.
 fn read_tree(reader: &mut Reader, mentions: &mut Mentions) -> Result<(Vec<Branch>, usize)> {
-    reader.kind()?;
-    let (start, mut branches, mut solution) = (reader.offset(), None, None);
-    reader.mapping(|reader, key| match key {
+    let (start, mut branches, mut solution) = (reader.start()?, None, None);
+    reader.mapping(|reader, key| match KEYS.spell(key) {
         "tree" => reader.once(key, &mut branches, |reader| reader.collect(read_branch)),
         "solution" => reader.once(key, &mut solution, |reader| mentions.read(reader, key)),
         _ => reader.skip(),
@@ -67,11 +99,10 @@ fn read_tree(reader: &mut Reader, mentions: &mut Mentions) -> Result<(Vec<Branch
 }
 
 fn read_branch(reader: &mut Reader) -> Result<Branch> {
-    reader.kind()?;
-    let (start, mut feature, mut threshold, mut at_most, mut above) = (reader.offset(), None, None, None, None);
+    let (start, mut feature, mut threshold, mut at_most, mut above) = (reader.start()?, None, None, None, None);
     reader.mapping(|reader, key| {
         let next = |reader: &mut Reader| reader.integer(key, Branch::YES..=i32::MAX);
-        match key {
+        match KEYS.spell(key) {
             "featureIdx" => reader.once(key, &mut feature, |reader| reader.integer(key, 0..=i32::MAX as u32)),
             "threshold" => reader.once(key, &mut threshold, |reader| reader.float(key)),
             "nextIdxLTE" => reader.once(key, &mut at_most, next),
@@ -93,7 +124,7 @@ fn read_bound(reader: &mut Reader) -> Result<Predicate> {
     let dimension =
         || tagged.number("index").and_then(|index: u8| Dimension::try_from(index).map_err(|cause| tagged.fault(cause)));
     let one_size = |bound: fn(Dimension, u64) -> Predicate| Ok(bound(dimension()?, tagged.number("value")?));
-    match &*tagged.tag {
+    match TAGS.spell(&tagged.tag) {
         "SizeEqual" => one_size(|index, value| Predicate::SizeEqual { index, value }),
         "SizeLessThan" => one_size(|index, value| Predicate::SizeLessThan { index, value }),
         "SizeGreaterThan" => one_size(|index, value| Predicate::SizeGreaterThan { index, value }),
@@ -114,7 +145,7 @@ fn read_feature(reader: &mut Reader) -> Result<Feature> {
     let scales = |ws| Ok(FeatureScales { mt0: real("mt0")?, mt1: real("mt1")?, cus: real("cus")?, ws });
     // A GEMM has one size of each kind.
     let index = 0;
-    Ok(match &*tagged.tag {
+    Ok(match TAGS.spell(&tagged.tag) {
         "FreeSizeA" => Feature::FreeSizeA { index },
         "FreeSizeB" => Feature::FreeSizeB { index },
         "BatchSize" => Feature::BatchSize { index },
@@ -133,27 +164,26 @@ struct Tagged {
     what: &'static str,
     start: usize,
     tag: String,
-    scalars: Vec<(String, String)>,
+    scalars: BTreeMap<&'static str, String>,
 }
 
 impl Tagged {
     fn read(reader: &mut Reader, what: &'static str) -> Result<Self> {
-        reader.kind()?;
-        let (start, mut tag, mut scalars) = (reader.offset(), None, Vec::new());
-        let mut keep = |reader: &mut Reader, key: &str| match reader.kind()? {
-            Kind::Scalar => reader.scalar().map(|text| scalars.push((key.to_owned(), text.into_owned()))),
+        let (start, mut tag, mut scalars) = (reader.start()?, None, BTreeMap::new());
+        let mut keep = |reader: &mut Reader, key: &str| match (NUMBERS.find(key), reader.kind()?) {
+            (Some(key), Kind::Scalar) => reader.scalar().map(|text| _ = scalars.entry(key).or_insert(text.into())),
             _ => reader.skip(),
         };
-        reader.mapping(|reader, key| match key {
+        reader.mapping(|reader, key| match KEYS.spell(key) {
             "type" => reader.once(key, &mut tag, |reader| Ok(reader.scalar()?.into_owned())),
-            "value" if reader.kind()? == Kind::Mapping => reader.mapping(&mut keep),
+            _ if key.eq_ignore_ascii_case("value") && reader.kind()? == Kind::Mapping => reader.mapping(&mut keep),
             _ => keep(reader, key),
         })?;
         Ok(Self { what, start, tag: tag.ok_or_else(|| reader.lacks(start, what, "type"))?, scalars })
     }
 
     fn optional<T: FromStr>(&self, key: &str) -> Result<Option<T>> {
-        let text = self.scalars.iter().find(|(name, _)| name == key).map(|(_, text)| text);
+        let text = self.scalars.get(key);
         let misread = |_| self.fault(format!("the {key} of this {} is not a number in its range", self.what));
         text.map(|text| text.parse().map_err(misread)).transpose()
     }

@@ -12,25 +12,20 @@ mod mentions;
 mod problem;
 pub mod results;
 mod solution;
+mod source;
 mod table;
 mod words;
 mod yaml;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 pub use error::Error;
 pub use find::find;
 pub use forest::Region;
 pub use solution::{Solution, Special};
+use source::Source;
 pub use table::Measurement;
 use taut_catalog::{Distance, Niche, ProblemType};
-
-/// Far above AMD's largest file.
-const MAX_FILE_BYTES: u64 = 256 << 20;
-/// AMD's files name their architecture well within this.
-const HEAD_BYTES: u64 = 1024;
 
 /// One logic file.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,44 +91,18 @@ pub enum Reading {
 
 impl Logic {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let (file, head) = read_head(path)?;
-        read_rest(path, file, head, file::parse)
+        Source::open(path)?.parse(file::parse)
     }
 
     /// A packager gives the logic of every GPU, nearly a gigabyte, to build for a few.
     pub fn read_if(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Reading, Error> {
-        let (file, head) = read_head(path)?;
-        match file::peek_architecture(&encoding_rs::UTF_8.decode(&head).0) {
+        let source = Source::open(path)?;
+        match file::peek_architecture(&source.head()) {
             Some(architecture) if !is_wanted(&architecture) => Ok(Reading::ForAnother(architecture)),
-            _ => read_rest(path, file, head, |text| match results::is_one(text) {
-                true => results::parse(text).map(Reading::Results),
-                false => file::parse(text).map(Reading::Whole),
+            _ => source.parse(|text| match file::parse(text) {
+                Err(_) if results::is_one(text) => results::parse(text).map(Reading::Results),
+                logic => logic.map(Reading::Whole),
             }),
         }
     }
-}
-
-fn read_rest<T>(path: &Path, file: File, mut bytes: Vec<u8>, parse: fn(&str) -> yaml::Result<T>) -> Result<T, Error> {
-    let too_large = || Error::TooLarge { path: path.into(), limit_mib: MAX_FILE_BYTES >> 20 };
-    let stated_bytes = file.metadata().map_err(Error::unreadable(path))?.len();
-    if stated_bytes > MAX_FILE_BYTES {
-        return Err(too_large());
-    }
-    // A pipe states no length, so the limit applies to the reading too.
-    bytes.reserve_exact(stated_bytes as usize);
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(Error::unreadable(path))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(too_large());
-    }
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    parse(&text).map_err(|fault| {
-        let (line, cause) = fault.locate(&text);
-        Error::Malformed { path: path.into(), line, cause }
-    })
-}
-
-fn read_head(path: &Path) -> Result<(File, Vec<u8>), Error> {
-    let (mut file, mut head) = (File::open(path).map_err(Error::unreadable(path))?, Vec::new());
-    file.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(Error::unreadable(path))?;
-    Ok((file, head))
 }

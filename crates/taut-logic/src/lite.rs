@@ -5,7 +5,29 @@ use taut_catalog::{Activations, Along, Gradient, Lite, Precision, Rounding, Scal
 
 use crate::Unsupported;
 use crate::problem::Stated;
-use crate::yaml::{Reader, Result};
+use crate::yaml::{Names, Reader, Result};
+
+static KEYS: Names = Names::new(&[
+    "DataTypeA",
+    "DataTypeB",
+    "DataTypeE",
+    "UseE",
+    "Gradient",
+    "GroupedGemm",
+    "OutputAmaxD",
+    "UseScaleCD",
+    "Activation",
+    "UseBias",
+    "UseScaleAlphaVec",
+    "UseScaleAB",
+    "Sparse",
+    "BiasSrc",
+    "ActivationType",
+    "SwizzleTensorA",
+    "SwizzleTensorB",
+    "MXBlockA",
+    "MXBlockB",
+]);
 
 /// By number: the letters, and what they make A and B. The FP8 types of logic from before there were two families have
 /// the first numbers and the second letters. A build takes either for those that its GPU has.
@@ -53,6 +75,7 @@ pub(crate) struct Keys {
 impl Keys {
     /// Passes over a key that is none of these.
     pub fn read(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
+        let Some(key) = KEYS.find(key) else { return reader.skip() };
         let features = &mut self.features;
         match key {
             "DataTypeA" => self.stored[0] = Some(Stated::read(reader, key)?),
@@ -79,7 +102,7 @@ impl Keys {
     }
 
     fn refuse_if_set(&mut self, reader: &mut Reader, feature: &'static str) -> Result<()> {
-        let is_set = crate::solution::is_set(reader)?;
+        let is_set = reader.is_set()?;
         self.unsupported = self.unsupported.or(is_set.then_some(Unsupported(feature)));
         Ok(())
     }
@@ -115,24 +138,24 @@ impl Keys {
 
 fn along(word: Option<&str>) -> Option<Along> {
     match word? {
-        "false" | "False" => Some(Along::None),
-        "true" | "True" => Some(Along::Rows),
+        "false" => Some(Along::None),
+        "true" => Some(Along::Rows),
         number => number.parse::<u8>().ok()?.try_into().ok(),
     }
 }
 
 fn scales(word: Option<&str>) -> Option<Scales> {
     match word.unwrap_or_default() {
-        "" | "false" | "False" | "0" => Some(Scales::None),
-        "Scalar" | "true" | "True" | "1" => Some(Scales::Scalar),
-        "Vector" => Some(Scales::Vector),
+        "" | "false" | "0" => Some(Scales::None),
+        "scalar" | "true" | "1" => Some(Scales::Scalar),
+        "vector" => Some(Scales::Vector),
         _ => None,
     }
 }
 
 fn sparse(word: Option<&str>) -> Option<Option<Side>> {
     match word? {
-        "0" | "false" | "False" => Some(None),
+        "0" | "false" => Some(None),
         "1" => Some(Some(Side::A)),
         "2" => Some(Some(Side::B)),
         _ => None,
@@ -141,16 +164,16 @@ fn sparse(word: Option<&str>) -> Option<Option<Side>> {
 
 fn bias_source(word: Option<&str>) -> Option<Option<Side>> {
     match word? {
-        "A" => Some(Some(Side::A)),
-        "B" => Some(Some(Side::B)),
-        "D" => Some(None),
+        "a" => Some(Some(Side::A)),
+        "b" => Some(Some(Side::B)),
+        "d" => Some(None),
         _ => None,
     }
 }
 
 /// A kernel for one activation alone is served by one that has them all.
 fn activations(word: Option<&str>) -> Activations {
-    match word.unwrap_or("none").to_lowercase().as_str() {
+    match word.unwrap_or("none") {
         "none" => Activations::None,
         "hipblaslt_all" => Activations::Hipblaslt,
         _ => Activations::All,

@@ -2,11 +2,36 @@
 
 use taut_catalog::{Batching, DataType, Precision, ProblemType, Rounding, Transpose};
 
-use crate::yaml::{Fault, Reader, Result};
+use crate::yaml::{Fault, Names, Reader, Result};
 use crate::{Dialect, Unsupported, lite};
 
 /// A sound problem type, which its host may yet never ask for.
 pub(crate) type Problem = std::result::Result<ProblemType, Unsupported>;
+
+/// TensileLite has more.
+static KEYS: Names = Names::new(&[
+    "OperationType",
+    "DataType",
+    "DestDataType",
+    "ComputeDataType",
+    "HighPrecisionAccumulate",
+    "TransposeA",
+    "TransposeB",
+    "ComplexConjugateA",
+    "ComplexConjugateB",
+    "IndexAssignmentsA",
+    "IndexAssignmentsB",
+    "StridedBatched",
+    "Batched",
+    "MirrorDimsA",
+    "MirrorDimsB",
+    "ZeroPadA",
+    "ZeroPadB",
+    "F32XdlMathOp",
+    "StochasticRounding",
+    "Fp16AltImpl",
+    "Fp16AltImplRound",
+]);
 
 /// Tensile's letters for the types, and what they make A and B. Its numbers for them are the positions here.
 const DATA_TYPES: [(&str, Option<[DataType; 2]>); 14] = {
@@ -109,9 +134,13 @@ pub(crate) fn read(reader: &mut Reader) -> Result<(Dialect, Problem)> {
 
 /// A tuning config may leave the transposes to Tensile's defaults, and the batch out of its sizes.
 pub(crate) fn read_as(reader: &mut Reader, is_config: bool) -> Result<(Dialect, Problem)> {
-    reader.kind()?;
-    let (start, mut keys) = (reader.offset(), Keys::default());
-    reader.mapping(|reader, key| if is_config && key == "Batched" { reader.skip() } else { keys.read(reader, key) })?;
+    let (start, mut keys) = (reader.start()?, Keys::default());
+    reader.mapping(|reader, key| match KEYS.find(key) {
+        Some("Batched") if is_config => reader.skip(),
+        Some(key) => keys.read(reader, key),
+        // That includes `UseInitialStrides*`, which are passed over: those strides are 1 in every call.
+        None => keys.lite.read(reader, key),
+    })?;
     if is_config {
         keys.transposed = [keys.transposed[0].or(Some(false)), keys.transposed[1].or(Some(true))];
     }
@@ -178,14 +207,18 @@ impl Keys {
             "StochasticRounding" => flag(reader).map(|is| self.round_if(is, Rounding::Stochastic)),
             "Fp16AltImpl" => flag(reader).map(|is_on| self.alternate.is_on = is_on),
             "Fp16AltImplRound" => flag(reader).map(|rounds| self.alternate.rounds = rounds),
-            // That includes `UseInitialStrides*`: those strides are 1 in every call.
-            _ => self.lite.read(reader, key),
+            _ => reader.skip(),
         }
     }
 
     fn read_indices(&mut self, reader: &mut Reader, key: &str, side: usize) -> Result<()> {
         let mut indices = Vec::new();
-        reader.list_or_null(key, |reader| reader.integer(key, 0..=u8::MAX).map(|index| indices.push(index)))?;
+        reader.list_or_null(key, |reader| {
+            indices.push(reader.integer(key, 0..=u8::MAX)?);
+            // One past a GEMM's three is enough to tell that it is none.
+            indices.truncate(4);
+            Ok(())
+        })?;
         self.indices_transposed[side] = GEMM_INDICES[side].iter().position(|form| indices == form).map(|at| at == 1);
         Ok(())
     }
@@ -233,8 +266,8 @@ impl Keys {
 
 fn is_contraction(word: Option<&str>) -> Option<bool> {
     match word? {
-        "GEMM" => Some(false),
-        "TensorContraction" => Some(true),
+        "gemm" => Some(false),
+        "tensorcontraction" => Some(true),
         _ => None,
     }
 }

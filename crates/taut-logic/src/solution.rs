@@ -3,7 +3,48 @@
 use taut_catalog::{Accumulation, DataType, Dimension, Predicate, ProblemType, Split};
 
 use crate::problem::{self, Problem};
-use crate::yaml::{Fault, Kind, Reader, Result, quoted};
+use crate::yaml::{Fault, Kind, Names, Reader, Result, quoted};
+
+/// Those that are read. Any other is passed over, unless it asserts something.
+static KEYS: Names = Names::new(&[
+    "MacroTile0",
+    "MacroTile1",
+    "DepthU",
+    "WorkGroup",
+    "MatrixInstruction",
+    "GlobalReadVectorWidthA",
+    "GlobalReadVectorWidthB",
+    "GlobalLoadVectorWidthA",
+    "GlobalLoadVectorWidthB",
+    "GlobalSplitU",
+    "GlobalSplitUAlgorithm",
+    "_GlobalAccumulation",
+    "MinKForGSU",
+    "PersistentKernel",
+    "StreamK",
+    "CustomKernelName",
+    "ProblemType",
+]);
+/// What may follow `Assert` in a key.
+static ASSERTIONS: Names = Names::new(&[
+    "Free0ElementMultiple",
+    "Free1ElementMultiple",
+    "SummationElementMultiple",
+    "SizeMultiple",
+    "SizeEqual",
+    "SizeLessThan",
+    "SizeGreaterThan",
+    "StrideAEqual",
+    "StrideBEqual",
+    "StrideCEqual",
+    "StrideDEqual",
+    "MinApproxSize",
+    "AlphaValue",
+    "BetaValue",
+    "CEqualsD",
+    "AIGreaterThanEqual",
+    "AILessThanEqual",
+]);
 
 /// Above every tile side and depth in AMD's logic.
 const MAX_EXTENT: u16 = 1024;
@@ -85,9 +126,12 @@ pub(crate) struct Keys {
 
 impl Keys {
     pub(crate) fn read(reader: &mut Reader) -> Result<Self> {
-        reader.kind()?;
-        let mut keys = Self { start: reader.offset(), ..Self::default() };
-        reader.mapping(|reader, key| keys.read_entry(reader, key))?;
+        let mut keys = Self { start: reader.start()?, ..Self::default() };
+        reader.mapping(|reader, key| match (KEYS.find(key), key.split_at_checked("Assert".len())) {
+            (Some(key), _) => keys.read_entry(reader, key),
+            (_, Some((start, what))) if start.eq_ignore_ascii_case("Assert") => keys.read_assertion(reader, key, what),
+            _ => reader.skip(),
+        })?;
         keys.lacks = keys.missing().map(|key| (key, reader.lacks(keys.start, "solution", key))).collect();
         Ok(keys)
     }
@@ -155,32 +199,29 @@ impl Keys {
             "MinKForGSU" => reader.once(key, &mut self.least_k_per_way, |reader| reader.integer(key, 0..=u32::MAX)),
             // Unlike elsewhere -1 is not "off" here: it leaves the size of the grid to the host.
             "PersistentKernel" => {
-                let is_on = |word: Option<&str>| Some(!matches!(word, None | Some("0" | "false" | "False")));
+                let is_on = |word: Option<&str>| Some(!matches!(word, None | Some("0" | "false")));
                 reader.word(key, "a number", is_on).map(|is_on| self.is_persistent = is_on)
             }
-            "StreamK" => is_set(reader).map(|is_set| self.is_stream_k = Some(is_set)),
-            "CustomKernelName" => self.read_custom_kernel(reader, key),
+            "StreamK" => reader.is_set().map(|is_set| self.is_stream_k = Some(is_set)),
+            "CustomKernelName" => {
+                let name = reader.scalar_or_null()?.filter(|name| !name.is_empty());
+                self.custom_kernel = Some(name.map(String::from));
+                Ok(())
+            }
             "ProblemType" => reader.once(key, &mut self.problem, |reader| match reader.kind()? {
                 Kind::Mapping => problem::read(reader).map(|(_, problem)| Some(problem)),
                 _ => reader.word(key, "a mapping or `derive`", |word| (word == Some("derive")).then_some(None)),
             }),
-            _ if key.starts_with("Assert") => self.read_assertion(reader, key),
             _ => reader.skip(),
         }
     }
 
-    fn read_custom_kernel(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
-        let name = reader.word(key, "a name", |name| Some(name.filter(|name| !name.is_empty()).map(String::from)))?;
-        self.custom_kernel = Some(name);
-        Ok(())
-    }
-
-    fn read_assertion(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
+    fn read_assertion(&mut self, reader: &mut Reader, key: &str, what: &str) -> Result<()> {
         use Predicate::*;
         let multiple = |index, value| if value > 1 { SizeMultiple { index, value } } else { True };
         let mut one_size =
             |nth: usize| reader.integer(key, 1..=u32::MAX.into()).map(|step| self.multiples[nth] = Some(step));
-        match &key["Assert".len()..] {
+        match ASSERTIONS.spell(what) {
             "Free0ElementMultiple" => one_size(0),
             "Free1ElementMultiple" => one_size(1),
             "SummationElementMultiple" => one_size(2),
@@ -195,9 +236,9 @@ impl Keys {
             // Tensile makes no predicate of this one.
             "MinApproxSize" => reader.skip(),
             "AlphaValue" | "BetaValue" | "CEqualsD" | "AIGreaterThanEqual" | "AILessThanEqual" => {
-                is_set(reader).map(|set| self.asserts_more |= set)
+                reader.is_set().map(|set| self.asserts_more |= set)
             }
-            _ if is_set(reader)? => Err(reader.fault(format!("Taut does not know the assertion {}", quoted(key)))),
+            _ if reader.is_set()? => Err(reader.fault(format!("Taut does not know the assertion {}", quoted(key)))),
             _ => Ok(()),
         }
     }
@@ -224,6 +265,7 @@ impl Keys {
         test: impl Fn(usize, u64) -> Predicate,
     ) -> Result<()> {
         reader.mapping(|reader, text| {
+            reader.keep(1)?;
             let index = text.parse().ok().filter(|&index| index < count);
             let index = index.ok_or_else(|| reader.misread(key, format_args!("keyed by 0 to {}", count - 1), text))?;
             let value = reader.integer(key, -1..=i64::from(u32::MAX))?;
@@ -315,17 +357,9 @@ fn read_workgroup(reader: &mut Reader) -> Result<[u16; 3]> {
 fn read_buffers(reader: &mut Reader, key: &str) -> Result<Option<Buffers>> {
     reader.word(key, "SingleBuffer, MultipleBuffer or null", |word| match word {
         // Logic from before there were two kinds says `true`.
-        Some("SingleBuffer" | "true") => Some(Some(Buffers::Single)),
-        Some("MultipleBuffer" | "MultipleBufferSingleKernel") => Some(Some(Buffers::Multiple)),
-        None | Some("false" | "PartialsBuffer") => Some(None),
+        Some("singlebuffer" | "true") => Some(Some(Buffers::Single)),
+        Some("multiplebuffer" | "multiplebuffersinglekernel") => Some(Some(Buffers::Multiple)),
+        None | Some("false" | "partialsbuffer") => Some(None),
         Some(_) => None,
     })
-}
-
-/// Reads any value, and says whether it is other than Tensile's spellings of "off".
-pub(crate) fn is_set(reader: &mut Reader) -> Result<bool> {
-    match reader.kind()? {
-        Kind::Scalar => Ok(!matches!(&*reader.scalar()?, "0" | "-1" | "false" | "False" | "null")),
-        kind => reader.skip().map(|()| kind != Kind::Empty),
-    }
 }

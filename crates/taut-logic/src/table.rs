@@ -28,6 +28,7 @@ pub(crate) fn read(reader: &mut Reader, mentions: &mut Mentions) -> Result<Vec<M
 }
 
 fn read_row(reader: &mut Reader, mentions: &mut Mentions) -> Result<Measurement> {
+    reader.keep(1)?;
     let mut row = Measurement::default();
     read_pair(reader, "a row, [sizes, [solution, speed]],", |reader, is_first| {
         if is_first {

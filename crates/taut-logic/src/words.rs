@@ -1,4 +1,5 @@
-//! The words that say how a file's table is to be used. Each function gives `None` for one that it does not know.
+//! The words that say how a file's table is to be used. Each function takes one in lower case, and gives `None` if it
+//! does not know it.
 
 use taut_catalog::{Distance, Metric};
 
@@ -7,14 +8,14 @@ use crate::Unsupported;
 pub const DISTANCES: &str = "Euclidean, Equality, GridBased, Manhattan, Ratio, JSD or Random";
 
 pub fn distance(word: Option<&str>) -> Option<Distance> {
-    Some(match word.unwrap_or("Euclidean") {
-        "Euclidean" => Distance::Euclidean,
-        "Equality" => Distance::Equality,
-        "GridBased" => Distance::GridBased,
-        "Manhattan" => Distance::Manhattan,
-        "Ratio" => Distance::Ratio,
-        "JSD" => Distance::JensenShannon,
-        "Random" => Distance::Random,
+    Some(match word.unwrap_or("euclidean") {
+        "euclidean" => Distance::Euclidean,
+        "equality" => Distance::Equality,
+        "gridbased" => Distance::GridBased,
+        "manhattan" => Distance::Manhattan,
+        "ratio" => Distance::Ratio,
+        "jsd" => Distance::JensenShannon,
+        "random" => Distance::Random,
         _ => return None,
     })
 }
@@ -22,12 +23,12 @@ pub fn distance(word: Option<&str>) -> Option<Distance> {
 pub const METRICS: &str = "DeviceEfficiency, CUEfficiency, ExperimentalGrid or ExperimentalDTree";
 
 pub fn metric(word: Option<&str>) -> Option<Result<Metric, Unsupported>> {
-    Some(match word.unwrap_or("DeviceEfficiency") {
-        "DeviceEfficiency" => Ok(Metric::DeviceEfficiency),
-        "CUEfficiency" => Ok(Metric::CUEfficiency),
-        "ExperimentalGrid" => Ok(Metric::ExperimentalGrid),
-        "ExperimentalDTree" => Ok(Metric::ExperimentalDTree),
-        "Experimental" => Err(Unsupported("the retired metric `Experimental`")),
+    Some(match word.unwrap_or("deviceefficiency") {
+        "deviceefficiency" => Ok(Metric::DeviceEfficiency),
+        "cuefficiency" => Ok(Metric::CUEfficiency),
+        "experimentalgrid" => Ok(Metric::ExperimentalGrid),
+        "experimentaldtree" => Ok(Metric::ExperimentalDTree),
+        "experimental" => Err(Unsupported("the retired metric `Experimental`")),
         _ => return None,
     })
 }
@@ -47,11 +48,11 @@ pub const LITE_CHOICES: &str = "Equality, GridBased, Euclidean, FreeSize, Predic
 
 pub fn choice(word: Option<&str>) -> Option<Choice> {
     Some(match word? {
-        "Matching" => Choice::Table,
-        "DecisionTree" => Choice::Trees,
-        "Equality" | "GridBased" | "Euclidean" => Choice::LiteTable(distance(word)?),
-        "FreeSize" | "Prediction" => Choice::Free,
-        "Range" => Choice::Unsupported(Unsupported("a table of ranges")),
+        "matching" => Choice::Table,
+        "decisiontree" => Choice::Trees,
+        "equality" | "gridbased" | "euclidean" => Choice::LiteTable(distance(word)?),
+        "freesize" | "prediction" => Choice::Free,
+        "range" => Choice::Unsupported(Unsupported("a table of ranges")),
         _ => return None,
     })
 }
@@ -59,8 +60,8 @@ pub fn choice(word: Option<&str>) -> Option<Choice> {
 pub fn is_apu(word: Option<&str>) -> Option<Option<bool>> {
     match word {
         None => Some(None),
-        Some("0" | "false" | "False") => Some(Some(false)),
-        Some("1" | "true" | "True") => Some(Some(true)),
+        Some("0" | "false") => Some(Some(false)),
+        Some("1" | "true") => Some(Some(true)),
         Some(_) => None,
     }
 }

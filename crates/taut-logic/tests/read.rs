@@ -89,6 +89,28 @@ fn the_way_a_file_was_saved_makes_no_difference() {
 }
 
 #[test]
+fn letter_case_makes_no_difference() {
+    let closed = format!("{LIST}- null\n- CUEfficiency\n- Fp16AltImpl\n- Equality\n")
+        .replace("gfx1100", "{Architecture: gfx942, CUCount: 80, IsAPU: false}")
+        .replace("PrefetchGlobalRead: 1", "AssertBetaValue: false\n    StreamK: false\n    PersistentKernel: false");
+    let lite = format!("{LIST}- null\n- DeviceEfficiency\n- GridBased\n")
+        .replace("  TransposeA", "  UseBias: true\n  UseScaleAB: Scalar\n  Gradient: true\n  BiasSrc: A\n  TransposeA");
+    for text in [LIST, MAPPING, TREES, &closed, &lite] {
+        let clean = Ok(read(text).unwrap());
+        assert_eq!(read(text.to_uppercase()), clean);
+        assert_eq!(read(text.to_lowercase()), clean);
+    }
+}
+
+#[test]
+fn utf16_without_its_mark_is_named() {
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let fault = read(LIST.encode_utf16().flat_map(to_bytes).collect::<Vec<_>>()).unwrap_err();
+        assert!(fault.ends_with("UTF-16 without a byte-order mark, save it as UTF-8"), "{fault}");
+    }
+}
+
+#[test]
 fn a_file_cut_anywhere_is_refused_at_one_of_its_lines() {
     for text in [LIST, MAPPING, TREES] {
         for length in 0..text.trim_end().len() {
@@ -291,8 +313,8 @@ fn assertions_on_scalars_never_become_conditions() {
 #[test]
 fn a_huge_file_is_refused_unread() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    file.as_file().set_len(257 << 20).unwrap();
-    assert!(matches!(Logic::read(file.path()), Err(Error::TooLarge { limit_mib: 256, .. })));
+    file.as_file().set_len(129 << 20).unwrap();
+    assert!(matches!(Logic::read(file.path()), Err(Error::TooLarge { limit_mib: 128, .. })));
 }
 
 #[cfg(unix)]
@@ -305,6 +327,7 @@ fn each_file_is_found_once_whatever_the_links() {
         fs::write(path(name), "").unwrap();
     }
     std::os::unix::fs::symlink("..", path("below/loop")).unwrap();
+    std::os::unix::fs::symlink("/dev/null", path("device.yaml")).unwrap();
     std::os::unix::fs::symlink("a.yaml", path("same.yaml")).unwrap();
     let found = taut_logic::find(&[path("same.yaml"), root.path().into(), path("a.yaml")]).unwrap();
     assert_eq!(found, [path("a.yaml"), path("below/b.YML")]);

@@ -40,9 +40,9 @@ fn the_first_format_is_read_whole_and_written_back() {
 #[test]
 fn an_editors_habits_change_nothing() {
     let moved = format!("{}taut_tuning: 1\n", FIRST.replace("taut_tuning: 1", ""));
-    for text in
-        [format!("\u{feff}{}", FIRST.replace('\n', " # note\r\n\r\n")), FIRST.replace("gfx942", "GFX942"), moved]
-    {
+    let device = "A maker''s sample: made-up times";
+    let upper = FIRST.to_uppercase().replace(&device.to_uppercase(), device);
+    for text in [format!("\u{feff}{}", FIRST.replace('\n', " # note\r\n\r\n")), upper, moved] {
         assert_eq!(read(&text), read(FIRST));
     }
 }

@@ -14,7 +14,7 @@ pub use compressed::Method;
 use table::{Entry, Table};
 
 use crate::Error;
-use crate::fields::{array, check_size};
+use crate::fields::{array, check_apart, check_size, within};
 
 /// Where a bundle's payloads start, and where bundles start in a host library.
 pub(crate) const ALIGNMENT_BYTES: u64 = 4096;
@@ -127,6 +127,7 @@ impl<'a> Bundle<'a> {
         if table.bundle_bytes() > bytes.len() as u64 {
             return Err(Error::Truncated);
         }
+        check_apart(table.entries.iter().map(|entry| entry.end - entry.start), bytes.len(), "its entries overlap")?;
         Ok(Self { header, bytes, table })
     }
 
@@ -210,8 +211,5 @@ impl<'a> Bundle<'a> {
 }
 
 fn check_table_size(table: &Table) -> Result<(), Error> {
-    match table.own_bytes() {
-        bytes if bytes <= TABLE_LIMIT_BYTES => Ok(()),
-        bytes => Err(Error::Unsupported { what: "a table of entries whose size is", value: bytes as u32 }),
-    }
+    within(table.own_bytes(), TABLE_LIMIT_BYTES, "bytes in the table of entries that HIP reads").map(drop)
 }

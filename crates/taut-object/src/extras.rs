@@ -6,6 +6,7 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 
+use crate::read::named_symbols;
 use crate::{CodeObject, Descriptor, Error, metadata};
 
 #[derive(Debug, Default)]
@@ -42,8 +43,8 @@ impl<'a> Extras<'a> {
             }
         }
         let symbols = sections.symbols(LE, file, elf::SHT_SYMTAB)?;
-        for symbol in symbols.iter().filter(|symbol| symbol.is_local()) {
-            extras.labels.push(symbols.symbol_name(LE, symbol)?);
+        for named in named_symbols(&symbols, file, |symbol| symbol.is_local()) {
+            extras.labels.push(named?.0);
         }
         Ok(extras)
     }

@@ -2,11 +2,11 @@
 
 use std::io::Read;
 
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 
 use crate::{Error, SIZE_LIMIT_BYTES};
 
-/// Far deeper than any record that we read.
+/// Real records nest five deep.
 const NESTING_LIMIT: usize = 32;
 
 pub(crate) fn check_size(bytes: u64) -> Result<usize, Error> {
@@ -30,8 +30,13 @@ pub(crate) fn within(count: u64, limit: u64, what: &'static str) -> Result<usize
     if count > limit { Err(Error::TooMany { what, count, limit }) } else { Ok(count as usize) }
 }
 
+/// Refuses parts that together are larger than what holds them, since a small file could stand for any amount of work.
+pub(crate) fn check_apart(sizes: impl Iterator<Item = u64>, whole: usize, cause: &'static str) -> Result<(), Error> {
+    if sizes.fold(0, u64::saturating_add) > whole as u64 { Err(Error::Malformed(cause)) } else { Ok(()) }
+}
+
 /// The MessagePack value that `bytes` starts with.
-pub(crate) fn record<T: DeserializeOwned>(bytes: &[u8], what: &'static str) -> Result<T, Error> {
+pub(crate) fn record<'a, T: Deserialize<'a>>(bytes: &'a [u8], what: &'static str) -> Result<T, Error> {
     let mut decoder = rmp_serde::Deserializer::from_read_ref(bytes);
     decoder.set_max_depth(NESTING_LIMIT);
     T::deserialize(&mut decoder).map_err(|cause| Error::Record { what, cause })

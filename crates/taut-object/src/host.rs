@@ -17,7 +17,7 @@ use object::{LittleEndian as LE, Object, ObjectSection};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::fields::{integer, record};
+use crate::fields::{check_apart, integer, record, within};
 use edit::{Edit, NewBundles};
 
 const WRAPPER_BYTES: usize = 24;
@@ -28,6 +28,10 @@ const KPACK_WRAPPER: u64 = 1 << 32 | 0x4b50_4948;
 
 /// How much of a marker AMD's loader looks at.
 const MARKER_LIMIT_BYTES: usize = 64 << 10;
+/// Every key in a kpack repeats it.
+const NAME_LIMIT_BYTES: u64 = 1024;
+/// rocBLAS has 65, one for each source file.
+const WRAPPER_LIMIT: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -127,6 +131,8 @@ impl<'a> HostImage<'a> {
         } else if sections.iter().any(|(_, section)| section.stored.end > file.len() as u64) {
             return Err(Error::Truncated);
         }
+        let sizes = sections.iter().map(|(_, section)| section.stored.end - section.stored.start);
+        check_apart(sizes, file.len(), "its sections overlap")?;
         let mut image = Self { file, parsed, sections, wrappers: Vec::new() };
         image.wrappers = image.read_wrappers()?;
         Ok(image)
@@ -155,7 +161,8 @@ impl<'a> HostImage<'a> {
         match self.wrappers.first() {
             Some(first) if first.kind == KPACK_WRAPPER => {
                 let marker = self.bytes_at(first.points_to).ok_or(Error::Malformed("its kpack marker is missing"))?;
-                let marker = record(&marker[..marker.len().min(MARKER_LIMIT_BYTES)], "kpack marker")?;
+                let marker: KpackMarker = record(&marker[..marker.len().min(MARKER_LIMIT_BYTES)], "kpack marker")?;
+                within(marker.name.len() as u64, NAME_LIMIT_BYTES, "bytes in the name in its kpack marker")?;
                 Ok(FatBinaries::Kpack(marker, self.wrappers.iter().map(|wrapper| wrapper.spare).collect()))
             }
             _ => self
@@ -218,6 +225,7 @@ impl<'a> HostImage<'a> {
                 kind @ (BUNDLE_WRAPPER | KPACK_WRAPPER) if wrappers.first().is_none_or(|first| first.kind == kind) => {
                     let (points_to, spare) = (integer(&mut rest, 8)?, integer(&mut rest, 8)?);
                     wrappers.push(Wrapper { kind, pointer_offset, pointer_address, points_to, spare });
+                    within(wrappers.len() as u64, WRAPPER_LIMIT, "fat binaries or more")?;
                 }
                 _ => return Err(Error::Malformed("a fat binary's wrapper has the wrong magic number or version")),
             }

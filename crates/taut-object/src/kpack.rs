@@ -10,7 +10,7 @@ use std::ops::{Deref, Range};
 
 use serde::{Deserialize, Serialize};
 
-use crate::fields::{array, integer, record, within};
+use crate::fields::{array, check_apart, integer, record, within};
 use crate::{Code, Error};
 
 const MAGIC: &[u8; 4] = b"KPAK";
@@ -21,6 +21,8 @@ const ZSTD_LEVEL: i32 = 3;
 /// AMD's reader refuses more.
 const ENTRY_LIMIT: u64 = 1 << 20;
 const ZSTD_REGION_LIMIT_BYTES: u64 = 4 << 30;
+/// An entry takes some 100 bytes there, and a library has one for each source file.
+const CONTENTS_LIMIT_BYTES: u64 = 8 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
@@ -109,13 +111,15 @@ impl<B: Deref<Target = [u8]>> Kpack<B> {
             Scheme::Stored => (stored_extents(bytes, &contents)?, Place::Stored),
             Scheme::Zstd => (frame_extents(bytes, &contents)?, Place::Frame),
         };
-        let mut blobs = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for (key, rows) in contents.toc {
-            for (target, row) in rows {
-                let extent = extents.get(row.ordinal).ok_or(Error::Malformed("an entry's ordinal has no code"))?;
-                let blob = Blob { place: place(extent.clone()), inflated_bytes: row.original_size };
-                blobs.entry(key.clone()).or_default().insert(target, blob);
-            }
+        let used = contents.toc.values().flat_map(BTreeMap::values).filter_map(|row| extents.get(row.ordinal));
+        check_apart(used.map(|extent| extent.len() as u64), bytes.len(), "its entries overlap")?;
+        let blob = |(target, row): (String, Row)| {
+            let extent = extents.get(row.ordinal).ok_or(Error::Malformed("an entry's ordinal has no code"))?;
+            Ok((target, Blob { place: place(extent.clone()), inflated_bytes: row.original_size }))
+        };
+        let mut blobs = BTreeMap::new();
+        for (key, rows) in contents.toc.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+            blobs.insert(key, rows.into_iter().map(blob).collect::<Result<_, Error>>()?);
         }
         let listed = contents.gfx_arches.into_iter().collect();
         Ok(Self { file: Some(file), group: contents.group_name, family: contents.gfx_arch_family, listed, blobs })
@@ -128,6 +132,10 @@ impl<B: Deref<Target = [u8]>> Kpack<B> {
     /// The targets for which the loader would pick this archive.
     pub fn listed_targets(&self) -> impl Iterator<Item = &str> {
         self.listed.iter().map(String::as_str)
+    }
+
+    pub fn lists(&self, target: &str) -> bool {
+        self.listed.contains(target)
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {
@@ -165,7 +173,9 @@ impl<B: Deref<Target = [u8]>> Kpack<B> {
                 self.blobs.remove(key);
             }
         }
-        if !self.blobs.values().any(|blobs| blobs.contains_key(target)) {
+        // Callers go through the keys roughly in order, so the next one most likely still has it.
+        let (before, after) = (self.blobs.range(..key.to_owned()), self.blobs.range(key.to_owned()..));
+        if !after.chain(before).any(|(_, blobs)| blobs.contains_key(target)) {
             self.listed.remove(target);
         }
     }
@@ -175,13 +185,13 @@ impl<B: Deref<Target = [u8]>> Kpack<B> {
         let mut frames = Vec::new();
         let mut toc = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (key, blobs) in &self.blobs {
+            let rows = toc.entry(key.clone()).or_default();
             for (target, blob) in blobs {
                 let original_size = match &blob.place {
                     Place::Stored(extent) => extent.len() as u64,
                     _ => blob.inflated_bytes,
                 };
-                let row = Row { kind: "hsaco".into(), ordinal: frames.len(), original_size };
-                toc.entry(key.clone()).or_default().insert(target.clone(), row);
+                rows.insert(target.clone(), Row { kind: "hsaco".into(), ordinal: frames.len(), original_size });
                 frames.push(self.frame(blob)?);
             }
         }
@@ -206,7 +216,9 @@ impl<B: Deref<Target = [u8]>> Kpack<B> {
             zstd_offset: HEADER_BYTES,
             zstd_size,
         };
-        out.write_all(&rmp_serde::to_vec_named(&contents).map_err(io::Error::other)?)
+        let contents = rmp_serde::to_vec_named(&contents).map_err(io::Error::other)?;
+        check_contents_size(&contents).map_err(io::Error::other)?;
+        out.write_all(&contents)
     }
 
     fn bytes(&self, extent: &Range<usize>) -> &[u8] {
@@ -239,7 +251,12 @@ fn read_contents(file: &[u8]) -> Result<Contents, Error> {
         value => return Err(Error::Unsupported { what: "kpack version", value }),
     }
     let table = extent(file, integer(header, 8)?, 1)?.start;
+    check_contents_size(&file[table..])?;
     record(&file[table..], "table of contents")
+}
+
+fn check_contents_size(contents: &[u8]) -> Result<(), Error> {
+    within(contents.len() as u64, CONTENTS_LIMIT_BYTES, "bytes in its table of contents").map(drop)
 }
 
 fn extent(file: &[u8], offset: u64, bytes: u64) -> Result<Range<usize>, Error> {

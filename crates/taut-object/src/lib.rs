@@ -29,7 +29,7 @@ pub use relabel::relabel;
 pub use write::{NewKernel, write, write_as};
 
 /// The most that a bundle may inflate to, and the most memory that a code object may ask for.
-pub const SIZE_LIMIT_BYTES: u64 = 2 << 30;
+const SIZE_LIMIT_BYTES: u64 = 2 << 30;
 
 const OS_ABI_HSA: u8 = 64;
 
@@ -56,6 +56,8 @@ pub enum Error {
     WrongSize(u64),
     #[error("its contents do not match the hash in its header")]
     WrongHash,
+    #[error("it inflates from {stored} bytes to {inflated}, and the limit for that size is {limit}")]
+    TooCompressed { stored: u64, inflated: u64, limit: u64 },
     #[error("there is no memory for the {0} bytes that it inflates to")]
     OutOfMemory(u64),
     #[error("it has {count} {what}, and the limit is {limit}")]
@@ -72,8 +74,6 @@ pub enum Error {
     Pe(object::read::Error),
     #[error("it is not a library or program for Linux or Windows")]
     NotAHost,
-    #[error("its kernel metadata is malformed: {0}")]
-    Metadata(#[from] rmp_serde::decode::Error),
     #[error("{0} lies outside its segments")]
     OutsideSegments(String),
     #[error("its segments overlap or are out of order")]

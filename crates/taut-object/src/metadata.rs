@@ -7,13 +7,10 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use taut_isa::{Feature, WaveSize};
 
-use crate::{Error, Header, NewKernel};
+use crate::{Header, NewKernel};
 
 pub const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub const NOTE_TYPE: u32 = 32;
-
-/// Real notes nest five deep.
-const NESTING_LIMIT: usize = 32;
 
 /// One argument's place in a kernel's argument buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -143,10 +140,4 @@ pub fn encode(header: Header, kernels: Vec<KernelMetadata>) -> Vec<u8> {
     let version = [1, if header.version < 5 { 1 } else { 2 }];
     let note = Note { kernels, target: format!("amdgcn-amd-amdhsa--{}", header.id), version };
     rmp_serde::to_vec_named(&note).expect("every length is known and memory is the only sink")
-}
-
-pub fn decode(note: &[u8]) -> Result<Note<'_>, Error> {
-    let mut deserializer = rmp_serde::Deserializer::from_read_ref(note);
-    deserializer.set_max_depth(NESTING_LIMIT);
-    Ok(Note::deserialize(&mut deserializer)?)
 }

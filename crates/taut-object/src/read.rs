@@ -4,16 +4,21 @@ use std::collections::HashMap;
 
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
-use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
+use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use taut_isa::{Target, TargetId};
 
-use crate::metadata::{self, KernelMetadata};
+use crate::fields::{check_apart, record, within};
+use crate::metadata::{self, KernelMetadata, Note};
 use crate::{Descriptor, Error, Header, Parameter, SIZE_LIMIT_BYTES, extract, image_length};
 
 type Elf = FileHeader64<LE>;
 
 /// HIP programs keep to 4 KiB.
-const KERNARG_LIMIT_BYTES: u32 = 1 << 20;
+const KERNARG_LIMIT_BYTES: u64 = 1 << 20;
+/// Of memory beyond the size of the file. Libraries' kernels need a few pages, and a program's variables the rest.
+const UNSTORED_LIMIT_BYTES: u64 = 256 << 20;
+/// Symbols may share a name, so all of theirs together can be longer than the file, but not this many times.
+const NAME_SHARING_LIMIT: u64 = 16;
 
 /// A code object, ready to be placed in a GPU's memory. Addresses count from wherever that is.
 /// It owns its bytes, or borrows them from the file.
@@ -86,6 +91,8 @@ impl<'a> CodeObject<&'a [u8]> {
         let (header, file) = (Header::read(file)?, &file[..image_length(|bytes| file.get(..bytes))?]);
         let elf = Elf::parse(file)?;
         let sections = elf.sections(LE, file)?;
+        let sizes = sections.iter().filter_map(|section| Some(section.file_range(LE)?.1));
+        check_apart(sizes, file.len(), "its sections overlap")?;
         let segments = read_segments(elf, file)?;
         let relocations = read_relocations(&sections, file, &segments)?;
         let symbols = read_symbols(&sections, file)?;
@@ -167,6 +174,7 @@ fn read_segments<'a>(header: &Elf, file: &'a [u8]) -> Result<Vec<Segment<&'a [u8
         let executable = program.p_flags(LE) & elf::PF_X != 0;
         segments.push(Segment { address, bytes, memory_bytes, executable });
     }
+    within(end.saturating_sub(file.len() as u64), UNSTORED_LIMIT_BYTES, "bytes of memory beyond those that it stores")?;
     if segments.is_empty() { Err(Error::Lacks("loadable segment")) } else { Ok(segments) }
 }
 
@@ -224,13 +232,26 @@ type Symbols<'a> = HashMap<&'a [u8], &'a elf::Sym64<LE>>;
 fn read_symbols<'a>(sections: &SectionTable<'a, Elf>, file: &'a [u8]) -> Result<Symbols<'a>, Error> {
     let table = sections.symbols(LE, file, elf::SHT_SYMTAB)?;
     let mut symbols = Symbols::new();
-    for symbol in table.iter().filter(|symbol| !symbol.is_local() && !symbol.is_undefined(LE)) {
-        let name = table.symbol_name(LE, symbol)?;
+    for named in named_symbols(&table, file, |symbol| !symbol.is_local() && !symbol.is_undefined(LE)) {
+        let (name, symbol) = named?;
         if symbols.insert(name, symbol).is_some() && is_data(symbol) {
             return Err(Error::DuplicateSymbol(String::from_utf8_lossy(name).into_owned()));
         }
     }
     Ok(symbols)
+}
+
+pub(crate) fn named_symbols<'a>(
+    table: &SymbolTable<'a, Elf>,
+    file: &[u8],
+    is_wanted: impl Fn(&&elf::Sym64<LE>) -> bool,
+) -> impl Iterator<Item = Result<(&'a [u8], &'a elf::Sym64<LE>), Error>> {
+    let (mut bytes, limit) = (0, NAME_SHARING_LIMIT * file.len() as u64);
+    table.iter().filter(is_wanted).map(move |symbol| {
+        let name = table.symbol_name(LE, symbol)?;
+        bytes += name.len() as u64;
+        within(bytes, limit, "bytes or more in its symbols' names").map(|_| (name, symbol))
+    })
 }
 
 /// The loader passes over functions and labels.
@@ -245,7 +266,7 @@ fn read_metadata<'a>(sections: &SectionTable<'a, Elf>, file: &'a [u8]) -> Result
         for note in section.notes(LE, file)?.into_iter().flatten() {
             let note = note?;
             if note.name() == metadata::NOTE_OWNER && note.n_type(LE) == metadata::NOTE_TYPE {
-                let note = metadata::decode(note.desc())?;
+                let note: Note = record(note.desc(), "kernel metadata")?;
                 if *version.get_or_insert(note.version) != note.version {
                     return Err(Error::MixedMetadata);
                 }
@@ -277,9 +298,7 @@ fn resolve(
     let parameters = kernel.parameters.into_owned();
     let ends = parameters.iter().map(|parameter| parameter.offset.saturating_add(parameter.bytes));
     let kernarg_bytes = ends.fold(kernel.kernarg_bytes, u32::max);
-    if kernarg_bytes > KERNARG_LIMIT_BYTES {
-        return Err(Error::Unsupported { what: "an argument buffer of size", value: kernarg_bytes });
-    }
+    within(kernarg_bytes.into(), KERNARG_LIMIT_BYTES, "bytes of arguments for one kernel")?;
     let name = name.to_owned();
     Ok(Kernel {
         name,

@@ -184,6 +184,41 @@ fn a_bundle_that_would_inflate_past_the_limit_is_refused() {
 }
 
 #[test]
+fn a_small_image_cannot_stand_for_a_large_one() {
+    let offset = |image: &[u8], at: usize| u64::from_le_bytes(image[at..][..8].try_into().unwrap()) as usize;
+    let set =
+        |image: &mut [u8], at: usize, value: usize| image[at..][..8].copy_from_slice(&(value as u64).to_le_bytes());
+    let first_section_covers_the_file = |image: &mut Vec<u8>| {
+        let (header, bytes) = (offset(image, 40) + 64, image.len());
+        set(image, header + 24, 0);
+        set(image, header + 32, bytes);
+    };
+    assert_eq!(verdict(first_section_covers_the_file), "it is malformed: its sections overlap");
+    let last_segment_takes_a_gigabyte = |image: &mut Vec<u8>| set(image, 64 + 3 * 56 + 40, 1 << 30);
+    assert!(verdict(last_segment_takes_a_gigabyte).contains("bytes of memory beyond those that it stores"));
+
+    let long = "k".repeat(50_000);
+    let short: Vec<_> = (0..200).map(|nth| nth.to_string()).collect();
+    let names: Vec<_> = short.iter().chain([&long]).map(String::as_str).collect();
+    let mut image = write(target("gfx1100"), &[kernel(&names, &[1])]).unwrap();
+    let header = offset(&image, 40) + 9 * 64;
+    let (start, bytes, strings) =
+        (offset(&image, header + 24), offset(&image, header + 32), offset(&image, header + 152));
+    let name = image[strings..].windows(2).position(|pair| pair == b"kk").unwrap() as u32;
+    for symbol in image[start..][..bytes].chunks_mut(24) {
+        symbol[..5].copy_from_slice(&[&name.to_le_bytes()[..], &[0x12]].concat());
+    }
+    assert!(CodeObject::view(&image).unwrap_err().to_string().contains("in its symbols' names"));
+}
+
+#[test]
+fn a_bundles_entries_may_not_share_their_bytes() {
+    let mut twice = bundle(&[("a", &[0; 8192]), ("b", &[])]);
+    twice.copy_within(32..48, 57);
+    assert!(matches!(extract(&twice, target("gfx1100")), Err(Error::Malformed("its entries overlap"))));
+}
+
+#[test]
 fn a_cut_image_is_an_error() {
     for image in images() {
         for length in 0..image.len() {

@@ -2,7 +2,6 @@
 //!
 //! A log repeats its calls and may run to gigabytes, so it is read line by line, and only its distinct problems are kept.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -12,15 +11,17 @@ use serde::Serialize;
 use taut_catalog::Call;
 use taut_library::FileError;
 
+use crate::tally::Tally;
 use crate::words::NO_RESULTS;
-use crate::{Kind, Problem, log, table};
+use crate::{Kind, Problem, table};
 
-/// Of any file but a log, and of what a log has before its first call or in one line.
-const MAX_TEXT_BYTES: usize = 256 << 20;
+/// Of any file but a log, and of what a log has before its first call.
+const MAX_TEXT_BYTES: usize = 64 << 20;
+const MAX_LINE_BYTES: usize = 16 << 20;
 const MAX_PROBLEMS: usize = 100_000;
-/// Of a log's line that holds a call. The hosts write up to 700.
-const MAX_CALL_BYTES: usize = 4096;
 const MAX_UNREAD: usize = 20;
+/// Starts a line of every tuning config.
+const CONFIG_KEY: &str = "BenchmarkProblems";
 
 #[derive(Debug, Default)]
 pub struct Problems {
@@ -46,27 +47,26 @@ impl Problems {
     }
 
     pub fn from_reader(source: impl Read, kind: Kind) -> Result<Self, String> {
-        let decoded =
-            DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(source);
-        let (mut source, mut text, mut log) = (BufReader::new(decoded), String::new(), Log::default());
+        let (mut text, mut log) = (String::new(), Tally::default());
         let (mut is_table, mut is_config) = (None, false);
-        loop {
-            let start = text.len();
-            let room = (MAX_TEXT_BYTES - start) as u64;
-            if source.by_ref().take(room).read_line(&mut text).map_err(|error| error.to_string())? == 0 {
-                break;
-            } else if text.len() == MAX_TEXT_BYTES {
-                return Err("it has 256 MiB of text or more, and is no log".into());
-            }
-            for line in text[start..].trim_end_matches(['\r', '\n']).split('\r') {
-                is_config |= line.starts_with("BenchmarkProblems");
-                is_table = is_table.or_else(|| (!line.trim().is_empty()).then(|| table::is_header(line)));
-                log.add(if is_table == Some(true) || line.trim_start().starts_with('#') { "" } else { line })?;
+        for_each_line(source, |number, line| {
+            is_config |= line.get(..CONFIG_KEY.len()).is_some_and(|start| start.eq_ignore_ascii_case(CONFIG_KEY));
+            let is_comment = line.trim_start().starts_with('#');
+            is_table = is_table.or_else(|| (!is_comment && !line.trim().is_empty()).then(|| table::is_header(line)));
+            if is_table == Some(false) && !is_comment {
+                log.add(number, line)?;
             }
             if log.has_calls {
-                text.clear();
+                return Ok(());
+            } else if text.len() + line.len() >= MAX_TEXT_BYTES {
+                let limit = MAX_TEXT_BYTES >> 20;
+                return Err(format!(
+                    "it has over {limit} MiB of text; split it, or if it is a log, start at its first call"
+                ));
             }
-        }
+            text.extend([line, "\n"]);
+            Ok(())
+        })?;
         match (log.has_calls, is_config) {
             (true, _) => log.problems.unless_empty("the log has calls, but no GEMM with results"),
             (false, true) => Self::of_config(&text),
@@ -82,15 +82,19 @@ impl Problems {
 
     pub(crate) fn add(&mut self, problem: Problem) -> Result<(), String> {
         self.list.push(problem);
-        if self.list.len() > MAX_PROBLEMS { Err(format!("it has more than {MAX_PROBLEMS} problems")) } else { Ok(()) }
+        if self.list.len() > MAX_PROBLEMS {
+            Err(format!("it has more than {MAX_PROBLEMS} problems; split it"))
+        } else {
+            Ok(())
+        }
     }
 
-    fn pass_over(&mut self, line: usize, cause: String) {
+    pub(crate) fn pass_over(&mut self, line: usize, cause: String) {
         self.unread_count += 1;
         self.unread.extend((self.unread.len() < MAX_UNREAD).then_some(Unread { line, cause }));
     }
 
-    fn unless_empty(self, otherwise: &str) -> Result<Self, String> {
+    pub(crate) fn unless_empty(self, otherwise: &str) -> Result<Self, String> {
         match (&self.list[..], &self.unread[..]) {
             ([], [Unread { line, cause }, ..]) => Err(format!("line {line}: {cause}")),
             ([], []) => Err(otherwise.into()),
@@ -114,55 +118,25 @@ impl Problems {
     }
 }
 
-#[derive(Default)]
-struct Log {
-    problems: Problems,
-    lines: usize,
-    has_calls: bool,
-    /// For the text of a call, the position of its problem and the count that the text gives.
-    by_text: HashMap<String, Option<(usize, u64)>>,
-    /// For all that tells problems apart but the values of their scalars.
-    by_meaning: HashMap<String, usize>,
-}
-
-impl Log {
-    fn add(&mut self, line: &str) -> Result<(), String> {
-        self.lines += 1;
-        let line = line.to_ascii_lowercase();
-        let Some((text, read)) = log::recognize(&line) else { return Ok(()) };
-        self.has_calls = true;
-        let known = match self.by_text.get(text) {
-            Some(&known) => known,
-            None => match if text.len() <= MAX_CALL_BYTES { read(text) } else { Err("the line is too long".into()) } {
-                Ok(problem) => self.learn(text, problem.filter(|problem| problem.call.outputs() > 0))?,
-                Err(cause) => {
-                    self.problems.pass_over(self.lines, cause);
-                    None
-                }
-            },
-        };
-        if let Some((position, count)) = known {
-            let total = &mut self.problems.list[position].count;
-            *total = total.saturating_add(count);
+/// Gives each line with its number, and without its ending or a terminal's colours.
+fn for_each_line(source: impl Read, mut take: impl FnMut(usize, &str) -> Result<(), String>) -> Result<(), String> {
+    let decoded = DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(source);
+    let (mut source, mut text, mut number) = (BufReader::new(decoded), Vec::new(), 0);
+    loop {
+        text.clear();
+        match source.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut text) {
+            Ok(0) => return Ok(()),
+            Ok(..=MAX_LINE_BYTES) => {}
+            Ok(_) => return Err(format!("line {} is over {} MiB long", number + 1, MAX_LINE_BYTES >> 20)),
+            Err(error) => return Err(error.to_string()),
         }
-        Ok(())
-    }
-
-    fn learn(&mut self, text: &str, problem: Option<Problem>) -> Result<Option<(usize, u64)>, String> {
-        let mut known = None;
-        if let Some(problem @ Problem { call, count, .. }) = problem {
-            let is_zero = |scalar| if scalar == [0.0; 2] { scalar } else { [1.0, 0.0] };
-            let meaning = format!("{:?}", Call { alpha: is_zero(call.alpha), beta: is_zero(call.beta), ..call });
-            let position = *self.by_meaning.entry(meaning).or_insert(self.problems.list.len());
-            if position == self.problems.list.len() {
-                self.problems.add(Problem { count: 0, line: self.lines, ..problem })?;
+        let text = str::from_utf8(&text).expect("the decoder gives UTF-8");
+        for line in text.trim_end_matches(['\r', '\n']).split('\r') {
+            number += 1;
+            match line.contains('\x1b') {
+                true => take(number, &anstream::adapter::strip_str(line).to_string())?,
+                false => take(number, line)?,
             }
-            known = Some((position, count));
         }
-        if self.by_text.len() == MAX_PROBLEMS {
-            self.by_text.clear();
-        }
-        self.by_text.insert(text.into(), known);
-        Ok(known)
     }
 }

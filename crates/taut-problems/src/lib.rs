@@ -8,6 +8,7 @@ mod file;
 mod log;
 mod problem;
 mod table;
+mod tally;
 mod tunable;
 mod words;
 

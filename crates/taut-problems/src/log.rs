@@ -21,7 +21,7 @@ const MARKS: [(&str, Reader); 5] = [
 
 /// The part of a line in lower case that holds a call, and the way to read that part.
 pub fn recognize(line: &str) -> Option<(&str, Reader)> {
-    MARKS.into_iter().find_map(|(mark, read)| {
+    MARKS.into_iter().filter(|(mark, _)| mark.len() <= line.len()).find_map(|(mark, read)| {
         let start = memchr::memmem::find(line.as_bytes(), mark.as_bytes())?;
         let word = line[..start].trim_end_matches(|letter: char| letter.is_ascii_alphabetic()).len();
         let is_command = || line[start..].split_whitespace().nth(1).is_some_and(is_option);

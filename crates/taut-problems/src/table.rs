@@ -1,74 +1,89 @@
-//! Problems in a CSV file, as a program or a spreadsheet saves it.
+//! Problems in a CSV file, as a program or a spreadsheet saves it. Its lines end in line feeds by now.
 
-use csv::{Reader, ReaderBuilder, StringRecord, Trim};
+use csv::{ReaderBuilder, StringRecord, Trim};
 
 use crate::fields::{Fields, plain};
 use crate::{Kind, Problem, Problems};
 
 /// Rows that may come before the header, such as a title.
 const MAX_TITLE_ROWS: usize = 20;
+/// As many as a spreadsheet has.
+const MAX_COLUMNS: usize = 16_384;
+/// The most problems, with 50 columns each.
+const MAX_CELLS: usize = 5_000_000;
 const DELIMITERS: &[u8] = b",;\t|";
 
 pub fn parse(text: &str, kind: Kind) -> Result<Problems, String> {
-    let found = DELIMITERS.iter().find_map(|&delimiter| find_header(text, delimiter));
-    let (header, mut reader) = found.ok_or(
+    if text.bytes().take(2).any(|byte| byte == 0) {
+        return Err("it is not text; if it is UTF-16 without a byte-order mark, save it as UTF-8".into());
+    }
+    let count = |delimiter: &u8| memchr::memchr_iter(*delimiter, text.as_bytes()).count();
+    if DELIMITERS.iter().any(|delimiter| count(delimiter) > MAX_CELLS) {
+        return Err(format!("it has more than {MAX_CELLS} cells; split it, or remove columns"));
+    }
+    let (header, delimiter, header_end) = find_header(text).ok_or(
         "it has no header row with the columns m, n and k, and is no log of GEMMs, TunableOp file or tuning config",
     )?;
+    if header.len() > MAX_COLUMNS {
+        return Err(format!("it has more than {MAX_COLUMNS} columns"));
+    }
     let width = header.iter().enumerate().filter(|(_, name)| !name.is_empty()).last().map_or(0, |(last, _)| last + 1);
     let names: Vec<_> = header.iter().map(plain).collect();
     let kept = |cells: &StringRecord| cells.iter().take(width).map(String::from).collect();
-    let (mut problems, mut lines) = (Problems { header: kept(&header), ..Problems::default() }, Lines::new(text));
-    for cells in reader.records() {
+    let read = |cells: &StringRecord| {
+        if cells.len() < width || cells.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
+            return Err(format!("it has {} cells, and the header has {}", cells.len(), names.len()));
+        }
+        Fields(names.iter().map(String::as_str).zip(cells).collect()).problem(kind)
+    };
+    let mut problems = Problems { header: kept(&header), ..Problems::default() };
+    // The reader's own count of lines is off after blank ones.
+    let (mut line, mut counted) = (1, 0);
+    for cells in reader(delimiter).from_reader(&text.as_bytes()[header_end..]).records() {
         let cells = cells.map_err(|error| error.to_string())?;
         if cells.iter().all(str::is_empty) || cells.iter().map(plain).eq(names.iter().cloned()) {
             continue;
         }
-        let line = lines.of(&cells);
-        let problem = match cells.len() < width || cells.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
-            true => Err(format!("it has {} cells, and the header has {}", cells.len(), names.len())),
-            false => Fields(names.iter().map(String::as_str).zip(&cells).collect()).problem(kind),
-        };
-        let problem = problem.map_err(|cause| format!("line {line}: {cause}"))?;
-        problems.add(Problem { line, cells: kept(&cells), ..problem })?;
+        let rest = text[header_end + cells.position().map_or(0, |position| position.byte() as usize)..]
+            .trim_start_matches('\n');
+        let start = text.len() - rest.len();
+        line += text[std::mem::replace(&mut counted, start)..start].matches('\n').count();
+        match (rest.trim_start_matches(' ').starts_with('#'), read(&cells)) {
+            (true, _) if cells.as_slice().contains('\n') => {
+                return Err(format!("line {line}: a quotation mark in this comment takes in the next line; remove it"));
+            }
+            (true, Ok(_)) => {
+                problems.pass_over(line, "it starts with #; if it is no comment, put that cell in quotes".into())
+            }
+            (true, Err(_)) => {}
+            (false, Ok(problem)) => problems.add(Problem { line, cells: kept(&cells), ..problem })?,
+            (false, Err(cause)) => return Err(format!("line {line}: {cause}")),
+        }
     }
-    if problems.list.is_empty() { Err("it has no problems below its header".into()) } else { Ok(problems) }
+    problems.unless_empty("it has no problems below its header")
 }
 
 pub fn is_header(line: &str) -> bool {
-    DELIMITERS.iter().any(|&delimiter| find_header(line, delimiter).is_some())
+    line.len() <= MAX_CELLS && find_header(line).is_some()
 }
 
-/// The names of the columns, and a reader of the rows below them.
-fn find_header(text: &str, delimiter: u8) -> Option<(StringRecord, Reader<&[u8]>)> {
+fn reader(delimiter: u8) -> ReaderBuilder {
     let mut builder = ReaderBuilder::new();
-    let mut reader =
-        builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All).from_reader(text.as_bytes());
+    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
+    builder
+}
+
+/// The names of the columns, their delimiter and where they end. They are in a comment only if they are nowhere else.
+fn find_header(text: &str) -> Option<(StringRecord, u8, usize)> {
     let is_header =
         |cells: &StringRecord| ["m", "n", "k"].iter().all(|size| cells.iter().any(|name| plain(name) == *size));
-    let header = reader.records().take(MAX_TITLE_ROWS + 1).flatten().find(is_header)?;
-    Some((header, reader))
-}
-
-/// Counts lines up to each record in turn. The reader's own count is off after blank lines and with CRLF.
-struct Lines<'a> {
-    text: &'a str,
-    counted: usize,
-    /// The line feeds and the carriage returns so far.
-    breaks: [usize; 2],
-}
-
-impl<'a> Lines<'a> {
-    fn new(text: &'a str) -> Self {
-        Self { text, counted: 0, breaks: [0; 2] }
-    }
-
-    fn of(&mut self, cells: &StringRecord) -> usize {
-        let rest = &self.text[cells.position().map_or(0, |position| position.byte() as usize)..];
-        let start = self.text.len() - rest.trim_start_matches(['\r', '\n']).len();
-        let passed = &self.text[std::mem::replace(&mut self.counted, start)..start];
-        self.breaks = [0, 1].map(|nth| self.breaks[nth] + passed.matches(['\n', '\r'][nth]).count());
-        1 + self.breaks[0].max(self.breaks[1])
-    }
+    let find = |delimiter: u8, comment| {
+        let mut reader = reader(delimiter).comment(comment).from_reader(text.as_bytes());
+        let header = reader.records().take(MAX_TITLE_ROWS + 1).flatten().find(is_header)?;
+        Some((header, delimiter, reader.position().byte() as usize))
+    };
+    let with = |comment| DELIMITERS.iter().find_map(|&delimiter| find(delimiter, comment));
+    with(Some(b'#')).or_else(|| with(None))
 }
 
 #[cfg(test)]
@@ -78,7 +93,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Result<Vec<Problem>, String> {
-        parse(text, Kind::default()).map(|problems| {
+        Problems::from_reader(text.as_bytes(), Kind::default()).map(|problems| {
             problems.list.into_iter().map(|one| Problem { cells: Vec::new(), line: 0, ..one }).collect()
         })
     }

@@ -3,6 +3,7 @@
 use crate::log::{self, Pairs, Reading};
 
 pub const MARK: &str = "tunableop_";
+pub const NO_OPERATION: &str = "expected an operation such as GemmTunableOp_Half_TN before the sizes";
 
 const TYPES: [(&str, &str); 9] = [
     ("float", "f32"),
@@ -16,10 +17,20 @@ const TYPES: [(&str, &str); 9] = [
     ("c10::complex<double>", "f64_c"),
 ];
 
+/// Whether a line in lower case has a cell such as `tn_4096_8_4096`, whatever has become of the operation before it.
+pub fn has_shape(line: &str) -> bool {
+    let is_shape = |cell: &str| matches!(cell.as_bytes(), [b'n' | b't', b'n' | b't', b'_', b'0'..=b'9', ..]);
+    cells(line).any(is_shape)
+}
+
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    line.split([',', ';', '\t', '|']).map(|cell| cell.trim().trim_matches('"'))
+}
+
 /// The line is in lower case, and starts with the operation.
 pub fn read(line: &str) -> Reading {
-    let mut cells = line.split([',', ';', '\t', '|']).map(|cell| cell.trim().trim_matches('"'));
-    let (operation, types) = cells.next().and_then(|cell| cell.split_once(MARK)).ok_or("the operation is missing")?;
+    let mut cells = cells(line);
+    let (operation, types) = cells.next().and_then(|cell| cell.split_once(MARK)).ok_or(NO_OPERATION)?;
     let (types, shape) = (types.rsplit_once('_').map_or(types, |(types, _)| types), cells.next().unwrap_or_default());
     let mut pairs = Pairs::new();
     let mut set = |name: &str, value: &str| pairs.push((name.into(), value.into()));

@@ -46,6 +46,7 @@ fn a_loggers_prefix_and_an_editors_habits_change_nothing() {
     let texts = [
         lines("2026-01-02T03:04:05 [rank 0] -- ", "\n\n"),
         lines("", "\r"),
+        lines("\x1b[1;32m", "\x1b[0m  \n# rocblas-bench -f gemm -m 1 -n 1 -k 1\n"),
         lines("\"", "\";;\r\n"),
         ROCBLAS.to_uppercase(),
     ];
@@ -109,10 +110,17 @@ fn tunable_op_files_are_read_tuned_or_not() {
         "hpa TN 30x20x10 Bias for hipBLASLt x1",
         "F8B8HS TN 64x128x32 Bias SABV for hipBLASLt x1",
     ];
-    for problems in [read(text), read(text.replace(',', ";"))] {
+    let coloured = text.lines().map(|line| format!("\x1b[32m{}\x1b[0m\n", line.trim())).collect::<String>();
+    for problems in [text, &text.replace(',', ";"), &text.to_uppercase(), &coloured].map(read) {
         assert_eq!(labels(&problems), expected);
         assert_eq!((problems.list[0].call.b.ld, problems.unread[0].line), (1056, 7));
     }
+}
+
+#[test]
+fn a_garbled_operation_is_named() {
+    let problems = read(b"GemmTunab\xffeOp_Half_TN,tn_1_2_3\nGemmTunableOp_Half_TN,tn_4_5_6\n");
+    assert_eq!((problems.list.len(), problems.unread[0].line), (1, 1));
 }
 
 #[test]
@@ -127,7 +135,29 @@ BenchmarkProblems:
           - [Enum: relu]
 ";
     let expected = ["d TN 3x5x7x2 for rocBLAS x1", "d TN 8x8x9 for rocBLAS x1", "d TN 16x16x9 for rocBLAS x1"];
-    assert_eq!(labels(&read(text)), expected);
+    for text in [text.into(), text.to_uppercase(), text.to_lowercase(), text.replace('\n', "  # note\r\n\r\n")] {
+        assert_eq!(labels(&read(text)), expected);
+    }
+}
+
+#[test]
+fn a_table_may_have_comments_and_be_saved_in_any_way() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
+    let texts = [
+        format!("{}# by name,m,n,k\nm,n,k\n# large\n#9,9,9\n1,2,3\n  # the end", "# licence\n".repeat(30)).into(),
+        "# m,n,k\n1,2,3\n".into(),
+        "#,m,n,k\n1,1,2,3\n".into(),
+        "\u{feff}M ,N ,K  \r\n \r\n1,2,3  \r\n\r\n".into(),
+        utf16("\u{feff}m\tn\tk\r\n1\t2\t3"),
+    ];
+    for problems in texts.map(read) {
+        assert_eq!((labels(&problems), problems.unread_count), (vec!["s NN 1x2x3 for rocBLAS x1".into()], 0));
+    }
+    let ambiguous = read("name,m,n,k\n#1,9,9,9\n\"#2\",1,2,3\n");
+    assert_eq!((ambiguous.list[0].line, ambiguous.unread[0].line), (3, 2));
+    let fault = |bytes: &[u8]| Problems::from_reader(bytes, Kind::default()).unwrap_err();
+    assert!(fault(b"m,n,k\n1,2,3\n# a,\"b\n4,5,6\n").starts_with("line 3: a quotation mark"));
+    assert!(fault(&utf16("m,n,k\n1,2,3")).ends_with("save it as UTF-8"));
 }
 
 #[test]

@@ -3,12 +3,14 @@
 use std::error::Error;
 use std::io;
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use taut_library::Progress;
+use taut_library::archive::Unpacked;
 
 use crate::print;
 
@@ -26,19 +28,40 @@ pub fn interruptibly<T, E: Error + 'static>(
     Ok(outcome?)
 }
 
+/// Shows the progress of a job that only reads. If it unpacks an archive, a signal waits until those files are gone.
+pub fn reading<T, E: Error + 'static>(
+    activity: &'static str,
+    inputs: &[&Path],
+    read: impl FnOnce(&Bar) -> Result<T, E>,
+) -> Result<T, Box<dyn Error>> {
+    let signals = inputs.iter().any(|input| Unpacked::is_one(input)).then(HeldSignals::hold).transpose()?;
+    let outcome = read(&Bar::new(activity, signals.as_ref()));
+    signals.map_or(Ok(()), |signals| signals.deliver())?;
+    Ok(outcome?)
+}
+
 /// Puts off Ctrl-C and the like, so that a job can first remove what it has half written.
 pub struct HeldSignals {
     /// The latest signal's number, or 0.
     received: Arc<AtomicUsize>,
+    is_over: Arc<AtomicBool>,
+}
+
+/// A pager may keep the process waiting long after the job.
+impl Drop for HeldSignals {
+    fn drop(&mut self) {
+        self.is_over.store(true, Ordering::Relaxed);
+    }
 }
 
 impl HeldSignals {
     pub fn hold() -> io::Result<Self> {
-        let received = Arc::default();
+        let (received, is_over) = Default::default();
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register_usize(signal, Arc::clone(&received), signal as usize)?;
+            signal_hook::flag::register_conditional_default(signal, Arc::clone(&is_over))?;
         }
-        Ok(Self { received })
+        Ok(Self { received, is_over })
     }
 
     /// Ends the process by the signal that came, so that a shell or `make` above it stops too.

@@ -54,7 +54,8 @@ impl Bench {
     fn pack(&self, words: &str) -> Unpacked {
         let report = self.taut(&format!("pack {words} -o out --force --json")).unwrap();
         let report: serde_json::Value = serde_json::from_str(&report).unwrap();
-        let unpacked = Unpacked::open(&self.path("out").join(report["packages"][0]["file"].as_str().unwrap())).unwrap();
+        let unpacked =
+            Unpacked::open(&self.path("out").join(report["packages"][0]["file"].as_str().unwrap()), &()).unwrap();
         assert_eq!(unpacked.faults(), []);
         unpacked
     }

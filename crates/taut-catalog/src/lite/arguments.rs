@@ -11,7 +11,7 @@ pub const USER_RECORD_BYTES: u32 = 196;
 
 impl Arguments {
     /// For a GEMM kernel.
-    pub fn lite_gemm(precision: Precision, lite: Lite) -> Self {
+    pub(crate) fn lite_gemm(precision: Precision, lite: Lite) -> Self {
         match lite.grouped {
             true => Self::default().packed(4, &[Count, Tuning]).packed(8, &[Records, Unused, Unused]),
             false => Self::default().packed(4, &[Unused, Tuning]).with_record(precision, lite, false),

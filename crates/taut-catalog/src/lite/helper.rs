@@ -58,7 +58,7 @@ fn row_sums(bias: DataType, scalar: DataType) -> impl Iterator<Item = (String, H
 
 impl DataType {
     /// As TensileLite abbreviates it.
-    pub fn lite_letter(self) -> &'static str {
+    pub(crate) fn lite_letter(self) -> &'static str {
         match self {
             Self::E4M3 => "F8N",
             Self::E5M2 => "B8N",

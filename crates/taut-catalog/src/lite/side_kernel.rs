@@ -34,7 +34,7 @@ pub enum SideKernel {
 }
 
 impl ExtOp {
-    pub const LONGEST_SOFTMAX: u16 = 256;
+    const LONGEST_SOFTMAX: u16 = 256;
 
     pub fn all() -> impl Iterator<Item = Self> {
         let softmax = (0..=Self::LONGEST_SOFTMAX.ilog2()).map(|bits| Self::Softmax { columns: 1 << bits });

@@ -103,8 +103,8 @@ impl Query<'_> {
     ) -> Result<Option<Pick<'a>>, SelectError<S::Error>> {
         let mut query = Self { call: self.call.as_posed(), ..*self };
         let mut walk = |query: &Self, ignores_tables, reason: Option<&str>| {
-            let (steps, answers) = (steps.as_deref_mut(), BTreeMap::new());
-            let mut walk = Walk { query, ignores_tables, steps, depth: 0, shard_depth: 0, answers };
+            let (steps, answers, nested) = (steps.as_deref_mut(), BTreeMap::new(), BTreeMap::new());
+            let mut walk = Walk { query, ignores_tables, steps, depth: 0, shard_depth: 0, answers, nested };
             reason.into_iter().for_each(|reason| walk.note(true, || format!("again, {reason}")));
             walk.node(master, master.tree())
         };

@@ -1,5 +1,6 @@
 use super::*;
-use crate::{Accumulation, Call, Catalog, Dimension, Launch, Precision, Predicate, ProblemType, Row, Split};
+use crate::table::Entry;
+use crate::{Accumulation, Call, Catalog, Dimension, Launch, Precision, Predicate, ProblemType, Row, Split, Table};
 
 /// One of several catalogs. A placeholder is a position among them.
 #[derive(Clone, Copy)]
@@ -97,4 +98,23 @@ fn a_web_of_shards_ends() {
     assert!(matches!(query(0).select(Among(&chain(9), 0), None), Ok(None)));
     assert!(matches!(query(0).select(Among(&chain(10), 0), None), Err(SelectError::Endless(_))));
     assert!(matches!(query(0).select(Among(&[naming(0)], 0), None), Err(SelectError::Endless(_))));
+}
+
+#[test]
+fn tables_within_tables_are_searched_once() {
+    // The search of a grid tries the second entry, and then the first, which it has tried already, once more.
+    let wrap = |inner: Node, _| {
+        let entry = |m, value: Option<Node>| Entry {
+            key: [m, 8, 8][..].into(),
+            value: value.map(Box::new),
+            ..Entry::default()
+        };
+        let table = Table::in_host_order(vec![entry(8, Some(inner)), entry(9, None)]);
+        let properties = [Dimension::M, Dimension::N, Dimension::K].map(Into::into).into();
+        Node::Matching { properties, distance: Distance::GridBased, table }
+    };
+    let (catalogs, mut steps) =
+        ([Catalog { solutions: Vec::new(), library: (0..12).fold(rows([]), wrap) }], Vec::new());
+    assert!(matches!(query(0).select(Among(&catalogs, 0), Some(&mut steps)), Ok(None)));
+    assert_eq!(steps.len(), 12);
 }

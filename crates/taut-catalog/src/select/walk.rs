@@ -1,6 +1,7 @@
 //! One walk down a catalog's tree, and on into the shards that it names.
 
 use std::collections::BTreeMap;
+use std::ptr;
 
 use super::{Fallback, MAX_SHARD_DEPTH, Pick, Query, SelectError, Shelf, Step, forest, granularity, words};
 use crate::table::{Entry, Key};
@@ -20,6 +21,8 @@ pub(super) struct Walk<'a, 'w> {
     pub shard_depth: usize,
     /// A shard that shards name is asked once, however many ways lead to it.
     pub answers: BTreeMap<&'a str, Option<Pick<'a>>>,
+    /// So is a node within a table. A search may come back to an entry, which would double the work at every level.
+    pub nested: BTreeMap<*const Node, Option<Pick<'a>>>,
 }
 
 impl<'a> Walk<'a, '_> {
@@ -111,11 +114,23 @@ impl<'a> Walk<'a, '_> {
         let found = self.deeper(|walk| {
             table.search(&key, distance, is_watched, |entry| match entry.index {
                 Some(index) => walk.solution(shelf, index, Some(entry)),
-                None => walk.first(shelf, entry.value.as_deref()),
+                None => entry.value.as_deref().map_or(Ok(None), |node| walk.nested(shelf, node)),
             })
         })?;
         let fallback = (distance == Distance::Random).then_some(Fallback::Guess);
         Ok(found.map(|pick| Pick { fallback: fallback.or(pick.fallback), ..pick }))
+    }
+
+    fn nested<S: Shelf<'a>>(&mut self, shelf: S, node: &'a Node) -> Found<'a, S> {
+        if let Some(&answer) = self.nested.get(&ptr::from_ref(node)) {
+            return Ok(answer);
+        }
+        let answer = self.node(shelf, node)?;
+        // ROCm 5.5 has one of these in every entry, and they cost less to ask than to remember.
+        if !matches!(node, Node::Single { .. }) {
+            self.nested.insert(node, answer);
+        }
+        Ok(answer)
     }
 
     fn first<S: Shelf<'a>>(&mut self, shelf: S, nodes: impl IntoIterator<Item = &'a Node>) -> Found<'a, S> {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use taut_library::{Kind, Library};
+use taut_library::{Kind, Library, real_path};
 
 use super::Opened;
 use crate::cause::Clue;
-use crate::install::{Install, real_path};
+use crate::install::{Install, unquoted};
 use crate::{Cause, Machine};
 
 /// Where a library may be from a folder that was meant to be its own.
@@ -45,6 +45,12 @@ pub fn misdirection(kind: Kind, named: &Path, targets: &[String]) -> Option<Clue
         kind: Some(kind),
         ..Clue::new(cause, [format!("{variable} is {}", named.display()), why])
     };
+    // cmd's `set` makes the quotes part of the value, and Explorer's "Copy as path" adds them.
+    let bare = unquoted(named);
+    if bare != named && bare.is_dir() {
+        let why = "the quotes are part of its value, and no folder has that name".into();
+        return Some(clue(Cause::LibpathWrongLevel, why).cured_by(variable, bare.display()));
+    }
     let library = Library::open(named).ok();
     if let Some(other) = library.as_ref().filter(|library| !library.targets().is_empty() && library.kind() != kind) {
         return Some(

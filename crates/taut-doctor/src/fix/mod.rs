@@ -13,9 +13,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use taut_library::host::HostLibrary;
-use taut_library::{Progress, is_architecture};
+use taut_library::{Progress, is_architecture, real_path};
 
-use crate::install::{Found, Install, real_path};
+use crate::install::{Found, Install};
 use crate::{Error, Machine, diagnose_files};
 use journal::Journal;
 pub use plan::Repair;
@@ -38,6 +38,8 @@ impl Repair {
             }
         }
         let remaining = diagnose_files(machine, self.app.as_deref(), Some(self.targets.clone()), progress)?;
+        // An examination that was cut short finds nothing wrong.
+        progress.advance().continue_value().ok_or(Error::Interrupted)?;
         Ok(Repaired { undo: (!done.is_empty()).then(|| self.undo_command(machine)), done, impossible, remaining })
     }
 

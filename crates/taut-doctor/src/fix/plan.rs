@@ -7,7 +7,7 @@ use taut_catalog::Release;
 use taut_isa::{Family, Target};
 use taut_library::retarget::Retarget;
 use taut_library::verify::verify;
-use taut_library::{Kind, Progress};
+use taut_library::{Kind, Progress, real_path};
 use taut_object::processor_of;
 
 use crate::examine::{Opened, with_named_folders};
@@ -61,8 +61,9 @@ impl Repair {
         }
         let targets =
             Some(targets.unwrap_or_else(|| machine.targets())).filter(|all| !all.is_empty()).ok_or(Error::NoGpu)?;
-        let mut repair =
-            Self { steps: Vec::new(), impossible: Vec::new(), app: app.map(PathBuf::from), targets: targets.clone() };
+        // The command that undoes it must serve from any folder.
+        let app = app.map(|app| real_path(app).unwrap_or_else(|_| app.into()));
+        let mut repair = Self { steps: Vec::new(), impossible: Vec::new(), app, targets: targets.clone() };
         for opened in installs.iter().map(|install| Opened::new(install, &installs)) {
             for name in &targets {
                 let target = Target::find(processor_of(name))?;

@@ -13,10 +13,10 @@ const MAX_ERRORS: usize = 200;
 const REASON_BYTES: usize = 200;
 
 pattern!(
-    FILE_ERROR = r#"(?: (?<host> (?i: rocblaslt | hipblaslt | rocblas | rocsparselt | hipsparselt ) ) _? error: )?
+    FILE_ERROR = r#"(?: (?<host> rocblaslt | hipblaslt | rocblas | rocsparselt | hipsparselt ) _? error: )?
         (?: (?<read> Cannot read ) | (?<load> Could not load ) | (?<parse> Error loading )
           | (?<module> hipModuleLoad failed: ) | (?: open(?:at)? | access | stat(?:at)? ) \( (?: AT_FDCWD, )? )
-        (?<path> (?<quote> \\?" )? (?: (?: [A-Za-z]: | [\w.~-]* ) [/\\] (?: [^:"]{0,600}? [/\\] )?? )? {file} )"#
+        (?<path> (?<quote> \\?" )? (?: (?: [A-Za-z]: | [[:word:].~[^[:ascii:]]-]{0,64} ) [/\\] (?: [^:"]{0,600}? [/\\] )?? )? {file} )"#
 );
 pattern!(FOR_ARCH = r"^ [^/\\]{0,120}? for GPU arch : (?<arch> {gfx} )");
 pattern!(ABSENT = r"^ [^/\\]{0,80}? (?: Failed to open file | ENOENT | No such file | file not found )");
@@ -93,7 +93,7 @@ fn failure_of(hit: &Hit, file: &NamedFile, reason: &str) -> Option<Failure> {
 
 /// Where a wrapper cut off the name, the form tells: only rocBLAS names the GPU, and only hipBLASLt quotes the path.
 fn complainer(hit: &Hit, file: &NamedFile, names_gpu: bool) -> Option<Kind> {
-    match hit.get("host").map(str::to_ascii_lowercase).as_deref() {
+    match hit.get("host") {
         Some("rocblas") => Some(Kind::Rocblas),
         Some("rocblaslt" | "hipblaslt") => Some(Kind::Hipblaslt),
         Some(_) => Some(Kind::Hipsparselt),

@@ -3,13 +3,18 @@
 //! They differ in their columns and language, so none is parsed as a table. Every file name counts unless its line is a
 //! command or a message. Its folder is in its path, or in the heading or the command above it.
 
+use std::collections::BTreeSet;
+
 use super::errors;
-use super::text::{Hit, Text, head, tail};
+use super::text::{Hit, Text, head, tail, without_padding};
+use crate::Error;
 use crate::file::NamedFile;
 use crate::path::PrintedPath;
 
 /// More than any path, so that a line without end costs no more than a short one.
 const MAX_LINE: usize = 1024;
+/// Distinct ones. An install of ROCm has a few thousand.
+const MAX_FILES: usize = 50_000;
 
 pattern!(NAME = "(?<name> {file} )");
 pattern!(
@@ -18,7 +23,7 @@ pattern!(
       | \[ [^\]]* \] [$\#]\ | [$\#%❯+]\  ) \ * (?<command> .* )"
 );
 pattern!(
-    COMMAND = r"(?i) (?: ^ | && | ; ) \ * (?: sudo\ )?
+    COMMAND = r"(?: ^ | && | ; ) \ * (?: sudo\ )?
         (?<verb> cd | ls | ll | dir | gci | get-childitem ) \b (?<rest> [^|;&>]* )"
 );
 pattern!(OPTION = r"(?: ^ | \  ) (?: - \S* | /[A-Za-z] (?: \  | $ ) )");
@@ -29,7 +34,7 @@ pattern!(HEADING_END = r"(?<last> \\ (?: library | gfx\w+ ) ) \ [^\\]* $");
 pattern!(POSIX_HEADING = r"^ (?<folder> [/.~].* | \S+ ) : \ * $");
 pattern!(PATH = r#"(?: \b [A-Za-z]: [\\/] [^:"]* | (?: ^ | ["'] ) [.~]* / [^:"']* | [^\s"'=]+ ) $"#);
 pattern!(
-    MESSAGE = r#"(?i) (?: ^ | [\s:] ) (?: error | failed | cannot | could | load(?:ing|ed)? | reading | warning
+    MESSAGE = r#"(?: ^ | [\s:] ) (?: error | failed | cannot | could | load(?:ing|ed)? | reading | warning
             | missing | no\ such | not\ found | removed | copying ) [\s:]
         | \w \( .* " | = \ -?\d | :\ [a-z]+ $"#
 );
@@ -60,9 +65,10 @@ struct Place {
     heading: Option<String>,
 }
 
-pub fn read(text: &Text) -> Vec<Listed> {
+/// Each file once, as a log repeats its listings.
+pub fn read(text: &Text) -> Result<Vec<Listed>, Error> {
     let (in_messages, mut names) = (errors::name_ends(text), text.find(&NAME).peekable());
-    let (mut place, mut listed, mut start) = (Place::default(), Vec::new(), 0);
+    let (mut place, mut listed, mut seen, mut start) = (Place::default(), Vec::new(), BTreeSet::new(), 0);
     for line in text.plain.split_inclusive('\n') {
         let end = start + line.len();
         let line = head(line.trim_end_matches('\n'), MAX_LINE);
@@ -72,12 +78,16 @@ pub fn read(text: &Text) -> Vec<Listed> {
         }
         while let Some(name) = names.next_if(|name| name.span().start < end) {
             if !is_command && !in_messages.contains(&name.span().end) {
-                listed.extend(entry(text, &name, &place));
+                let is_new = |one: &Listed| seen.insert((one.file.clone(), one.is_empty, one.by_target));
+                listed.extend(entry(text, &name, &place).filter(is_new));
+            }
+            if listed.len() > MAX_FILES {
+                return Err(Error::TooMuchText(MAX_FILES, "names of kernel files"));
             }
         }
         start = end;
     }
-    listed
+    Ok(listed)
 }
 
 fn entry(text: &Text, name: &Hit, place: &Place) -> Option<Listed> {
@@ -92,8 +102,9 @@ fn entry(text: &Text, name: &Hit, place: &Place) -> Option<Listed> {
         return None;
     }
     let base = if folder.is_empty() { &place.folder } else { &place.working_folder };
-    Some(Listed {
-        file: NamedFile::new(&format!("{folder}{}", name.get("name")?)).within(base),
+    let file = NamedFile::new(&format!("{folder}{}", name.printed("name")?.replace(' ', ""))).within(base);
+    (file.folder.len() <= MAX_LINE).then(|| Listed {
+        file,
         is_empty: EMPTY_BEFORE.is_match(columns) && !LINK.is_match(columns) || EMPTY_AFTER.is_match(after),
         by_target: place.by_target,
         quote: text.quote(span),
@@ -112,7 +123,8 @@ impl Place {
         for command in COMMAND.captures_iter(&prompt["command"]) {
             let named = PrintedPath::new(OPTION.replace_all(&command["rest"], " ").replace(['"', '\''], "").trim());
             let named = if named.name().contains(['*', '?']) { named.parent() } else { named };
-            self.folder = self.working_folder.join(&named);
+            // Endless `cd` must not make each line cost more than the last.
+            self.folder = Some(self.working_folder.join(&named)).filter(|path| path.len() <= MAX_LINE).unwrap_or(named);
             if command["verb"].eq_ignore_ascii_case("cd") {
                 self.working_folder = self.folder.clone();
             }
@@ -123,7 +135,9 @@ impl Place {
     fn follow_heading(&mut self, line: &str) {
         let started = WINDOWS_HEADING.captures(line).and_then(|found| found.name("folder").or(found.name("posix")));
         let continued = self.heading.take().filter(|so_far| line.starts_with("   ") && so_far.len() < MAX_LINE);
-        self.heading = started.map(|path| path.as_str().into()).or(continued.map(|so_far| so_far + line.trim_start()));
+        self.heading = started
+            .map(|path| without_padding(path.as_str()).into())
+            .or(continued.map(|so_far| so_far + without_padding(line)));
         if let Some(heading) = &self.heading {
             self.folder = PrintedPath::new(HEADING_END.replace(heading, "$last").trim_end());
         } else if let Some(heading) = POSIX_HEADING.captures(line) {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use regex::Regex;
 use taut_library::Xnack;
 
 use super::text::Text;
@@ -12,8 +11,8 @@ use crate::shell::Shell;
 pattern!(
     REPORTED_GPU = r#"(?:
         Device (?: ID )? (?<index> \d{1,2} ) : [^,:]{0,60}? ,?
-      | (?i: compute | gpu_?type | name | gpu (?: \[? \d \]? )? ) "? [=:] ["']? (?: amdgcn-amd-amdhsa-- )?
-      | (?: GFX Version | GRAPHICS_VERSION | [Aa]rch ) "? : "?
+      | (?: compute | gpu_?type | name | gpu (?: \[? \d \]? )? ) "? [=:] ["']? (?: amdgcn-amd-amdhsa-- )?
+      | (?: GFX Version | GRAPHICS_VERSION | arch ) "? : "?
       | (?: Radeon | Instinct ) [\w()/]{0,40}? [,(:]?
     ) (?<arch> {gfx} ) (?<features> {features} )"#
 );
@@ -23,20 +22,22 @@ pattern!(
 pattern!(DRIVER_VERSION = r"gfx_target_version [\ =]+ (?<version> \d{5,6} ) \b");
 pattern!(ARCH = r"(?<arch> {gfx} ) (?<features> {features} )");
 pattern!(
-    DISCRETE_NAME = r"Radeon (?: \(TM\) | ™ )? (?: RX (?: \d{3} | Vega [56] ) | (?i: (?: AI )? Pro [WVR] ) | VII )
-        | Instinct | Navi \d\d"
+    DISCRETE_NAME = r"Radeon (?: \(TM\) | ™ )? (?: RX (?: \d{3} | Vega [56] ) | (?: AI )? Pro [WVR] | VII )
+        | Instinct (?: \(TM\) | ™ )? MI | Navi \d\d"
 );
 pattern!(
-    BUILD_TARGETS = r#"(?: GPU_TARGETS | ARCH (?: ITECTURES? )? | [Aa]rchitecture (?: s | \(s\) )? | -mcpu | -arch
-        | for arch ) (?: :STRING )? [=:]? ["']?
+    BUILD_TARGETS = r#"(?: GPU_TARGETS | arch (?: itecture (?: s | \(s\) )? )? | -mcpu ) (?: :STRING )? [=:]? ["']?
         (?<list> (?: {gfx} {features} [\\;,_]* )+ )"#
 );
-pattern!(POWERSHELL = r"PS [A-Za-z]:\\ | \$env: | LastWriteTime | CategoryInfo");
+pattern!(POWERSHELL = r"\b PS\ [A-Za-z]:\\ | \$env: | LastWriteTime | CategoryInfo");
 pattern!(CMD = r"(?m) ^ (?: \( [^()]* \) \ * )? [A-Za-z]:\\ [^>\n]* >");
 pattern!(WINDOWS = r"\b [A-Za-z]:\\ | \.dll \b | \.exe \b");
 pattern!(
     POSIX = r"(?m) (?: ^ | [\s\x22=] ) / (?: opt | usr | home | nix | var | tmp | root | app | build ) / | ^ \$\ "
 );
+
+/// More distinct reports than any machine gives.
+const MAX_GPUS: usize = 256;
 
 pub struct Reported {
     pub gpu: Gpu,
@@ -48,7 +49,7 @@ pub struct Reported {
 pub fn gpus(text: &Text) -> Vec<Reported> {
     let (mut reported, mut seen) = (Vec::new(), BTreeSet::new());
     let mut add = |arch: &str, features: &str, index: Option<usize>, quote: &dyn Fn() -> String| {
-        if seen.insert((arch.to_owned(), Xnack::named_in(features), index)) {
+        if seen.len() < MAX_GPUS && seen.insert((arch.to_owned(), Xnack::named_in(features), index)) {
             reported.push(Reported {
                 gpu: Gpu { arch: arch.into(), index },
                 xnack: Xnack::named_in(features),
@@ -79,8 +80,8 @@ pub fn discrete_product(text: &Text) -> Option<String> {
     text.first(&DISCRETE_NAME).map(|hit| hit.quote())
 }
 
-pub fn build_targets(text: &Text) -> BTreeSet<&str> {
-    text.find(&BUILD_TARGETS).flat_map(|hit| archs_in(hit.get("list").unwrap_or(""))).collect()
+pub fn build_targets(text: &Text) -> impl Iterator<Item = &str> {
+    text.find(&BUILD_TARGETS).flat_map(|hit| archs_in(hit.get("list").unwrap_or("")))
 }
 
 pub fn archs_in(text: &str) -> impl Iterator<Item = &str> {
@@ -91,14 +92,14 @@ pub fn archs_in(text: &str) -> impl Iterator<Item = &str> {
 /// the pattern of a value, which tells one from whatever follows an empty variable.
 pub fn variable(text: &Text, name: &str, value: &str) -> Option<(String, String)> {
     let assigned = r#"["'%}]? (?: \ * [=:] \ * | \ + | \ * \n \ * ) \\? ["']?"#;
-    let pattern = Regex::new(&format!("(?x) {name} {assigned} (?<value> {value} )")).expect("the pattern is valid");
+    let pattern = super::compile(&format!("{name} {assigned} (?<value> {value} )"));
     let found = pattern.captures_iter(&text.plain).last()?;
     Some((found["value"].into(), text.quote(found.get_match().range())))
 }
 
 /// The shell of whoever made the paste, who may be on another machine than this.
 pub fn shell(text: &Text) -> Shell {
-    if text.first(&POWERSHELL).is_some() {
+    if POWERSHELL.is_match(&text.plain) {
         Shell::PowerShell
     } else if CMD.is_match(&text.plain) {
         Shell::Cmd

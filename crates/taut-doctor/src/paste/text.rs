@@ -1,7 +1,7 @@
 //! Searches pasted text for messages, wherever its lines were broken.
 //!
 //! A break may have replaced a space, split a word or been there all along. So patterns are matched against the text
-//! with all white space taken out, and a match leads back to the words as they were printed.
+//! with all white space taken out and in lower case, and a match leads back to the words as they were printed.
 
 use std::ops::Range;
 
@@ -28,11 +28,9 @@ pub struct Hit<'a> {
 }
 
 impl Text {
-    /// Text in a Windows code page loses its accents, which no rule needs.
-    pub fn new(bytes: &[u8]) -> Self {
-        let raw = encoding_rs::UTF_8.decode(bytes).0.into_owned();
+    pub fn new(raw: String) -> Self {
         let plain = wrapping::unwrap(&raw);
-        let (mut squeezed, mut words, mut at) = (String::new(), Vec::new(), 0);
+        let (mut squeezed, mut words, mut at) = (String::with_capacity(plain.len()), Vec::new(), 0);
         for word in plain.split([' ', '\n']) {
             if !word.is_empty() {
                 words.push((squeezed.len() as u32, at as u32));
@@ -40,6 +38,7 @@ impl Text {
             }
             at += word.len() + 1;
         }
+        squeezed.make_ascii_lowercase();
         Self { raw, plain, squeezed, words }
     }
 
@@ -68,7 +67,7 @@ impl Text {
 }
 
 impl<'a> Hit<'a> {
-    /// A group, without white space.
+    /// A group, in lower case and without white space.
     pub fn get(&self, group: &str) -> Option<&'a str> {
         self.captures.name(group).map(|found| found.as_str())
     }
@@ -76,7 +75,7 @@ impl<'a> Hit<'a> {
     /// A group with its spaces, as a path needs them.
     pub fn printed(&self, group: &str) -> Option<String> {
         let span = self.text.unsqueeze(self.captures.name(group)?.range());
-        Some(self.text.plain[span].split('\n').map(str::trim_start).collect())
+        Some(self.text.plain[span].split('\n').map(without_padding).collect())
     }
 
     /// Where it lies in the plain text.
@@ -103,6 +102,11 @@ impl<'a> Hit<'a> {
     pub fn after(&self, bytes: usize) -> &'a str {
         head(&self.text.squeezed[self.captures.get_match().end()..], bytes)
     }
+}
+
+/// A line without its indentation, or the spaces that fill it out. A single one at its end may be a word's.
+pub fn without_padding(line: &str) -> &str {
+    if line.ends_with("  ") { line.trim() } else { line.trim_start() }
 }
 
 /// The whole characters in the first so many bytes.

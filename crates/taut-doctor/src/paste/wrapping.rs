@@ -21,7 +21,7 @@ pattern!(
       | \ * (?:
           \w{3,4}\.?\ +\d{1,2}\ \d\d:\d\d:\d\d\S*\ \S+\ [^\s:]+: | \S+\ [^\s:]+\[\d+\]:   # syslog, the journal
         | (?: \d{4}[-/]\d\d[-/]\d\d[T\ ] )? \d\d:\d\d:\d\d\S* | std(?:out|err)\ [FP]    # a time, Kubernetes
-        | (?: -\ \S+\ -\ )? (?: TRACE | DEBUG | INFO | WARN(?:ING)? | ERROR ) (?: : | \ - )?
+        | (?: -\ \S+\ -\ )? (?-i: TRACE | DEBUG | INFO | WARN(?:ING)? | ERROR ) (?: : | \ - )?
         | \[ [^\]\[]{1,60} \] :? | \( [^()]{1,40}\ pid=\d+ [^()]{0,30} \)               # a level or a rank
         | [\w.-]+\ *\| | [\w.+-]{2,}> | \d{1,5}: | \#\d+\ \d+\.\d+                      # Compose, Nix, CTest, Docker
       ) (?: [\ \t] | $ )
@@ -31,12 +31,12 @@ pattern!(
 pattern!(SHARED_PREFIX = r#"^ (?: [^"\\]* [:|>\]] \  | \ + )"#);
 pattern!(CONTENT = r"error: | failed | Device | Name | gfx | Tensile | [$\#]\ ");
 pattern!(
-    STRING = r#"(?: " (?<json>[\w.@-]+) " \s* : \s* | (?<plain>[\w.-]+) = )
+    STRING = r#"(?-i) (?: " (?<json>[\w.@-]+) " \s* : \s* | (?<plain>[\w.-]+) = )
         " (?<value> (?: [^"\\] | \\ (?: ["\\/nrt'] | u[[:xdigit:]]{4} | x[[:xdigit:]]{2} ) )* ) ""#
 );
-pattern!(ESCAPE = r"\\ (?: [ux] (?<code> [[:xdigit:]]{4} | [[:xdigit:]]{2} ) | (?<letter> .) )");
+pattern!(ESCAPE = r"(?-i) \\ (?: [ux] (?<code> [[:xdigit:]]{4} | [[:xdigit:]]{2} ) | (?<letter> .) )");
 pattern!(RAW_WINDOWS_PATH = r"^ [A-Za-z]: \\ [^\\]");
-pattern!(WORTH_KEEPING = r#"gfx\d | Tensile | TENSILE | HSA_ | Radeon | Instinct | \b err(?:or)? "? [=:] \s* "[^"]"#);
+pattern!(WORTH_KEEPING = r#"gfx\d | Tensile | HSA_ | Radeon | Instinct | \b err(?:or)? "? [=:] \s* "[^"]"#);
 pattern!(ENDS_IN_FILE = r"\. (?: dat | zlib | co | hsaco | yaml ) $");
 
 /// The program's own lines, each ended by a line feed, with no control characters.
@@ -59,15 +59,25 @@ fn join_cut_lines(lines: &[&str]) -> Vec<String> {
     let (shared, mut joined) = (shared_prefix(lines), Vec::<String>::new());
     let mut continues = false;
     for line in lines {
-        let bare = PREFIX.replace(line.get(shared..).unwrap_or(""), "");
+        let bare = without_prefix(line.get(shared..).unwrap_or(""));
         match joined.last_mut().filter(|_| continues) {
             // PowerShell indents the rest of a name to its column.
-            Some(last) => *last += if bare.starts_with("   ") { bare.trim_start() } else { &bare },
+            Some(last) => *last += if bare.starts_with("   ") { bare.trim_start() } else { bare },
             None => joined.push(bare.into()),
         }
         continues = was_cut && is_full(line) && !ENDS_IN_FILE.is_match(line);
     }
     joined
+}
+
+/// In a line of capitals, `ERROR` may be the message's own first word.
+fn without_prefix(line: &str) -> &str {
+    let end = PREFIX.find(line).map_or(0, |prefix| prefix.end());
+    let is_in_capitals = || !line[end..].bytes().any(|byte| byte.is_ascii_lowercase());
+    match line[..end].trim_end_matches([' ', ':']).strip_suffix("ERROR") {
+        Some(before) if end < line.len() && is_in_capitals() => &line[before.len()..],
+        _ => &line[end..],
+    }
 }
 
 /// The length of a prefix of any form that all lines have, but for its digits.
@@ -89,7 +99,7 @@ fn open_records(line: &str, depth: usize, plain: &mut String) {
     };
     let (whole, inner) = (message.get_match(), unescape(&message["value"]));
     for line in COLOUR.replace_all(&inner, "").trim_end_matches(['\r', '\n']).split('\n') {
-        open_records(&PREFIX.replace(line, ""), depth - 1, plain);
+        open_records(without_prefix(line), depth - 1, plain);
     }
     let rest = [&line[..whole.start()], &line[whole.end()..]].concat();
     if WORTH_KEEPING.is_match(&rest) {

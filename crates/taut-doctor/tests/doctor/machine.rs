@@ -57,6 +57,8 @@ fn each_way_in_which_a_variable_misleads_is_told_apart() {
         mock.set("ROCBLAS_TENSILE_LIBPATH", mock.path(value));
         assert_eq!(verdict(&mock.diagnose()), format!("gfx1030 {cause}"));
     }
+    mock.set("ROCBLAS_TENSILE_LIBPATH", format!("\"{}\"", library.display()));
+    assert_eq!(command(&mock), format!("export ROCBLAS_TENSILE_LIBPATH={}", library.display()));
     mock.set("ROCBLAS_TENSILE_LIBPATH", &library);
     mock.set("HIPBLASLT_TENSILE_LIBPATH", &library);
     assert_eq!(verdict(&mock.diagnose()), "gfx1030 libpath-wrong-library");

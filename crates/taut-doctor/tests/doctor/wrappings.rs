@@ -32,6 +32,12 @@ fn wrappings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
             "a log in a log",
             each_line(text, |_, line| json!({"log": format!("level=INFO msg={}\n", json!(line))}).to_string()),
         ),
+        ("upper case", text.to_uppercase()),
+        ("lower case", text.to_lowercase()),
+        ("trailing spaces", each_line(text, |_, line| format!("{line}   "))),
+        ("blank lines", text.replace('\n', "\n\n")),
+        ("comments", format!("# This is what I get:\n{text}\n# Any ideas?\n")),
+        ("a byte-order mark", format!("\u{feff}{windows}")),
         ("80 columns", cut_at(text, 80)),
         ("61 columns", cut_at(text, 61)),
     ];

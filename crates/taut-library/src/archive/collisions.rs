@@ -13,6 +13,10 @@ enum Shape {
 }
 
 impl Names {
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     /// Takes a file's name, or gives the earlier one that it collides with.
     pub fn claim(&mut self, file: &str) -> Result<(), String> {
         let folders = file.match_indices('/').map(|(end, _)| (&file[..end], Shape::Folder));

@@ -23,16 +23,24 @@ use sink::Sink;
 pub use wheel::Wheel;
 
 use crate::host::{HostLibrary, kind_by_name};
+use crate::names::is_tensiles;
 use crate::words::shown;
-use crate::{Fault, Finding, printable};
+use crate::{Fault, Finding, Progress, printable};
+
+/// Of members, with the folders that they lie in. A whole ROCm has some 30,000.
+const MEMBER_LIMIT: usize = 200_000;
 
 /// Why an archive cannot be unpacked at all.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot read {}: {}", shown(file), printable(cause))]
     Unreadable { file: PathBuf, cause: String },
+    #[error("cannot read {}: {cause}; if you trust it, unpack it yourself and name the folder", shown(file))]
+    PastLimit { file: PathBuf, cause: String },
     #[error("cannot unpack {} in {}: {cause}; TMPDIR names another place", shown(file), shown(&std::env::temp_dir()))]
     NoRoom { file: PathBuf, cause: io::Error },
+    #[error("interrupted")]
+    Interrupted,
 }
 
 impl Error {
@@ -40,8 +48,8 @@ impl Error {
         Self::Unreadable { file: file.into(), cause: cause.to_string() }
     }
 
-    /// The same as a fault of the archive, unless the fault is this machine's.
-    pub fn into_finding(self) -> Result<Finding, Self> {
+    /// The same as a fault of the archive, unless it is a limit of this machine's or of Taut's.
+    pub(crate) fn into_finding(self) -> Result<Finding, Self> {
         match self {
             Self::Unreadable { file, cause } => Ok(Finding::new(Fault::BadRecord, file, cause)),
             other => Err(other),
@@ -95,19 +103,19 @@ impl Unpacked {
     }
 
     /// Unpacks every member that is sound and safe. The others become faults.
-    pub fn open(path: &Path) -> Result<Self, Error> {
+    pub fn open(path: &Path, progress: &dyn Progress) -> Result<Self, Error> {
         let format = Format::of(path).map_err(|cause| Error::unreadable(path, cause))?;
         let format = format.ok_or_else(|| Error::unreadable(path, "it is not a wheel, zip, tar, tar.gz or tar.zst"))?;
         let file = File::open(path).map_err(|cause| Error::unreadable(path, cause))?;
         let folder = TempDir::with_prefix("taut-").map_err(|cause| Error::NoRoom { file: path.into(), cause })?;
-        let mut sink = Sink::new(path, folder.path());
+        let mut sink = Sink::new(path, folder.path(), progress);
         unpack::unpack(file, format, &mut sink)?;
         let (files, bytes, faults) = sink.finish();
         let mut unpacked = Self { path: path.into(), folder, format, files, bytes, wheel: None, faults };
         if format == Format::Zip {
             let (wheel, faults) = wheel::examine(&unpacked);
-            let is_news = |fault: &Finding| !unpacked.faults.iter().any(|known| known.file == fault.file);
-            let news: Vec<_> = faults.into_iter().filter(is_news).collect();
+            let known: BTreeSet<_> = unpacked.faults.iter().map(|fault| &fault.file).collect();
+            let news: Vec<_> = faults.into_iter().filter(|fault| !known.contains(&fault.file)).collect();
             unpacked.faults.extend(news);
             unpacked.wheel = wheel;
         }
@@ -167,7 +175,6 @@ impl Unpacked {
     }
 
     fn library_names(&self) -> BTreeSet<&str> {
-        let is_tensiles = |name: &str| name.starts_with("TensileLibrary") || name.starts_with("Kernels.so");
         let folders = self.files.iter().map(|file| split(file)).filter(|(_, name)| is_tensiles(name));
         let roots = folders.map(|(folder, _)| match split(folder) {
             (above, name) if name.starts_with("gfx") => above,

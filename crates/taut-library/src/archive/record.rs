@@ -7,8 +7,10 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256, Sha384, Sha512};
 
+use super::MEMBER_LIMIT;
+use crate::file::read_list;
 use crate::names::{file_name, stays_inside_here};
-use crate::{Fault, Finding, read_file};
+use crate::{Fault, Finding, read_file, real_path};
 
 /// A library lies at most this far below `site-packages`: `package/lib/rocblas/library/gfx1201`, and one to spare.
 const DEPTH_LIMIT: usize = 6;
@@ -22,14 +24,19 @@ pub(super) struct Row {
 }
 
 pub(super) fn read(record: &Path) -> Result<Vec<Row>, String> {
-    let text = read_file(record).map_err(|cause| cause.to_string())?;
-    let rows = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(&*text).into_records();
-    let row = |row: csv::Result<csv::StringRecord>| match row.map_err(|it| it.to_string())?.iter().collect::<Vec<_>>()[..]
-    {
-        [name, hash, size] => Ok(Row { name: name.replace('\\', "/"), hash: hash.into(), size: size.trim().into() }),
-        ref fields => Err(format!("the row `{}` is not a path, a hash and a size", fields.join(","))),
-    };
-    rows.filter(|row| !row.as_ref().is_ok_and(|row| row.as_slice().trim().is_empty())).map(row).collect()
+    let (text, mut rows) = (read_list(record).map_err(|cause| cause.to_string())?, Vec::new());
+    for row in csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes()).into_records() {
+        let row = row.map_err(|cause| cause.to_string())?;
+        match row.iter().take(4).collect::<Vec<_>>()[..] {
+            _ if row.as_slice().trim().is_empty() => {}
+            _ if rows.len() == MEMBER_LIMIT => return Err(format!("it has more than {MEMBER_LIMIT} rows")),
+            [name, hash, size] => {
+                rows.push(Row { name: name.replace('\\', "/"), hash: hash.into(), size: size.trim().into() });
+            }
+            ref fields => return Err(format!("the row `{}` is not a path, a hash and a size", fields.join(","))),
+        }
+    }
+    Ok(rows)
 }
 
 /// The row for a file, or with no contents that for RECORD itself.
@@ -75,7 +82,7 @@ impl Row {
 
 /// For a folder that pip installed, its files that differ from the RECORD which lists them. Files added since are fine.
 pub fn installed_faults(folder: &Path) -> Vec<Finding> {
-    let Ok(real) = folder.canonicalize() else { return Vec::new() };
+    let Ok(real) = real_path(folder) else { return Vec::new() };
     let mut findings = Vec::new();
     for site in real.ancestors().take(DEPTH_LIMIT + 1).filter(|site| *site != real) {
         let entries = fs::read_dir(site).into_iter().flatten().flatten().map(|entry| entry.path());

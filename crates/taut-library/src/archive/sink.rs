@@ -9,27 +9,30 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::{Error, Names, split};
-use crate::names::stays_inside_here;
-use crate::{Fault, Finding};
+use super::{Error, MEMBER_LIMIT, Names, split};
+use crate::names::{is_portable, stays_inside_here};
+use crate::{Fault, Finding, Progress};
 
-/// A whole ROCm has some 30,000 files and 25 GB.
-const MEMBER_LIMIT: usize = 200_000;
+/// A whole ROCm has some 25 GB.
 const SIZE_LIMIT_BYTES: u64 = 64 << 30;
 /// Catalogs shrink the most, to about a fortieth. A small archive may exceed this, up to the allowance.
 const EXPANSION_LIMIT: u64 = 200;
 const ALLOWANCE_BYTES: u64 = 256 << 20;
 const NAME_LIMIT_BYTES: usize = 1024;
+/// Of all members' names and links' targets together.
+const ALL_NAMES_LIMIT_BYTES: usize = 32 << 20;
 const PART_LIMIT_BYTES: usize = 255;
 const LINK_CHAIN_LIMIT: usize = 8;
 
 pub(super) struct Sink<'a> {
     archive: &'a Path,
     root: &'a Path,
+    progress: &'a dyn Progress,
     limit_bytes: u64,
     members: usize,
     /// The sizes that the members so far declare.
     bytes: u64,
+    name_bytes: usize,
     names: Names,
     files: BTreeSet<String>,
     /// Where each leads, from the root.
@@ -38,15 +41,19 @@ pub(super) struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(archive: &'a Path, root: &'a Path) -> Self {
+    pub fn new(archive: &'a Path, root: &'a Path, progress: &'a dyn Progress) -> Self {
         let packed_bytes = archive.metadata().map_or(0, |about| about.len());
         let limit_bytes = packed_bytes.saturating_mul(EXPANSION_LIMIT).clamp(ALLOWANCE_BYTES, SIZE_LIMIT_BYTES);
-        let (members, bytes, names, files, links, faults) = Default::default();
-        Self { archive, root, limit_bytes, members, bytes, names, files, links, faults }
+        let (members, bytes, name_bytes, names, files, links, faults) = Default::default();
+        Self { archive, root, progress, limit_bytes, members, bytes, name_bytes, names, files, links, faults }
     }
 
     pub fn unreadable(&self, cause: impl ToString) -> Error {
         Error::unreadable(self.archive, cause)
+    }
+
+    pub fn past_limit(&self, cause: String) -> Error {
+        Error::PastLimit { file: self.archive.into(), cause }
     }
 
     /// `name` is empty for a fault of the archive as a whole.
@@ -59,20 +66,36 @@ impl<'a> Sink<'a> {
     }
 
     /// Counts a member of any kind against the limits. Every one must be counted before it is read.
-    pub fn count(&mut self, declared_bytes: u64) -> Result<(), Error> {
+    pub fn count(&mut self, name: &str, declared_bytes: u64) -> Result<(), Error> {
+        self.count_name(name)?;
         self.members += 1;
         self.bytes = self.bytes.saturating_add(declared_bytes);
-        if self.members > MEMBER_LIMIT {
-            Err(self.unreadable(format!("it has more than {MEMBER_LIMIT} members")))
-        } else if self.bytes > self.limit_bytes {
-            Err(self.unreadable(format!("it unpacks to more than {} bytes, the limit for its size", self.limit_bytes)))
+        if self.bytes > self.limit_bytes {
+            let cause = format!("it unpacks to more than {} bytes, the limit for its size", self.limit_bytes);
+            return Err(self.past_limit(cause));
+        }
+        self.check_members(self.members)
+    }
+
+    pub fn check_members(&self, count: usize) -> Result<(), Error> {
+        if count > MEMBER_LIMIT {
+            Err(self.past_limit(format!("it has more than {MEMBER_LIMIT} members")))
         } else {
             Ok(())
         }
     }
 
+    fn count_name(&mut self, name: &str) -> Result<(), Error> {
+        self.name_bytes += name.len();
+        if self.name_bytes > ALL_NAMES_LIMIT_BYTES {
+            return Err(self.past_limit(format!("its names and links take more than {ALL_NAMES_LIMIT_BYTES} bytes")));
+        }
+        Ok(())
+    }
+
     pub fn file(&mut self, name: &str, declared_bytes: u64, contents: impl Read) -> Result<(), Error> {
-        let Some(name) = self.admit(name) else { return Ok(()) };
+        self.progress.advance().continue_value().ok_or(Error::Interrupted)?;
+        let Some(name) = self.admit(name)? else { return Ok(()) };
         let path = self.root.join(&name);
         let no_room = |cause| Error::NoRoom { file: self.archive.into(), cause };
         let out = fs::create_dir_all(self.root.join(split(&name).0)).and_then(|()| File::create_new(&path));
@@ -90,12 +113,14 @@ impl<'a> Sink<'a> {
     }
 
     /// `target` is relative to the link's own folder, or to the root for a hard link.
-    pub fn link(&mut self, name: &str, target: &str, is_hard: bool) {
-        let Some(name) = self.admit(name) else { return };
+    pub fn link(&mut self, name: &str, target: &str, is_hard: bool) -> Result<(), Error> {
+        self.count_name(target)?;
+        let Some(name) = self.admit(name)? else { return Ok(()) };
         match resolve(if is_hard { "" } else { split(&name).0 }, target) {
             Some(target) => drop(self.links.insert(name, target)),
             None => self.fault(&name, format!("it is a link to {target}, outside the archive")),
         }
+        Ok(())
     }
 
     /// The files, their size and the faults.
@@ -114,19 +139,21 @@ impl<'a> Sink<'a> {
     }
 
     /// The name in its plainest form, if a member may have it.
-    fn admit(&mut self, name: &str) -> Option<String> {
+    fn admit(&mut self, name: &str) -> Result<Option<String>, Error> {
         let verdict = match resolve("", name).filter(|plain| stays_inside_here(name) && !plain.is_empty()) {
             None => Err("its name leads outside the archive".into()),
             Some(plain) if plain.len() > NAME_LIMIT_BYTES || plain.split('/').any(|it| it.len() > PART_LIMIT_BYTES) => {
                 Err("its name is too long for a file".into())
             }
+            Some(plain) if cfg!(windows) && !is_portable(&plain) => Err("Windows allows no file of its name".into()),
             Some(plain) => match self.names.claim(&plain) {
                 Ok(()) => Ok(plain),
                 Err(earlier) if earlier == plain => Err("the archive has it twice".into()),
                 Err(earlier) => Err(format!("its name collides with {earlier}")),
             },
         };
-        verdict.map_err(|cause: String| self.fault(name, cause)).ok()
+        self.check_members(self.names.count())?;
+        Ok(verdict.map_err(|cause: String| self.fault(name, cause)).ok())
     }
 }
 

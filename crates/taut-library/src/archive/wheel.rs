@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Unpacked, record};
-use crate::{Fault, Finding, read_file};
+use crate::file::read_list;
+use crate::{Fault, Finding};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Wheel {
@@ -36,8 +37,7 @@ pub(super) fn examine(zip: &Unpacked) -> (Option<Wheel>, Vec<Finding>) {
 
 /// The values of a key in a file of mail-style headers.
 fn values(zip: &Unpacked, file: &str, key: &str) -> Vec<String> {
-    let Ok(bytes) = read_file(&zip.root().join(file)) else { return Vec::new() };
-    let text = String::from_utf8_lossy(&bytes);
+    let text = read_list(&zip.root().join(file)).unwrap_or_default();
     let headers = text.lines().take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(':'));
     headers.filter(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value.trim().into()).collect()
 }

@@ -13,6 +13,9 @@ pub(super) const MAX_NESTING: usize = 128;
 /// Of values in one tree, each of which takes 32 bytes of memory. AMD's largest tree has a sixth as many.
 pub(super) const MAX_VALUES: usize = 1 << 25;
 
+/// Of one list or map. AMD's longest table has a sixth as many rows.
+pub(super) const MAX_ITEMS: usize = 1 << 21;
+
 /// The start of a value. A list or a map is followed by its contents.
 pub(super) enum Head<'a> {
     Nil,
@@ -28,15 +31,13 @@ pub(super) enum Head<'a> {
 #[derive(Clone)]
 pub(super) struct Reader<'a> {
     rest: &'a [u8],
-    /// How many more values may be built.
-    allowance: usize,
     /// Whether to leave out the rows of a table that differ from an earlier one only in their sizes and speed.
     thins_tables: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, allowance: MAX_VALUES, thins_tables: false }
+        Self { rest: bytes, thins_tables: false }
     }
 
     pub fn thinning(bytes: &'a [u8]) -> Self {
@@ -44,6 +45,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn value(&mut self) -> Result<Value<'a>, Unreadable> {
+        // A value takes at least a byte. Where there may be too many, they are counted before any takes memory.
+        if self.rest.len() > MAX_VALUES {
+            self.clone().encoded()?;
+        }
         self.build(MAX_NESTING)
     }
 
@@ -101,10 +106,10 @@ impl<'a> Reader<'a> {
             Marker::Bin32 => Head::Bytes(self.counted::<4>()?),
             Marker::FixArray(length) => Head::List(length.into()),
             Marker::Array16 => Head::List(self.unsigned::<2>()?),
-            Marker::Array32 => Head::List(self.unsigned::<4>()?),
+            Marker::Array32 => Head::List(self.long_length()?),
             Marker::FixMap(length) => Head::Map(length.into()),
             Marker::Map16 => Head::Map(self.unsigned::<2>()?),
-            Marker::Map32 => Head::Map(self.unsigned::<4>()?),
+            Marker::Map32 => Head::Map(self.long_length()?),
             other => return Err(Unreadable::Marker(other.to_u8())),
         })
     }
@@ -118,8 +123,8 @@ impl<'a> Reader<'a> {
             Head::Float(float) => Value::Float(float),
             Head::Bytes(bytes) => Value::Bytes(bytes),
             Head::Text(bytes) => str::from_utf8(bytes).map_or(Value::Bytes(bytes), Value::from),
-            Head::List(length) => Value::List(self.repeat(length, 1, |reader| reader.build(below))?),
-            Head::Map(length) => Value::Map(self.repeat(length, 2, |reader| reader.entry(below))?),
+            Head::List(length) => Value::List(self.repeat(length, |reader| reader.build(below))?),
+            Head::Map(length) => Value::Map(self.repeat(length, |reader| reader.entry(below))?),
         })
     }
 
@@ -139,7 +144,7 @@ impl<'a> Reader<'a> {
             if ahead.plain_row().is_some_and(|row| !seen.insert(row)) {
                 *self = ahead;
             } else {
-                self.allowance = self.allowance.checked_sub(1).ok_or(Unreadable::TooManyValues)?;
+                rows.try_reserve(1).map_err(|_| Unreadable::OutOfMemory)?;
                 rows.push(self.build(below)?);
             }
         }
@@ -163,18 +168,17 @@ impl<'a> Reader<'a> {
         index.zip(sizes)
     }
 
-    /// Reads `length` items of `values` values each. The length is believed only as far as there are bytes left for it.
+    /// The length is believed only as far as there are bytes left for it.
     fn repeat<T>(
         &mut self,
         length: usize,
-        values: usize,
         item: impl Fn(&mut Self) -> Result<T, Unreadable>,
     ) -> Result<Vec<T>, Unreadable> {
         if length > self.rest.len() {
             return Err(Unreadable::Truncated);
         }
-        self.allowance = self.allowance.checked_sub(length * values).ok_or(Unreadable::TooManyValues)?;
-        let mut items = Vec::with_capacity(length);
+        let mut items = Vec::new();
+        items.try_reserve_exact(length).map_err(|_| Unreadable::OutOfMemory)?;
         for _ in 0..length {
             items.push(item(self)?);
         }
@@ -206,6 +210,15 @@ impl<'a> Reader<'a> {
 
     fn unsigned<const N: usize>(&mut self) -> Result<usize, Unreadable> {
         Ok(self.array::<N>()?.into_iter().fold(0, |sum, byte| sum << 8 | usize::from(byte)))
+    }
+
+    #[cold]
+    fn long_length(&mut self) -> Result<usize, Unreadable> {
+        match self.unsigned::<4>()? {
+            length if length > self.rest.len() => Err(Unreadable::Truncated),
+            length if length > MAX_ITEMS => Err(Unreadable::TooManyItems),
+            length => Ok(length),
+        }
     }
 
     /// Bytes that follow their own count.
@@ -254,7 +267,9 @@ mod tests {
         assert!(matches!(Value::parse(&nested(MAX_NESTING)), Err(Unreadable::TooDeep)));
         assert!(matches!(Reader::new(&nested(1 << 20)).encoded(), Err(Unreadable::TooDeep)));
         assert!(matches!(Value::parse(&[0xdd, 0xff, 0xff, 0xff, 0xff, 0]), Err(Unreadable::Truncated)));
-        let wide = [&[0xdd, 2, 0, 0, 1][..], &vec![0; MAX_VALUES + 1]].concat();
+        let zeros = |count: usize| [&[0xdd][..], &(count as u32).to_be_bytes(), &vec![0; count]].concat();
+        assert!(matches!(Value::parse(&zeros(MAX_ITEMS + 1)), Err(Unreadable::TooManyItems)));
+        let wide = [vec![0xdc, 0, 16], zeros(MAX_VALUES / 16).repeat(16)].concat();
         assert!(matches!(Value::parse(&wide), Err(Unreadable::TooManyValues)));
     }
 }

@@ -1,7 +1,7 @@
 //! A `.dat` or `.dat.zlib` file: a catalog, or one of hipBLASLt's side tables.
 
 use std::borrow::Cow;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
@@ -12,8 +12,11 @@ use crate::{Bytes, read_file};
 
 pub(crate) const ZLIB_SUFFIX: &str = ".zlib";
 
-/// Nine times the largest catalog that Debian ships.
-const MAX_INFLATED_BYTES: u64 = 1 << 30;
+/// Twice the one catalog of ROCm 5.5, and twenty times the largest since.
+const MAX_INFLATED_BYTES: u64 = 250_000_000;
+/// AMD's shrink to a 57th at most. A small file may exceed this, up to the allowance.
+const MAX_EXPANSION: u64 = 200;
+const ALLOWANCE_BYTES: u64 = 4 << 20;
 
 /// The MessagePack of one file.
 pub struct CatalogFile {
@@ -33,11 +36,11 @@ impl CatalogFile {
         if !is_compressed(path) {
             return Ok(Self { contents: Contents::Stored(stored), has_plain_twin: false });
         }
-        let mut inflated = Vec::new();
-        let mut stream = ZlibDecoder::new(&*stored).take(MAX_INFLATED_BYTES);
+        let limit = (stored.len() as u64 * MAX_EXPANSION).clamp(ALLOWANCE_BYTES, MAX_INFLATED_BYTES);
+        let (mut stream, mut inflated) = (ZlibDecoder::new(&*stored).take(limit + 1), Vec::new());
         stream.read_to_end(&mut inflated).map_err(Unreadable::Compression)?;
         if stream.limit() == 0 {
-            return Err(Unreadable::Compression(io::Error::other("it would take 1 GiB or more")));
+            return Err(Unreadable::TooCompressed(limit));
         }
         Ok(Self { contents: Contents::Inflated(inflated), has_plain_twin: plain_twin(path).is_some() })
     }
@@ -52,7 +55,7 @@ impl CatalogFile {
         packed
     }
 
-    pub fn is_zlib(&self) -> bool {
+    pub(crate) fn is_zlib(&self) -> bool {
         matches!(self.contents, Contents::Inflated(_))
     }
 

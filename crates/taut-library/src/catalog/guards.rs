@@ -4,9 +4,12 @@ use std::fmt;
 
 use super::Value;
 
+/// Of an operation's or a type's name, which is copied to every row below the one that tests it. Real ones stay below 50.
+const MAX_NAME_CHARACTERS: usize = 100;
+
 /// Each part is `None` while it may still be anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Guards {
+pub(crate) struct Guards {
     /// Such as `Contraction_l_Ailk_Bljk_Cijk_Dijk`.
     pub operation: Option<String>,
     /// Of A, B, C and D, by the host's names.
@@ -20,11 +23,15 @@ impl Guards {
     pub fn declared_by(solution: &Value) -> Self {
         let declared = &solution["problemType"];
         Self {
-            operation: declared["operationIdentifier"].text().map(String::from),
+            operation: name(&declared["operationIdentifier"]),
             types: four_names(["aType", "bType", "cType", "dType"].map(|key| &declared[key])),
             accumulates_wider: declared["highPrecisionAccumulate"].boolean(),
             is_strided: declared["stridedBatched"].boolean().or(Some(true)),
         }
+    }
+
+    pub fn of_operation(operation: &Value) -> Self {
+        Self { operation: name(operation), ..Self::default() }
     }
 
     /// What is known once `predicate` has held too, or `None` if it cannot. Alternatives and negations tell nothing.
@@ -33,7 +40,7 @@ impl Guards {
         let told = match predicate.tag() {
             "FalsePred" => return None,
             "And" => return value.list().iter().try_fold(self, Self::passing),
-            "OperationIdentifierEqual" => Self { operation: value.text().map(String::from), ..Self::default() },
+            "OperationIdentifierEqual" => Self::of_operation(value),
             "TypesEqual" => Self { types: four_names(value.list()), ..Self::default() },
             "HighPrecisionAccumulate" => Self { accumulates_wider: value.boolean(), ..Self::default() },
             "StridedBatched" => Self { is_strided: value.boolean(), ..Self::default() },
@@ -78,7 +85,12 @@ impl fmt::Display for Guards {
     }
 }
 
+fn name(value: &Value) -> Option<String> {
+    let text = value.text()?;
+    Some(if text.len() > MAX_NAME_CHARACTERS { text.chars().take(MAX_NAME_CHARACTERS).collect() } else { text.into() })
+}
+
 fn four_names<'a>(values: impl IntoIterator<Item = &'a Value<'a>>) -> Option<[String; 4]> {
-    let names: Option<Vec<_>> = values.into_iter().take(4).map(|value| value.text().map(String::from)).collect();
+    let names: Option<Vec<_>> = values.into_iter().take(4).map(name).collect();
     names?.try_into().ok()
 }

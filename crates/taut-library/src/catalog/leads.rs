@@ -49,8 +49,7 @@ impl<'a> Leads<'a> {
             }
             "ProblemMap" => {
                 for (operation, child) in node["map"].entries() {
-                    let told = Guards { operation: operation.text().map(String::from), ..Guards::default() };
-                    if let Some(guards) = told.and(guards) {
+                    if let Some(guards) = Guards::of_operation(operation).and(guards) {
                         self.follow(child, &guards, arch);
                     }
                 }

@@ -10,10 +10,10 @@ mod yaml;
 use std::borrow::Cow;
 use std::io;
 
-use decode::{Head, MAX_NESTING, MAX_VALUES, Reader};
+use decode::{Head, MAX_ITEMS, MAX_NESTING, MAX_VALUES, Reader};
 pub use file::CatalogFile;
 pub(crate) use file::{ZLIB_SUFFIX, is_catalog, plain_twin, zlib_twin};
-pub use guards::Guards;
+pub(crate) use guards::Guards;
 pub(crate) use leads::{Leads, admits};
 pub use value::Value;
 
@@ -24,6 +24,8 @@ pub enum Unreadable {
     File(#[from] io::Error),
     #[error("it does not decompress: {0}")]
     Compression(io::Error),
+    #[error("it inflates to more than {0} bytes, the limit for its size")]
+    TooCompressed(u64),
     #[error("it is cut short")]
     Truncated,
     #[error("it is not a catalog: no value in one starts with the byte {0:#04x}")]
@@ -38,6 +40,10 @@ pub enum Unreadable {
     TooDeep,
     #[error("it has more than {MAX_VALUES} values in one tree")]
     TooManyValues,
+    #[error("it has more than {MAX_ITEMS} items in one list or map")]
+    TooManyItems,
+    #[error("there is no memory for all its values")]
+    OutOfMemory,
 }
 
 /// Solutions, and the tree that picks one.
@@ -122,8 +128,7 @@ impl Catalog<'_> {
 
 fn read_list<'a>(reader: &mut Reader<'a>) -> Result<Vec<Solution<'a>>, Unreadable> {
     let Head::List(length) = reader.head()? else { return Err(Unreadable::Lacks("list of `solutions`")) };
-    let solutions = (0..length.min(MAX_VALUES)).map(|_| Solution::read(reader)).collect::<Result<_, _>>()?;
-    if length > MAX_VALUES { Err(Unreadable::TooManyValues) } else { Ok(solutions) }
+    (0..length).map(|_| Solution::read(reader)).collect()
 }
 
 /// The index is a flat list of triples: a solution's number, and the offset and length of its slice.
@@ -177,6 +182,6 @@ pub fn kernel_name<'a>(solution: &'a Value) -> Option<&'a str> {
 }
 
 /// Whether a solution's kernel was compiled from HIP source, and so lies in a `.hsaco` file.
-pub fn is_source_kernel(solution: &Value) -> bool {
+pub(crate) fn is_source_kernel(solution: &Value) -> bool {
     solution["sizeMapping"]["sourceKernel"] == Value::Bool(true)
 }

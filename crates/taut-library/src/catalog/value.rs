@@ -53,7 +53,7 @@ impl<'a> Value<'a> {
         if let Self::Integer(integer) = self { Some(*integer) } else { None }
     }
 
-    pub fn boolean(&self) -> Option<bool> {
+    pub(crate) fn boolean(&self) -> Option<bool> {
         if let Self::Bool(boolean) = self { Some(*boolean) } else { None }
     }
 

@@ -8,6 +8,7 @@ use super::report::{Changes, Harmless, Level};
 use super::{Error, catalog, code, host};
 use crate::archive::Unpacked;
 use crate::catalog::is_catalog;
+use crate::file::have_same_bytes;
 use crate::host::{HostLibrary, KpackFile};
 use crate::names::file_name;
 use crate::read_file;
@@ -72,7 +73,7 @@ pub(super) fn compare_alone(paths: [&Path; 2]) -> Result<Changes, Error> {
 
 pub(super) fn compare_in_folder(paths: [&Path; 2]) -> Changes {
     let mut changes = Changes::default();
-    if paths[0].extension() == paths[1].extension() && have_same_bytes(paths) {
+    if paths[0].extension() == paths[1].extension() && have_same_bytes(paths[0], paths[1]) {
         return changes;
     }
     let kind = paths.map(FileKind::of).into_iter().find(|&kind| kind != FileKind::Other).unwrap_or(FileKind::Other);
@@ -88,10 +89,6 @@ pub(super) fn compare_in_folder(paths: [&Path; 2]) -> Changes {
     })
 }
 
-fn have_same_bytes(paths: [&Path; 2]) -> bool {
-    matches!(paths.map(read_file), [Ok(a), Ok(b)] if *a == *b)
-}
-
 fn compare(kind: FileKind, paths: [&Path; 2]) -> Result<Changes, Error> {
     let mut changes = Changes::default();
     match kind {
@@ -101,7 +98,7 @@ fn compare(kind: FileKind, paths: [&Path; 2]) -> Result<Changes, Error> {
         FileKind::Kpack => host::compare_kpacks(paths, &mut changes)?,
         FileKind::Other => changes.note(Harmless::OtherFile),
     }
-    changes.note_if(changes.found() == 0 && !have_same_bytes(paths), Harmless::Unread);
+    changes.note_if(changes.found() == 0 && !have_same_bytes(paths[0], paths[1]), Harmless::Unread);
     Ok(changes)
 }
 

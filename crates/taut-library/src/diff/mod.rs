@@ -54,7 +54,8 @@ pub fn diff(a: &Path, b: &Path, progress: &dyn Progress) -> Result<Report, Error
         let name = b.file_name().unwrap_or_default();
         return Ok(Report::of([(name.into(), files::compare_alone([a, b])?)]));
     }
-    let [archive_a, archive_b] = [a, b].map(|path| (!path.is_dir()).then(|| Unpacked::open(path)).transpose());
+    let [archive_a, archive_b] =
+        [a, b].map(|path| (!path.is_dir()).then(|| Unpacked::open(path, progress)).transpose());
     let (archive_a, archive_b) = (archive_a?, archive_b?);
     if let Some(fault) = archive_a.iter().chain(&archive_b).find_map(|archive| archive.faults().first()) {
         return Err(Error::unreadable(&fault.file, &fault.cause));

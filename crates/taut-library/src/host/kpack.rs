@@ -57,14 +57,12 @@ impl KpackFile {
         self.archive.code(key, target).map_err(unreadable)
     }
 
-    pub(super) fn lists(&self, target: &str) -> bool {
-        self.archive.listed_targets().any(|listed| listed == target)
-    }
-
     pub(super) fn fault_of(&self, key: &str, target: &str) -> Option<Finding> {
         let cause = match self.code(key, target) {
             Err(error) => return Some(error.into_finding()),
-            Ok(_) if !self.lists(target) => "the archive does not list that target, so the loader skips it".into(),
+            Ok(_) if !self.archive.lists(target) => {
+                "the archive does not list that target, so the loader skips it".into()
+            }
             Ok(code) => unloadable(&code)?,
         };
         Some(Finding::new(Fault::BadHost, &self.path, format!("in {key} for {target}, {cause}")))

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::names::file_name;
-use crate::{Kind, Library};
+use crate::{Kind, Library, real_path};
 
 /// Debian's `rocblas/5/library` is the farthest that a library lies from its host.
 const DISTANCE_LIMIT: usize = 3;
@@ -30,12 +30,12 @@ pub fn kind_by_name(name: &str) -> Option<Kind> {
 pub fn shared_libraries_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let named = entries.filter(|path| stem_of(&file_name(path)).is_some() && path.is_file());
-    Vec::from_iter(named.filter_map(|path| path.canonicalize().ok()).collect::<BTreeSet<_>>())
+    Vec::from_iter(named.filter_map(|path| real_path(&path).ok()).collect::<BTreeSet<_>>())
 }
 
 /// The hosts that would load a library by default: those of its kind in the nearest folder above it that has any.
 pub fn hosts_above(library: &Library) -> Vec<PathBuf> {
-    let Ok(root) = library.root().canonicalize() else { return Vec::new() };
+    let Ok(root) = real_path(library.root()) else { return Vec::new() };
     // Debian installs several releases side by side, and names a folder for each.
     let release = file_name(root.parent().unwrap_or(&root));
     let major = release.split('.').next().filter(|major| major.parse::<u32>().is_ok());

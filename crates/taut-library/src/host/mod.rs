@@ -35,6 +35,9 @@ use crate::{Fault, Finding, printable, read_file};
 /// Code that HIP compiles as it loads it, for any GPU.
 const SPIRV: &str = "amdgcnspirv";
 
+/// In one library, as in one kpack. rocBLAS has about a thousand.
+const MAX_CODE_OBJECTS: usize = 1 << 20;
+
 /// Why a host library or a kpack cannot be read or rewritten.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -58,7 +61,7 @@ impl Error {
     }
 
     /// The same as a fault of the file.
-    pub fn into_finding(self) -> Finding {
+    pub(crate) fn into_finding(self) -> Finding {
         match self {
             Self::Unreadable { file, cause } | Self::Unfit { file, cause } => Finding::new(Fault::BadHost, file, cause),
             Self::Unwritable { file, cause } => Finding::new(Fault::BadHost, file, cause),
@@ -136,14 +139,8 @@ impl HostLibrary {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let file = read_file(path).map_err(|cause| Error::unreadable(path, cause))?;
         let image = HostImage::read(&file).map_err(|cause| Error::unreadable(path, cause))?;
-        let embedded = |(unit, room): (usize, Range<u64>)| {
-            let outline = outline_in(&file[room.start as usize..room.end as usize]);
-            Ok(Embedded { outline: outline.map_err(|cause| Error::in_unit(path, unit, cause))?, room })
-        };
         let store = match image.fat_binaries().map_err(|cause| Error::unreadable(path, cause))? {
-            FatBinaries::Bundles(rooms) => {
-                Store::Embedded(rooms.into_iter().enumerate().map(embedded).collect::<Result<_, Error>>()?)
-            }
+            FatBinaries::Bundles(rooms) => Store::Embedded(outline_all(path, &file, rooms)?),
             FatBinaries::Kpack(marker, indices) => Store::Packed(Archives::find(path, marker, &indices)),
         };
         let (bytes, format) = (file.len() as u64, image.format());
@@ -246,7 +243,18 @@ impl HostLibrary {
     }
 }
 
-fn outline_in(room: &[u8]) -> Result<Outline, taut_object::Error> {
-    let outline = Outline::read(room)?;
-    if outline.stored_bytes > Some(room.len() as u64) { Err(taut_object::Error::Truncated) } else { Ok(outline) }
+fn outline_all(path: &Path, file: &[u8], rooms: Vec<Range<u64>>) -> Result<Vec<Embedded>, Error> {
+    let (mut bundles, mut codes) = (Vec::new(), 0);
+    for (unit, room) in rooms.into_iter().enumerate() {
+        let stored = &file[room.start as usize..room.end as usize];
+        let outline = Outline::read(stored).map_err(|cause| Error::in_unit(path, unit, cause))?;
+        codes += outline.codes.len();
+        if outline.stored_bytes > Some(stored.len() as u64) {
+            return Err(Error::in_unit(path, unit, taut_object::Error::Truncated));
+        } else if codes > MAX_CODE_OBJECTS {
+            return Err(Error::unreadable(path, format!("it has more than {MAX_CODE_OBJECTS} code objects")));
+        }
+        bundles.push(Embedded { room, outline });
+    }
+    Ok(bundles)
 }

@@ -3,7 +3,7 @@
 //! A bundle is packed as it was, and copied byte for byte if nothing in it changed. A library whose code is in kpacks
 //! stays as it is, and its archives change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -13,6 +13,7 @@ use taut_object::{Code, HostImage, Kpack, processor_of};
 use super::search::{Archives, PLACEHOLDER, beside};
 use super::{Embedded, Error, HostLibrary, KpackFile, Store, fits};
 use crate::names::{file_name, stays_inside_here};
+use crate::real_path::real;
 use crate::{Bytes, read_file};
 
 /// One file of the copy.
@@ -143,8 +144,8 @@ impl HostLibrary {
         mut drafts: BTreeMap<String, Draft>,
         folder: &Path,
     ) -> Result<Vec<Written>, Error> {
-        let is_ours = |key: &str| archives.keys.iter().any(|ours| ours == key);
-        drafts.retain(|_, draft| draft.archive.keys().any(is_ours));
+        let ours: BTreeSet<_> = archives.keys.iter().map(String::as_str).collect();
+        drafts.retain(|_, draft| draft.archive.keys().any(|key| ours.contains(key)));
         let mut depth = 0;
         for name in drafts.keys() {
             let inward = name.trim_start_matches("../");
@@ -181,10 +182,6 @@ fn join(folder: &Path, name: &str) -> PathBuf {
         Some(rest) => join(folder.parent().unwrap_or(folder), rest),
         None => folder.join(name),
     }
-}
-
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 fn copy(from: &Path, path: PathBuf) -> Result<Written, Error> {

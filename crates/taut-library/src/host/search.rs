@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use taut_object::{Code, KpackMarker, processor_of};
 
 use super::{Error, KpackFile, fits};
-use crate::Finding;
+use crate::{Finding, real_path};
 
 pub(crate) const PLACEHOLDER: &str = "@GFXARCH@";
 
@@ -26,7 +26,7 @@ impl Found {
     /// An archive that is named for another GPU is never opened on this one.
     pub fn offers(&self, target: &str) -> bool {
         let is_opened = |name: &String| processor_of(name) == processor_of(target) || fits(target, name);
-        self.file.lists(target) && self.named_for.as_ref().is_none_or(is_opened)
+        self.file.archive.lists(target) && self.named_for.as_ref().is_none_or(is_opened)
     }
 }
 
@@ -47,7 +47,7 @@ impl Archives {
         let (mut found, mut unreadable, mut opened) = (Vec::new(), Vec::new(), BTreeSet::new());
         for (name, named_for) in marker.search_paths.iter().flat_map(|pattern| expand(host, pattern)) {
             let path = beside(host, &name);
-            if path.canonicalize().is_ok_and(|real| opened.insert(real)) {
+            if real_path(&path).is_ok_and(|real| opened.insert(real)) {
                 match KpackFile::open(&path) {
                     Ok(file) => found.push(Found { name, named_for, file }),
                     Err(error) => unreadable.push(error.into_finding()),

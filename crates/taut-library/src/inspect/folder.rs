@@ -41,6 +41,8 @@ struct TargetSummary {
     bytes: u64,
     /// Of the files that it needs, how many are missing or cannot be read.
     unreadable: usize,
+    #[serde(skip)]
+    first_unreadable: Option<String>,
     types: BTreeMap<String, Solutions>,
 }
 
@@ -110,13 +112,23 @@ impl TargetSummary {
                 (sum.tuned, sum.fallback) = (sum.tuned + more.tuned, sum.fallback + more.fallback);
             }
         }
-        let unreadable = findings.len() + files.iter().filter(|file| !file.exists()).count();
+        let mut bad = findings.iter().map(|finding| &finding.file).chain(files.iter().filter(|file| !file.exists()));
+        let (unreadable, first_unreadable) = (bad.clone().count(), bad.next().map(|file| printable(&file_name(file))));
         files.extend(folder.side_files().into_iter().map(|(path, _)| path));
         files.retain(|file| file.exists());
         let (count, bytes) = (files.len(), total_bytes(&files));
         reached.extend(files.into_iter().chain(findings.into_iter().map(|finding| finding.file)));
         let solutions = types.values().map(|one| one.tuned + one.fallback).sum();
-        Self { arch: folder.target().into(), solutions, kernels: kernels.len(), files: count, bytes, unreadable, types }
+        Self {
+            arch: folder.target().into(),
+            solutions,
+            kernels: kernels.len(),
+            files: count,
+            bytes,
+            unreadable,
+            first_unreadable,
+            types,
+        }
     }
 
     fn write_types(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -162,8 +174,9 @@ impl fmt::Display for FolderSummary {
             let (solutions, kernels) = (counted(*solutions, "solution"), counted(*kernels, "kernel"));
             writeln!(f, "{arch}: {solutions}, {kernels}, {}, {}", counted(*files, "file"), DecimalBytes(*bytes))?;
             target.write_types(f)?;
-            if *unreadable > 0 {
-                writeln!(f, "  BROKEN: {} cannot be read; `taut verify` says why", counted(*unreadable, "file"))?;
+            if let Some(first) = &target.first_unreadable {
+                let count = counted(*unreadable, "file");
+                writeln!(f, "  BROKEN: {count} cannot be read, such as {first}; `taut verify` says why")?;
             }
         }
         if let Some(first) = unreached.first() {

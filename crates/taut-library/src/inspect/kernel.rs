@@ -10,12 +10,13 @@ use super::{Error, Subject, is_wanted};
 use crate::archive::Unpacked;
 use crate::host::{HostLibrary, KpackFile};
 use crate::listing::Listing;
-use crate::{Folder, Library, Part, Role, is_source_kernel, kernel_name, read_file};
+use crate::{Folder, Library, Part, Progress, Role, is_source_kernel, kernel_name, read_file};
 
 /// A kernel's name or, in a library, the index of a solution that launches it.
 pub(super) struct Search<'a> {
     pub name: &'a str,
     pub targets: Option<&'a [String]>,
+    pub progress: &'a dyn Progress,
 }
 
 impl Search<'_> {
@@ -35,7 +36,7 @@ impl Search<'_> {
                 first(kpack.keys(), |key| listing(path, &kpack.codes(key)?, self.name, self.targets))
             }
             Subject::Archive => {
-                let archive = Unpacked::open(path)?;
+                let archive = Unpacked::open(path, self.progress)?;
                 first([archive.library_folders(), archive.hosts(), archive.kpacks()].concat(), |inner| {
                     self.within(&inner)
                 })

@@ -32,7 +32,7 @@ pub enum Error {
     Unreadable { file: PathBuf, cause: String },
     #[error("{} is a catalog, and holds no code; name its folder", shown(.0))]
     NoCode(PathBuf),
-    #[error("{} has no code for {}", shown(file), printable(&targets.join(", ")))]
+    #[error("{} has no code for {}; without --arch, inspect lists what it has", shown(file), printable(&targets.join(", ")))]
     NoTarget { file: PathBuf, targets: Vec<String> },
     #[error(
         "{} has no kernel `{}`; inspect a catalog or a code object for the names in it",
@@ -101,13 +101,18 @@ pub fn inspect(path: &Path, targets: Option<&[String]>, progress: &dyn Progress)
         Subject::Code => of_code(path, targets)?,
         Subject::Host => Summary::Host(HostLibrary::open(path)?.summary()),
         Subject::Kpack => Summary::Kpack(KpackFile::open(path)?.summary()),
-        Subject::Archive => of_archive(&Unpacked::open(path)?, targets, progress)?,
+        Subject::Archive => of_archive(&Unpacked::open(path, progress)?, targets, progress)?,
     })
 }
 
 /// `name` is a kernel's or a solution's, or in a library a solution's index. Where several targets have it, the first.
-pub fn disassemble(path: &Path, name: &str, targets: Option<&[String]>) -> Result<Listing, Error> {
-    kernel::Search { name, targets }
+pub fn disassemble(
+    path: &Path,
+    name: &str,
+    targets: Option<&[String]>,
+    progress: &dyn Progress,
+) -> Result<Listing, Error> {
+    kernel::Search { name, targets, progress }
         .within(path)?
         .ok_or_else(|| Error::NoKernel { path: path.into(), name: name.into() })
 }

@@ -15,6 +15,7 @@ pub use staging::Staging;
 pub use whole_file::WholeFile;
 
 use crate::manifest::LIBRARY;
+use crate::real_path;
 
 /// Why the output cannot be written. The folder is then as it was.
 #[derive(Debug, thiserror::Error)]
@@ -132,7 +133,7 @@ fn resolve(path: &Path) -> Result<PathBuf, OutputError> {
             continue;
         }
         resolved.push(component);
-        match resolved.canonicalize() {
+        match real_path(&resolved) {
             Ok(real) if real.is_dir() => resolved = real,
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(unwritable(error)),
             Err(_) if !resolved.is_symlink() => {}

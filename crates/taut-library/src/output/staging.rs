@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use super::contents::{Contents, MANIFEST, manifest};
 use super::{Destination, OutputError};
 use crate::names::file_name;
-use crate::{Bytes, architectures_in, read_file, stays_inside};
+use crate::{Bytes, architectures_in, read_file, real_path, stays_inside};
 
 pub(super) const PREFIX: &str = ".taut-partial-";
 const LOCK: &str = "lock";
@@ -44,7 +44,7 @@ impl<'a> Staging<'a> {
         let beside = folder.ancestors().skip(1).find(|ancestor| ancestor.is_dir()).unwrap_or(folder);
         remove_abandoned(beside);
         remove_abandoned(folder);
-        let is_working_directory = Path::new(".").canonicalize().is_ok_and(|here| here.starts_with(folder));
+        let is_working_directory = real_path(Path::new(".")).is_ok_and(|here| here.starts_with(folder));
         let may_move = contents.foreign.is_empty() && !is_working_directory;
         let hidden = match may_move.then(|| hide_in(beside)) {
             Some(hidden) if !folder.exists() => hidden?,

@@ -1,6 +1,6 @@
 //! One file that is replaced in a single step.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 
@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 
 use super::staging::PREFIX;
 use super::with_remedy;
-use crate::FileError;
+use crate::{FileError, real_path};
 
 /// A place for a file, checked before the work that fills it begins. A link to a file stays a link.
 pub struct WholeFile(PathBuf);
@@ -16,7 +16,7 @@ pub struct WholeFile(PathBuf);
 impl WholeFile {
     pub fn new(path: &Path) -> Result<Self, FileError> {
         let check = || {
-            let place = Self(fs::canonicalize(path).or_else(|_| path::absolute(path))?);
+            let place = Self(real_path(path).or_else(|_| path::absolute(path))?);
             if !place.0.is_file() && place.0.symlink_metadata().is_ok() {
                 return Err(io::Error::other("it is not a file, so it is left as it is; name another place"));
             }

@@ -33,7 +33,7 @@ pub enum Error {
     Output(#[from] OutputError),
     #[error("cannot pack {}: {}; `taut verify` lists every fault", shown(&.0.file), printable(&.0.cause))]
     Damaged(Finding),
-    #[error("cannot pack {}: its name is not plain text that every system allows", shown(.0))]
+    #[error("cannot pack {}: its name is not plain text that every system allows; rename it", shown(.0))]
     BadName(PathBuf),
     #[error("{} and {} collide: {}", printable(first), printable(second), printable(why))]
     Collision { first: String, second: String, why: String },
@@ -43,7 +43,7 @@ pub enum Error {
         printable(name)
     )]
     Shared { first: String, second: String, name: String },
-    #[error("{} has no GPU code of its own to pack", shown(.0))]
+    #[error("{} has no GPU code of its own to pack; leave it out", shown(.0))]
     NoCode(PathBuf),
     #[error("{} is there already, and differs; add --force to replace it", shown(.0))]
     InTheWay(PathBuf),

@@ -9,7 +9,8 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use super::{Error, Job, Package, Stop};
-use crate::{OutputError, read_file};
+use crate::OutputError;
+use crate::file::have_same_bytes;
 
 pub(super) struct Output<'a> {
     job: &'a Job<'a>,
@@ -54,7 +55,7 @@ impl<'a> Output<'a> {
         for [new, old] in self.packages.iter().map(places).filter(|[_, old]| old.symlink_metadata().is_ok()) {
             if old.is_dir() {
                 return Err(unwritable(&old, std::io::ErrorKind::IsADirectory.into()));
-            } else if !self.job.force && !are_equal(&new, &old) {
+            } else if !self.job.force && !have_same_bytes(&new, &old) {
                 return Err(Error::InTheWay(old));
             }
         }
@@ -64,10 +65,6 @@ impl<'a> Output<'a> {
         }
         Ok(self.packages)
     }
-}
-
-pub(super) fn are_equal(a: &Path, b: &Path) -> bool {
-    a == b || matches!((read_file(a), read_file(b)), (Ok(a), Ok(b)) if *a == *b)
 }
 
 fn unwritable(path: &Path, cause: std::io::Error) -> Error {

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::output::are_equal;
 use super::{Error, library_folder};
 use crate::archive::Names;
 use crate::catalog::zlib_twin;
-use crate::names::file_name;
+use crate::file::have_same_bytes;
+use crate::names::{file_name, is_portable};
 use crate::output::MANIFEST;
 use crate::words::shown;
-use crate::{Bytes, Fault, Finding, Folder, Layout, Library, OutputError, Reached, Role, read_file, stays_inside};
+use crate::{Bytes, Fault, Finding, Folder, Layout, Library, OutputError, Reached, Role, read_file};
 
 pub(super) struct Slice<'a> {
     library: &'a Library,
@@ -102,10 +102,6 @@ impl<'a> Slice<'a> {
     }
 }
 
-fn is_portable(name: &str) -> bool {
-    stays_inside(name) && !name.contains(|letter: char| letter.is_control() || "<>\"|?*".contains(letter))
-}
-
 /// The files of one package, by name.
 #[derive(Default)]
 pub(super) struct Members {
@@ -120,7 +116,11 @@ impl Members {
             let (name, path) = member?;
             match self.names.claim(&name) {
                 Ok(()) => drop(self.files.insert(name, path.into())),
-                Err(_) if self.files.get(&name).is_some_and(|earlier| are_equal(earlier, path)) => {}
+                Err(_)
+                    if self
+                        .files
+                        .get(&name)
+                        .is_some_and(|earlier| earlier == path || have_same_bytes(earlier, path)) => {}
                 Err(earlier) => {
                     let why = match earlier.len() == name.len() && earlier != name {
                         true => "their names differ only in letter case, and are one file on Windows".into(),

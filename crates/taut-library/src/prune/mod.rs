@@ -17,7 +17,9 @@ use write::Writer;
 use crate::file::total_bytes;
 use crate::host::{self, HostLibrary};
 use crate::words::{counted, lossy, shown};
-use crate::{Destination, Finding, Folder, Kind, Library, OpenError, OutputError, Progress, printable, types};
+use crate::{
+    Destination, Finding, Folder, Kind, Library, OpenError, OutputError, Progress, printable, real_path, types,
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {
@@ -40,15 +42,19 @@ pub enum Error {
     Host(#[from] host::Error),
     #[error("{}: {}; `taut verify` lists all that is wrong", shown(&.0.file), printable(&.0.cause))]
     Broken(Finding),
-    #[error("the library has no type `{wanted}` for these targets, only {}", printable(&present.join(", ")))]
-    NoType { wanted: String, present: Vec<String> },
-    #[error("the library has no solution {}for {arch}", if *by_type { "of these types " } else { "" })]
-    NothingFor { arch: String, by_type: bool },
-    #[error("--host names {host}, but the library is for {library}")]
+    #[error("{} has no type `{wanted}` for these targets, only {}", shown(library), printable(&present.join(", ")))]
+    NoType { library: PathBuf, wanted: String, present: Vec<String> },
+    #[error(
+        "{} has no solution {}for {arch}; `taut inspect` lists what each target has",
+        shown(library),
+        if *by_type { "of these types " } else { "" }
+    )]
+    NothingFor { library: PathBuf, arch: String, by_type: bool },
+    #[error("--host names {host}, but the library is for {library}; name a copy of {library}, or leave --host out")]
     OtherHost { host: Kind, library: Kind },
     #[error("{} holds the input, which would be lost; name another folder", shown(.0))]
     Overlap(PathBuf),
-    #[error("cannot make a temporary folder: {0}")]
+    #[error("cannot make a temporary folder in {place}: {0}; TMPDIR names another place", place = shown(&std::env::temp_dir()))]
     NoScratch(io::Error),
     #[error("interrupted")]
     Interrupted,
@@ -87,11 +93,11 @@ pub fn prune(
     if let Some(kind) = host.as_ref().and_then(|host| host.identity().kind).filter(|&kind| kind != library.kind()) {
         return Err(Error::OtherHost { host: kind, library: library.kind() });
     }
-    let holds = |input: &Path| input.canonicalize().is_ok_and(|input| input.starts_with(destination.folder()));
+    let holds = |input: &Path| real_path(input).is_ok_and(|input| input.starts_with(destination.folder()));
     if holds(library.root()) || options.host.is_some_and(holds) || folders.iter().any(|folder| holds(folder.path())) {
         return Err(Error::Overlap(destination.folder().into()));
     }
-    let (selection, targets) = select(&folders, options.types)?;
+    let (selection, targets) = select(library, &folders, options.types)?;
 
     progress.begin(selection.catalogs.len() + selection.others.len() + host.iter().count());
     let advance = |()| progress.advance().continue_value().ok_or(Error::Interrupted);
@@ -109,17 +115,17 @@ pub fn prune(
     Ok(Report { folder: destination.folder().into(), targets, before, after: Size { files, bytes } })
 }
 
-fn select(folders: &[Folder], wanted: &[String]) -> Result<(Selection, Vec<TargetReport>), Error> {
-    let mut selection = Selection::default();
+fn select(library: &Library, folders: &[Folder], wanted: &[String]) -> Result<(Selection, Vec<TargetReport>), Error> {
+    let (library, mut selection) = (library.root().to_owned(), Selection::default());
     let add =
         |folder: &Folder| Ok(TargetReport { arch: folder.target().into(), solutions: selection.add(folder, wanted)? });
     let targets = folders.iter().map(add).collect::<Result<Vec<_>, Error>>()?;
     if let Some(unknown) = wanted.iter().find(|name| !selection.types.iter().any(|label| types::is_named(label, name)))
     {
-        return Err(Error::NoType { wanted: unknown.clone(), present: selection.types.into_iter().collect() });
+        return Err(Error::NoType { library, wanted: unknown.clone(), present: selection.types.into_iter().collect() });
     }
     match targets.iter().find(|target| target.solutions == 0) {
-        Some(empty) => Err(Error::NothingFor { arch: empty.arch.clone(), by_type: !wanted.is_empty() }),
+        Some(empty) => Err(Error::NothingFor { library, arch: empty.arch.clone(), by_type: !wanted.is_empty() }),
         None => Ok((selection, targets)),
     }
 }

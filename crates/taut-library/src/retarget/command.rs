@@ -10,7 +10,7 @@ use taut_isa::Target;
 use super::{Error, Objection, Refusal, Retarget};
 use crate::host::HostLibrary;
 use crate::words::{lossy, shown};
-use crate::{Destination, Kind, Library, OutputError, Progress, Staging};
+use crate::{Destination, Kind, Library, OutputError, Progress, Staging, real_path};
 
 pub struct Options<'a> {
     pub from: &'static Target,
@@ -50,7 +50,7 @@ pub fn retarget(
     progress: &dyn Progress,
 ) -> Result<Report, Error> {
     library.choose(Some(&[options.from.name.into()]))?;
-    let mut inputs = options.host.into_iter().chain([library.root()]).filter_map(|input| input.canonicalize().ok());
+    let mut inputs = options.host.into_iter().chain([library.root()]).filter_map(|input| real_path(input).ok());
     if inputs.any(|input| input.starts_with(destination.folder())) {
         return Err(Error::Overlap(destination.folder().into()));
     }

@@ -31,7 +31,10 @@ pub enum Error {
     Refused(#[from] Refusal),
     #[error("{}: {}; `taut verify` lists all that is wrong", shown(&.0.file), printable(&.0.cause))]
     Damaged(Finding),
-    #[error("{} has no code for {target} in its fat binary {unit}", shown(host))]
+    #[error(
+        "{} has no code for {target} in its fat binary {unit}; `taut inspect` lists the GPUs that it has",
+        shown(host)
+    )]
     HostLacks { host: PathBuf, target: &'static str, unit: usize },
     #[error(transparent)]
     Open(#[from] OpenError),

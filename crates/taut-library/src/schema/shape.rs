@@ -1,4 +1,4 @@
-//! The words in which a schema is stated, and the parts that rocBLAS's and hipBLASLt's have in common.
+//! The words in which a schema is stated.
 
 use super::era::{Era, Eras};
 

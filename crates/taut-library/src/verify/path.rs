@@ -42,7 +42,7 @@ impl Verification {
                 all.add(kind, [Finding::missing(Fault::NoFolder, path)]);
             }
             Err(source) => return Err(OpenError::Folder { folder: path.into(), source }.into()),
-            Ok(_) if Unpacked::is_one(path) => match Unpacked::open(path) {
+            Ok(_) if Unpacked::is_one(path) => match Unpacked::open(path, progress) {
                 Ok(archive) => all.add_archive(path, &archive, host.as_ref(), options, progress)?,
                 Err(error) => all.add(Kind::Rocblas, [error.into_finding()?]),
             },

@@ -38,7 +38,7 @@ fn open(name: &str, bytes: &[u8]) -> Result<(Vec<String>, Vec<String>), String> 
     let folder = TempDir::new().unwrap();
     let path = folder.path().join(name);
     fs::write(&path, bytes).unwrap();
-    let unpacked = Unpacked::open(&path).map_err(|error| error.to_string())?;
+    let unpacked = Unpacked::open(&path, &()).map_err(|error| error.to_string())?;
     Ok((unpacked.files().to_vec(), listed(unpacked.faults(), &path)))
 }
 
@@ -123,6 +123,28 @@ fn a_declared_size_is_limited_and_enforced() {
     let directory = understated.windows(4).position(|magic| magic == b"PK\x01\x02").unwrap();
     understated[directory + 24] = 2;
     assert_eq!(open("a.zip", &understated).map(|(files, faults)| (files.len(), faults.len())), Ok((0, 1)));
+}
+
+#[test]
+fn headers_and_names_are_limited_in_all() {
+    let named = |name: &[u8]| {
+        let mut header = Header::new_gnu();
+        header.set_entry_type(EntryType::GNULongName);
+        header.set_size(name.len() as u64);
+        header.set_cksum();
+        [header.as_bytes(), name, &tar_member(EntryType::Directory, "a", "")].concat()
+    };
+    let (_, faults) = open("a.tar", &named(&[b'a'; 400 << 10]).repeat(3)).unwrap();
+    assert_eq!(faults, [": it is cut short or damaged: a header is too long"]);
+    assert!(open("a.tar", &named(&[b'a'; 7 << 10]).repeat(4700)).unwrap_err().contains("its names and links take"));
+
+    // Each link lies in 500 folders of its own.
+    let link = |nth| {
+        let mut member = named(format!("{nth:03}/{}", "a/".repeat(510)).as_bytes());
+        member.truncate(512 + 1024);
+        [member, tar_member(EntryType::Symlink, "a", "b")].concat()
+    };
+    assert!(open("a.tar", &(0..400).flat_map(link).collect::<Vec<_>>()).unwrap_err().contains("200000 members"));
 }
 
 #[test]

@@ -56,6 +56,19 @@ fn a_new_target_gets_a_kpack_where_the_host_will_look() {
 }
 
 #[test]
+fn a_kpacks_entries_may_not_share_their_bytes() {
+    let row = serde_json::json!({"ordinal": 0, "original_size": 1000});
+    let contents = serde_json::json!({
+        "gfx_arches": [], "blobs": [{"offset": 16, "size": 1000}], "toc": {"a#0": {"gfx1030": row, "gfx1100": row}},
+    });
+    let file = [&b"KPAK\x01\0\0\0"[..], &1016_u64.to_le_bytes(), &[0; 1000], &rmp_serde::to_vec(&contents).unwrap()];
+    assert_eq!(
+        taut_object::Kpack::read(file.concat()).unwrap_err().to_string(),
+        "it is malformed: its entries overlap"
+    );
+}
+
+#[test]
 fn damage_to_a_kpack_is_found_and_never_a_panic() {
     let (root, mut random) = (TempDir::new().unwrap(), SmallRng::seed_from_u64(1));
     install(&hosts()[0], root.path());

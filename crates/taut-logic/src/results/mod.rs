@@ -12,6 +12,7 @@ use std::path::Path;
 use taut_catalog::Geometry;
 
 use crate::Error;
+use crate::source::Source;
 use crate::yaml::{Fault, Reader, Result};
 pub use subject::Subject;
 
@@ -58,8 +59,7 @@ pub struct Winner {
 
 impl Results {
     pub fn read(path: &Path) -> std::result::Result<Self, Error> {
-        let (file, head) = crate::read_head(path)?;
-        crate::read_rest(path, file, head, parse)
+        Source::open(path)?.parse(parse)
     }
 
     /// Results can be compared and joined only if this is the same for both.
@@ -90,34 +90,33 @@ impl fmt::Display for Results {
 }
 
 pub(crate) fn is_one(text: &str) -> bool {
-    text.contains(MARK)
-        && text.split(['\n', '\r']).any(|line| !line.trim_start().starts_with('#') && line.contains(MARK))
+    let has_mark =
+        |line: &str| line.as_bytes().windows(MARK.len()).any(|word| word.eq_ignore_ascii_case(MARK.as_bytes()));
+    text.split(['\n', '\r']).any(|line| !line.trim_start().starts_with('#') && has_mark(line))
 }
 
 pub(crate) fn parse(text: &str) -> Result<Results> {
     if !is_one(text) {
-        return Err(Fault::new(0, "this is not a file of `taut tune`"));
+        return Err(Fault::new(0, "this is not a file of `taut tune`").with_hint(text));
     }
     // A later version may have anything else.
     Reader::document(text, |reader| {
-        reader.mapping(|reader, key| if key == MARK { read_version(reader) } else { reader.skip() })
+        reader.mapping(|reader, key| if key.eq_ignore_ascii_case(MARK) { read_version(reader) } else { reader.skip() })
     })?;
     let (mut architecture, mut device, mut multiprocessors, mut method, mut shard, mut winners) = Default::default();
     let text_of = |reader: &mut Reader| Ok(reader.scalar()?.into_owned());
     Reader::document(text, |reader| {
-        reader.mapping(|reader, key| match key {
+        reader.mapping(|reader, key| match &*key.to_ascii_lowercase() {
             MARK => reader.skip(),
             "architecture" => reader.once(key, &mut architecture, |reader| {
                 let is_name =
                     |word: &&str| !word.is_empty() && word.bytes().all(|letter| letter.is_ascii_alphanumeric());
-                reader.word(key, "a name such as gfx1100", |word| word.filter(is_name).map(str::to_lowercase))
+                reader.word(key, "a name such as gfx1100", |word| word.filter(is_name).map(String::from))
             }),
             "device" => reader.once(key, &mut device, text_of),
             "multiprocessors" => reader.once(key, &mut multiprocessors, |reader| reader.integer(key, 1..=u32::MAX)),
             "method" => reader.once(key, &mut method, |reader| {
-                let named = |word: Option<&str>| {
-                    Method::ALL.into_iter().find(|one| word.is_some_and(|word| word.eq_ignore_ascii_case(one.name())))
-                };
+                let named = |word: Option<&str>| Method::ALL.into_iter().find(|one| word == Some(one.name()));
                 reader.word(key, "modelled, emulated or measured", named)
             }),
             "shard" => {
@@ -155,15 +154,18 @@ fn unknown(reader: &Reader, key: &str) -> Fault {
 fn read_winners(reader: &mut Reader) -> Result<BTreeMap<Subject, Winner>> {
     let mut winners = BTreeMap::new();
     reader.list(|reader| {
-        let start = reader.kind().map(|_| reader.offset())?;
+        reader.keep(1)?;
+        let start = reader.start()?;
         let (mut subject, mut geometry, mut us, mut built_in_us) = (subject::Keys::default(), None, None, None);
         reader.mapping(|reader, key| {
+            let key = &*key.to_ascii_lowercase();
             let time = |reader: &mut Reader| {
                 reader.word(key, "a time", |word| word?.parse().ok().filter(|us| (0.0..1e15).contains(us)))
             };
             match key {
                 "kernel" => reader.once(key, &mut geometry, |reader| {
-                    reader.word(key, &taut_catalog::NotAGeometry.to_string(), |word| word?.parse().ok())
+                    let respelled = |word: &str| word.replace("streama", "streamA").replace("streamb", "streamB");
+                    reader.word(key, &taut_catalog::NotAGeometry.to_string(), |word| respelled(word?).parse().ok())
                 }),
                 "us" => reader.once(key, &mut us, time),
                 "built_in_us" => reader.once(key, &mut built_in_us, time),

@@ -4,15 +4,18 @@
 //! built. What it skips is still checked. Block and flow styles, comments, anchors and aliases are read; tags, block
 //! scalars, complex keys and further documents are errors.
 //!
-//! `cursor` finds tokens, `scalar` reads them, and `reader` gives them structure.
+//! `cursor` finds tokens, `scalar` reads them, and `reader` gives them structure. `values` and `names` tell what
+//! values and keys mean, in any letter case.
 
 mod cursor;
+mod names;
 mod reader;
 mod scalar;
 #[cfg(test)]
 mod tests;
 mod values;
 
+pub(crate) use names::Names;
 pub(crate) use reader::{Kind, Reader};
 pub(crate) use values::quoted;
 
@@ -35,6 +38,8 @@ impl Fault {
         let line = rest.split(['\n', '\r']).next().unwrap_or(rest);
         if line.contains('\u{a0}') {
             cause.push_str("; this line has a no-break space");
+        } else if text.bytes().take(2).any(|byte| byte == 0) {
+            cause.push_str("; if the file is UTF-16 without a byte-order mark, save it as UTF-8");
         } else if *offset > 0 && line == rest && !cause.contains("cut short") {
             cause.push_str("; the file ends in this line, so it may be cut short");
         }

@@ -13,6 +13,15 @@ use super::{Fault, Result};
 const MAX_DEPTH: u32 = 64;
 /// Aliases may repeat this many times the file's length. In AMD's files they repeat only a few short lists.
 const MAX_ALIAS_GROWTH: usize = 16;
+const MAX_ALIAS_BYTES: usize = 64 << 20;
+/// AMD's files have at most two for a solution.
+const MAX_ANCHORS: usize = 200_000;
+/// AMD's lines have a few hundred bytes, but a file that was saved as JSON may be a single one.
+const MAX_LINE_BYTES: usize = 16 << 20;
+/// Of a value that is read. The longest are the names of kernels.
+const MAX_VALUE_BYTES: usize = 2048;
+/// The rows, branches, sizes and the like that a file may fill memory with. AMD's have some 10,000 to a megabyte.
+const MAX_KEPT: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -42,19 +51,24 @@ pub(crate) struct Reader<'a> {
     depth: u32,
     /// Every definition of each anchor, in the order of the text.
     anchors: HashMap<&'a str, Vec<(Cursor<'a>, Place)>>,
+    anchor_count: usize,
     alias_budget_bytes: usize,
+    kept: usize,
 }
 
 impl<'a> Reader<'a> {
     /// Reads the one document in `text` with `root`.
     pub fn document<T>(text: &'a str, root: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        check_line_lengths(text)?;
         let mut reader = Self {
             cursor: Cursor::new(text)?,
             place: Place::Item { indent: 0 },
             latest: 0,
             depth: 0,
             anchors: HashMap::new(),
-            alias_budget_bytes: text.len() * MAX_ALIAS_GROWTH,
+            anchor_count: 0,
+            alias_budget_bytes: text.len().saturating_mul(MAX_ALIAS_GROWTH).min(MAX_ALIAS_BYTES),
+            kept: 0,
         };
         reader.skip_marker("---")?;
         let value = root(&mut reader)?;
@@ -65,6 +79,20 @@ impl<'a> Reader<'a> {
     /// Where the latest node or key began.
     pub fn offset(&self) -> usize {
         self.latest
+    }
+
+    /// Where the next node begins.
+    pub fn start(&mut self) -> Result<usize> {
+        self.kind().map(|_| self.latest)
+    }
+
+    /// Counts what a caller stores for each item of a list or mapping.
+    pub fn keep(&mut self, count: usize) -> Result<()> {
+        self.kept += count;
+        match self.kept <= MAX_KEPT {
+            true => Ok(()),
+            false => Err(self.fault(format!("the file has more than {MAX_KEPT} rows, sizes and the like; split it"))),
+        }
     }
 
     pub fn is_at_end(&self) -> bool {
@@ -95,7 +123,11 @@ impl<'a> Reader<'a> {
     }
 
     pub fn scalar(&mut self) -> Result<Cow<'a, str>> {
-        self.node(|reader, kind| reader.expect(kind, Kind::Scalar).and_then(|()| reader.text()))
+        let text = self.node(|reader, kind| reader.expect(kind, Kind::Scalar).and_then(|()| reader.text()))?;
+        if text.len() > MAX_VALUE_BYTES {
+            return Err(self.fault(format!("this value is over {MAX_VALUE_BYTES} bytes long")));
+        }
+        Ok(text)
     }
 
     pub fn skip(&mut self) -> Result<()> {
@@ -137,8 +169,7 @@ impl<'a> Reader<'a> {
         self.depth -= 1;
         if let Some(resume) = resume {
             let left = self.alias_budget_bytes.checked_sub(self.cursor.at - start);
-            let excess = || resume.fault(format!("aliases make the file over {MAX_ALIAS_GROWTH} times as long"));
-            self.alias_budget_bytes = left.ok_or_else(excess)?;
+            self.alias_budget_bytes = left.ok_or_else(|| too_many_aliases(resume))?;
             self.cursor = resume;
         }
         Ok(value)
@@ -164,6 +195,10 @@ impl<'a> Reader<'a> {
             }
             if definitions.last().is_none_or(|(last, _)| last.at < self.cursor.at) {
                 definitions.push((self.cursor, self.place));
+                self.anchor_count += 1;
+            }
+            if self.anchor_count > MAX_ANCHORS {
+                return Err(Fault::new(start, format!("the file has more than {MAX_ANCHORS} anchors")));
             }
             return Ok(None);
         }
@@ -297,4 +332,23 @@ impl<'a> Reader<'a> {
         }
         self.cursor.step()
     }
+}
+
+#[cold]
+fn too_many_aliases(cursor: Cursor) -> Fault {
+    cursor.fault(match cursor.text.len() <= MAX_ALIAS_BYTES / MAX_ALIAS_GROWTH {
+        true => format!("aliases make the file over {MAX_ALIAS_GROWTH} times as long"),
+        false => format!("aliases make the file over {} MiB longer", MAX_ALIAS_BYTES >> 20),
+    })
+}
+
+/// Leaps to the last line break within the limit, so that it looks at next to nothing.
+fn check_line_lengths(text: &str) -> Result<()> {
+    let mut start = 0;
+    while let Some(window) = text.as_bytes().get(start..=start + MAX_LINE_BYTES) {
+        let last_break = window.iter().rposition(|byte| b"\n\r".contains(byte));
+        let too_long = || Fault::new(start, format!("this line is over {} MiB long", MAX_LINE_BYTES >> 20));
+        start += last_break.ok_or_else(too_long)? + 1;
+    }
+    Ok(())
 }

@@ -30,7 +30,9 @@ impl<'a> Cursor<'a> {
 
     fn check_plain_start(&self, in_flow: bool, expected: &str) -> Result<()> {
         let is_indicator = match self.byte() {
-            b'!' | b'|' | b'>' => return Err(self.fault("tags and block scalars are not used in logic files")),
+            b'!' | b'|' | b'>' => {
+                return Err(self.fault("Taut reads no YAML tags or block scalars; put the value in quotes"));
+            }
             b'-' | b'?' => is_blank(self.byte_at(self.at + 1)),
             b':' => self.plain_end(in_flow) == self.at,
             byte => byte <= b' ' || is_flow_indicator(byte) || b"#&*%@`".contains(&byte),
@@ -118,7 +120,9 @@ impl<'a> Cursor<'a> {
             let (meaning, length) = match rest.as_bytes() {
                 [b'\'', b'\'', ..] => ('\'', 2),
                 [b'\\', byte @ (b'\\' | b'"' | b'/'), ..] => (char::from(*byte), 2),
-                [b'\\', ..] => return Err(self.fault("of the escapes, logic files use only \\\\, \\\" and \\/")),
+                [b'\\', ..] => {
+                    return Err(self.fault("of the escapes, Taut reads only \\\\, \\\" and \\/; use single quotes"));
+                }
                 _ => break,
             };
             text.push(meaning);

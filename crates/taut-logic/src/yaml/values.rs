@@ -1,5 +1,6 @@
 //! Scalars as numbers, flags and nulls, in the spellings that AMD's files and other YAML writers use.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -14,7 +15,11 @@ pub(crate) fn quoted(text: &str) -> String {
     format!("{:?}", text.chars().take(MAX_QUOTED_CHARS).collect::<String>())
 }
 
-impl Reader<'_> {
+fn lower(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte.is_ascii_uppercase()) { text.to_ascii_lowercase().into() } else { text.into() }
+}
+
+impl<'a> Reader<'a> {
     /// A fault in `what`, a value just read as `text`.
     pub fn misread(&self, what: &str, expected: impl Display, text: &str) -> Fault {
         self.fault(format!("{what} must be {expected}, not {}", quoted(text)))
@@ -45,18 +50,34 @@ impl Reader<'_> {
 
     /// The same key is `true` in one of AMD's files and `1` in the next.
     pub fn flag(&mut self, what: &str) -> Result<bool> {
-        match &*self.scalar()? {
-            "true" | "True" | "TRUE" | "1" => Ok(true),
-            "false" | "False" | "FALSE" | "0" => Ok(false),
-            other => Err(self.misread(what, "true or false", other)),
+        let text = self.scalar()?;
+        match &*lower(&text) {
+            "true" | "1" => Ok(true),
+            "false" | "0" => Ok(false),
+            _ => Err(self.misread(what, "true or false", &text)),
         }
     }
 
-    /// Reads a word, or null as `None`, and has `meaning` say what it stands for.
+    /// Reads any value, and says whether it is other than Tensile's spellings of "off".
+    pub fn is_set(&mut self) -> Result<bool> {
+        match self.kind()? {
+            Kind::Scalar => Ok(!matches!(&*lower(&self.scalar()?), "0" | "-1" | "false" | "null" | "~")),
+            kind => self.skip().map(|()| kind != Kind::Empty),
+        }
+    }
+
+    pub fn scalar_or_null(&mut self) -> Result<Option<Cow<'a, str>>> {
+        if self.kind()? == Kind::Empty {
+            return self.skip().map(|()| None);
+        }
+        Ok(Some(self.scalar()?).filter(|text| text != "~" && !text.eq_ignore_ascii_case("null")))
+    }
+
+    /// Reads a word, or null as `None`, and has `meaning` say what it stands for in lower case.
     pub fn word<T>(&mut self, what: &str, expected: &str, meaning: impl Fn(Option<&str>) -> Option<T>) -> Result<T> {
-        let text = if self.kind()? == Kind::Empty { self.skip().map(|()| "null".into())? } else { self.scalar()? };
-        let word = (!matches!(&*text, "null" | "Null" | "NULL" | "~")).then_some(&*text);
-        meaning(word).ok_or_else(|| self.misread(what, expected, &text))
+        let text = self.scalar_or_null()?;
+        let found = meaning(text.as_deref().map(lower).as_deref());
+        found.ok_or_else(|| self.misread(what, expected, text.as_deref().unwrap_or("null")))
     }
 
     /// Reads a list, where null stands for an empty one.
@@ -70,7 +91,7 @@ impl Reader<'_> {
     /// Reads a list with `item`.
     pub fn collect<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
-        self.list(|reader| item(reader).map(|read| items.push(read)))?;
+        self.list(|reader| reader.keep(1).and_then(|()| item(reader)).map(|read| items.push(read)))?;
         items.shrink_to_fit();
         Ok(items)
     }

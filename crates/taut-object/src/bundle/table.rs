@@ -10,7 +10,8 @@ use crate::fields::{array, check_size, integer, within};
 pub(super) const MAGIC: &[u8; 24] = b"__CLANG_OFFLOAD_BUNDLE__";
 
 const ENTRY_LIMIT: u64 = 1024;
-const ID_LIMIT_BYTES: u64 = 1024;
+/// Clang's longest has 48.
+const ID_LIMIT_BYTES: u64 = 128;
 
 /// What clang puts before a target's name, whatever the version of the code object.
 const USUAL_PREFIX: &str = "hipv4-amdgcn-amd-amdhsa--";

@@ -181,6 +181,7 @@ fn parse_compute(text: &str) -> Result<(DataType, Rounding), String> {
 
 /// A command has a number, and a profile has a name.
 fn parse_flags(text: &str) -> u64 {
+    let text = text.to_lowercase();
     let by_name = || {
         [("rnz", ALTERNATE_F16_ROUNDED), ("alt_impl", ALTERNATE_F16)].into_iter().find(|(name, _)| text.contains(name))
     };

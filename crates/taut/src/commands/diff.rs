@@ -6,7 +6,7 @@ use taut_library::diff::diff;
 
 use super::{Outcome, verdict};
 use crate::print;
-use crate::progress::Bar;
+use crate::progress::reading;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,8 +21,8 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
-    let report = diff(&arguments.a, &arguments.b, &Bar::new("Comparing", None))?;
-    print::report(&report, arguments.json)?;
+pub fn run(Arguments { a, b, json }: Arguments) -> Outcome {
+    let report = reading("Comparing", &[&a, &b], |bar| diff(&a, &b, bar))?;
+    print::report(&report, json)?;
     Ok(verdict(report.is_same()))
 }

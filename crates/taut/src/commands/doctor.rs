@@ -1,14 +1,13 @@
 //! `taut doctor`: why an app cannot load its kernels, and one fix.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
-use taut_doctor::{MAX_TEXT_BYTES, Machine, app_folder, diagnose_files, diagnose_text};
+use taut_doctor::{MAX_TEXT_BYTES, Machine, app_folder, diagnose_files, diagnose_text, unquoted};
 use taut_library::archive::Unpacked;
 
-use super::Outcome;
+use super::{Outcome, verdict};
 use crate::progress::Bar;
 use crate::{print, targets};
 
@@ -25,22 +24,24 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { path, arch, json }: Arguments) -> Outcome {
-    let app = path.as_deref().and_then(app_folder);
-    let diagnosis = match path.as_deref().filter(|_| app.is_none()) {
+    let path = path.as_deref().map(unquoted);
+    let app = path.and_then(app_folder);
+    let diagnosis = match path.filter(|_| app.is_none()) {
         None => diagnose_files(&Machine::current(), app, targets::parse_names(&arch)?, &Bar::new("Verifying", None))?,
         Some(archive) if Unpacked::is_one(archive) => {
             return Err(format!("{} is an archive; unpack it, or give it to `taut verify`", archive.display()).into());
         }
+        Some(text) if !arch.is_empty() && (text == Path::new("-") || text.exists()) => {
+            return Err("--arch is for folders, since text names its own GPU".into());
+        }
         Some(text) => {
-            let bytes = read(text).map_err(|error| format!("cannot read {}: {error}", text.display()))?;
-            if !arch.is_empty() {
-                return Err("--arch is for folders, since text names its own GPU".into());
-            }
-            diagnose_text(&bytes)?
+            let name = if text == Path::new("-") { Path::new("standard input") } else { text }.display();
+            let bytes = read(text).map_err(|error| format!("cannot read {name}: {error}"))?;
+            diagnose_text(&bytes).map_err(|error| format!("{name}: {error}"))?
         }
     };
     print::report(&diagnosis, json)?;
-    Ok(if diagnosis.causes.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(verdict(diagnosis.causes.is_empty()))
 }
 
 /// Up to one byte more than is allowed.
@@ -48,7 +49,7 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     let is_pasted = path == Path::new("-");
     if is_pasted && io::stdin().is_terminal() {
         let end = if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" };
-        writeln!(io::stderr(), "Paste the text, then press {end} on a line of its own.")?;
+        print::note(format_args!("Paste the text, then press {end} on a line of its own."));
     }
     let (input, mut bytes): (Box<dyn Read>, _) =
         (if is_pasted { Box::new(io::stdin()) } else { Box::new(File::open(path)?) }, Vec::new());

@@ -5,9 +5,9 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use taut_doctor::{Machine, Repair};
+use taut_doctor::{Machine, Repair, app_folder, unquoted};
 
-use super::Outcome;
+use super::{Outcome, verdict};
 use crate::progress::{Bar, HeldSignals};
 use crate::{print, targets};
 
@@ -31,7 +31,8 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { app, arch, yes, undo, json }: Arguments) -> Outcome {
-    let (machine, app) = (Machine::current(), app.as_deref().map(|path| taut_doctor::app_folder(path).unwrap_or(path)));
+    let (machine, app) =
+        (Machine::current(), app.as_deref().map(unquoted).map(|path| app_folder(path).unwrap_or(path)));
     if undo {
         print::report(&taut_doctor::undo(&machine, app, &Bar::new("Restoring", None))?, json)?;
         return Ok(ExitCode::SUCCESS);
@@ -44,19 +45,24 @@ pub fn run(Arguments { app, arch, yes, undo, json }: Arguments) -> Outcome {
     };
     let repair = Repair::plan(&machine, app, targets, &Bar::new("Verifying", None))?;
     if !repair.is_empty() && !is_agreed(&repair, yes, json)? {
-        writeln!(io::stderr(), "Nothing was changed.")?;
+        print::note("Nothing was changed.");
         return Ok(ExitCode::FAILURE);
     }
     let signals = HeldSignals::hold()?;
+    let undo = repair.undo_command(&machine);
     let repaired = repair.apply(&machine, &Bar::new("Repairing", Some(&signals)));
-    let way_back =
-        format!("Run the fix again to finish it, or this to restore the app:\n  {}", repair.undo_command(&machine));
-    if repaired.is_err() {
-        signals.deliver()?;
-    }
-    let repaired = repaired.map_err(|error| format!("{error}\n{way_back}"))?;
-    print::report(&repaired, json)?;
-    Ok(if repaired.is_complete() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let repaired = match repaired {
+        Ok(repaired) => repaired,
+        Err(error) => {
+            // It is said here, since a signal that was held ends the process.
+            let way_back = "Run the fix again to finish it, or this to restore the app:";
+            print::error(format_args!("{error}\n{way_back}\n  {undo}"));
+            signals.deliver()?;
+            return Ok(ExitCode::from(crate::UNUSABLE));
+        }
+    };
+    print::report(&repaired, json).map_err(|error| format!("{error}\nThe fix has run. This undoes it:\n  {undo}"))?;
+    Ok(verdict(repaired.is_complete()))
 }
 
 /// Shows the plan, and asks.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use taut_library::inspect::{disassemble, inspect};
 
 use super::{Outcome, verdict};
-use crate::progress::Bar;
+use crate::progress::reading;
 use crate::{print, targets};
 
 #[derive(clap::Args)]
@@ -25,12 +25,13 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let targets = targets::parse_names(&arguments.arch)?;
+    let (path, targets) = (&arguments.path, targets::parse_names(&arguments.arch)?);
     if let Some(name) = &arguments.kernel {
-        print::report(&disassemble(&arguments.path, name, targets.as_deref())?, arguments.json)?;
+        let listing = reading("Reading", &[path], |bar| disassemble(path, name, targets.as_deref(), bar))?;
+        print::report(&listing, arguments.json)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let summary = inspect(&arguments.path, targets.as_deref(), &Bar::new("Reading", None))?;
+    let summary = reading("Reading", &[path], |bar| inspect(path, targets.as_deref(), bar))?;
     print::report(&summary, arguments.json)?;
     Ok(verdict(summary.is_whole()))
 }

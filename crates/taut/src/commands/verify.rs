@@ -6,7 +6,7 @@ use taut_catalog::Release;
 use taut_library::verify::{Options, Verification};
 
 use super::{Outcome, verdict};
-use crate::progress::Bar;
+use crate::progress::reading;
 use crate::{print, targets};
 
 #[derive(clap::Args)]
@@ -31,8 +31,8 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let targets = targets::parse_names(&arguments.arch)?;
     let options = Options { targets: targets.as_deref(), release: arguments.rocm, is_for_windows: false };
-    let verification =
-        Verification::of(&arguments.path, arguments.host.as_deref(), options, &Bar::new("Verifying", None))?;
+    let (path, host) = (&arguments.path, arguments.host.as_deref());
+    let verification = reading("Verifying", &[path], |bar| Verification::of(path, host, options, bar))?;
     print::report(&verification, arguments.json)?;
     Ok(verdict(verification.is_sound()))
 }

@@ -1,9 +1,10 @@
-//! A full disk, a read-only folder and a closed pipe give every command a clear end, and lose nothing.
+//! A full disk, a read-only folder, a closed pipe and Ctrl-C give every command a clear end, and lose nothing.
 
 use std::fs::{self, File};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Output};
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 /// Each writes in the folder `w`.
@@ -39,7 +40,7 @@ impl Desk {
         let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/../taut-logic/tests");
         let mut fill = desk.shell(
             r#"chmod 755 . && mkdir bin w && cp "$1" "$2" bin && cp "$3/list.yaml" logic.yaml &&
-               cp "$3/results-1.yaml" results.yaml && taut build logic.yaml --arch gfx1100 -o library && chmod -R a+rX ."#,
+               grep -v ^shard "$3/results-1.yaml" >results.yaml && taut build logic.yaml --arch gfx1100 -o library && chmod -R a+rX ."#,
         );
         fill.args(["sh", env!("CARGO_BIN_EXE_taut"), env!("CARGO_BIN_EXE_TensileCreateLibrary"), samples]);
         assert_ends(&fill.output().unwrap(), 0, "");
@@ -126,4 +127,18 @@ fn a_report_that_cannot_be_printed_is_an_error_unless_the_work_is_done() {
     REPORTERS.into_iter().for_each(|line| assert_ends(&on_full_disk(line), 2, "cannot be printed"));
     assert_ends(&on_full_disk(WRITERS[0]), 0, "the files are written");
     assert!(fs::exists(desk.0.path().join("w/out/TensileLibrary_lazy_gfx1100.dat")).unwrap());
+}
+
+#[test]
+fn ctrl_c_leaves_no_unpacked_archive() {
+    let desk = Desk::new();
+    assert_ends(&desk.run("(cd library && seq 3000 | xargs touch) && tar cf a.tar library"), 0, "");
+    for line in ["inspect a.tar", "inspect a.tar --kernel 0", "verify a.tar", "diff a.tar library"] {
+        let mut child = desk.shell(&format!("TMPDIR=$PWD/w exec taut {line}")).spawn().unwrap();
+        while fs::read_dir(desk.0.path().join("w")).unwrap().next().is_none() {
+            assert_eq!(child.try_wait().unwrap(), None, "{line}");
+        }
+        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+        assert_eq!((child.wait().unwrap().signal(), &*desk.written()), (Some(Signal::INT.as_raw()), "w\n"), "{line}");
+    }
 }

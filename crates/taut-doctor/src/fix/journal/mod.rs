@@ -50,8 +50,9 @@ impl Journal {
         if [&hidden, &hidden.join(ORIGINALS), &hidden.join(LOCK)].iter().any(|path| path.is_symlink()) {
             return Err(Error::BadRecord { path: hidden, cause: io::Error::other("a link leads out of it") });
         }
+        // Windows cannot lock a file that is open only for appending.
         let lock = fs::create_dir_all(&hidden)
-            .and_then(|()| File::options().append(true).create(true).open(hidden.join(LOCK)));
+            .and_then(|()| File::options().read(true).append(true).create(true).open(hidden.join(LOCK)));
         let lock = lock.inspect_err(|_| drop(fs::remove_dir(&hidden))).map_err(Error::unwritable(folder))?;
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
             return Err(Error::Busy(folder.to_owned()));
@@ -80,7 +81,7 @@ impl Journal {
         for Change { name, new } in changes {
             let path = self.folder.join(name);
             step(progress, &path, || match new {
-                Some(new) => make_parent(&path).and_then(|()| fs::rename(new, &path)),
+                Some(new) => move_over(new, &path),
                 None => absent_is_fine(fs::remove_file(&path)),
             })?;
         }
@@ -119,7 +120,7 @@ impl Journal {
         }
         let entry = self.record.files.entry(name.clone()).or_insert(Entry { original: None, ours: Vec::new() });
         if let Some(new) = new {
-            File::options().append(true).open(new)?.sync_all()?;
+            flush(new)?;
             path.metadata().map_or(Ok(()), |replaced| fs::set_permissions(new, replaced.permissions()))?;
             entry.ours.extend(Checksum::of(new)?);
         }
@@ -137,7 +138,7 @@ impl Journal {
             io::copy(&mut File::open(path)?, &mut copy)?;
             copy.set_permissions(path.metadata()?.permissions()).and_then(|()| copy.sync_all())?;
         }
-        make_parent(kept).and_then(|()| fs::rename(&partial, kept))
+        move_over(&partial, kept)
     }
 
     fn save_record(&self) -> io::Result<()> {
@@ -156,7 +157,7 @@ impl Journal {
             Some(present) if !entry.ours.contains(&present) => report.kept.push(name.into()),
             _ if entry.original.is_none() => fs::remove_file(&path).map(|()| report.removed += 1)?,
             _ => {
-                make_parent(&path).and_then(|()| fs::rename(self.hidden(ORIGINALS).join(name), &path))?;
+                move_over(&self.hidden(ORIGINALS).join(name), &path)?;
                 report.restored += 1;
             }
         }
@@ -181,8 +182,26 @@ fn step(progress: &dyn Progress, path: &Path, action: impl FnOnce() -> io::Resul
     action().map_err(Error::unwritable(path))
 }
 
-fn make_parent(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
+/// A new file may be read-only already, after the one that it was made from.
+fn flush(path: &Path) -> io::Result<()> {
+    // Windows flushes only a file that is open for writing.
+    #[cfg(windows)]
+    {
+        let mut permissions = path.metadata()?.permissions();
+        #[allow(clippy::permissions_set_readonly_false)]
+        permissions.set_readonly(false);
+        fs::set_permissions(path, permissions)?;
+    }
+    File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()
+}
+
+fn move_over(from: &Path, to: &Path) -> io::Result<()> {
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    // Windows renames nothing onto a read-only file, but does remove one. Undoing restores a name that is empty.
+    if cfg!(windows) && from.exists() && to.symlink_metadata().is_ok_and(|about| about.permissions().readonly()) {
+        fs::remove_file(to)?;
+    }
+    fs::rename(from, to)
 }
 
 fn absent_is_fine(outcome: io::Result<()>) -> io::Result<()> {

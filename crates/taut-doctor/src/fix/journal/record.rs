@@ -9,6 +9,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use taut_library::{read_file, stays_inside};
 
+/// A record has some 200 bytes for each file.
+const MAX_RECORD_BYTES: usize = 16 << 20;
+const MAX_NAME_BYTES: usize = 1024;
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Record {
     pub files: BTreeMap<String, Entry>,
@@ -33,12 +37,14 @@ impl Record {
     pub fn read(path: &Path, folders: &[&Path]) -> io::Result<Self> {
         let record: Self = match read_file(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            Ok(bytes) if bytes.len() > MAX_RECORD_BYTES => return Err(ErrorKind::FileTooLarge.into()),
             bytes => serde_json::from_slice(&bytes?)?,
         };
         let is_link =
             |part: &Path| part != Path::new("") && folders.iter().any(|folder| folder.join(part).is_symlink());
         let leads_out = |name: &&String| !stays_inside(name) || Path::new(name).ancestors().skip(1).any(is_link);
-        match record.files.keys().chain(&record.folders).find(leads_out) {
+        match record.files.keys().chain(&record.folders).find(|name| name.len() > MAX_NAME_BYTES || leads_out(name)) {
+            Some(name) if name.len() > MAX_NAME_BYTES => Err(ErrorKind::InvalidFilename.into()),
             Some(name) => Err(io::Error::other(format!("{name:?} leads outside the folder"))),
             None => Ok(record),
         }

@@ -104,5 +104,5 @@ fn a_record_that_leads_outside_or_is_in_use_is_refused() {
     fs::write(journal.hidden(RECORD), r#"{"files": {"../victim": {"original": null, "ours": []}}, "folders": []}"#)
         .unwrap();
     drop(journal);
-    assert!(undo(folder.path(), 5).is_err_and(|error| error.to_string().ends_with("leads outside the folder")));
+    assert!(undo(folder.path(), 5).is_err_and(|error| error.to_string().contains("leads outside the folder")));
 }

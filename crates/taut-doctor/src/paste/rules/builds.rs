@@ -4,20 +4,20 @@ use crate::cause::{Cause, Clue};
 use crate::paste::Facts;
 
 pattern!(ASSEMBLER_ERROR = r"\.s : \d+ : \d+ : error:");
-pattern!(FOR_A_GPU = r"gfx\d | Tensile | Cijk_ | amdgcn | (?i: rocblas | hipblaslt | hipsparselt )");
+pattern!(FOR_A_GPU = r"gfx\d | Tensile | Cijk_ | amdgcn | rocblas | hipblaslt | hipsparselt");
 pattern!(
-    GENERATOR = r"TensileCreate | tensilelite | Tensile [/\\] [\w/\\]+ \.py | Tensile\ Library\ Writer
+    GENERATOR = r"TensileCreate | (?-i: tensilelite ) | Tensile [/\\] [\w/\\]+ \.py | Tensile\ Library\ Writer
         | TENSILE_LIBRARY_TARGET | Reading\ logic\ files | Loading\ Logics
-        | (?: Generating | Compiling | Assembling | Writing ) \ (?: assembly\ | source\ )? [Kk]ernels"
+        | (?-i: Generating | Compiling | Assembling | Writing ) \ (?: assembly\ | source\ )? kernels"
 );
-pattern!(LIBRARY = r"Tensile | (?i: rocblas | hipblaslt | hipsparselt )");
+pattern!(LIBRARY = r"Tensile | rocblas | hipblaslt | hipsparselt");
 pattern!(
     BUILD_TOOL = r"make (?: \[\d+\] )? : \*\*\* | ninja: | builder for | dpkg-buildpackage | emake failed
         | failure occurred in build | Bad exit status | Building (?: CXX | HIP )"
 );
 pattern!(
     EXHAUSTED = r"No \s* space \s* left \s* on \s* device | Disk\ quota\ exceeded | not\ enough\ space\ on\ the\ disk
-        | \b MemoryError | Cannot\ allocate\ memory | (?i: oom[-_\ ]?kill | out\ of\ memory )
+        | \b MemoryError | Cannot\ allocate\ memory | oom[-_\ ]?kill | out\ of\ memory
         | \b Killed \b | SIGKILL | (?: Error | code:? | status ) [\ =] 137 \b"
 );
 

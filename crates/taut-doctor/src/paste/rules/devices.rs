@@ -79,8 +79,8 @@ pub fn override_ignored(facts: &Facts) -> Vec<Clue> {
     let Some((value, quote)) = setting::variable(&facts.text, OVERRIDE_VARIABLE, OVERRIDE_VALUE) else {
         return Vec::new();
     };
-    let asked =
-        gpu::arch_of_override(&value).unwrap_or_else(|| format!("gfx{}", value.trim().trim_start_matches("gfx")));
+    let asked = gpu::arch_of_override(&value)
+        .unwrap_or_else(|| format!("gfx{}", value.trim().to_lowercase().trim_start_matches("gfx")));
     let other = facts.failing.iter().find(|(arch, _)| *arch != asked);
     let clue = |(arch, _): &(String, _)| {
         Clue::new(

@@ -20,8 +20,8 @@ pattern!(
 );
 pattern!(CATALOG = r"msgpack | Tensile");
 pattern!(
-    RELEASE = r"(?: (?i: rocm ) (?: [-_/\\]+ v? )? | \.hip \W+
-          | (?: ROCm | HIP | HIP\ SDK ) (?i: \ (?: runtime\ )? version )? :? \ + v? )
+    RELEASE = r"(?: rocm (?: [-_/\\]+ v? )? | \.hip \W+
+          | (?: ROCm | \b HIP | HIP\ SDK ) (?: \ (?: runtime\ )? version )? :? \ + v? )
         (?<major> [4-9] | 1[0-9] ) [._] (?<minor> \d{1,2} ) (?: \D | $ )"
 );
 pattern!(CUT_SHORT = r"\(msgpack\): [^/\\]{0,120}? (?: Unexpected end of file | Read failure )");
@@ -44,15 +44,15 @@ pub fn version_mismatch(facts: &Facts) -> Vec<Clue> {
         |hit: &Hit| hit.get("keys").is_some() || hit.get("quoted").is_none() && is_near(hit, &CATALOG, 600);
     let schema = facts.text.find(&OTHER_SCHEMA).find(is_catalogs);
     let schema = schema.map(|hit| Clue::new(Cause::VersionMismatch, [hit.quote()]));
-    schema
-        .into_iter()
-        .chain(failed(facts, Failure::CouldNotLoad).find_map(|error| two_releases(facts, error)))
-        .collect()
+    schema.into_iter().chain(two_releases(facts)).collect()
 }
 
-fn two_releases(facts: &Facts, error: &FileError) -> Option<Clue> {
+fn two_releases(facts: &Facts) -> Option<Clue> {
     let release = |found: &regex::Captures| format!("{}.{}", &found["major"], &found["minor"]);
-    let of_catalog = release(&RELEASE.captures_iter(&error.file.folder.to_string()).last()?);
+    let with_release =
+        |error: &FileError| Some(release(&RELEASE.captures_iter(&error.file.folder.to_string()).last()?));
+    let (error, of_catalog) =
+        failed(facts, Failure::CouldNotLoad).find_map(|error| Some((error, with_release(error)?)))?;
     let other = RELEASE.captures_iter(&facts.text.plain).find(|found| release(found) != of_catalog)?;
     let mut clue = from_error(Cause::VersionMismatch, error);
     let span = other.get_match().start()..other.name("minor")?.end();

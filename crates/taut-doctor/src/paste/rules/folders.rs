@@ -13,13 +13,13 @@ use crate::paste::{Facts, setting};
 use crate::path::PrintedPath;
 
 pattern!(NO_DIRECTORY = r"directory iterator cannot open directory | directory_iterator::directory_iterator");
-pattern!(GEMM_LIBRARY = r"Tensile | (?i: rocblas | hipblaslt )");
+pattern!(GEMM_LIBRARY = r"Tensile | rocblas | hipblaslt");
 pattern!(WINDOWS_FILE = r#"[A-Za-z]: \\ [^:"<>|\n]*? [\\/] {file}"#);
 // ollama reads the targets off rocBLAS's folder itself, and then leaves the GPU unused.
 pattern!(TURNED_AWAY = r"amdgpu is not supported | no rocblas support for gfx target");
 
 /// An absolute path, up to the end of the line or the next variable.
-const PATH_VALUE: &str = r#"[A-Za-z]:[\\/] [^\n"'=]* library [\w\\/]* | [/~$.] [^\s"']*"#;
+const PATH_VALUE: &str = r#"[A-Za-z]:[\\/] [^\n"'=:]* library [\w\\/]* | [/~$.] [^\s"']*"#;
 
 fn cannot_read(facts: &Facts) -> impl Iterator<Item = &FileError> {
     facts.errors.iter().filter(|error| error.failure == Failure::CannotRead)

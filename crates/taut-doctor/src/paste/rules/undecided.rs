@@ -11,16 +11,16 @@ use crate::paste::text::{Text, head};
 const QUOTED_BYTES: usize = 300;
 
 pattern!(
-    GEMM_ERROR = r"(?: rocBLAS | (?i: rocblaslt | hipblaslt | rocsparselt | hipsparselt ) ) _? error
+    GEMM_ERROR = r"(?: rocBLAS | rocblaslt | hipblaslt | rocsparselt | hipsparselt ) _? error
             (?<no_gpu> : Could not initialize Tensile host: No devices found )?
         | Could not initialize Tensile (?<also_no_gpu> host: No devices found )?
         | error from hip error code | No Tensile solution | Tensile solution found | Error loading msgpack
         | getKernel failed | No paths matched | Cannot find the function: Cijk_
-        | (?i: (?: roc | hip | cu ) blas (?: lt )? _status_
-            (?: internal | invalid | not_ | exec | alloc | memory | arch | unknown ) )"
+        | (?: roc | hip | cu ) blas (?: lt )? _status_
+            (?: internal | invalid | not_ | exec | alloc | memory | arch | unknown )"
 );
 pattern!(
-    FAILURE = r"(?i) error \b | errors?: | exit\w*\ (?: with\ )? (?: code | status ) :?\ -?[1-9]
+    FAILURE = r"error \b | errors?: | exit\w*\ (?: with\ )? (?: code | status ) :?\ -?[1-9]
         | \b (?: fail(?:ed|ure|s)? | fatal | panic(?:ked)? | abort(?:ed)? | exception | traceback | killed | denied
             | crash(?:ed)? | cannot | unable\ to | could\ not | no\ such\ file | not\ found ) \b
         | segfault | sigsegv | sigabrt | segmentation\ fault | core\ dumped | access\ (?: fault | violation )
@@ -28,13 +28,13 @@ pattern!(
         | no\ (?: usable | compatible | suitable | hip | rocm-capable | amd )\ (?: gpu | device )"
 );
 pattern!(
-    HARMLESS = r"(?i) Failed\ to\ (?: load\ libamdhip64 | 'dlopen' ) | amdgpu-arch .* (?: exited | failed )
+    HARMLESS = r"Failed\ to\ (?: load\ libamdhip64 | 'dlopen' ) | amdgpu-arch .* (?: exited | failed )
         | hipModuleLoad\ failed | ^ \ * error:\ file\ not\ found | ENOENT | amdgpu\.ids
         | NativeCommandError | RemoteException | -W (?: no- )? error | norm_error
         | \b (?: 0 | no )\ (?: errors? | fail ) | error [=:] \ * (?: <nil> | null | \x22\x22 )"
 );
-pattern!(ERROR_LEVEL = r#"\b (?: ERROR | FATAL ) \b | (?i: \[ error \] | level "? [=:] \ * "? error )"#);
-pattern!(CRASH = r"(?i) segmentation\ fault | segfault | sigsegv | 0xc0000005 | 3221225477 | access\ violation");
+pattern!(ERROR_LEVEL = r#"\b (?-i: ERROR | FATAL ) \b | \[ error \] | level "? [=:] \ * "? error"#);
+pattern!(CRASH = r"segmentation\ fault | segfault | sigsegv | 0xc0000005 | 3221225477 | access\ violation");
 
 /// Other parts that fail, by their words, the most telling first.
 const CULPRITS: [(&str, &[&str]); 7] = [
@@ -92,18 +92,25 @@ pub fn failing_lines(text: &Text) -> impl Iterator<Item = &str> {
 }
 
 pub fn not_tensile(facts: &Facts) -> Option<Clue> {
-    let lines: Vec<_> = failing_lines(&facts.text).map(|line| (line, line.to_ascii_lowercase())).collect();
-    let named = CULPRITS.iter().find_map(|(culprit, words)| {
-        lines
-            .iter()
-            .find(|(_, lower)| words.iter().any(|word| lower.contains(word)))
-            .map(|(line, _)| (*line, Some(*culprit)))
-    });
-    let crash = || lines.iter().find(|(line, _)| CRASH.is_match(line)).map(|(line, _)| (*line, Some(SILENT_CRASH)));
-    // Some lines tell of a failure only by their level, which went with the prefix.
-    let any = || {
-        lines.last().map(|(line, _)| *line).or_else(|| facts.text.raw.lines().rfind(|line| ERROR_LEVEL.is_match(line)))
+    let culprit_in = |line: &str| {
+        let lower = line.to_ascii_lowercase();
+        let named = CULPRITS.iter().position(|(_, words)| words.iter().any(|word| lower.contains(word)));
+        named
+            .map(|rank| (rank, CULPRITS[rank].0))
+            .or_else(|| CRASH.is_match(line).then_some((CULPRITS.len(), SILENT_CRASH)))
     };
-    let (line, culprit) = named.or_else(crash).or_else(|| Some((any()?, None)))?;
+    let mut last = None;
+    let lines = failing_lines(&facts.text).inspect(|&line| last = Some(line));
+    let named = lines.filter_map(|line| Some((line, culprit_in(line)?))).min_by_key(|&(_, (rank, _))| rank);
+    let (line, culprit) = match named {
+        Some((line, (_, culprit))) => (line, Some(culprit)),
+        // Some lines tell of a failure only by their level, which went with the prefix.
+        None => (
+            last.or_else(|| {
+                facts.text.raw.lines().rfind(|line| ERROR_LEVEL.is_match(line) && !HARMLESS.is_match(line))
+            })?,
+            None,
+        ),
+    };
     Some(Clue { advice: culprit, ..Clue::new(Cause::NotTensile, [head(line.trim(), QUOTED_BYTES).into()]) })
 }

@@ -85,7 +85,8 @@ impl Block {
     }
 
     pub fn move_dynamic_entries(&self, elf: &Elf, new_start: u64, edit: &mut Edit) -> Result<(), Error> {
-        for segment in elf.elf_program_headers() {
+        // The dynamic linker reads only the last.
+        if let Some(segment) = elf.elf_program_headers().iter().rfind(|it| it.p_type(LE) == elf::PT_DYNAMIC) {
             let entries = segment.dynamic(LE, elf.data())?.unwrap_or_default();
             for entry in entries.iter().filter(|entry| entry.tag32(LE).is_some_and(|tag| ADDRESS_TAGS.contains(&tag))) {
                 edit.patch(offset_in(elf.data(), &entry.d_val), &self.moved(entry.d_val(LE), new_start).to_le_bytes());

@@ -4,39 +4,15 @@
 //! and would fail a later call that differs in them. They do not name the processor either, since the host rejects a
 //! catalog that names one which it does not know.
 
+mod evaluate;
+mod make;
+mod operands;
+
 use serde::{Deserialize, Serialize};
 
-use crate::names::matrix_types;
-use crate::{Activation, Activations, Along, Batching, Precision, ProblemType, Rounding, Scales, Shard};
+pub use operands::{Dimension, LeastDepth, LoadExtents, Real, ScalarValue, SizeRange};
 
-/// One of a problem's four sizes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(into = "u8", try_from = "u8")]
-pub enum Dimension {
-    M,
-    N,
-    Batch,
-    K,
-}
-
-impl Dimension {
-    /// In the order of the host's indices.
-    pub const ALL: [Self; 4] = [Self::M, Self::N, Self::Batch, Self::K];
-}
-
-impl From<Dimension> for u8 {
-    fn from(dimension: Dimension) -> Self {
-        dimension as u8
-    }
-}
-
-impl TryFrom<u8> for Dimension {
-    type Error = &'static str;
-
-    fn try_from(index: u8) -> Result<Self, Self::Error> {
-        Self::ALL.get(usize::from(index)).copied().ok_or("a GEMM has only the sizes 0 to 3")
-    }
-}
+use crate::{Activation, Activations, Along, Scales};
 
 /// A condition on a problem, or where noted on the GPU or the workspace.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -291,134 +267,8 @@ pub enum Predicate {
     ExperimentalStreamK,
 }
 
-/// The least K for a split.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(untagged)]
-pub enum LeastDepth {
-    InAll(u64),
-    /// TensileLite gives it for each way, and then the ways.
-    EachWay(u32, i32),
-}
-
-impl From<LeastDepth> for u64 {
-    fn from(least: LeastDepth) -> Self {
-        match least {
-            LeastDepth::InAll(k) => k,
-            LeastDepth::EachWay(k, ways @ 2..) => Self::from(k) * Self::from(ways.cast_unsigned()),
-            LeastDepth::EachWay(..) => 0,
-        }
-    }
-}
-
-/// `max` is excluded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub struct SizeRange {
-    #[serde(default)]
-    pub min: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub max: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub enum ScalarValue {
-    #[serde(rename = "1")]
-    One,
-    #[serde(rename = "-1")]
-    MinusOne,
-    Any,
-}
-
-/// A number kept as its bits, so that what holds it can be compared and sorted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(from = "f64", into = "f64")]
-pub struct Real(u64);
-
-impl From<f64> for Real {
-    fn from(value: f64) -> Self {
-        Self(value.to_bits())
-    }
-}
-
-impl From<Real> for f64 {
-    fn from(real: Real) -> Self {
-        Self::from_bits(real.0)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub struct LoadExtents {
-    #[serde(rename = "DUorMT0")]
-    pub(crate) a: u64,
-    #[serde(rename = "DUorMT1")]
-    pub(crate) b: u64,
-    #[serde(rename = "ShiftPtrElemA")]
-    pub(crate) a_slack: u64,
-    #[serde(rename = "ShiftPtrElemB")]
-    pub(crate) b_slack: u64,
-}
-
 /// The host's name for xf32.
 pub(crate) const XF32: &str = "XFloat32";
 
 /// The bound that the host's offset check has built in.
-pub(crate) const HOST_SPAN_LIMIT_BYTES: u64 = 1 << 32;
-
-impl Predicate {
-    pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {
-        Self::And { value: conditions.into_iter().collect() }
-    }
-
-    pub fn any(conditions: impl IntoIterator<Item = Self>) -> Self {
-        Self::Or { value: conditions.into_iter().collect() }
-    }
-
-    pub fn negated(self) -> Self {
-        Self::Not { value: Box::new(self) }
-    }
-
-    pub fn at_least(dimension: Dimension, size: u64) -> Self {
-        size.checked_sub(1).map_or(Self::True, |value| Self::SizeGreaterThan { index: dimension, value })
-    }
-
-    pub fn at_most(dimension: Dimension, size: u64) -> Self {
-        Self::SizeLessThan { index: dimension, value: size + 1 }
-    }
-
-    /// `ld x extent x element bytes` is below `limit_bytes` for A and for B, each with its own extent.
-    pub fn spans_below(limit_bytes: u64, extents: [u16; 2]) -> Self {
-        let [a, b] = extents.map(|extent| u64::from(extent) * HOST_SPAN_LIMIT_BYTES.div_ceil(limit_bytes));
-        Self::BufferLoadOffsetLimitCheck { value: LoadExtents { a, b, a_slack: 0, b_slack: 0 } }
-    }
-
-    pub fn strided(batching: Batching) -> Self {
-        Self::StridedBatched { value: batching == Batching::Strided }
-    }
-
-    pub(crate) fn precision(precision: Precision) -> [Self; 2] {
-        let types = Self::TypesEqual { value: matrix_types(precision).map(String::from).into() };
-        [types, Self::HighPrecisionAccumulate { value: precision.accumulates_wider() }]
-    }
-
-    /// What tells a call with this rounding from one without. A solution with the usual rounding also serves those
-    /// who merely allow another, but not those who ask for chance.
-    pub(crate) fn rounding(precision: Precision) -> Vec<Self> {
-        match precision.rounding {
-            Rounding::Usual if precision.output.is_fp8() => vec![Self::StochasticRounding { value: false }],
-            Rounding::Usual | Rounding::Inputs(_) => Vec::new(),
-            Rounding::Xf32 => vec![Self::F32XdlMathOp { value: XF32.into() }],
-            Rounding::Bf16Truncated => vec![Self::Fp16AltImpl],
-            Rounding::Bf16Nearest => vec![Self::Fp16AltImpl, Self::Fp16AltImplRound],
-            Rounding::Stochastic => vec![Self::StochasticRounding { value: true }],
-        }
-    }
-
-    pub(crate) fn problem_type(problem: ProblemType) -> Vec<Self> {
-        let operation = Self::OperationIdentifierEqual { value: Shard::of(problem).operation().into() };
-        if let Some(lite) = problem.lite {
-            return [operation].into_iter().chain(lite.guards(problem.precision)).collect();
-        }
-        let [types, accumulation] = Self::precision(problem.precision);
-        let guards = [operation, types, accumulation, Self::strided(problem.batching)];
-        guards.into_iter().chain(Self::rounding(problem.precision)).collect()
-    }
-}
+const HOST_SPAN_LIMIT_BYTES: u64 = 1 << 32;

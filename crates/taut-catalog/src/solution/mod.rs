@@ -1,16 +1,17 @@
 //! A catalog's entry for one kernel: how the host launches it, and when it may.
 
+mod signature;
+mod size_mapping;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::names::matrix_types;
-use crate::predicate::XF32;
+pub use signature::Signature;
+pub use size_mapping::{Launch, Persistence, SizeMapping};
+
 use crate::select::Depth;
-use crate::{
-    Accumulation, Batching, Convention, InternalArguments, LiteMapping, LiteSignature, Precision, Predicate,
-    ProblemType, Real, Rounding, Shard, Split,
-};
+use crate::{Accumulation, Convention, InternalArguments, Predicate, ProblemType, Real, Rounding};
 
 /// The number by which tables, and users, refer to a solution. It is unique within a target's library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -50,18 +51,6 @@ impl From<i32> for SolutionIndex {
     fn from(number: i32) -> Self {
         Self(number)
     }
-}
-
-/// What the host must know to work out a kernel's grid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Launch {
-    /// Rows and columns of D per workgroup.
-    pub tile: [u16; 2],
-    pub depth: u16,
-    pub threads: u16,
-    pub split: Option<Split>,
-    /// If not 0, the grid is one row of at most this many workgroups per multiprocessor, for the whole batch.
-    pub persistent_groups: u16,
 }
 
 /// One kernel, as the host reads it.
@@ -168,170 +157,8 @@ impl Solution {
     }
 }
 
-/// The problem type by which the host shapes the arguments.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Signature {
-    pub operation_identifier: String,
-    pub a_type: String,
-    pub b_type: String,
-    pub c_type: String,
-    pub d_type: String,
-    pub use_beta: bool,
-    pub high_precision_accumulate: bool,
-    #[serde(default = "yes")]
-    pub strided_batched: bool,
-    #[serde(default, skip_serializing_if = "is_default", rename = "useInitialStridesAB")]
-    pub use_initial_strides_ab: bool,
-    #[serde(default, skip_serializing_if = "is_default", rename = "useInitialStridesCD")]
-    pub use_initial_strides_cd: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub stochastic_rounding: bool,
-    /// `XFloat32` for xf32. Tensile writes `Float` for everything else, and we write nothing.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub f32_xdl_math_op: String,
-    #[serde(flatten)]
-    pub lite: Option<LiteSignature>,
-}
-
-fn yes() -> bool {
-    true
-}
-
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
-}
-
-impl Signature {
-    pub fn new(problem: ProblemType) -> Self {
-        let lite_types = |_| std::array::from_fn(|nth| problem.precision.lite_type_names()[nth]);
-        let types = problem.lite.map_or_else(|| matrix_types(problem.precision), lite_types);
-        let [a_type, b_type, c_type, d_type] = types.map(String::from);
-        let rounding = problem.precision.rounding;
-        Self {
-            operation_identifier: Shard::of(problem).operation().into(),
-            a_type,
-            b_type,
-            c_type,
-            d_type,
-            use_beta: true,
-            high_precision_accumulate: problem.precision.accumulates_wider(),
-            strided_batched: problem.batching == Batching::Strided,
-            use_initial_strides_ab: false,
-            use_initial_strides_cd: false,
-            stochastic_rounding: rounding == Rounding::Stochastic,
-            f32_xdl_math_op: if rounding == Rounding::Xf32 { XF32.into() } else { String::new() },
-            lite: problem.lite.map(|lite| LiteSignature::new(problem, lite)),
-        }
-    }
-
-    /// `None` for types that no host asks for. Only [`Solution::problem`] knows of the alternate f16.
-    pub fn problem(&self) -> Option<ProblemType> {
-        let types = [&self.a_type, &self.b_type, &self.c_type, &self.d_type];
-        if let Some(signature) = &self.lite {
-            let (precision, lite) = signature.meaning(types.map(String::as_str), self.f32_xdl_math_op == XF32)?;
-            let has_layout = |&problem: &_| Shard::of(problem).operation() == self.operation_identifier;
-            return ProblemType::of_lite(precision, lite).find(has_layout);
-        }
-        let rounding = match (self.stochastic_rounding, self.f32_xdl_math_op == XF32) {
-            (true, _) => Rounding::Stochastic,
-            (_, true) => Rounding::Xf32,
-            _ => Rounding::Usual,
-        };
-        let precision = Precision::ALL.into_iter().chain(Precision::extra()).find(|&precision| {
-            precision.rounding == rounding
-                && precision.accumulates_wider() == self.high_precision_accumulate
-                && matrix_types(precision) == types
-        })?;
-        ProblemType::of(precision).find(|&problem| {
-            (problem.batching == Batching::Strided) == self.strided_batched
-                && Shard::of(problem).operation() == self.operation_identifier
-        })
-    }
-}
-
-/// What the host works out the grid and the last arguments from.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SizeMapping {
-    pub work_group: [u16; 3],
-    pub thread_tile: [u16; 2],
-    pub macro_tile: [u16; 3],
-    pub depth_u: u16,
-    pub stagger_u: u16,
-    pub stagger_stride_shift: u16,
-    /// -1 leaves it to the host.
-    pub global_split_u: i16,
-    pub work_group_mapping: i16,
-    #[serde(flatten)]
-    pub persistence: Option<Persistence>,
-    pub source_kernel: bool,
-    pub global_accumulation: u8,
-    pub workspace_size_per_elem_c: u32,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub stream_k: u32,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub preload_kernargs: u32,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pack_batch_dims: u32,
-    #[serde(flatten)]
-    pub lite: Option<LiteMapping>,
-}
-
-/// Only Tensile has this.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub struct Persistence {
-    /// Workgroups for each multiprocessor, if not 0. With -1 the host chooses.
-    #[serde(rename = "persistentKernel")]
-    pub groups: i32,
-    #[serde(rename = "persistentKernelAlongBatch")]
-    pub along_batch: bool,
-}
-
-impl SizeMapping {
-    /// The workgroups that share K, unless the host chooses.
-    pub fn ways(&self) -> u32 {
-        self.global_split_u.max(1).unsigned_abs().into()
-    }
-
-    pub fn persistent(&self) -> Persistence {
-        self.persistence.unwrap_or_default()
-    }
-
-    /// The constants here make the host send exactly the buffers that [`crate::Arguments`] describes.
-    fn new(problem: ProblemType, launch: Launch) -> Self {
-        let (global_accumulation, workspace_slices) = match launch.split {
-            // Each workgroup may have a part of two tiles.
-            Some(Split::STREAM_K) => (4, 2),
-            // The caller may ask for a split, and the host multiplies by the ways.
-            _ if problem.lite.is_some() => (2, 1),
-            None | Some(Split { accumulation: Accumulation::AtomicInD, .. }) => (0, 0),
-            Some(Split { accumulation: Accumulation::AtomicInWorkspace, .. }) => (1, 1),
-            Some(Split { accumulation: Accumulation::Slices, ways }) => (2, u32::from(ways)),
-        };
-        let persistence =
-            Persistence { groups: launch.persistent_groups.into(), along_batch: launch.persistent_groups > 0 };
-        Self {
-            work_group: [launch.threads, 1, 1],
-            thread_tile: [1, 1],
-            macro_tile: [launch.tile[0], launch.tile[1], 1],
-            depth_u: launch.depth,
-            stagger_u: 0,
-            stagger_stride_shift: 0,
-            global_split_u: launch
-                .split
-                .map_or(1, |split| if split == Split::HOSTS_CHOICE { -1 } else { split.ways.cast_signed() }),
-            work_group_mapping: 1,
-            persistence: problem.lite.is_none().then_some(persistence),
-            source_kernel: false,
-            global_accumulation,
-            workspace_size_per_elem_c: workspace_slices * problem.precision.sum().bytes(),
-            stream_k: if launch.split == Some(Split::STREAM_K) { 3 } else { 0 },
-            preload_kernargs: 0,
-            pack_batch_dims: 0,
-            lite: problem.lite.map(|lite| LiteMapping::new(problem.precision, lite, launch)),
-        }
-    }
 }
 
 #[cfg(test)]
@@ -339,7 +166,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::Transpose;
+    use crate::{Batching, Precision, Split, Transpose};
 
     fn split_half_solution(accumulation: Accumulation) -> Value {
         let (a, b) = (Transpose::Transposed, Transpose::Plain);

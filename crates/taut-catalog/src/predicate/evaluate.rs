@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use super::{HOST_SPAN_LIMIT_BYTES, XF32};
 use crate::Dimension::{Batch, K, M, N};
 use crate::names::matrix_types;
-use crate::predicate::{HOST_SPAN_LIMIT_BYTES, XF32};
 use crate::{Batching, Call, DataType, Dimension, Matrix, Number, Predicate, Rounding, ScalarValue, Shard, Solution};
 
 impl Solution {

@@ -1,0 +1,159 @@
+//! The arguments of the kernel that multiplies. They are packed, with no padding.
+
+use super::{Host, product};
+use crate::invocation::IN_ONE_KERNEL;
+use crate::invocation::packer::workspace;
+use crate::{Activations, Along, Call, DataType, Gradient, Matrix, Scales, USER_RECORD_BYTES};
+
+#[derive(Default)]
+pub(super) struct Buffer(pub Vec<u8>);
+
+impl Buffer {
+    pub(super) fn words(&mut self, words: &[u32]) {
+        self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+    }
+
+    pub(super) fn longs(&mut self, longs: &[u64]) {
+        self.0.extend(longs.iter().flat_map(|long| long.to_le_bytes()));
+    }
+
+    pub(super) fn pointers(&mut self, matrices: &[(Matrix, DataType)]) {
+        for (matrix, kind) in matrices {
+            self.longs(&[matrix.address.wrapping_add(matrix.offset.wrapping_mul(kind.bytes().into()))]);
+        }
+    }
+
+    pub(super) fn strides(&mut self, matrices: &[Matrix]) {
+        matrices.iter().for_each(|matrix| self.words(&[matrix.ld, matrix.stride as u32]));
+    }
+
+    pub(super) fn scalars(&mut self, kind: DataType, values: &[f64]) {
+        values.iter().for_each(|&value| kind.encode([value, 0.0], &mut self.0));
+    }
+}
+
+impl Host<'_> {
+    pub(super) fn header(self, count: u32, groups: u32, call: &Call) -> Buffer {
+        let (Self { mapping, lite, header, .. }, ways) = (self, self.ways(call));
+        let band = if header.wgm { i32::from(mapping.work_group_mapping).cast_unsigned() } else { 0 };
+        let stagger = u32::from(mapping.stagger_u & 0xff)
+            | u32::from(mapping.stagger_stride_shift & 0x1f) << 8
+            | u32::from(lite.stagger_u_mapping) << 13;
+        let stagger = if header.stagger_u { stagger << 16 } else { 0 };
+        let order = u32::from(lite.global_split_u_coalesced) << 15
+            | u32::from(lite.global_split_u_work_group_mapping_round_robin) << 14;
+        let die_group = u32::try_from(lite.work_group_mapping_xcc_group).unwrap_or(call.multiprocessors);
+        let dies = if header.wgm { die_group << 22 | lite.work_group_mapping_xcc.cast_unsigned() << 16 } else { 0 };
+        let mut buffer = Buffer::default();
+        match header.version {
+            0 => buffer.words(&[count, stagger | (band & 0xff) << 8 | ways]),
+            1 => buffer.words(&[count, stagger | ways, band, groups]),
+            _ => buffer.words(&[count, stagger | order | ways, dies | band & 0xffff, groups]),
+        }
+        buffer
+    }
+
+    pub(super) fn record(self, buffer: &mut Buffer, call: &Call) {
+        let (Call { a, b, extras, .. }, signature, precision) = (*call, self.signature, call.problem.precision);
+        let [d, c] = if self.ways(call) > 1 { [workspace(call); 2] } else { [call.d, call.c] };
+        let metadata = &[extras.metadata][..usize::from(signature.sparse != 0)];
+        buffer.words(&call.sizes);
+        buffer.pointers(&[(d, precision.output), (c, precision.output), (a, precision.input), (b, precision.input_b)]);
+        metadata.iter().for_each(|&matrix| buffer.pointers(&[(matrix, DataType::I8)]));
+        let stream_k_grid = self.stream_k_grid(call);
+        if stream_k_grid.is_some() {
+            buffer.longs(&[call.workspace, if self.ways(call) > 1 { 0 } else { extras.synchronizer }]);
+        }
+        buffer.strides(&[&[d, c, a, b], metadata].concat());
+        buffer.scalars(
+            precision.scalar,
+            &[call.alpha[0], call.beta[0]][..1 + usize::from(self.solution.problem_type.use_beta)],
+        );
+        stream_k_grid.into_iter().for_each(|grid| buffer.words(&self.stream_k_words(call, grid)));
+        self.scales(buffer, call);
+        if self.signature.use_bias.is_some()
+            && call.problem.lite.is_some_and(|lite| lite.gradient == Some(Gradient::Result))
+        {
+            buffer.longs(&[if self.sums_rows(call) { call.workspace } else { 0 }]);
+        } else if signature.use_bias.is_some() {
+            buffer.pointers(&[bias(call)]);
+            buffer.words(&[bias(call).1.lite_code(), extras.bias.stride as u32]);
+        }
+        if [signature.use_bias, signature.use_scale_alpha_vec].contains(&Along::Either) {
+            buffer.words(&[extras.vectors_along_columns.into()]);
+        }
+        if signature.use_e {
+            buffer.pointers(&[aux(call)]);
+            buffer.strides(&[extras.e]);
+        }
+        self.activation(buffer, call);
+        if signature.output_amax_d {
+            buffer.longs(&[extras.amax, call.workspace, extras.synchronizer]);
+        }
+        if self.mapping.global_accumulation == IN_ONE_KERNEL {
+            buffer.pointers(&[(call.d, precision.output)]);
+            buffer.longs(&[extras.synchronizer]);
+            buffer.words(&[0]);
+        }
+    }
+
+    pub(super) fn scales(self, buffer: &mut Buffer, call: &Call) {
+        let (signature, [a, b, c, d]) = (self.signature, call.extras.scales);
+        let (ab, alpha) = (signature.use_scale_ab != Scales::None, signature.use_scale_alpha_vec.is_some());
+        let all = [
+            (ab, a),
+            (ab, b),
+            (signature.use_scale_cd, c),
+            (signature.use_scale_cd, d),
+            (alpha, call.extras.alpha_vector),
+        ];
+        all.into_iter().filter(|&(is_sent, _)| is_sent).for_each(|(_, address)| buffer.longs(&[address]));
+    }
+
+    pub(super) fn activation(self, buffer: &mut Buffer, call: &Call) {
+        if self.signature.activation_type != Activations::None {
+            buffer.scalars(call.problem.precision.scalar, &call.extras.parameters);
+            buffer.words(&[call.extras.activation as u32]);
+        }
+    }
+
+    /// The two words after the first are for dividing by it, which our kernels do for themselves.
+    fn stream_k_words(self, call: &Call, grid: u32) -> [u32; 7] {
+        let (tiles, steps) = (product(self.tiles(call)), call.sizes[3].div_ceil(self.mapping.depth_u.into()).max(1));
+        let shared = if tiles >= grid { grid + tiles % grid } else { tiles };
+        let [each, shared] = match self.ways(call) {
+            1 => [shared.wrapping_mul(steps) / grid, shared],
+            ways => [steps / ways, ways],
+        };
+        [steps, 0, 0, tiles.wrapping_mul(steps), each, grid, shared]
+    }
+}
+
+pub(super) fn user_record(buffer: &mut Buffer, call: &Call) {
+    let (Call { a, b, c, d, extras, .. }, precision, start) = (*call, call.problem.precision, buffer.0.len());
+    buffer.words(&call.sizes);
+    buffer.pointers(&[(d, precision.output), (c, precision.output), (a, precision.input), (b, precision.input_b)]);
+    buffer.strides(&[d, c, a, b]);
+    for [scalar, _] in [call.alpha, call.beta] {
+        let end = buffer.0.len() + 16;
+        buffer.scalars(precision.scalar, &[scalar]);
+        buffer.0.resize(end, 0);
+    }
+    buffer.longs(&extras.scales);
+    buffer.longs(&[extras.alpha_vector]);
+    buffer.pointers(&[bias(call)]);
+    buffer.words(&[bias(call).1.lite_code(), extras.bias.stride as u32]);
+    buffer.pointers(&[aux(call)]);
+    buffer.strides(&[extras.e]);
+    buffer.scalars(DataType::F32, &extras.parameters);
+    buffer.words(&[extras.activation as u32]);
+    debug_assert_eq!(buffer.0.len() - start, USER_RECORD_BYTES as usize);
+}
+
+pub(super) fn bias(call: &Call) -> (Matrix, DataType) {
+    (call.extras.bias, call.extras.bias_type.unwrap_or(call.problem.precision.scalar))
+}
+
+pub(super) fn aux(call: &Call) -> (Matrix, DataType) {
+    (call.extras.e, call.problem.lite.and_then(|lite| lite.aux).unwrap_or(call.problem.precision.output))
+}

@@ -4,7 +4,7 @@
 use crate::layout::{DUAL_X, DUAL_Y, Holds, Layout, Words};
 use crate::operand::LITERAL;
 use crate::table::{self, Code, Format};
-use crate::{Family, Slot, Target, extension};
+use crate::{Family, Inst, Slot, Target, Type, extension};
 
 /// The words of each instruction of `code` in turn. The last may be cut short.
 pub fn split<'a>(mut code: &'a [u32], target: &'a Target) -> impl Iterator<Item = &'a [u32]> {
@@ -35,11 +35,16 @@ fn length(words: &Words, target: &Target) -> usize {
 }
 
 fn has_literal(words: &Words, layout: &Layout, target: &Target) -> bool {
-    let names_literal = layout.fields.iter().any(|&(field, holds)| {
-        matches!(holds, Holds::Operand(Slot::Src(_)) | Holds::Short(Slot::Src(0))) && field.get(words) == LITERAL
+    let op = table::find(target, Code { format: layout.format, number: layout.opcode.get(words) as u16 });
+    // As in LLVM, the field of an operand that the operation lacks means nothing.
+    let is_used = |slot| op.is_none_or(|op| Inst::new(op).type_of(op.row().slot_in_field(slot)) != Type::None);
+    let names_literal = layout.fields.iter().any(|&(field, holds)| match holds {
+        Holds::Operand(slot @ Slot::Src(_)) | Holds::Short(slot @ Slot::Src(0)) => {
+            field.get(words) == LITERAL && is_used(slot)
+        }
+        _ => false,
     });
-    let code = Code { format: layout.format, number: layout.opcode.get(words) as u16 };
-    names_literal || table::find(target, code).is_some_and(|op| op.row().literal.is_some())
+    names_literal || op.is_some_and(|op| op.row().literal.is_some())
 }
 
 /// The formats that the table leaves out: typed buffers, images, exports and interpolation. Anything else is one word.

@@ -102,7 +102,7 @@ pub struct Target {
 /// A name that stands for no target that can be used.
 #[derive(Debug, thiserror::Error)]
 pub enum UnknownTarget {
-    #[error("unknown target `{name}`; the nearest known ones are {}", nearest.join(", "))]
+    #[error("unknown target `{name}`; the nearest known ones are {}. `taut doctor` names this machine's", nearest.join(", "))]
     Name { name: String, nearest: Vec<&'static str> },
     #[error(
         "Taut reads files for {0}, but has no kernels for that early stepping of the MI300; the sold one is gfx942"

@@ -222,3 +222,10 @@ fn an_unknown_instruction_has_its_true_length() {
         assert_eq!(split(&[words, &[0; 3]].concat(), target(name)).next(), Some(words));
     }
 }
+
+#[test]
+fn the_field_of_an_absent_operand_announces_no_literal() {
+    let words = [0x7e00_00ff, 0xbf81_0000];
+    assert_eq!(text("gfx90c", &words), "v_nop");
+    assert_eq!(split(&words, target("gfx90c")).count(), 2);
+}

@@ -31,15 +31,15 @@ pub enum Error {
     /// Nothing has run, and the device can still be used.
     #[error("{0}")]
     Refused(String),
-    #[error("the GPU has no room for {0} more bytes")]
+    #[error("the GPU has no room for {0} more bytes; close other programs that use it, or try a smaller problem")]
     OutOfMemory(u64),
     /// After this a real device takes no more work.
     #[error("{0}")]
     Fault(String),
-    #[error("the GPU gave no answer in {0} s")]
+    #[error("the GPU gave no answer in {0} s; if the work is only slow, raise --time-limit")]
     Hung(u64),
     /// By a user or a scheduler, and through no fault of a kernel's.
-    #[error("the GPU's process was stopped from outside")]
+    #[error("the GPU's process was stopped from outside; run the command again")]
     Killed,
 }
 

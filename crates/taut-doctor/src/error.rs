@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use taut_isa::Target;
-use taut_library::retarget;
+use taut_library::{cannot_read, retarget};
 
 use crate::MAX_TEXT_BYTES;
 
@@ -16,7 +16,7 @@ pub enum Error {
     TextTooLong,
     #[error("the text has more than {0} {1}; give only the part about the failure")]
     TooMuchText(usize, &'static str),
-    #[error("cannot read {path}: {cause}")]
+    #[error("{}", cannot_read(path, cause))]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{0} holds too many files to search; name the app's own folder")]
     TooManyFiles(PathBuf),

@@ -57,7 +57,7 @@ pub enum SessionError {
         .0.display()
     )]
     NoRuntime(PathBuf),
-    #[error("cannot write {}: {source}", path.display())]
+    #[error("cannot write {}: {source}; name a file in a folder that you may write to", path.display())]
     Log { path: PathBuf, source: io::Error },
     #[error("the temporary folder cannot be put in {SEARCH_VARIABLE}: {0}; set TMPDIR to another")]
     SearchPath(#[from] env::JoinPathsError),

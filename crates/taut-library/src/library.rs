@@ -8,12 +8,12 @@ use taut_object::processor_of;
 
 use crate::names::{file_name, is_tensiles};
 use crate::words::shown;
-use crate::{Folder, Kind, Layout, architectures_in};
+use crate::{Folder, Kind, Layout, architectures_in, cannot_read};
 
 /// The folder holds nothing to work on.
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
-    #[error("cannot read {}: {source}", shown(folder))]
+    #[error("{}", cannot_read(folder, source))]
     Folder { folder: PathBuf, source: io::Error },
     #[error(
         "{} is not a kernel library: no TensileLibrary file or folder in it is named for a GPU; `taut doctor` looks in \
@@ -21,7 +21,7 @@ pub enum OpenError {
         shown(.0)
     )]
     NoLibrary(PathBuf),
-    #[error("{} has nothing for {wanted}, only for {}", shown(folder), present.join(", "))]
+    #[error("{} has nothing for {wanted}, only for {}; name one of those, or make {wanted}'s with `taut build`", shown(folder), present.join(", "))]
     NoTarget { folder: PathBuf, wanted: String, present: Vec<String> },
 }
 

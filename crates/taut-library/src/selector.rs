@@ -3,8 +3,9 @@
 //! A shard is opened when a walk first comes to it. Its tree is decoded then, and each solution when it is first tried.
 
 use std::error::Error;
+use std::fmt::Display;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use elsa::sync::FrozenMap;
@@ -43,7 +44,7 @@ impl Selector {
     pub fn select(&self, query: &Query, steps: Option<&mut Vec<Step>>) -> Result<Option<Pick<'_>>, FileError> {
         query.select(Place { selector: self, catalog: &self.master }, steps).map_err(|error| match error {
             SelectError::Shelf(error) => *error,
-            other => FileError::new(&self.master.path, format!("in it or in one of its shards, {other}")),
+            other => damaged(&self.master.path, format!("in it or in one of its shards, {other}")),
         })
     }
 
@@ -53,6 +54,10 @@ impl Selector {
         let own = placeholder.map_or_else(|| self.folder.master_code(), in_shard);
         if kernel == solution.kernel() { own } else { [self.folder.helpers(), own].concat() }
     }
+}
+
+fn damaged(catalog: &Path, cause: impl Display) -> FileError {
+    FileError::new(catalog, format!("{cause}; `taut verify` lists all that is wrong"))
 }
 
 impl Opened {
@@ -75,7 +80,7 @@ impl Opened {
             file.release();
             Ok(Self { path: path.clone(), tree, file, indices, solutions })
         };
-        read().map_err(|cause| FileError::new(&path, cause))
+        read().map_err(|cause| damaged(&path, cause))
     }
 }
 
@@ -104,7 +109,7 @@ impl<'a> Shelf<'a> for Place<'a> {
         };
         if decoded.get().is_none() {
             let solution = Solution::from_bytes(&file.messagepack()[place.clone()]);
-            _ = decoded.set(solution.map_err(|cause| FileError::new(path, cause))?.into());
+            _ = decoded.set(solution.map_err(|cause| damaged(path, cause))?.into());
         }
         Ok(decoded.get().map(|solution| &**solution))
     }

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot read {path}: {cause}")]
+    #[error("cannot read {path}: {cause}; check the path, and that you may read it")]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{path} is over {limit_mib} MiB, the limit for a logic file or for tuning results; is it one of those?")]
     TooLarge { path: PathBuf, limit_mib: u64 },
     #[error("{path}:{line}: {cause}")]
     Malformed { path: PathBuf, line: usize, cause: String },
-    #[error("there are no logic files (*.yaml, *.yml) in {path} or below it")]
+    #[error(
+        "there are no logic files (*.yaml, *.yml) in {path} or below it; name the folder of a set, such as asm_full/navi31"
+    )]
     NoFiles { path: PathBuf },
 }
 

@@ -42,7 +42,7 @@ pub struct Unread {
 impl Problems {
     /// `kind` serves rows that give no type or no transposes. There is at least one problem.
     pub fn read(file: &Path, kind: Kind) -> Result<Self, FileError> {
-        let source = File::open(file).map_err(|error| error.to_string());
+        let source = File::open(file).map_err(|error| format!("{error}; check the path, and that you may read it"));
         source.and_then(|source| Self::from_reader(source, kind)).map_err(|cause| FileError::new(file, cause))
     }
 

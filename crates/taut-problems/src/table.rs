@@ -22,7 +22,7 @@ pub fn parse(text: &str, kind: Kind) -> Result<Problems, String> {
         return Err(format!("it has more than {MAX_CELLS} cells; split it, or remove columns"));
     }
     let (header, delimiter, header_end) = find_header(text).ok_or(
-        "it has no header row with the columns m, n and k, and is no log of GEMMs, TunableOp file or tuning config",
+        "it has no header row with the columns m, n and k, and is no log of GEMMs, TunableOp file or tuning config; add that row",
     )?;
     if header.len() > MAX_COLUMNS {
         return Err(format!("it has more than {MAX_COLUMNS} columns"));
@@ -60,7 +60,7 @@ pub fn parse(text: &str, kind: Kind) -> Result<Problems, String> {
             (false, Err(cause)) => return Err(format!("line {line}: {cause}")),
         }
     }
-    problems.unless_empty("it has no problems below its header")
+    problems.unless_empty("it has no problems below its header; add a row for each")
 }
 
 pub fn is_header(line: &str) -> bool {

@@ -51,7 +51,7 @@ fn bad_usage_is_named() {
     assert_ends(&taut_run(&["--arch", "gfx803:xnack+"]).arg("true").output().unwrap(), 2, &["no `xnack+` mode"]);
     assert_ends(&taut_run(&[]).output().unwrap(), 2, &["<PROGRAM>"]);
     assert_ends(&taut_run(&[]).arg("./absent").output().unwrap(), 2, &["cannot run ./absent"]);
-    assert_ends(&taut_run(&["--library", "absent"]).arg("true").output().unwrap(), 2, &["cannot open absent"]);
+    assert_ends(&taut_run(&["--library", "absent"]).arg("true").output().unwrap(), 2, &["cannot read absent"]);
     assert_ends(&taut_run(&["--library", "src"]).arg("true").output().unwrap(), 2, &["no catalog for gfx1100"]);
     assert_ends(&taut_run(&["--log", "absent/log"]).arg("true").output().unwrap(), 2, &["cannot write absent/log"]);
 }

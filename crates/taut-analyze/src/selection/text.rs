@@ -26,6 +26,7 @@ impl fmt::Display for Selection {
         }
         match details.as_ref().map(|details| details.fallback) {
             Some(Some(fallback)) => writeln!(f, "  {}", meaning(fallback))?,
+            None if picked.is_none() && steps.is_none() => writeln!(f, "  --explain shows what was tried.")?,
             Some(None) if steps.is_some() => writeln!(f, "  This is no fallback.")?,
             _ => {}
         }

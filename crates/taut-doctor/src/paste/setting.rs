@@ -91,6 +91,10 @@ pub fn archs_in(text: &str) -> impl Iterator<Item = &str> {
 /// A variable's last value and the line that shows it: assigned, in a dump of the environment, or echoed. `value` is
 /// the pattern of a value, which tells one from whatever follows an empty variable.
 pub fn variable(text: &Text, name: &str, value: &str) -> Option<(String, String)> {
+    // The pattern takes longer to compile than the text to search, and few texts have the name.
+    if !text.mentions(name) {
+        return None;
+    }
     let assigned = r#"["'%}]? (?: \ * [=:] \ * | \ + | \ * \n \ * ) \\? ["']?"#;
     let pattern = super::compile(&format!("{name} {assigned} (?<value> {value} )"));
     let found = pattern.captures_iter(&text.plain).last()?;

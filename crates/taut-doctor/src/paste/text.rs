@@ -42,6 +42,10 @@ impl Text {
         Self { raw, plain, squeezed, words }
     }
 
+    pub fn mentions(&self, word: &str) -> bool {
+        self.squeezed.contains(&word.to_ascii_lowercase())
+    }
+
     pub fn find<'a>(&'a self, pattern: &'a Regex) -> impl Iterator<Item = Hit<'a>> {
         pattern.captures_iter(&self.squeezed).map(|captures| Hit { text: self, captures })
     }

@@ -25,7 +25,7 @@ pub use wheel::Wheel;
 use crate::host::{HostLibrary, kind_by_name};
 use crate::names::is_tensiles;
 use crate::words::shown;
-use crate::{Fault, Finding, Progress, printable};
+use crate::{Fault, Finding, Progress, cannot_read, printable};
 
 /// Of members, with the folders that they lie in. A whole ROCm has some 30,000.
 const MEMBER_LIMIT: usize = 200_000;
@@ -33,7 +33,7 @@ const MEMBER_LIMIT: usize = 200_000;
 /// Why an archive cannot be unpacked at all.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot read {}: {}", shown(file), printable(cause))]
+    #[error("{}", cannot_read(file, cause))]
     Unreadable { file: PathBuf, cause: String },
     #[error("cannot read {}: {cause}; if you trust it, unpack it yourself and name the folder", shown(file))]
     PastLimit { file: PathBuf, cause: String },

@@ -30,7 +30,7 @@ pub enum Unreadable {
     Truncated,
     #[error("it is not a catalog: no value in one starts with the byte {0:#04x}")]
     Marker(u8),
-    #[error("it is not a catalog, which starts with a MessagePack map; YAML and other text cannot be loaded")]
+    #[error("it is not a catalog, which starts with a MessagePack map, so YAML and other text cannot be loaded")]
     NotAMap,
     #[error("it is not a catalog: it has no {0}")]
     Lacks(&'static str),

@@ -26,12 +26,12 @@ use self::pairs::Side;
 use self::report::Changes;
 use crate::archive::{self, Unpacked};
 use crate::words::shown;
-use crate::{Library, OpenError, Progress, printable};
+use crate::{Library, OpenError, Progress, cannot_read};
 
 /// Why two paths cannot be compared. One file among many that cannot be read is a difference instead.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot compare {}: {}", shown(file), printable(cause))]
+    #[error("{}", cannot_read(file, cause))]
     Unreadable { file: PathBuf, cause: String },
     #[error("{} is {}, and {} is {}; give two of a kind", shown(&a.0), a.1, shown(&b.0), b.1)]
     Unlike { a: (PathBuf, &'static str), b: (PathBuf, &'static str) },

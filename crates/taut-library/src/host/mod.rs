@@ -30,7 +30,7 @@ pub(crate) use search::PLACEHOLDER;
 pub use summary::{HostSummary, KpackSummary};
 
 use crate::words::shown;
-use crate::{Fault, Finding, printable, read_file};
+use crate::{Fault, Finding, cannot_read, printable, read_file, with_remedy};
 
 /// Code that HIP compiles as it loads it, for any GPU.
 const SPIRV: &str = "amdgcnspirv";
@@ -41,13 +41,17 @@ const MAX_CODE_OBJECTS: usize = 1 << 20;
 /// Why a host library or a kpack cannot be read or rewritten.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot read {}: {}", shown(file), printable(cause))]
+    #[error("{}", cannot_read(file, cause))]
     Unreadable { file: PathBuf, cause: String },
-    #[error("cannot write {}: {cause}", shown(file))]
+    #[error("cannot write {}: {}", shown(file), with_remedy(cause))]
     Unwritable { file: PathBuf, cause: io::Error },
-    #[error("cannot rewrite {}: {}", shown(file), printable(cause))]
+    #[error(
+        "cannot rewrite {}: {}. Leave the host library out, or use another build of it",
+        shown(file),
+        printable(cause)
+    )]
     Unfit { file: PathBuf, cause: String },
-    #[error("{} has no code for {wanted}; it has {}", shown(file), listed(present))]
+    #[error("{} has no code for {wanted}; it has {}. `taut fix` can add a related GPU's", shown(file), listed(present))]
     NoTarget { file: PathBuf, wanted: String, present: Vec<TargetCode> },
 }
 

@@ -18,7 +18,7 @@ use crate::archive::{self, ArchiveSummary, Unpacked};
 use crate::host::{self, HostLibrary, HostSummary, KpackFile, KpackSummary, fits};
 use crate::listing::Listing;
 use crate::words::shown;
-use crate::{CatalogFile, Library, OpenError, Progress, printable, read_file};
+use crate::{CatalogFile, Library, OpenError, Progress, cannot_read, printable, read_file};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -28,7 +28,7 @@ pub enum Error {
     Host(#[from] host::Error),
     #[error(transparent)]
     Archive(#[from] archive::Error),
-    #[error("cannot read {}: {}", shown(file), printable(cause))]
+    #[error("{}", cannot_read(file, cause))]
     Unreadable { file: PathBuf, cause: String },
     #[error("{} is a catalog, and holds no code; name its folder", shown(.0))]
     NoCode(PathBuf),

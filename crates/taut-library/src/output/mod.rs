@@ -16,6 +16,7 @@ pub use whole_file::WholeFile;
 
 use crate::manifest::LIBRARY;
 use crate::real_path;
+use crate::remedy::{cannot_read, with_remedy};
 
 /// Why the output cannot be written. The folder is then as it was.
 #[derive(Debug, thiserror::Error)]
@@ -29,24 +30,10 @@ pub enum OutputError {
     ForeignFiles { folder: PathBuf, example: PathBuf },
     #[error("rocBLAS would read {0} and not a library beside it; add --layout per-arch")]
     Shadowed(PathBuf),
-    #[error("cannot read {path}: {cause}")]
+    #[error("{}", cannot_read(path, cause))]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("cannot write {path}: {}", with_remedy(cause))]
     Unwritable { path: PathBuf, cause: io::Error },
-}
-
-/// Why a write failed, and what to do where the system's words leave that open.
-fn with_remedy(cause: &io::Error) -> String {
-    let remedy = match cause.kind() {
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
-            "make room, or name another place"
-        }
-        ErrorKind::PermissionDenied if cfg!(windows) => "close any program that uses it, or name another place",
-        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => "name a place that you may write to",
-        ErrorKind::NotFound => "make its folder first",
-        _ => return cause.to_string(),
-    };
-    format!("{cause}; {remedy}")
 }
 
 /// Where in the folder a target's files go. rocBLAS finds them either way.

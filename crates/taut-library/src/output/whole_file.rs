@@ -7,8 +7,7 @@ use std::path::{self, Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::staging::PREFIX;
-use super::with_remedy;
-use crate::{FileError, real_path};
+use crate::{FileError, real_path, with_remedy};
 
 /// A place for a file, checked before the work that fills it begins. A link to a file stays a link.
 pub struct WholeFile(PathBuf);

@@ -10,7 +10,7 @@ use super::{Options, Report, Verification, verify};
 use crate::archive::{self, Unpacked};
 use crate::host::{HostFormat, HostLibrary, KpackFile};
 use crate::words::shown;
-use crate::{Fault, Finding, Kind, Library, OpenError, Progress};
+use crate::{Fault, Finding, Kind, Library, OpenError, Progress, cannot_read};
 
 /// There is nothing to judge.
 #[derive(Debug, thiserror::Error)]
@@ -19,11 +19,11 @@ pub enum Error {
     Open(#[from] OpenError),
     #[error(transparent)]
     Archive(#[from] archive::Error),
-    #[error("cannot read {}: {source}", shown(path))]
+    #[error("{}", cannot_read(path, source))]
     NoHost { path: PathBuf, source: io::Error },
     #[error("{} is not a folder, an archive, a host library or a kpack; name the folder that holds it", shown(.0))]
     Unknown(PathBuf),
-    #[error("{} holds no kernel library, host library or kpack", shown(.0))]
+    #[error("{} holds no kernel library, host library or kpack; `taut inspect` says what it is", shown(.0))]
     Empty(PathBuf),
 }
 

@@ -129,6 +129,9 @@ impl fmt::Display for Verification {
             writeln!(f, "{}: {}", shown(file), if fails { "FAILED" } else { "ok" })?;
         }
         let warnings = self.findings.iter().filter(|finding| finding.warning).count();
+        if self.findings.len() > warnings {
+            writeln!(f, "Get the library again from where it came. For an installed app, `taut doctor` names a fix.")?;
+        }
         writeln!(f, "{}, {}", counted(self.findings.len() - warnings, "fault"), counted(warnings, "warning"))
     }
 }

@@ -100,7 +100,7 @@ fn a_copy_that_hip_could_not_use_is_refused_and_leaves_nothing() {
         assert_eq!(folder.path().read_dir().unwrap().count(), 0);
         outcome.unwrap_err().to_string()
     };
-    assert!(refusal(&|codes| codes[1].target = "gfx1030".into()).ends_with("two code objects for gfx1030"));
+    assert!(refusal(&|codes| codes[1].target = "gfx1030".into()).contains("two code objects for gfx1030"));
     fn empty<'a>(number: u32) -> Code<'a> {
         Code { target: format!("gfx{number}"), bytes: Vec::new().into() }
     }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use taut_doctor::{MAX_TEXT_BYTES, Machine, app_folder, diagnose_files, diagnose_text, unquoted};
 use taut_library::archive::Unpacked;
+use taut_library::{FileError, cannot_read};
 
 use super::{Outcome, verdict};
 use crate::progress::Bar;
@@ -35,9 +36,9 @@ pub fn run(Arguments { path, arch, json }: Arguments) -> Outcome {
             return Err("--arch is for folders, since text names its own GPU".into());
         }
         Some(text) => {
-            let name = if text == Path::new("-") { Path::new("standard input") } else { text }.display();
-            let bytes = read(text).map_err(|error| format!("cannot read {name}: {error}"))?;
-            diagnose_text(&bytes).map_err(|error| format!("{name}: {error}"))?
+            let name = if text == Path::new("-") { Path::new("standard input") } else { text };
+            let bytes = read(text).map_err(|error| cannot_read(name, error))?;
+            diagnose_text(&bytes).map_err(|error| FileError::new(name, error))?
         }
     };
     print::report(&diagnosis, json)?;

@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode, ExitStatus};
 use taut_catalog::{EXT_OPS_VARIABLE, master_files};
 use taut_hip_emu::{Options, Session};
 use taut_isa::{Feature, Mode, Target, TargetId};
-use taut_library::{Kind, Library, real_path};
+use taut_library::{Kind, Library, cannot_read, real_path};
 
 use super::Outcome;
 use crate::print;
@@ -104,7 +104,7 @@ fn gpu_named(name: &str) -> Result<TargetId, Box<dyn Error>> {
 
 /// The library under its absolute path, if its host will find a catalog there. Without one it would abort the program.
 fn checked_library(folder: &Path, target: &Target) -> Result<Library, Box<dyn Error>> {
-    let absolute = real_path(folder).map_err(|error| format!("cannot open {}: {error}", folder.display()))?;
+    let absolute = real_path(folder).map_err(|error| cannot_read(folder, error))?;
     let searched = Some(absolute.join(target.name)).filter(|path| path.is_dir()).unwrap_or_else(|| absolute.clone());
     let arch = target.name;
     let masters = master_files(arch);

@@ -130,7 +130,7 @@ fn files_are_compared_with_their_own_kind() {
     assert_says(diff(host("so"), host("so")), 0, &["byte for byte"]);
     assert_says(diff(a.path().join(CODE), b.path().join(SHARD)), 2, &["is GPU code, and", "is a catalog"]);
     assert_says(diff(&a, b.path().join(CODE)), 2, &["is a folder"]);
-    assert_says(diff(&a, b.path().join("absent")), 2, &["cannot compare", "absent"]);
+    assert_says(diff(&a, b.path().join("absent")), 2, &["cannot read", "absent"]);
     assert_says(diff(TempDir::new().unwrap(), TempDir::new().unwrap()), 2, &["is not a kernel library"]);
 }
 

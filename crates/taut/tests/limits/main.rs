@@ -1,8 +1,9 @@
-//! What Taut does at a limit: one of docs/limits.md, within a gigabyte of memory, or one of the machine.
+//! What Taut does at a limit: one of docs/limits.md, within a gigabyte of memory, or one of the machine or the user.
 #![cfg(target_os = "linux")]
 
 mod binary;
 mod endings;
+mod mistakes;
 mod text;
 
 use std::path::Path;

@@ -4,17 +4,15 @@
 //!
 //! It exits 1 if a goal is missed.
 
-use std::error::Error;
+mod cost;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
-use std::time::Instant;
 use std::{fs, io};
 
 use clap::Parser;
-use wait4::Wait4;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use cost::{Cost, Result, bytes_in};
 
 const ARCH: &str = "gfx1100";
 const LITE_ARCHS: &str = "gfx90a,gfx1100,gfx1201";
@@ -40,15 +38,6 @@ struct Options {
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
-}
-
-/// Of a process and the children that it waited for.
-struct Cost {
-    cpu_seconds: f64,
-    wall_seconds: f64,
-    /// Of the largest single process.
-    peak_mb: f64,
-    written_bytes: u64,
 }
 
 struct Build {
@@ -87,7 +76,7 @@ fn compare(options: &Options) -> Result<ExitCode> {
     };
     let from_logic = |what: &str, logic: &Path, arch| -> Result<Build> {
         let build = median(&[logic.as_os_str()], arch)?;
-        show(&format!("{what}, {} MB of logic, {} kernels", bytes_in(logic)? / 1_000_000, build.kernels), &build.cost);
+        println!("{what}, {} MB of logic, {} kernels: {}", bytes_in(logic)? / 1_000_000, build.kernels, build.cost);
         Ok(build)
     };
     let logic = gather(&source, scratch)?;
@@ -98,7 +87,7 @@ fn compare(options: &Options) -> Result<ExitCode> {
 
     let built_in = |host: &OsStr, arch| -> Result<Build> {
         let build = median(&["--for".as_ref(), host], arch)?;
-        show(&format!("built in for {} and {arch}, {} kernels", host.display(), build.kernels), &build.cost);
+        println!("built in for {} and {arch}, {} kernels: {}", host.display(), build.kernels, build.cost);
         Ok(build)
     };
     let classic = built_in("rocblas".as_ref(), LITE_ARCHS)?;
@@ -106,7 +95,7 @@ fn compare(options: &Options) -> Result<ExitCode> {
 
     let tensile = options.tensile.as_deref().map(|program| run_tensile(program, &logic, scratch)).transpose()?;
     match &tensile {
-        Some(cost) => show("Tensile", cost),
+        Some(cost) => println!("Tensile: {cost}"),
         None => println!("Tensile: {RECORDED_TENSILE_CPU_SECONDS:.2} CPU s, recorded on another machine"),
     }
     let tensile_seconds = tensile.map_or(RECORDED_TENSILE_CPU_SECONDS, |cost| cost.cpu_seconds);
@@ -119,6 +108,7 @@ fn compare(options: &Options) -> Result<ExitCode> {
         ("all sets: peak memory, MB", all.cost.peak_mb, AtMost(500.0)),
         ("all sets: other bytes written", all.stray_bytes as f64, AtMost(0.0)),
         ("CPU time for ten times / for once", tenfold.cost.cpu_seconds / once.cost.cpu_seconds, AtMost(11.0)),
+        ("memory for ten times / for once", tenfold.cost.peak_mb / once.cost.peak_mb, AtMost(11.0)),
         ("hipBLASLt: CPU per kernel / rocBLAS's", lite.ms_per_kernel() / classic.ms_per_kernel(), AtMost(2.0)),
         ("hipBLASLt: peak memory, MB", lite.cost.peak_mb, AtMost(500.0)),
     ];
@@ -131,10 +121,6 @@ fn compare(options: &Options) -> Result<ExitCode> {
         is_met
     });
     Ok(if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
-}
-
-fn show(what: &str, Cost { cpu_seconds, wall_seconds, peak_mb, .. }: &Cost) {
-    println!("{what}: {cpu_seconds:.2} CPU s, {wall_seconds:.2} s elapsed, {peak_mb:.0} MB");
 }
 
 fn amd_logic() -> Result<PathBuf> {
@@ -178,19 +164,13 @@ fn repeat(source: &Path, copies: u32, scratch: &Path) -> Result<PathBuf> {
     Ok(logic)
 }
 
-fn bytes_in(path: &Path) -> io::Result<u64> {
-    match path.is_dir() {
-        true => fs::read_dir(path)?.map(|entry| bytes_in(&entry?.path())).sum(),
-        false => Ok(path.metadata()?.len()),
-    }
-}
-
 fn run_taut(source: &[&OsStr], arch: &str, scratch: &Path) -> Result<Build> {
     let (output, report) = (tempfile::tempdir_in(scratch)?, scratch.join("report.json"));
     let mut taut = Command::new(env!("CARGO_BIN_EXE_taut"));
     taut.arg("build").args(source).args(["--arch", arch, "--json", "-o"]).arg(output.path());
-    let cost = measure(taut.stdout(fs::File::create(&report)?))?;
-    let stray_bytes = cost.written_bytes.abs_diff(bytes_in(output.path())? + bytes_in(&report)?);
+    let written_before = written_bytes()?;
+    let cost = Cost::of(taut.stdout(fs::File::create(&report)?), 0)?;
+    let stray_bytes = (written_bytes()? - written_before).abs_diff(bytes_in(output.path())? + bytes_in(&report)?);
     let report: serde_json::Value = serde_json::from_slice(&fs::read(report)?)?;
     let counts = report["targets"].as_array().and_then(|all| all.iter().map(|one| one["kernels"].as_u64()).sum());
     Ok(Build { cost, kernels: counts.ok_or("the report has no count of kernels")?, stray_bytes })
@@ -202,25 +182,10 @@ fn run_tensile(program: &Path, logic: &Path, scratch: &Path) -> Result<Cost> {
     let mut tensile = Command::new(program);
     tensile.args(["--merge-files", "--separate-architectures", "--lazy-library-loading", "--no-short-file-names"]);
     tensile.args(["--code-object-version=default", "--cxx-compiler=amdclang++", "--library-format=msgpack"]);
-    let cost =
-        measure(tensile.arg(format!("--architecture={ARCH}")).args([logic, &output]).arg("HIP").stdout(io::stderr()))?;
+    tensile.arg(format!("--architecture={ARCH}")).args([logic, &output]).arg("HIP");
+    let cost = Cost::of(tensile.stdout(io::stderr()), 0)?;
     let master = output.join("library").join(taut_catalog::master_file(ARCH));
     if master.exists() { Ok(cost) } else { Err(format!("{} wrote no {}", program.display(), master.display()).into()) }
-}
-
-fn measure(command: &mut Command) -> Result<Cost> {
-    let (written_before, start) = (written_bytes()?, Instant::now());
-    let used = command.spawn().map_err(|error| format!("cannot start {command:?}: {error}"))?.wait4()?;
-    if !used.status.success() {
-        return Err(format!("{command:?} ended with {}", used.status).into());
-    }
-    let cpu_seconds = (used.rusage.utime + used.rusage.stime).as_secs_f64();
-    Ok(Cost {
-        cpu_seconds,
-        wall_seconds: start.elapsed().as_secs_f64(),
-        peak_mb: used.rusage.maxrss as f64 / 1e6,
-        written_bytes: written_bytes()? - written_before,
-    })
 }
 
 /// By this process and the children that it has waited for, to any file or pipe. Only Linux counts it.

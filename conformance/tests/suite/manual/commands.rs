@@ -32,7 +32,8 @@ for set in navi21 navi31; do cp "$LOGIC/$set/${set}_Cijk_Alik_Bljk_HHS_BH.yaml" 
 cp -r "$LOGIC/hip" asm_full
 ln -s asm_full/* .
 taut build "$CRATES/taut-logic/tests/list.yaml" --arch gfx1100 -o library
-cp "$CRATES/taut-logic/tests/results-1.yaml" tuned.yaml
+taut build --arch gfx1100 -o out
+taut tune --size 96x64x32 --arch gfx1100 --candidates 1 -o tuned.yaml
 printf 'm,n,k\n512,64,1024\n' > sizes.csv
 echo './rocblas-bench -f gemm -r f32_r --transposeA N --transposeB N -m 64 -n 48 -k 32' > app.log
 echo 'rocBLAS error: Cannot read /a/TensileLibrary.dat: No error for GPU arch : gfx1034' > server.log

@@ -60,7 +60,7 @@ jobs:
           merge-multiple: true
       - run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-          tools/require wine=wine unzip=unzip
+          tools/require wine=wine unzip=unzip x86_64-w64-mingw32-gcc=gcc-mingw-w64-x86-64
           pipx install uv
           cargo test --locked --package taut-conformance --test suite manual -- --ignored
 

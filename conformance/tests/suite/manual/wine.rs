@@ -43,16 +43,25 @@ fn take_steps(folder: &Path, taut: impl Fn() -> Command) {
     }
 }
 
+/// Rust's standard library takes its random numbers from a DLL that Windows 10 has and Wine 8.0 lacks.
+fn write_missing_dll(folder: &Path) {
+    fs::write(folder.join("random.def"), "EXPORTS\nProcessPrng = advapi32.SystemFunction036\n").unwrap();
+    let mut linker = Command::new("x86_64-w64-mingw32-gcc");
+    output_of(linker.args(["-shared", "random.def", "-o", "bcryptprimitives.dll"]).current_dir(folder));
+}
+
 #[test]
-#[ignore = "needs tools/release windows, and Wine"]
+#[ignore = "needs tools/release windows, mingw-w64 and Wine"]
 fn the_windows_archive_writes_the_same_bytes() {
     let folder = TempDir::new().unwrap();
     let place = |name: &str| folder.path().join(name);
     output_of(Command::new("unzip").arg(in_repository(&format!("dist/{NAME}.zip"))).current_dir(&folder));
+    write_missing_dll(folder.path());
     take_steps(&place("linux"), taut);
     take_steps(&place("windows"), || {
         let mut wine = Command::new("wine");
         wine.arg(place(NAME).join("bin/taut.exe")).env("WINEPREFIX", place("wine")).env("LC_ALL", "C.UTF-8");
+        wine.env("WINEPATH", folder.path()).env("WINEDEBUG", "-all");
         wine
     });
     output_of(Command::new("diff").args(["-rq", "--exclude=*.journal"]).args([place("linux"), place("windows")]));

@@ -32,7 +32,7 @@ pub fn parse(text: &str, kind: Kind) -> Result<Problems, String> {
     let kept = |cells: &StringRecord| cells.iter().take(width).map(String::from).collect();
     let read = |cells: &StringRecord| {
         if cells.len() < width || cells.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
-            return Err(format!("it has {} cells, and the header has {}", cells.len(), names.len()));
+            return Err(format!("expected a cell for each of the {} columns, found {}", names.len(), cells.len()));
         }
         Fields(names.iter().map(String::as_str).zip(cells).collect()).problem(kind)
     };
@@ -131,8 +131,8 @@ mod tests {
             fault("m,n,k\r\n\r\n1,2,3\r\n\r\n\"4,096\",2,3").starts_with("line 5: m is \"4,096\"; expected a whole")
         );
         assert!(fault("m;n;k\n4.000;2;3").starts_with("line 2: m is \"4.000\""));
-        assert_eq!(fault("m,n,k\n4,096,2,3"), "line 2: it has 4 cells, and the header has 3");
-        assert_eq!(fault("m,n,k,batch\n4,2,3"), "line 2: it has 3 cells, and the header has 4");
+        assert_eq!(fault("m,n,k\n4,096,2,3"), "line 2: expected a cell for each of the 3 columns, found 4");
+        assert_eq!(fault("m,n,k,batch\n4,2,3"), "line 2: expected a cell for each of the 4 columns, found 3");
         assert_eq!(fault("m,n,k,lda\n4,2,3,3"), "line 2: lda is 3, but that matrix has 4 rows");
         assert_eq!(fault("m,n,k,M\n4,2,3,5"), "line 2: two columns are named m, and they differ");
         assert_eq!(fault("type,m,n,k\nh,4,2,3\n,4,2,3"), "line 3: type is empty");

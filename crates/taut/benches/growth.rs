@@ -13,9 +13,11 @@ use std::process::{Command, ExitCode, Stdio};
 
 use cost::{Cost, Result, bytes_in};
 use taut_isa::Target;
+use tempfile::TempDir;
 
 /// What two runs of the same command can differ by.
 const NOISE: f64 = 1.1;
+const RUNS: usize = 7;
 
 /// Makes `input` in a folder, so many times the usual size.
 type Maker = fn(&Path, usize) -> Result<()>;
@@ -35,16 +37,13 @@ const CASES: [(&str, Maker, &str, i32); 8] = [
 fn main() -> Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
     for (what, make, line, expected) in CASES {
-        let run = |times| -> Result<(f64, Cost)> {
-            let folder = tempfile::tempdir()?;
-            let folder = folder.path();
-            taut(folder, "build --arch gfx1100 -o library", 0)?;
-            make(folder, times)?;
-            let mut runs: Vec<_> = (0..5).map(|_| taut(folder, line, expected)).collect::<Result<_>>()?;
-            runs.sort_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds));
-            Ok((bytes_in(&folder.join("input"))? as f64, runs.swap_remove(2)))
-        };
-        let ((few, usual), (many, large)) = (run(1)?, run(10)?);
+        let [(small, few), (big, many)] = [prepare(make, 1)?, prepare(make, 10)?];
+        // They take turns, so that a drift in the machine's speed meets both alike.
+        let pair = |_| Ok((taut(small.path(), line, expected)?, taut(big.path(), line, expected)?));
+        let mut runs: Vec<_> = (0..RUNS).map(pair).collect::<Result<_>>()?;
+        let ratio = |(usual, large): &(Cost, Cost)| large.cpu_seconds / usual.cpu_seconds;
+        runs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+        let (usual, large) = runs.swap_remove(RUNS / 2);
         let [input, time, memory] = [many / few, large.cpu_seconds / usual.cpu_seconds, large.peak_mb / usual.peak_mb];
         let is_met = time.max(memory) <= NOISE * input;
         println!("{what}, {line}\n  {usual}; then {large}");
@@ -57,6 +56,15 @@ fn main() -> Result<ExitCode> {
         }
     }
     Ok(status)
+}
+
+/// A folder with the input and a library, and the input's bytes.
+fn prepare(make: Maker, times: usize) -> Result<(TempDir, f64)> {
+    let folder = TempDir::new()?;
+    taut(folder.path(), "build --arch gfx1100 -o library", 0)?;
+    make(folder.path(), times)?;
+    let bytes = bytes_in(&folder.path().join("input"))?;
+    Ok((folder, bytes as f64))
 }
 
 fn taut(folder: &Path, line: &str, status: i32) -> Result<Cost> {

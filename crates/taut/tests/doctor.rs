@@ -22,6 +22,9 @@ fn doctor_reads_a_file_or_its_input() {
     let (status, report) = taut(&folder, "doctor log", Stdio::null());
     assert_eq!((status, &report["arch"], &report["causes"]), (1, &json!("gfx1034"), &json!(["arch-missing"])));
     assert_eq!(taut(&folder, "doctor -", File::open(log).unwrap()), (status, report));
+    fs::write(folder.path().join("calm"), "loading the model").unwrap();
+    let (status, report) = taut(&folder, "doctor calm", Stdio::null());
+    assert!(status == 0 && report["notes"][0].as_str().unwrap().contains("the app's folder"), "{report}");
     for unusable in ["doctor -", "doctor absent", "doctor .", "fix . --arch gfx1034 --yes"] {
         assert_eq!(taut(&folder, unusable, Stdio::null()), (2, Value::Null), "{unusable}");
     }

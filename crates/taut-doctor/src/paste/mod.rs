@@ -36,6 +36,8 @@ const MAX_LINE_BYTES: usize = 16 << 20;
 
 const COMPARISON_NOTE: &str = "This text compares two libraries byte by byte, and builds differ in packing, labels and \
     order without differing in meaning. `taut diff A B` compares what they mean.";
+const NO_FAULT_NOTE: &str = "Only this text was examined. If the app fails all the same, give `taut doctor` the app's \
+    folder, or a log that holds the failure.";
 
 pattern!(
     ERROR_TARGET = r"(?: for GPU arch : | for ISA : | device ISA ) (?: amdgcn-amd-amdhsa-- )?
@@ -116,6 +118,7 @@ pub fn diagnose_text(bytes: &[u8]) -> Result<Diagnosis, Error> {
     let mut diagnosis = Diagnosis::new(facts.arch.clone());
     diagnosis.explain(clues, setting::shell(&facts.text));
     diagnosis.notes.extend(is_comparison.then(|| COMPARISON_NOTE.into()));
+    diagnosis.notes.extend((diagnosis.causes.is_empty() && !is_comparison).then(|| NO_FAULT_NOTE.into()));
     Ok(diagnosis)
 }
 

@@ -15,8 +15,10 @@ use serde::Serialize;
 use taut_object::{Bundle, Code};
 
 use crate::archive::{self, ArchiveSummary, Unpacked};
+use crate::catalog::is_catalog;
 use crate::host::{self, HostLibrary, HostSummary, KpackFile, KpackSummary, fits};
 use crate::listing::Listing;
+use crate::names::file_name;
 use crate::words::shown;
 use crate::{CatalogFile, Library, OpenError, Progress, cannot_read, printable, read_file};
 
@@ -80,12 +82,15 @@ impl Subject {
             return Ok(Self::Folder);
         }
         let file = read_file(path).map_err(|cause| Error::unreadable(path, cause))?;
+        let name = file_name(path);
         Ok(match () {
             _ if HostLibrary::is_one(path) => Self::Host,
             _ if Bundle::is_one(&file) || file.starts_with(b"\x7fELF") => Self::Code,
             _ if KpackFile::is_one(path) => Self::Kpack,
             _ if Unpacked::is_one(path) => Self::Archive,
-            _ => Self::Catalog,
+            // A catalog has no mark at its start.
+            _ if is_catalog(&name) || name.ends_with(".yaml") || of_catalog(path).is_ok() => Self::Catalog,
+            _ => return Err(Error::unreadable(path, "it is no catalog, code object, host library, kpack or archive")),
         })
     }
 }

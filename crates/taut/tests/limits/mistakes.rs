@@ -15,7 +15,7 @@ const MISTAKES: [(&str, &str, &str); 19] = [
     ("build empty --arch gfx1100 -o out", "empty", "name the folder of a set"),
     ("build --arch rx7900 -o out", "rx7900", "`taut doctor` names"),
     ("inspect absent", "absent", "check the path"),
-    ("inspect junk", "junk", "get a new copy"),
+    ("inspect junk", "junk: it is no catalog, code object", "get a new copy"),
     ("inspect cut/TensileLibrary_lazy_gfx1100.dat", "cut short", "get a new copy"),
     ("verify whole --host absent", "absent", "check the path"),
     ("check absent", "absent", "check the path"),

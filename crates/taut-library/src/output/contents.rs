@@ -6,7 +6,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::staging::is_staging;
-use crate::{is_architecture, read_file};
+use crate::file::read_list;
+use crate::is_architecture;
 
 pub(crate) const MANIFEST: &str = "taut-files.txt";
 const MANIFEST_HEADER: &str = "# Written by `taut`, which may replace or remove the files below.";
@@ -27,9 +28,7 @@ pub(super) fn manifest<'a>(names: impl Iterator<Item = &'a String>) -> String {
 impl Contents {
     /// The manifest's lines are only compared with what is there, so one that was edited can name nothing outside.
     pub fn of(folder: &Path) -> io::Result<Self> {
-        let text = read_file(&folder.join(MANIFEST))
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-            .unwrap_or_default();
+        let text = read_list(&folder.join(MANIFEST)).unwrap_or_default();
         let is_manifest = text.starts_with(MANIFEST_HEADER);
         let listed: BTreeSet<_> = text.lines().chain([MANIFEST]).filter(|_| is_manifest).map(Path::new).collect();
         let mut contents = Self::default();

@@ -17,7 +17,7 @@ impl WholeFile {
         let check = || {
             let place = Self(real_path(path).or_else(|_| path::absolute(path))?);
             if !place.0.is_file() && place.0.symlink_metadata().is_ok() {
-                return Err(io::Error::other("it is not a file, so it is left as it is; name another place"));
+                return Err(io::Error::other("it is not a file, so it is left as it is"));
             }
             place.draft().map(|_| place)
         };

@@ -73,10 +73,14 @@ impl Files<'_> {
     /// One for each xnack mode that was asked for. No file's name can say its sramecc mode, so one that must serve both
     /// has none.
     pub fn helpers(self) -> Vec<(TargetId, Paths)> {
-        let asked = || self.settings.targets.iter().filter(move |id| id.target == self.target);
+        let mut asked: Vec<_> = self.settings.targets.iter().copied().filter(|id| id.target == self.target).collect();
+        // An alias serves its family in any mode.
+        if self.settings.family_of(self.target).is_some() {
+            asked = vec![self.target.into()];
+        }
         let in_mode = |(xnack, suffix)| {
             let both = |a: TargetId, b| if a == b { a } else { TargetId { sramecc: Mode::Any, ..a } };
-            let id = asked().filter(|id| id.xnack == xnack).copied().reduce(both)?;
+            let id = asked.iter().filter(|id| id.xnack == xnack).copied().reduce(both)?;
             Some((id, self.on_each_gpu(|gpu| helpers_file(&format!("{gpu}{suffix}")))))
         };
         [(Mode::Any, ""), (Mode::Off, "-xnack-"), (Mode::On, "-xnack+")].into_iter().filter_map(in_mode).collect()

@@ -3,7 +3,7 @@
 use taut_catalog::{Catalog, Predicate, Release};
 use taut_isa::{Target, TargetId};
 use taut_library::{Kind, Value};
-use taut_object::{Bundle, Header};
+use taut_object::{Bundle, Code, Header};
 
 use crate::code::{self, NamedKernel};
 use crate::{Error, Settings};
@@ -69,9 +69,13 @@ impl Settings {
         Header::new(id, self.format.code_object_version.unwrap_or(self.release.usual_code_object_version()))
     }
 
-    /// A bare code object, as a `.hsaco` file always is.
+    /// A `.hsaco` file: a bare code object, or under an alias a plain bundle with a copy for each GPU that reads it.
     pub(crate) fn bare_code(&self, id: TargetId, kernels: &[NamedKernel]) -> Result<Vec<u8>, Error> {
-        code::link_as(self.header(id), kernels)
+        let link = |id| code::link_as(self.header(id), kernels);
+        let Some(family) = self.family_of(id.target) else { return link(id) };
+        let copy = |id: TargetId| Ok(Code { target: id.to_string(), bytes: link(id)?.into() });
+        let copies = family.map(|target| copy(TargetId { target, ..id })).collect::<Result<Vec<_>, Error>>()?;
+        Ok(Bundle::plain(&copies)?)
     }
 
     /// A `.co` file. Like Tensile's, it loads in any mode.

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use taut_catalog::{Catalog, Convention, Helper, Node, Release, Row, Shard, Solution, SolutionIndex};
+use taut_isa::Target;
 use taut_library::verify::{Options, verify};
 use taut_library::{Fault, Kind, Staging};
 
@@ -21,7 +22,7 @@ impl Plan {
     /// The files that [`Plan::write`] will make, relative to the destination.
     pub fn files(&self, destination: &Destination) -> Result<BTreeSet<String>, Error> {
         self.settings.check_format()?;
-        let plans = self.target_plans();
+        let plans = self.plans_with_aliases();
         Ok(plans.iter().flat_map(|plan| self.files_of(plan, destination).all(&plan.shards())).collect())
     }
 
@@ -38,7 +39,7 @@ impl Plan {
         finish: impl FnOnce(&Staging) -> Result<(), taut_library::OutputError>,
     ) -> Result<Report, Error> {
         self.settings.check_format()?;
-        let plans = self.target_plans();
+        let plans = self.plans_with_aliases();
         progress.begin(plans.iter().map(|plan| plan.shards().len() + 1).sum());
         let gpus = plans.iter().flat_map(|plan| self.files_of(plan, destination).gpus());
         let staging = destination.stage(&gpus.collect::<Vec<_>>())?;
@@ -49,7 +50,7 @@ impl Plan {
             targets.push(report);
             match self.settings.format.catalogs {
                 Catalogs::Merged => merged.push((writer, master)),
-                Catalogs::Lazy | Catalogs::Separate => writer.master(&master)?,
+                Catalogs::Lazy | Catalogs::Separate => writer.master(master)?,
             }
         }
         if self.settings.strict {
@@ -76,6 +77,24 @@ impl Plan {
         })
     }
 
+    /// The targets' plans, then one for each alias that is no target itself. That has the tuning of the first target that
+    /// needs it. One catalog for all GPUs gets none, as it cannot tell an alias's GPUs apart.
+    fn plans_with_aliases(&self) -> Vec<TargetPlan<'_>> {
+        let (settings, mut plans) = (&self.settings, self.target_plans());
+        let has_aliases = settings.targets.iter().any(|id| settings.alias_of(id.target).is_some());
+        if !has_aliases || settings.format.catalogs == Catalogs::Merged {
+            return plans;
+        }
+        for mut plan in self.target_plans() {
+            let is_absent = |alias: &&Target| plans.iter().all(|other| other.target != *alias);
+            if let Some(alias) = settings.alias_of(plan.target).filter(is_absent) {
+                (plan.report.alias_of, plan.report.arch, plan.target) = (Some(plan.target.name), alias.name, alias);
+                plans.push(plan);
+            }
+        }
+        plans
+    }
+
     /// hipBLASLt and hipSPARSELt crash without a word on any fault in a catalog.
     fn verify(&self, staging: &Staging) -> Result<(), Error> {
         if self.host == Kind::Rocblas || self.settings.format.yaml {
@@ -96,18 +115,17 @@ impl Plan {
 
 /// Joins the targets' masters under a row for each, with generic targets last. A lone one needs no row.
 fn write_merged(mut masters: Vec<(Writer, Catalog)>) -> Result<(), Error> {
-    let writer = match &masters[..] {
-        [] => return Ok(()),
-        [(writer, master)] => return writer.master(master),
-        [(writer, _), ..] => *writer,
-    };
+    let Some(&(writer, _)) = masters.first() else { return Ok(()) };
+    if masters.len() == 1 {
+        return writer.master(masters.remove(0).1);
+    }
     masters.sort_by_key(|(writer, _)| writer.files.target.is_generic());
     let (mut solutions, mut rows) = (Vec::new(), Vec::new());
     for (Writer { files, .. }, master) in masters {
         solutions.extend(master.solutions);
         rows.push(Row { predicate: on_gpus_of(files.target), library: master.library });
     }
-    writer.master(&Catalog { solutions, library: Node::Hardware { rows } })
+    writer.master(Catalog { solutions, library: Node::Hardware { rows } })
 }
 
 /// What is left of a shard once its own files, if it has any, are written.
@@ -181,8 +199,13 @@ impl Writer<'_> {
         Ok(Remainder { shard, solutions, first_index, kernels, helpers, built })
     }
 
-    fn master(self, catalog: &Catalog) -> Result<(), Error> {
-        self.put(self.files.master(), &self.files.settings.format.master(catalog))
+    fn master(self, catalog: Catalog) -> Result<(), Error> {
+        let Files { settings, host, .. } = self.files;
+        let catalog = match settings.release.convention() {
+            Convention::Current => catalog.closed_to_earlier_hosts(host != Kind::Rocblas),
+            Convention::Early => catalog,
+        };
+        self.put(self.files.master(), &settings.format.master(&catalog))
     }
 
     fn put(self, paths: Paths, bytes: &[u8]) -> Result<(), Error> {

@@ -26,6 +26,9 @@ pub struct Report {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct TargetReport {
     pub arch: &'static str,
+    /// The target whose files Debian's rocBLAS 5.5 looks for under this name, if only that one was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias_of: Option<&'static str>,
     /// The architecture whose tuned logic it has, if any.
     pub logic_for: Option<String>,
     /// The architectures of the tuned logic that was given for other GPUs.

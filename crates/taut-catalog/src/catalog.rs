@@ -36,6 +36,21 @@ impl Catalog {
         Self { solutions, library: if is_lite { Node::Hardware { rows: vec![Row::always(library)] } } else { library } }
     }
 
+    /// Makes a master unreadable to earlier releases, which then stop with `Could not load`. They would otherwise take it,
+    /// and send the kernels arguments that make them store anywhere.
+    ///
+    /// The whole tree goes under one row that always holds, and names a predicate which those releases cannot parse.
+    pub fn closed_to_earlier_hosts(self, is_lite: bool) -> Self {
+        let rows = |newer| vec![Row { predicate: Predicate::any([Predicate::True, newer]), library: self.library }];
+        let library = match is_lite {
+            // The source of hipBLASLt 6.4 lacks it, and demands no key that we do not write.
+            true => Node::Problem { rows: rows(Predicate::RangeMatching) },
+            // Tensile gained it in ROCm 6.1, with the current convention.
+            false => Node::Hardware { rows: rows(Predicate::Gpu { value: Predicate::IsAPU { value: 1 }.into() }) },
+        };
+        Self { solutions: self.solutions, library }
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         rmp_serde::to_vec_named(self).expect("MessagePack has a form for every part of a catalog")
     }

@@ -34,14 +34,14 @@ pub use lite::{
     Activation, Activations, Along, EXT_OPS_FILE, EXT_OPS_VARIABLE, ExtOp, ExtOpEntry, ExtOpTable, Extras, Gradient,
     InternalArguments, Lite, LiteMapping, LiteSignature, Scales, SideKernel, Transform, USER_RECORD_BYTES,
 };
-pub use names::{SHARED_MASTER_FILE, Shard, helpers_file, master_file, master_files, whole_code_file};
+pub use names::{SHARED_MASTER_FILE, Shard, helpers_file, is_our_name, master_file, master_files, whole_code_file};
 pub use niche::{Metric, Niche};
 pub use number::Number;
 pub use precision::{Precision, Rounding};
 pub use predicate::{Dimension, LeastDepth, LoadExtents, Predicate, Real, ScalarValue, SizeRange};
 pub use problem::{Batching, ProblemType, Side, Transpose};
 pub use read::{Reach, ReadError};
-pub use release::{Convention, Release, UnknownRelease};
+pub use release::{Convention, Release, UnknownRelease, debian_alias, debian_family};
 pub use select::{
     Branch, Fallback, Feature, FeatureScales, MAX_SHARD_DEPTH, Pick, Query, SelectError, Shelf, Step, Tree,
     default_workspace_bytes,

@@ -27,6 +27,11 @@ pub fn whole_code_file(architecture: &str) -> String {
     format!("TensileLibrary_{architecture}.co")
 }
 
+/// Whether a solution or a kernel of this name was made by Taut.
+pub fn is_our_name(name: &str) -> bool {
+    name.starts_with("Taut_")
+}
+
 /// The part of a library that the host loads on first use: one precision, layout and niche, batched either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shard {

@@ -41,7 +41,31 @@ const PROCESSORS: [(Release, &[&str]); 5] = [
     (Release::new(7, 2), &["gfx1103", "gfx1150"]),
 ];
 
+/// Debian's rocBLAS 5.5 looks for the files of each of these GPUs under the name before them, and never under their own.
+/// The first one's code suits the rest. Source: its patch `0012-expand-isa-compatibility`, and the files that it opens.
+const DEBIAN_FAMILIES: [&[&str]; 3] = [
+    &["gfx900", "gfx902", "gfx909", "gfx90c"],
+    &["gfx1010", "gfx1011", "gfx1012", "gfx1013"],
+    &["gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"],
+];
+
+/// The GPUs whose files Debian's rocBLAS 5.5 looks for under the same name as this one's. That name comes first.
+pub fn debian_family(gpu: &str) -> Option<&'static [&'static str]> {
+    DEBIAN_FAMILIES.into_iter().find(|family| family.contains(&gpu))
+}
+
+/// The name under which Debian's rocBLAS 5.5 looks for a GPU's files, if that is not the GPU's own.
+pub fn debian_alias(gpu: &str) -> Option<&'static str> {
+    debian_family(gpu).map(|family| family[0]).filter(|&alias| alias != gpu)
+}
+
 impl Release {
+    /// The release of Debian 13 and Ubuntu 24.04, which knows some GPUs by a [`debian_alias`].
+    pub const WITH_ALIASES: Self = Release::new(5, 5);
+
+    /// The first release whose hipBLASLt is known to need other catalogs than that of 7.2.
+    pub const AFTER_OUR_LITE: Self = Release::new(7, 13);
+
     /// The releases whose real rocBLAS the conformance suite runs, newest first.
     pub const TESTED: [Self; 3] = [Release::new(7, 2), Release::new(6, 4), Release::new(5, 5)];
 

@@ -9,6 +9,9 @@ use crate::catalog::{ZLIB_SUFFIX, zlib_twin};
 use crate::names::file_name;
 use crate::{Kind, Library, Xnack, architectures_in};
 
+/// In the names of the shards that are made from the logic for any GPU.
+const FALLBACK: &str = "fallback";
+
 /// Where one architecture's files are.
 #[derive(Clone, Debug)]
 pub struct Folder {
@@ -16,6 +19,8 @@ pub struct Folder {
     path: PathBuf,
     /// As it was asked for, with any features.
     target: String,
+    /// The name that the host knows it by, which is nearly always its own.
+    arch: String,
     kind: Kind,
     /// The one that was asked for, or else those that the target's files are named for.
     modes: Vec<Xnack>,
@@ -24,9 +29,8 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub(crate) fn new(library: &Library, target: &str) -> Self {
-        let (root, arch) = (library.root(), processor_of(target));
-        let path = locate(library, arch);
+    pub(crate) fn new(library: &Library, target: &str, arch: &str) -> Self {
+        let (root, path) = (library.root(), locate(library, arch));
         let is_named_code = |name: &str| name.contains(arch) && name.ends_with("co");
         let files = library.files().iter().filter(|file| is_named_code(&file_name(file))).map(|file| root.join(file));
         let mut named_code: Vec<_> = files.filter(|file| file.parent() == Some(&path)).collect();
@@ -34,15 +38,34 @@ impl Folder {
         let modes =
             Xnack::named_in(target).map_or_else(|| Xnack::BOTH.into_iter().filter(is_named).collect(), |one| vec![one]);
         named_code.retain(|file| mode_of(file).is_none_or(|mode| modes.contains(&mode)));
-        Self { root: root.to_owned(), path, target: target.to_owned(), kind: library.kind(), modes, named_code }
+        Self {
+            root: root.into(),
+            path,
+            target: target.into(),
+            arch: arch.into(),
+            kind: library.kind(),
+            modes,
+            named_code,
+        }
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// The architecture that the files are named for.
     pub fn arch(&self) -> &str {
+        &self.arch
+    }
+
+    /// The architecture of the GPU that is to run them.
+    pub fn gpu(&self) -> &str {
         processor_of(&self.target)
+    }
+
+    /// Whether it is a folder such as `gfx90a-xnack-`, which no host up to ROCm 7.2 enters.
+    pub fn is_named_for_a_mode(&self) -> bool {
+        self.path != self.root && !self.path.ends_with(self.arch())
     }
 
     pub fn kind(&self) -> Kind {
@@ -60,14 +83,39 @@ impl Folder {
     }
 
     pub fn shard(&self, placeholder: &str) -> PathBuf {
-        self.catalog(&format!("{placeholder}.dat"))
+        let named = self.catalog(&format!("{placeholder}.dat"));
+        match placeholder.ends_with(FALLBACK) {
+            true => first_present([named, self.catalog(&format!("{placeholder}_{}.dat", self.arch()))]),
+            false => named,
+        }
+    }
+
+    /// Whether a placeholder leads to a fallback catalog that is this target's alone, and whose files only a host after
+    /// ROCm 7.2 finds. Earlier ones add the target to the name of its source kernels' file, and to no other.
+    pub(crate) fn has_own_fallback(&self, placeholder: &str, has_source_kernels: bool) -> bool {
+        match placeholder.strip_suffix(&format!("_{}", self.arch())) {
+            Some(shared) => {
+                shared.ends_with(FALLBACK) && has_source_kernels && !self.fallback_code(placeholder)[0].exists()
+            }
+            None => {
+                placeholder.ends_with(FALLBACK)
+                    && self.shard(placeholder) != self.catalog(&format!("{placeholder}.dat"))
+            }
+        }
+    }
+
+    fn fallback_code(&self, placeholder: &str) -> Vec<PathBuf> {
+        self.code(&format!("{placeholder}_{}", self.arch()), "hsaco")
     }
 
     /// The code object of a solution that lies under this placeholder, in each of its forms. There is at least one.
     pub fn shard_code(&self, placeholder: &str, is_source: bool) -> Vec<PathBuf> {
         match is_source {
             false => self.code(placeholder, "co"),
-            true if placeholder.contains("fallback") => self.code(&format!("{placeholder}_{}", self.arch()), "hsaco"),
+            true if placeholder.ends_with(self.arch()) && self.has_own_fallback(placeholder, true) => {
+                self.code(placeholder, "hsaco")
+            }
+            true if placeholder.contains(FALLBACK) => self.fallback_code(placeholder),
             true => self.code(placeholder, "hsaco"),
         }
     }

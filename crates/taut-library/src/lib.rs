@@ -11,6 +11,7 @@ pub mod diff;
 mod emulated;
 mod file;
 mod finding;
+pub mod fix_record;
 mod folder;
 pub mod host;
 pub mod inspect;

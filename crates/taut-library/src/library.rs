@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use taut_object::processor_of;
 
+use crate::host::Identity;
 use crate::names::{file_name, is_tensiles};
 use crate::words::shown;
 use crate::{Folder, Kind, Layout, architectures_in, cannot_read};
@@ -93,7 +94,13 @@ impl Library {
 
     /// Where the host looks on a GPU such as `gfx1201` or `gfx90a:xnack-`, whether or not anything is there.
     pub fn folder(&self, target: &str) -> Folder {
-        Folder::new(self, target)
+        self.folder_for(target, None)
+    }
+
+    /// The same for a particular host, which may know the GPU by another name.
+    pub fn folder_for(&self, target: &str, host: Option<&Identity>) -> Folder {
+        let gpu = processor_of(target);
+        Folder::new(self, target, host.and_then(|host| host.alias_of(gpu)).unwrap_or(gpu))
     }
 
     /// The folders of the `wanted` targets, all of which must be there, or else of every target. There is at least one.

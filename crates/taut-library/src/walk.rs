@@ -93,7 +93,7 @@ impl Folder {
             }
             level.retain(|stop| seen.insert((stop.trail[0].clone(), stop.path.clone())));
         }
-        (results, findings.into_iter().map(|finding| finding.on(self.arch())).collect())
+        (results, findings.into_iter().map(|finding| finding.on(self.gpu())).collect())
     }
 
     /// Adds the shards that it names to `shards`, and leaves out those past the limit.

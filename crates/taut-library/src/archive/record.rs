@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256, Sha384, Sha512};
 
 use super::MEMBER_LIMIT;
 use crate::file::read_list;
+use crate::fix_record::Fixes;
 use crate::names::{file_name, stays_inside_here};
 use crate::{Fault, Finding, read_file, real_path};
 
@@ -80,17 +81,19 @@ impl Row {
     }
 }
 
-/// For a folder that pip installed, its files that differ from the RECORD which lists them. Files added since are fine.
+/// For a folder that pip installed, its files that differ from the RECORD which lists them. Files added since are fine,
+/// and so are those that are as `taut fix` left them.
 pub fn installed_faults(folder: &Path) -> Vec<Finding> {
     let Ok(real) = real_path(folder) else { return Vec::new() };
-    let mut findings = Vec::new();
+    let (mut findings, mut fixes) = (Vec::new(), Fixes::default());
     for site in real.ancestors().take(DEPTH_LIMIT + 1).filter(|site| *site != real) {
         let entries = fs::read_dir(site).into_iter().flatten().flatten().map(|entry| entry.path());
         let packages = entries.filter(|entry| file_name(entry).ends_with(".dist-info"));
         for row in packages.filter_map(|package| read(&package.join("RECORD")).ok()).flatten() {
-            if let Ok(name) = site.join(&row.name).strip_prefix(&real) {
-                findings
-                    .extend(row.mismatch(site).map(|cause| Finding::new(Fault::BadRecord, folder.join(name), cause)));
+            let path = site.join(&row.name);
+            if let Ok(name) = path.strip_prefix(&real) {
+                let mismatch = row.mismatch(site).filter(|_| !fixes.explain(site, &path));
+                findings.extend(mismatch.map(|cause| Finding::new(Fault::BadRecord, folder.join(name), cause)));
             }
         }
     }

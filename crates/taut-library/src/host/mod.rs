@@ -21,7 +21,7 @@ use taut_isa::TargetId;
 pub use taut_object::HostFormat;
 use taut_object::{Bundle, Code, FatBinaries, HostImage, Outline, processor_of};
 
-pub use identity::Identity;
+pub use identity::{Identity, LATER_LITE_KEY, release_of_version};
 pub use kpack::KpackFile;
 pub use locate::{hosts_above, kind_by_name, shared_libraries_in};
 pub use rewrite::Written;

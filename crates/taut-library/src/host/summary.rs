@@ -58,7 +58,7 @@ impl KpackFile {
 
 impl fmt::Display for HostSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Identity { kind, version, rocm } = &self.identity;
+        let Identity { kind, version, rocm, .. } = &self.identity;
         let name = kind.map_or("A host library".into(), |kind| kind.to_string());
         let version = version.as_ref().map_or(String::new(), |version| format!(" {version}"));
         let rocm = rocm.map_or(String::new(), |(major, minor)| format!(" of ROCm {major}.{minor}"));

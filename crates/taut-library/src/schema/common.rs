@@ -17,7 +17,7 @@ const MATCHING: &[Keys] = &[
     required(&["properties"], List(&Tagged(Property))),
     required(
         &["distance"],
-        OneOf(&["Equality", "Euclidean", "GridBased", "JSD", "Manhattan", "Random", "Range", "Ratio"]),
+        Known(&["Equality", "Euclidean", "GridBased", "JSD", "Manhattan", "Random", "Range", "Ratio"]),
     ),
     required(&["table"], List(&Record(TABLE_ROW))),
 ];

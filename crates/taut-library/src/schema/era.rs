@@ -10,7 +10,9 @@ use taut_catalog::Release;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Era {
     To55,
+    To56,
     To60,
+    To63,
     To64,
     To70,
     To71,
@@ -19,17 +21,20 @@ pub(crate) enum Era {
 }
 
 /// The first and last release of each era but the last.
-const SPANS: [[Release; 2]; 6] = [
+const SPANS: [[Release; 2]; 8] = [
     [Release::new(5, 5), Release::new(5, 5)],
-    [Release::new(5, 6), Release::new(6, 0)],
-    [Release::new(6, 1), Release::new(6, 4)],
+    [Release::new(5, 6), Release::new(5, 6)],
+    [Release::new(5, 7), Release::new(6, 0)],
+    [Release::new(6, 1), Release::new(6, 3)],
+    [Release::new(6, 4), Release::new(6, 4)],
     [Release::new(7, 0), Release::new(7, 0)],
     [Release::new(7, 1), Release::new(7, 1)],
     [Release::new(7, 2), Release::new(7, 2)],
 ];
 
 impl Era {
-    pub const ALL: [Self; 7] = [Self::To55, Self::To60, Self::To64, Self::To70, Self::To71, Self::To72, Self::Later];
+    pub const ALL: [Self; 9] =
+        [Self::To55, Self::To56, Self::To60, Self::To63, Self::To64, Self::To70, Self::To71, Self::To72, Self::Later];
 
     pub fn of(release: Release) -> Self {
         Self::ALL[SPANS.iter().take_while(|[_, last]| *last < release).count()]
@@ -38,7 +43,7 @@ impl Era {
 
 /// A set of releases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Eras(u8);
+pub struct Eras(u16);
 
 impl Eras {
     pub(crate) const ALL: Self = Self::since(Era::To55);
@@ -46,7 +51,7 @@ impl Eras {
 
     /// Both ends are included.
     pub(crate) const fn between(first: Era, last: Era) -> Self {
-        Self(((2u16 << last as u8) - (1 << first as u8)) as u8)
+        Self((2 << last as u8) - (1 << first as u8))
     }
 
     pub(crate) const fn since(first: Era) -> Self {
@@ -59,6 +64,11 @@ impl Eras {
 
     pub fn includes(self, release: Release) -> bool {
         self.contains(Era::of(release))
+    }
+
+    /// The first release among them. Of those after 7.2, it is the first that is known to differ.
+    pub fn first(self) -> Option<Release> {
+        self.iter().next().map(|era| SPANS.get(era as usize).map_or(Release::AFTER_OUR_LITE, |[first, _]| *first))
     }
 
     pub(crate) fn contains(self, era: Era) -> bool {
@@ -120,10 +130,10 @@ mod tests {
     #[test]
     fn every_release_has_an_era_and_every_run_a_name() {
         let eras = [(4, 5), (5, 7), (6, 1), (7, 2), (7, 10)].map(|(major, minor)| Era::of(Release::new(major, minor)));
-        assert_eq!(eras, [Era::To55, Era::To60, Era::To64, Era::To72, Era::Later]);
+        assert_eq!(eras, [Era::To55, Era::To60, Era::To63, Era::To72, Era::Later]);
         let runs = [
             Eras::until(Era::To55),
-            Eras::between(Era::To64, Era::To72),
+            Eras::between(Era::To63, Era::To72),
             Eras::since(Era::To70),
             !Eras::until(Era::To72),
         ];

@@ -26,6 +26,10 @@ const PROBLEM_TYPE: &[Keys] = &[
     optional(&["stridedBatched", "groupedGemm", "useE", "useGradient", "useScaleCD"], Flag),
 ];
 
+/// The keys of `sizeMapping` that came before the other changes, in hosts that have the version of 7.2's. A host that
+/// holds one of these names demands it. The other keys' names are too common to tell.
+pub(crate) const TELLING_KEYS: [&str; 2] = ["customMainLoopScheduling", "NonTemporalD"];
+
 const SINCE_LATER: &[&str] = &[
     "customMainLoopScheduling",
     "NonTemporalD",

@@ -51,12 +51,12 @@ impl<'a> Reader<'a> {
             | (Shape::Count, Value::Integer(0..))
             | (Shape::Number, Value::Integer(_) | Value::Float(_))
             | (Shape::Text, Value::Text(_)) => {}
-            (Shape::OneOf(names), Value::Text(name)) if names.contains(&&**name) => {}
+            (Shape::OneOf(names) | Shape::Known(names), Value::Text(name)) if names.contains(&&**name) => {}
+            (Shape::Known(_), Value::Text(_)) => {
+                self.name(Eras::NONE, format_args!("has {} for `{key}`", Quoted(value)))
+            }
             (Shape::DataType, Value::Text(name)) => {
-                self.refuse_charted(
-                    !known_in(self.schema.data_types, name),
-                    format_args!("has the unknown type `{name}`"),
-                );
+                self.name(known_in(self.schema.data_types, name), format_args!("has the unknown type `{name}`"));
             }
             (Shape::Processor, Value::Text(name)) => self.processor(name),
             (Shape::Reference, Value::Integer(index)) => {
@@ -114,7 +114,10 @@ impl<'a> Reader<'a> {
         let (tag, mut all) = (map.tag(), common::TAGS.iter().chain(self.schema.tags));
         let found = all.find(|tags| tags.class == class && tags.names.contains(&tag));
         let known = found.map_or(Eras::NONE, |tags| tags.known);
-        self.refuse_charted(!known, format_args!("has the unknown {} `{tag}`", class.noun()));
+        if tag.is_empty() {
+            return self.refuse(Eras::ALL, format_args!("has a {} with no `type`", class.noun()));
+        }
+        self.name(known, format_args!("has the unknown {} `{tag}`", class.noun()));
         let Some(found) = found else { return };
         // Nodes have kept their shape, but predicates have not.
         let is_sure = matches!(class, Class::Node | Class::Hardware | Class::Gpu);
@@ -142,7 +145,7 @@ impl<'a> Reader<'a> {
     fn processor(&mut self, name: &str) {
         let known = known_in(self.schema.processors, name);
         if known == Eras::NONE && Target::find(name).is_err() && name != self.arch {
-            return self.refuse(Eras::ALL, format_args!("has the unknown processor `{name}`"));
+            return self.name(known, format_args!("has the unknown processor `{name}`"));
         }
         self.verdict
             .demands
@@ -152,6 +155,16 @@ impl<'a> Reader<'a> {
                 .demands
                 .note(RELEASED, format_args!("it asks for the processor {name}, which the host never sees"));
         }
+    }
+
+    /// Notes a name that only these releases know. One that none up to 7.2 knows is damage or a later release's, and
+    /// the rest of the library must tell which.
+    fn name(&mut self, known: Eras, what: impl Display) {
+        if known & RELEASED != Eras::NONE {
+            return self.refuse_charted(!known, what);
+        }
+        let place = Place(self.solution);
+        self.verdict.vocabulary.note(!known & !self.schema.uncharted, format_args!("{place} {what}"));
     }
 
     fn within(&mut self, eras: Eras, read: impl FnOnce(&mut Self)) {
@@ -173,16 +186,25 @@ impl<'a> Reader<'a> {
         if eras == Eras::NONE {
             return;
         }
-        match self.solution {
-            Some(index) => self.verdict.schema.note(eras, format_args!("its solution {index} {what}")),
-            None => self.verdict.schema.note(eras, format_args!("its tree {what}")),
-        }
+        self.verdict.schema.note(eras, format_args!("{} {what}", Place(self.solution)));
         self.reading = self.reading & !eras;
     }
 }
 
 fn known_in(lists: &[(&[&str], Eras)], name: &str) -> Eras {
     lists.iter().find(|(names, _)| names.contains(&name)).map_or(Eras::NONE, |&(_, eras)| eras)
+}
+
+/// A solution by its index, or else the tree.
+struct Place(Option<i128>);
+
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(index) => write!(f, "its solution {index}"),
+            None => f.write_str("its tree"),
+        }
+    }
 }
 
 struct Quoted<'a>(&'a Value<'a>);

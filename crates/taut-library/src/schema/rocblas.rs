@@ -32,7 +32,7 @@ const SOLUTION: &[Keys] = &[
     required(&["hardwarePredicate"], Tagged(Hardware)),
     required(&["problemPredicate"], Tagged(Problem)),
     // The kernels' arguments changed in the release that brought it.
-    required(&["taskPredicate"], Tagged(Task)).only_in(Eras::since(To64)).absent_before(To64),
+    required(&["taskPredicate"], Tagged(Task)).only_in(Eras::since(To63)).absent_before(To63),
     required(&["problemType"], Record(PROBLEM_TYPE)),
     required(&["sizeMapping"], Record(SIZE_MAPPING)),
 ];
@@ -42,22 +42,25 @@ const BRANCH: &[Keys] =
 const DECISION_TREE: &[Keys] = &[
     required(&["features"], List(&Anything)),
     required(&["trees"], List(&Record(&[required(&["tree"], List(&Record(BRANCH))), value(CHILD)]))),
-    required(&["nullValue"], CHILD).only_in(Eras::since(To64)),
+    required(&["nullValue"], CHILD).only_in(Eras::since(To56)),
 ];
 
-const AFTER_55: Eras = Eras::since(To60);
+/// What each of these added is read from the tags of Tensile's source.
+const SINCE_56: Eras = Eras::since(To56);
+const SINCE_57: Eras = Eras::since(To60);
+const SINCE_61: Eras = Eras::since(To63);
 
 const TAGS: &[Tags] = &[
     tags(Problem, &["TypesEqual"], &[value(Array(4, &DataType))]),
     tags(Problem, &["ArithmeticUnitCompatible"], &[value(OneOf(&["VALU", "MFMA", "Any"]))]),
     tags(Problem, &["GlobalSplitUCheckMinK"], &[value(Count)]),
-    tags(Problem, &["Fp16AltImpl"], &[]),
-    tags(Problem, &["Experimental", "WorkspaceCheck"], &[]).known_in(Eras::until(To60)),
-    tags(Problem, &["Fp16AltImplRound", "ExperimentalGrid", "ExperimentalDTree"], &[]).known_in(AFTER_55),
-    tags(Problem, &["F32XdlMathOp"], &[value(DataType)]).known_in(AFTER_55),
-    tags(Problem, &["StochasticRounding"], &[value(Flag)]).known_in(AFTER_55),
-    tags(Problem, &["AIGreaterThanEqual", "AILessThanEqual"], &[value(Number)]).known_in(AFTER_55),
-    tags(Gpu, &["IsAPU"], &[value(Integer)]).known_in(AFTER_55),
+    tags(Problem, &["Fp16AltImpl", "WorkspaceCheck"], &[]),
+    tags(Problem, &["Experimental"], &[]).known_in(Eras::until(To55)),
+    tags(Problem, &["Fp16AltImplRound", "ExperimentalGrid", "ExperimentalDTree"], &[]).known_in(SINCE_56),
+    tags(Problem, &["F32XdlMathOp"], &[value(DataType)]).known_in(SINCE_57),
+    tags(Problem, &["StochasticRounding"], &[value(Flag)]).known_in(SINCE_57),
+    tags(Problem, &["AIGreaterThanEqual", "AILessThanEqual"], &[value(Number)]).known_in(SINCE_61),
+    tags(Gpu, &["IsAPU"], &[value(Integer)]).known_in(SINCE_61),
     tags(Node, &["DecisionTree"], DECISION_TREE),
 ];
 
@@ -71,14 +74,14 @@ pub(super) const SCHEMA: Schema = Schema {
             &["Float", "Double", "Half", "BFloat16", "Int8", "Int32", "ComplexFloat", "ComplexDouble", "Int8x4"],
             Eras::ALL,
         ),
-        (&["XFloat32", "Float8", "BFloat8"], AFTER_55),
+        (&["XFloat32", "Float8", "BFloat8"], SINCE_57),
     ],
     processors: &[
         (&["gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx1010", "gfx1011", "gfx1012"], Eras::ALL),
         (&["gfx1030", "gfx1100", "gfx1101", "gfx1102"], Eras::ALL),
         (UNMATCHED, Eras::ALL),
         (&["gfx940", "gfx941"], Eras::between(To60, To64)),
-        (&["gfx942"], AFTER_55),
+        (&["gfx942"], SINCE_57),
         (&["gfx1150", "gfx1151"], Eras::since(To64)),
         (&["gfx950", "gfx1103", "gfx1200", "gfx1201"], Eras::since(To70)),
     ],

@@ -13,6 +13,8 @@ pub(super) enum Shape {
     Number,
     Text,
     OneOf(&'static [&'static str]),
+    /// The same, but a later release may have more.
+    Known(&'static [&'static str]),
     DataType,
     Processor,
     /// The index of a solution in the same file.

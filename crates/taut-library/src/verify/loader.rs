@@ -7,7 +7,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 
 use taut_catalog::Release;
 use taut_isa::{Mode, TargetId};
-use taut_object::{Bundle, CodeObject, Error, Outline, Packing};
+use taut_object::{Bundle, CodeObject, Error, Header, Outline, Packing};
 
 use crate::{Fault, Finding, Xnack, read_file};
 
@@ -51,7 +51,7 @@ impl Loader {
     fn image(&self, image: &[u8], devices: &[TargetId]) -> Result<Kernels, Refusal> {
         if !Bundle::is_one(image) {
             return if image.starts_with(b"\x7fELF") {
-                kernels(image, devices)
+                self.kernels(image, devices)
             } else {
                 Err(Error::UnknownFormat.into())
             };
@@ -70,7 +70,56 @@ impl Loader {
         if self.hashes_all || outline.inflated_bytes <= MAX_BYTES_TO_HASH_ANYWAY {
             bundle.check_hash()?;
         }
-        bundled_kernels(&bundle, devices)
+        self.bundled_kernels(&bundle, devices)
+    }
+
+    /// The kernels that every device gets. An entry for the GPU itself beats a generic one.
+    fn bundled_kernels(&self, bundle: &Bundle, devices: &[TargetId]) -> Result<Kernels, Refusal> {
+        let codes = bundle.codes();
+        let ids =
+            || codes.iter().enumerate().filter_map(|(at, code)| Some((at, code.target.parse::<TargetId>().ok()?)));
+        let mut served = BTreeMap::<usize, Vec<TargetId>>::new();
+        for &device in devices {
+            let Some((at, _)) = ids().filter(|(_, id)| id.runs_on(device)).min_by_key(|(_, id)| id.target.is_generic())
+            else {
+                let targets: Vec<_> = codes.iter().map(|code| code.target.as_str()).collect();
+                return Err(wrong_target(
+                    &if targets.is_empty() { "no GPU".into() } else { targets.join(", ") },
+                    device,
+                ));
+            };
+            served.entry(at).or_default().push(device);
+        }
+        let mut each = served.iter().map(|(&at, devices)| self.kernels(&codes[at].bytes, devices));
+        let first = each.next().transpose()?.unwrap_or_default();
+        each.try_fold(first, |mut shared, other| {
+            let other = other?;
+            shared.retain(|name, _| other.contains_key(name));
+            Ok(shared)
+        })
+    }
+
+    fn kernels(&self, elf: &[u8], devices: &[TargetId]) -> Result<Kernels, Refusal> {
+        let object = CodeObject::view(elf)?;
+        let Header { id, version, .. } = object.header();
+        if let Some(release) = self.release.filter(|release| version > *release.code_object_versions().end()) {
+            return Err(Refusal(
+                Fault::BadCode,
+                format!("it is of version {version}, which ROCm {release} cannot load"),
+            ));
+        }
+        if let Some(&device) = devices.iter().find(|&&device| !id.runs_on(device)) {
+            return Err(wrong_target(&id.to_string(), device));
+        }
+        let lds_bytes = devices[0].target.lds_bytes;
+        if let Some(kernel) = object.kernels().iter().find(|kernel| kernel.descriptor.lds_bytes > lds_bytes) {
+            let cause = format!(
+                "`{}` needs {} bytes of LDS, and the GPU has {lds_bytes}",
+                kernel.name, kernel.descriptor.lds_bytes
+            );
+            return Err(Refusal(Fault::BadLaunch, cause));
+        }
+        Ok(object.kernels().iter().map(|kernel| (kernel.name.clone(), kernel.max_threads.into())).collect())
     }
 }
 
@@ -80,45 +129,6 @@ impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         Self(Fault::BadCode, error.to_string())
     }
-}
-
-/// The kernels that every device gets. An entry for the GPU itself beats a generic one.
-fn bundled_kernels(bundle: &Bundle, devices: &[TargetId]) -> Result<Kernels, Refusal> {
-    let codes = bundle.codes();
-    let ids = || codes.iter().enumerate().filter_map(|(at, code)| Some((at, code.target.parse::<TargetId>().ok()?)));
-    let mut served = BTreeMap::<usize, Vec<TargetId>>::new();
-    for &device in devices {
-        let Some((at, _)) = ids().filter(|(_, id)| id.runs_on(device)).min_by_key(|(_, id)| id.target.is_generic())
-        else {
-            let targets: Vec<_> = codes.iter().map(|code| code.target.as_str()).collect();
-            return Err(wrong_target(&if targets.is_empty() { "no GPU".into() } else { targets.join(", ") }, device));
-        };
-        served.entry(at).or_default().push(device);
-    }
-    let mut each = served.iter().map(|(&at, devices)| kernels(&codes[at].bytes, devices));
-    let first = each.next().transpose()?.unwrap_or_default();
-    each.try_fold(first, |mut shared, other| {
-        let other = other?;
-        shared.retain(|name, _| other.contains_key(name));
-        Ok(shared)
-    })
-}
-
-fn kernels(elf: &[u8], devices: &[TargetId]) -> Result<Kernels, Refusal> {
-    let object = CodeObject::view(elf)?;
-    let id = object.header().id;
-    if let Some(&device) = devices.iter().find(|&&device| !id.runs_on(device)) {
-        return Err(wrong_target(&id.to_string(), device));
-    }
-    let lds_bytes = devices[0].target.lds_bytes;
-    if let Some(kernel) = object.kernels().iter().find(|kernel| kernel.descriptor.lds_bytes > lds_bytes) {
-        let cause = format!(
-            "`{}` needs {} bytes of LDS, and the GPU has {lds_bytes}",
-            kernel.name, kernel.descriptor.lds_bytes
-        );
-        return Err(Refusal(Fault::BadLaunch, cause));
-    }
-    Ok(object.kernels().iter().map(|kernel| (kernel.name.clone(), kernel.max_threads.into())).collect())
 }
 
 fn wrong_target(held: &str, device: TargetId) -> Refusal {

@@ -21,8 +21,9 @@ pub use path::Error;
 pub use report::Verification;
 use serde::Serialize;
 pub use side::read_mapping;
-use taut_catalog::Release;
+use taut_catalog::{Release, debian_alias};
 
+use crate::host::Identity;
 use crate::schema::{self, Eras};
 use crate::{Fault, Finding, Folder, Library, Progress};
 
@@ -36,8 +37,10 @@ pub const WINDOWS_PATH_LIMIT: usize = 259;
 pub struct Options<'a> {
     /// Such as `gfx1201` or `gfx90a:xnack-`. One that is not there is a finding. By default, all that are there.
     pub targets: Option<&'a [String]>,
-    /// The host's. By default, the one that most of the catalogs are for.
+    /// The host's. By default that of `host`, or else the one that most of the catalogs are for.
     pub release: Option<Release>,
+    /// The host library that will load it, if that is at hand.
+    pub host: Option<&'a Identity>,
     /// Whether the host runs on Windows. It is taken to on Windows, and where its DLL lies above the folder.
     pub is_for_windows: bool,
 }
@@ -68,19 +71,22 @@ impl Report {
 }
 
 pub fn verify(library: &Library, options: &Options, progress: &dyn Progress) -> Report {
-    let folders: Vec<_> =
-        options.targets.unwrap_or(library.targets()).iter().map(|name| library.folder(name)).collect();
+    let (host, targets) = (options.host, options.targets.unwrap_or(library.targets()));
+    let release = options.release.or(host.and_then(Identity::release));
+    let folders: Vec<_> = targets.iter().map(|name| library.folder_for(name, host)).collect();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().min(MAX_THREADS)).build();
     let is_for_windows = options.is_for_windows || cfg!(windows) || has_dll(library);
     let (mut targets, mut readings, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     progress.begin(folders.len());
     for folder in &folders {
-        let job = || target::verify(folder, options.release);
+        let job = || target::verify(folder, release);
         let outcome = pool.as_ref().map_or_else(|_| job(), |pool| pool.install(job));
         targets.push(outcome.report);
         readings.extend(outcome.readings);
         findings.extend(outcome.findings.into_iter().map(|finding| explain_absence(library, folder, finding)));
         findings.extend(long_paths(folder, &outcome.files).filter(|_| is_for_windows));
+        findings
+            .extend(unaliased(library, folder).filter(|_| host.is_none() && release == Some(Release::WITH_ALIASES)));
         let _ = progress.advance();
     }
     if folders.is_empty() {
@@ -90,7 +96,7 @@ pub fn verify(library: &Library, options: &Options, progress: &dyn Progress) -> 
             "it holds no TensileLibrary file that is named for a GPU; `taut doctor` looks in the folders below",
         ));
     }
-    findings.extend(schema::judge(&readings, options.release));
+    findings.extend(schema::judge(&readings, release, host));
     findings.sort_by(|a, b| (a.fault, &a.file, &a.cause).cmp(&(b.fault, &b.file, &b.cause)));
     findings.dedup();
     Report { fits: schema::fit(&readings), targets, findings }
@@ -102,7 +108,9 @@ fn explain_absence(library: &Library, folder: &Folder, mut finding: Finding) -> 
         return finding;
     }
     let name = finding.file.file_name().unwrap_or_default();
-    if folder.path() != library.root() && library.root().join(name).exists() {
+    if folder.arch() != folder.gpu() {
+        finding.cause += &format!(", and Debian's rocBLAS 5.5 looks for that of {} under this name", folder.gpu());
+    } else if folder.path() != library.root() && library.root().join(name).exists() {
         finding.cause += ", and its folder hides the file of that name beside it";
     } else if finding.file.with_extension("yaml").exists() {
         finding.cause += ", and the YAML file of that name cannot stand in for it";
@@ -110,6 +118,13 @@ fn explain_absence(library: &Library, folder: &Folder, mut finding: Finding) -> 
         finding.cause += &format!(": the library is only for {}", library.targets().join(", "));
     }
     finding
+}
+
+/// Warns of a target that only AMD's own build of rocBLAS 5.5 would find.
+fn unaliased(library: &Library, folder: &Folder) -> Option<Finding> {
+    let master = library.folder(debian_alias(folder.gpu())?).master();
+    let cause = format!("it is missing, and Debian's rocBLAS 5.5 looks for that of {} under this name", folder.gpu());
+    (!master.exists()).then(|| Finding::new(Fault::Hidden, master, cause).on(folder.gpu()))
 }
 
 /// On Windows the folder is `rocblas/library`, beside `rocblas.dll`.
@@ -128,5 +143,5 @@ fn long_paths(folder: &Folder, files: &BTreeSet<PathBuf>) -> Option<Finding> {
     let &(length, file) = long.iter().max()?;
     let cause =
         format!("its path has {length} characters, the longest of {} that pass {WINDOWS_PATH_LIMIT}", long.len());
-    Some(Finding::new(Fault::LongPath, file, cause).on(folder.arch()))
+    Some(Finding::new(Fault::LongPath, file, cause).on(folder.gpu()))
 }

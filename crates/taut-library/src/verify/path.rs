@@ -3,8 +3,6 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use taut_catalog::Release;
-
 use super::report::Verified;
 use super::{Options, Report, Verification, verify};
 use crate::archive::{self, Unpacked};
@@ -57,11 +55,11 @@ impl Verification {
         Ok(all)
     }
 
-    fn add_library(
+    fn add_library<'a>(
         &mut self,
         library: &Library,
-        host: Option<&HostLibrary>,
-        mut options: Options,
+        host: Option<&'a HostLibrary>,
+        mut options: Options<'a>,
         progress: &dyn Progress,
     ) {
         let host_kind = host.and_then(|host| host.identity().kind);
@@ -71,7 +69,7 @@ impl Verification {
                 [Finding::new(Fault::OtherLibrary, library.root(), format!("it is for {}", library.kind()))],
             );
         } else if let Some(host) = host {
-            options.release = options.release.or(host.identity().rocm.map(|(major, minor)| Release::new(major, minor)));
+            options.host = Some(host.identity()).filter(|identity| identity.kind.is_some());
             options.is_for_windows |= host.format() == HostFormat::Pe;
             self.add_host(host, options.targets.unwrap_or(library.targets()));
         }

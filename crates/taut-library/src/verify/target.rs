@@ -47,7 +47,7 @@ pub(super) fn verify(folder: &Folder, release: Option<Release>) -> Outcome {
     let mut is_whole = findings.is_empty();
     let (mut catalogs, mut groups) = (Vec::new(), Vec::new());
     for (catalog, its_groups, its_findings) in parts {
-        is_whole &= catalog.reading.schemas() != Eras::NONE;
+        is_whole &= catalog.reading.schemas() != Eras::NONE && catalog.reading.is_understood();
         catalogs.push(catalog);
         groups.extend(its_groups);
         findings.extend(its_findings);
@@ -59,7 +59,7 @@ pub(super) fn verify(folder: &Folder, release: Option<Release>) -> Outcome {
     }
     files.extend(catalogs.iter().map(|catalog| catalog.path.clone()));
     findings.extend(coverage::shared_index(&catalogs));
-    findings.extend(check_place(folder));
+    findings.extend(check_place(folder, release));
 
     // Of a target that is not there at all, the master's absence says enough.
     let is_present = !catalogs.is_empty() || !folder.named_code().is_empty();
@@ -71,7 +71,7 @@ pub(super) fn verify(folder: &Folder, release: Option<Release>) -> Outcome {
         solutions: catalogs.iter().map(|catalog| catalog.indices.len()).sum(),
         code_objects,
     };
-    let findings = findings.into_iter().chain(of_code).map(|finding| finding.on(folder.arch())).collect();
+    let findings = findings.into_iter().chain(of_code).map(|finding| finding.on(folder.gpu())).collect();
     Outcome { report, readings: catalogs.into_iter().map(|catalog| catalog.reading).collect(), findings, files }
 }
 
@@ -82,6 +82,8 @@ fn visit(part: &Part, folder: &Folder) -> (Visited, Vec<Group>, Vec<Finding>) {
     // The solutions of a catalog that no host reads mean nothing.
     let summary = if reading.schemas() == Eras::NONE { Summary::default() } else { summary };
     let Summary { indices, needs, served, mut findings, .. } = summary;
+    // A predicate or a type that we do not know may be just what keeps other problems away.
+    findings.retain(|one| reading.is_understood() || !matches!(one.fault, Fault::WrongType | Fault::Unguarded));
     findings.extend(stale_twin(part));
     let (path, placeholder) = (part.path.to_owned(), part.placeholder.map(String::from));
     let group =
@@ -98,16 +100,17 @@ fn stale_twin(part: &Part) -> Option<Finding> {
 }
 
 /// Whether the host would come to the target's folder at all.
-fn check_place(folder: &Folder) -> Option<Finding> {
-    let (kind, is_subfolder) = (folder.kind(), folder.path() != folder.root());
-    let cause = if is_subfolder && !folder.path().ends_with(folder.arch()) {
-        format!("up to ROCm 7.2, only a folder named {} is entered", folder.arch())
-    } else if is_subfolder && kind != Kind::Rocblas {
-        format!("if {} is set, it must name this folder and not its parent", kind.variable())
+fn check_place(folder: &Folder, release: Option<Release>) -> Option<Finding> {
+    let (fault, cause) = if folder.is_named_for_a_mode() {
+        let is_never_entered = release.is_some_and(|release| Era::of(release) != Era::Later);
+        let fault = if is_never_entered { Fault::NoMaster } else { Fault::Hidden };
+        (fault, format!("up to ROCm 7.2, only a folder named {} is entered", folder.arch()))
+    } else if folder.path() != folder.root() && folder.kind() != Kind::Rocblas {
+        (Fault::Hidden, format!("if {} is set, it must name this folder and not its parent", folder.kind().variable()))
     } else {
         return None;
     };
-    Some(Finding::new(Fault::Hidden, folder.path(), cause))
+    Some(Finding::new(fault, folder.path(), cause))
 }
 
 /// The findings, and how many code objects were opened.

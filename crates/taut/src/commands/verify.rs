@@ -30,7 +30,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let targets = targets::parse_names(&arguments.arch)?;
-    let options = Options { targets: targets.as_deref(), release: arguments.rocm, is_for_windows: false };
+    let options = Options { targets: targets.as_deref(), release: arguments.rocm, ..Options::default() };
     let (path, host) = (&arguments.path, arguments.host.as_deref());
     let verification = reading("Verifying", &[path], |bar| Verification::of(path, host, options, bar))?;
     print::report(&verification, arguments.json)?;

@@ -5,6 +5,7 @@ mod inspect;
 mod packing;
 mod prune;
 mod random;
+mod releases;
 mod rocblas;
 
 use std::collections::BTreeMap;

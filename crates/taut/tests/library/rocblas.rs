@@ -127,7 +127,7 @@ fn code_that_would_not_launch_is_found() {
 
 #[test]
 fn problems_that_get_no_solution_or_the_wrong_one_are_found() {
-    const NN: &str = "/library/map/Contraction_l_Ailk_Bljk_Cijk_Dijk";
+    const NN: &str = "/library/rows/0/library/map/Contraction_l_Ailk_Bljk_Cijk_Dijk";
     assert_each_is_found(&[
         (
             |it| it.edit(SHARD, |all| all["library"] = json!({"type": "Single", "index": -1})),
@@ -142,7 +142,12 @@ fn problems_that_get_no_solution_or_the_wrong_one_are_found() {
             "Float",
         ),
         (|it| it.edit(MASTER, |master| take(master, NN)), MASTER, "no_solution", "never to TensileLibrary_DDD_NN"),
-        (|it| it.edit(MASTER, |master| master["library"]["map"] = json!({})), MASTER, "no_solution", "on gfx1030"),
+        (
+            |it| it.edit(MASTER, |master| master["library"]["rows"][0]["library"]["map"] = json!({})),
+            MASTER,
+            "no_solution",
+            "on gfx1030",
+        ),
         (|it| it.edit_solutions(SHARD, |one| one["problemType"]["aType"] = "Half".into()), SHARD, "wrong_type", "Half"),
     ]);
     Folder::small().run("verify", &[]).assert(0, "no solution for 84 of the 100 problem types");

@@ -21,6 +21,10 @@ impl Project {
     fn configure(style: &str) -> Option<Self> {
         ["cmake", "make", "python3"].into_iter().try_for_each(|name| program(name).map(drop))?;
         let project = Self { build: TempDir::new().unwrap(), logic: small_logic() };
+        // Only the source around the logic tells a rocBLAS of these years from one that needs other kernels.
+        if style == "5.7" {
+            fs::write(project.logic.path().join("CMakeLists.txt"), "set( TENSILE_VERSION 4.38.0 )\n").unwrap();
+        }
         let settings = [
             format!("-DSTYLE={style}"),
             format!("-DTARGETS={TARGETS}"),

@@ -32,15 +32,14 @@ pub fn run() -> Outcome {
     let flags = Flags::parse();
     let manifest = Manifest::of(&flags.output)?;
     build::limit_threads(usize::try_from(flags.jobs).ok().and_then(NonZeroUsize::new))?;
-    let told = release::told(&flags)?;
     if flags.verify_manifest {
-        return verify(&flags, &manifest, told);
+        return verify(&flags, &manifest, release::told(&flags, None)?);
     }
     let (host, logic) = logic(&flags)?;
-    let (release, doubt) = told.map_or_else(|| release::guess(&flags, host), |release| (release, None));
+    let release = release::told(&flags, Some(host))?.map_or_else(|| release::of_flags(&flags, host), Ok)?;
     let settings = Settings { logic, ..settings(&flags, host, release)? };
     flags.extras.check(&settings)?;
-    doubt.into_iter().chain(unheeded(&flags)).for_each(warn);
+    unheeded(&flags).for_each(warn);
 
     let layout = if flags.package_library { Layout::PerArch } else { Layout::Flat };
     let destination = Destination::for_tensile(&flags.output, layout)?;
@@ -64,7 +63,7 @@ fn verify(flags: &Flags, manifest: &Manifest, release: Option<Release>) -> Outco
     let is_all = targets::parse_names(std::slice::from_ref(&flags.architecture))?.is_none();
     let served = targets::parse_ids(&flags.architecture)?.into_iter().filter(|id| id.target.is_served());
     let names: Vec<_> = served.flat_map(targets::devices).map(|id| id.to_string()).collect();
-    let options = Options { targets: (!is_all).then_some(&names), release, is_for_windows: false };
+    let options = Options { targets: (!is_all).then_some(&names), release, ..Options::default() };
     let verification = Verification::of_manifest(manifest, options, &Bar::new("Verifying", None))?;
     print::report(&verification, flags.json)?;
     Ok(verdict(verification.is_sound()))

@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use taut_catalog::Release;
 use taut_library::Kind;
+use taut_library::host::{LATER_LITE_KEY, release_of_version};
 
 use super::flags::Flags;
 
@@ -25,51 +26,82 @@ const TENSILE_VERSIONS: [(u32, Release); 11] = [
     (46, Release::new(7, 3)),
 ];
 
-/// The guess for flags of ROCm 5.5 to 6.2. A later host refuses its catalogs, whereas an earlier host would accept a later
-/// library, and hand its kernels the wrong arguments.
-const OLD_GUESS: Release = Release::new(5, 7);
+/// Where hipBLASLt's source lists the keys of a solution. They changed while its version was still that of ROCm 7.2.
+const LITE_READER: &str = "tensilelite/include/Tensile/Serialization/ContractionSolution.hpp";
+
 const FIRST_WITH_NEW_FLAGS: Release = Release::new(6, 3);
 
 /// The release, if anything tells it.
-pub fn told(flags: &Flags) -> Result<Option<Release>, String> {
+pub fn told(flags: &Flags, host: Option<Kind>) -> Result<Option<Release>, String> {
     let from_variable = || {
         let text = env::var(VARIABLE).ok().filter(|text| !text.is_empty())?;
         Some(text.parse().map_err(|error| format!("{VARIABLE} is `{}`: {error}", text.escape_debug())))
     };
     let suits_flags = |release: &Release| !flags.are_before_rocm_63() || *release < FIRST_WITH_NEW_FLAGS;
-    let found = || of_source_above(&flags.logic).filter(suits_flags).or_else(|| installed().filter(suits_flags));
+    let of_source = || of_source_above(&flags.logic, host).filter(suits_flags);
+    let found = || of_source().or_else(|| installed().filter(suits_flags));
     Ok(flags.rocm.map(Ok).or_else(from_variable).transpose()?.or_else(found))
 }
 
-/// The release where nothing tells it, and a warning if the flags leave room for doubt.
-pub fn guess(flags: &Flags, host: Kind) -> (Release, Option<String>) {
+/// The release where only the flags tell it. Those since ROCm 6.3 mean one kind of library, and the earlier ones two.
+pub fn of_flags(flags: &Flags, host: Kind) -> Result<Release, String> {
     if !flags.are_before_rocm_63() {
-        return (Release::default(), None);
+        return Ok(Release::default());
     } else if host != Kind::Rocblas {
-        let doubt =
-            format!("the flags are those of an older {host}, but only that of ROCm 7.1 or 7.2 can load the result");
-        return (Release::default(), Some(doubt));
+        return Err(format!(
+            "the flags are those of a {host} before ROCm 7, which could not load the result; if it is of ROCm 7.1 or 7.2, \
+             add an option such as --rocm 7.2, or where CMake gives the flags set {VARIABLE}=7.2"
+        ));
     }
-    let doubt = format!(
-        "the flags are those of ROCm 5.5 to 6.2, and {OLD_GUESS} is assumed; rocBLAS of ROCm 6.1 or 6.2 cannot load the \
-         result, so set {VARIABLE} to the release"
-    );
-    (OLD_GUESS, Some(doubt))
+    Err(format!(
+        "the flags are those of ROCm 5.5 to 6.2, whose hosts need different kernels, and nothing tells which this is; \
+         add an option such as --rocm 6.2, or where CMake gives the flags set {VARIABLE}=6.2"
+    ))
 }
 
-/// The logic lies within rocBLAS's source, whose CMake has demanded one version of Tensile since ROCm 5.7.
-fn of_source_above(logic: &Path) -> Option<Release> {
+/// The logic lies within the host's source. Its CMake states the host's version, and rocBLAS's has demanded one version
+/// of Tensile since ROCm 5.7.
+fn of_source_above(logic: &Path, host: Option<Kind>) -> Option<Release> {
     let logic = std::path::absolute(logic).ok()?;
-    logic.ancestors().find_map(|folder| of_cmake(&fs::read_to_string(folder.join("CMakeLists.txt")).ok()?))
+    logic.ancestors().find_map(|folder| {
+        let read = |name| fs::read_to_string(folder.join(name)).ok();
+        let is_later = read(LITE_READER).is_some_and(|source| source.contains(LATER_LITE_KEY));
+        of_cmake(&read("CMakeLists.txt")?, host).max(is_later.then_some(Release::AFTER_OUR_LITE))
+    })
 }
 
-fn of_cmake(text: &str) -> Option<Release> {
-    let minor = text.lines().find_map(|line| {
-        let mut words = line.split(['(', ')', '"', ' ', '\t']).filter(|word| !word.is_empty());
-        let sets_version = words.next()?.eq_ignore_ascii_case("set") && words.next()? == "TENSILE_VERSION";
-        words.next().filter(|_| sets_version)?.strip_prefix("4.")?.split('.').next()?.parse::<u32>().ok()
-    })?;
-    TENSILE_VERSIONS.iter().rfind(|(first, _)| *first <= minor).map(|&(_, release)| release)
+fn of_cmake(text: &str, host: Option<Kind>) -> Option<Release> {
+    let by_tensile = || {
+        let minor: u32 = argument(text, "TENSILE_VERSION")?.strip_prefix("4.")?.split('.').next()?.parse().ok()?;
+        TENSILE_VERSIONS.iter().rfind(|(first, _)| *first <= minor).map(|&(_, release)| release)
+    };
+    let by_own_version = |host: Kind| {
+        let is_its_project = |line: &str| {
+            let mut words = words(line);
+            words.next().is_some_and(|command| command.eq_ignore_ascii_case("project"))
+                && words.next().is_some_and(|name| name.eq_ignore_ascii_case(&host.to_string()))
+        };
+        let own = format!("{}_PROJECT_VERSION", host.to_string().to_uppercase());
+        let version = argument(text, &own).or_else(|| argument(text, "VERSION_STRING"));
+        release_of_version(host, version.filter(|_| text.lines().any(is_its_project))?)
+    };
+    match host {
+        Some(Kind::Rocblas) | None => by_tensile().or_else(|| by_own_version(Kind::Rocblas)),
+        Some(host) => by_own_version(host),
+    }
+}
+
+/// The value that CMake's `set` first gives a variable.
+fn argument<'a>(text: &'a str, variable: &str) -> Option<&'a str> {
+    text.lines().find_map(|line| {
+        let mut words = words(line);
+        let sets_it = words.next()?.eq_ignore_ascii_case("set") && words.next()? == variable;
+        words.next().filter(|_| sets_it)
+    })
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(['(', ')', '"', ' ', '\t']).filter(|word| !word.is_empty())
 }
 
 /// AMD's installations hold text such as `6.1.2-119`.
@@ -84,9 +116,22 @@ mod tests {
 
     #[test]
     fn tensiles_version_gives_the_release() {
-        let release = |text| of_cmake(text).map(|release| release.to_string());
+        let release = |text| of_cmake(text, None).map(|release| release.to_string());
         assert_eq!(release("if(X)\r\n  set( TENSILE_VERSION 4.39.0 CACHE STRING \"\")\r\n").unwrap(), "6.0");
         assert_eq!(release("SET(TENSILE_VERSION \"4.47.0\")").unwrap(), "7.3");
         assert_eq!(release("# set(TENSILE_VERSION 4.38.0)\nfind_package(Tensile ${TENSILE_VERSION})"), None);
+    }
+
+    #[test]
+    fn the_hosts_own_version_gives_it_too_but_not_another_projects() {
+        let release = |project, version, host| {
+            let text = format!("project( {project} LANGUAGES CXX )\nset ( VERSION_STRING \"{version}\" )\n");
+            of_cmake(&text, Some(host)).map(|release| release.to_string())
+        };
+        assert_eq!(release("rocblas", "2.47.0", Kind::Rocblas).unwrap(), "5.5");
+        assert_eq!(release("hipblaslt", "1.4.1", Kind::Hipblaslt).unwrap(), "7.14");
+        assert_eq!(release("hipblaslt", "0.12.1", Kind::Hipblaslt).unwrap(), "6.4");
+        assert_eq!(release("hipblaslt", "1.20.0", Kind::Hipblaslt), None);
+        assert_eq!(release("bundle", "3.0.0", Kind::Rocblas), None);
     }
 }

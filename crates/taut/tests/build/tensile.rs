@@ -105,9 +105,13 @@ fn the_release_comes_from_the_most_direct_evidence() {
     };
     let (old, installed) = ("--no-library-print-debug", ("ROCM_PATH", "rocm"));
     assert_release("--code-object-version=V4", &[], "7.2", 4, b"CCOB");
-    sandbox.assert_creates(old, 0, "5.7 is assumed");
+    let before = sandbox.tree("out");
+    sandbox.assert_creates(old, 2, "--rocm");
+    assert!(sandbox.tree("out") == before);
     sandbox.write("rocm/.info/version", "6.1.2-119\n");
     assert_release(old, &[installed], "6.1", 5, b"\x7fELF");
+    sandbox.write("source/CMakeLists.txt", "project( rocblas LANGUAGES CXX )\nset ( VERSION_STRING \"2.47.0\" )\n");
+    assert_release(old, &[installed], "5.5", 4, b"\x7fELF");
     sandbox.write("source/CMakeLists.txt", "set( TENSILE_VERSION 4.39.0 CACHE STRING \"\")\n");
     assert_release(old, &[installed], "6.0", 4, b"\x7fELF");
     assert_release(old, &[("TAUT_ROCM", "5.6")], "5.6", 4, b"\x7fELF");

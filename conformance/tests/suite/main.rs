@@ -8,6 +8,7 @@ mod code_objects;
 mod containers;
 mod emulator;
 mod fix;
+mod fix_release;
 mod generated;
 mod hipblaslt;
 mod isa;

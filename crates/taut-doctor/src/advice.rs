@@ -60,6 +60,11 @@ impl Case<'_> {
                 format!("Some of {host}'s files for {gpu} are missing, and it may crash without a word.")
             }
             Cause::CodeObjectRejected => format!("A file of {host}'s kernels is damaged, so HIP refuses it."),
+            Cause::TypeMissing => {
+                format!(
+                    "{host}'s folder has no kernel for some types of GEMM on {gpu}, so an app that needs one fails."
+                )
+            }
             Cause::HostLibraryLacksArch => {
                 format!("The {host} library itself has no code for {gpu}. No folder of kernels can supply that.")
             }
@@ -99,6 +104,7 @@ impl Case<'_> {
             Cause::CodeObjectRejected => self.replace_kernels(
                 "Reinstalling the app restores the file. A packager must never strip .co or .hsaco files.",
             ),
+            Cause::TypeMissing => self.replace_kernels("Get a folder that was built with every type."),
             Cause::HostLibraryLacksArch => self.mend_host(),
             Cause::LibpathWrongLevel => by_setting(&format!("Point {host} at the folder with its catalog for {gpu}."))
                 .leaving("GPUs of another kind, if the folder is one target's own."),
@@ -230,7 +236,8 @@ impl Case<'_> {
     fn mend_override(&self) -> Remedy {
         if self.shell == Shell::Posix {
             let fix = "It must reach the process that uses the GPU, as three numbers such as 10.3.0. A service, a \
-                container and sudo do not inherit it from your shell. After `taut fix` it is not needed.";
+                container and sudo do not inherit it from your shell. Keep it even after `taut fix`, unless the app's \
+                own GPU code was built for your GPU.";
             return Remedy::new(fix, None);
         }
         Remedy::new("Remove it: it does nothing on Windows.", Some(self.shell.set(OVERRIDE_VARIABLE, None)))

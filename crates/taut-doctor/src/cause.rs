@@ -23,6 +23,7 @@ pub enum Cause {
     CatalogCorrupt,
     ShardMissing,
     CodeObjectRejected,
+    TypeMissing,
     OverrideIgnored,
     FallbackOnly,
     NotTensile,
@@ -48,6 +49,7 @@ impl Cause {
             Self::CatalogCorrupt => "catalog-corrupt",
             Self::ShardMissing => "shard-missing",
             Self::CodeObjectRejected => "code-object-rejected",
+            Self::TypeMissing => "type-missing",
             Self::OverrideIgnored => "override-ignored",
             Self::FallbackOnly => "fallback-only",
             Self::NotTensile => "not-tensile",
@@ -57,7 +59,7 @@ impl Cause {
 
     /// Whether new code for the GPU cures it, as `fix` makes.
     pub(crate) fn is_lack_of_code(self) -> bool {
-        (Self::HostLibraryLacksArch..=Self::CodeObjectRejected).contains(&self) || self == Self::FallbackOnly
+        (Self::HostLibraryLacksArch..=Self::TypeMissing).contains(&self) || self == Self::FallbackOnly
     }
 
     /// The causes whose symptoms this one produces too.

@@ -4,22 +4,32 @@ use std::path::Path;
 
 use taut_catalog::Release;
 use taut_isa::TargetId;
-use taut_library::host::{self, HostLibrary};
+use taut_library::host::{self, HostLibrary, Identity};
 use taut_library::verify::{self, verify};
-use taut_library::{Fault, Finding, Kind, Layout, Library, Progress, Xnack};
+use taut_library::{Fault, Finding, Folder, Kind, Layout, Library, Progress, Xnack};
 use taut_object::{HostFormat, processor_of};
 
+use super::release::{self, Doubt};
 use crate::Cause;
 use crate::cause::Clue;
 use crate::gpu::{XNACK_VARIABLE, are_related};
 use crate::install::Install;
 
 const REINSTALL: &str = "Reinstall the app: the library itself is damaged.";
+const NAME_THE_RELEASE: &str = "Remove any library that the app no longer uses. Or give `taut fix` the release of the \
+    one that it does use, as in --rocm 7.2.";
 
 /// An install, with its hosts' headers and its folder's names read.
 pub(crate) struct Opened<'a> {
     pub install: &'a Install,
+    /// Those that the folder is for.
     pub hosts: Vec<HostLibrary>,
+    /// Those of another release, which an update has left behind.
+    leftovers: Vec<HostLibrary>,
+    /// The release that the user has named.
+    pub stated: Option<Release>,
+    /// The earliest that the hosts are of.
+    pub release: Result<Release, Doubt>,
     unreadable: Vec<(&'a Path, host::Error)>,
     /// `None` if there is no folder.
     pub library: Option<Library>,
@@ -28,22 +38,26 @@ pub(crate) struct Opened<'a> {
 }
 
 impl<'a> Opened<'a> {
-    pub fn new(install: &'a Install, all: &[Install]) -> Self {
+    pub fn new(install: &'a Install, all: &[Install], stated: Option<Release>) -> Self {
         let is_optional = install.kind != Kind::Rocblas && all.iter().any(|other| other.kind == Kind::Rocblas);
-        Self::open(install, is_optional)
+        Self::open(install, is_optional, stated)
     }
 
     /// The same hosts, with another folder.
     pub fn reading<'b>(&self, install: &'b Install) -> Opened<'b> {
-        Opened::open(install, self.is_optional)
+        Opened::open(install, self.is_optional, self.stated)
     }
 
-    fn open(install: &'a Install, is_optional: bool) -> Self {
+    fn open(install: &'a Install, is_optional: bool, stated: Option<Release>) -> Self {
         let (mut hosts, mut unreadable) = (Vec::new(), Vec::new());
         for path in &install.hosts {
             HostLibrary::open(path).map_or_else(|error| unreadable.push((&**path, error)), |host| hosts.push(host));
         }
-        Self { install, hosts, unreadable, library: Library::open(&install.folder).ok(), is_optional }
+        let library = Library::open(&install.folder).ok();
+        let release = release::settle(install.kind, &hosts, library.as_ref(), stated);
+        let is_served = |host: &HostLibrary| release.as_ref().ok().is_none_or(|&one| host.identity().may_be_of(one));
+        let (hosts, leftovers) = hosts.into_iter().partition(is_served);
+        Self { install, hosts, leftovers, stated, release, unreadable, library, is_optional }
     }
 
     /// Those that the folder has files for.
@@ -53,18 +67,29 @@ impl<'a> Opened<'a> {
 
     /// Whether the folder has a catalog for this target.
     pub fn has(&self, target: &str) -> bool {
-        let is_named = self.targets().iter().any(|arch| arch == processor_of(target));
-        is_named && self.library.as_ref().is_some_and(|library| library.folder(target).master().exists())
+        let is_named = |folder: &Folder| self.targets().iter().any(|arch| arch == folder.arch());
+        self.library
+            .as_ref()
+            .map(|library| library.folder_for(target, self.host()))
+            .is_some_and(|folder| is_named(&folder) && folder.master().exists())
     }
 
-    /// The hosts' release, if they tell.
-    pub fn release(&self) -> Option<Release> {
-        self.hosts.iter().find_map(|host| host.identity().rocm).map(|(major, minor)| Release::new(major, minor))
+    /// The latest of the hosts. One of an unknown version counts as that.
+    pub fn host(&self) -> Option<&Identity> {
+        let identities = self.hosts.iter().map(HostLibrary::identity).filter(|identity| identity.kind.is_some());
+        identities.max_by_key(|identity| (identity.release().is_none(), identity.release()))
     }
 
-    pub fn verify_options<'b>(&self, targets: &'b [String]) -> verify::Options<'b> {
+    /// The name under which the hosts look for a target's files.
+    pub fn name_of<'b>(&self, target: &'b str) -> &'b str {
+        let gpu = processor_of(target);
+        self.host().and_then(|host| host.alias_of(gpu)).unwrap_or(gpu)
+    }
+
+    pub fn verify_options<'b>(&'b self, targets: &'b [String]) -> verify::Options<'b> {
         let is_for_windows = self.hosts.iter().any(|host| host.format() == HostFormat::Pe);
-        verify::Options { targets: Some(targets), release: self.release(), is_for_windows }
+        let release = self.host().and_then(Identity::release).or(self.stated);
+        verify::Options { targets: Some(targets), release, host: self.host(), is_for_windows }
     }
 
     /// Whether the app does without this library on a GPU, as it was never made for that family.
@@ -88,7 +113,11 @@ impl<'a> Opened<'a> {
         });
         let targets = if targets.is_empty() && self.targets().len() == 1 { self.targets() } else { targets };
         let lacking = targets.iter().flat_map(|target| self.hosts_without(target).map(|host| self.lacks(host, target)));
-        damaged.chain(lacking).collect()
+        let conflict = self.release.as_ref().err().filter(|doubt| doubt.is_conflict).map(|doubt| Clue {
+            advice: Some(NAME_THE_RELEASE),
+            ..self.clue(Cause::VersionMismatch, None, doubt.evidence.clone())
+        });
+        damaged.chain(lacking).chain(conflict).collect()
     }
 
     fn lacks(&self, host: &HostLibrary, target: &str) -> Clue {
@@ -130,11 +159,12 @@ impl<'a> Opened<'a> {
             let evidence = format!(
                 "{} has catalogs for {listed}, and none for {}",
                 library.root().display(),
-                processor_of(target)
+                self.name_of(target)
             );
             return vec![Clue { others: present, ..self.clue(Cause::ArchMissing, Some(target), evidence) }];
         }
-        let modes: Option<Vec<_>> = code_names(library, target).map(|name| other_mode(&name, target)).collect();
+        let modes: Option<Vec<_>> =
+            code_names(library, self.name_of(target)).map(|name| other_mode(&name, target)).collect();
         if let Some(&built) = modes.as_ref().and_then(|modes| modes.first()) {
             let evidence = format!(
                 "all the code in {} for {} is for {}",
@@ -146,13 +176,16 @@ impl<'a> Opened<'a> {
         }
         let report = verify(library, &self.verify_options(std::slice::from_ref(target)), progress);
         let clue = |Finding { file, fault, cause, .. }| {
-            Some(self.clue(cause_of(fault)?, Some(target), format!("{}: {cause}", Path::display(&file))))
+            // Under an alias, sound code for the GPU of that name is no damage.
+            let lacks_own = fault == Fault::WrongTarget && self.name_of(target) != processor_of(target);
+            let found = if lacks_own { Cause::ArchMissing } else { cause_of(fault)? };
+            Some(self.clue(found, Some(target), format!("{}: {cause}", Path::display(&file))))
         };
         report.findings.into_iter().filter_map(clue).collect()
     }
 
     fn fallback_only(&self, library: &Library, target: &str) -> Option<Clue> {
-        let names: Vec<_> = code_names(library, target).collect();
+        let names: Vec<_> = code_names(library, self.name_of(target)).collect();
         let is_slow =
             names.iter().any(|name| name.contains("fallback")) && !names.iter().any(|name| name.ends_with(".co"));
         let evidence =
@@ -179,6 +212,19 @@ impl<'a> Opened<'a> {
                 }),
             )
             .chain(is_hidden.then_some(hidden))
+            .chain((!self.leftovers.is_empty()).then(|| {
+                let hosts = release::described(kind, &self.leftovers);
+                format!(
+                    "{hosts}, and cannot use {folder}. It was taken for a leftover: an app that loads it will fail."
+                )
+            }))
+            .chain(targets.iter().filter(|target| self.name_of(target) != processor_of(target)).map(|target| {
+                let alias = self.name_of(target);
+                format!(
+                    "Debian's rocBLAS 5.5 looks for {target}'s kernels under the name {alias}. Debian's own HIP may \
+                     load {alias}'s code there, and any other needs code for {target}."
+                )
+            }))
             .chain(self.gemm_only().filter(|_| targets.is_empty() && self.targets().len() > 1))
             .collect()
     }
@@ -223,6 +269,7 @@ fn code_names(library: &Library, target: &str) -> impl Iterator<Item = String> {
 
 fn cause_of(fault: Fault) -> Option<Cause> {
     Some(match fault {
+        Fault::Uncovered => Cause::TypeMissing,
         _ if fault.is_warning() => return None,
         Fault::NoFolder => Cause::LibraryDirMissing,
         Fault::NoMaster => Cause::ArchMissing,

@@ -1,10 +1,12 @@
 //! Diagnoses the libraries on this machine, or in one app's folder, by reading their files.
 
 mod files;
+mod release;
 mod variables;
 
 use std::path::Path;
 
+use taut_catalog::Release;
 use taut_library::{Kind, Progress};
 use taut_object::processor_of;
 
@@ -27,13 +29,24 @@ pub fn diagnose_files(
     targets: Option<Vec<String>>,
     progress: &dyn Progress,
 ) -> Result<Diagnosis, Error> {
+    diagnose_release(machine, app, targets, None, progress)
+}
+
+/// The same, where the user may have named the release.
+pub(crate) fn diagnose_release(
+    machine: &Machine,
+    app: Option<&Path>,
+    targets: Option<Vec<String>>,
+    stated: Option<Release>,
+    progress: &dyn Progress,
+) -> Result<Diagnosis, Error> {
     let installs = match app {
         Some(app) => Found::under(app)?.with_hosts_above().some_installs(app)?,
         None => variables::with_named_folders(machine, Found::on(machine).installs()),
     };
     let is_for_machine = targets.is_none();
     let targets = targets.unwrap_or_else(|| machine.targets());
-    let opened: Vec<_> = installs.iter().map(|install| Opened::new(install, &installs)).collect();
+    let opened: Vec<_> = installs.iter().map(|install| Opened::new(install, &installs, stated)).collect();
     let mut diagnosis = Diagnosis { gpus: machine.gpus().to_vec(), ..Diagnosis::new(subject(&targets, &opened)) };
     for install in &opened {
         let mut clues = examine(machine, install, &targets, &mut diagnosis, progress);
@@ -84,6 +97,10 @@ fn examine(
         let found = own.reading(&borrowed).kernel_clues(targets, progress);
         clues.extend(found.into_iter().map(|clue| variables::blame(clue, own, &folder)));
         diagnosis.folders.extend(Some(folder).filter(|folder| !diagnosis.folders.contains(folder)));
+    }
+    let needs_release = clues.iter().any(|clue| clue.cause.is_lack_of_code());
+    if let Some(doubt) = own.release.as_ref().err().filter(|doubt| needs_release && !doubt.is_conflict) {
+        diagnosis.note(format!("`taut fix` needs the release, as in --rocm 7.2, because {}.", doubt.evidence));
     }
     clues.extend(misdirection);
     clues

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use taut_build::{Plan, Settings};
+use taut_catalog::{Release, debian_alias};
 use taut_library::verify::verify;
 use taut_library::{Destination, Fault, Layout, Library, Progress, Reached, architectures_in, read_file};
 
@@ -14,27 +15,33 @@ use crate::examine::Opened;
 use crate::file::NamedFile;
 
 pub fn install(step: &Step, progress: &dyn Progress) -> Result<String, Error> {
-    let opened = Opened::new(&step.install, &[]);
-    let home = home(&opened, step.target.name);
+    let opened = Opened::new(&step.install, &[], step.stated);
+    let home = home(&opened, opened.name_of(step.target.name));
     let (existing, rest) = existing_part(&home)?;
     let mut journal = Journal::open(&existing)?;
     step.with_first_source(|source| {
         let made = make(step, &opened, source, &journal.scratch()?.join("library"), progress)?;
-        let own = made.folder(step.target.name);
-        let (mut arriving, _) = own.reach();
-        arriving.retain(|reached| !is_same(&reached.path, &home.join(name_of(&reached.path))));
-        merge::shared_files(&arriving, &home, step.target.name)?;
-        let changes = changes(&arriving, &own_files(&home, step.target.name), own.path(), &rest);
-        journal.commit(&changes, progress)
+        let mut all = Vec::new();
+        // The target, and any alias of it.
+        for arch in made.targets() {
+            let (mut arriving, _) = made.folder(arch).reach();
+            arriving.retain(|reached| !is_same(&reached.path, &home.join(name_of(&reached.path))));
+            merge::shared_files(&arriving, &home, arch)?;
+            all.extend(changes(&arriving, &own_files(&home, arch), made.root(), &rest));
+        }
+        journal.commit(&all, progress)
     })
 }
 
 /// The folder that the target's files belong in.
 fn home(opened: &Opened, arch: &str) -> PathBuf {
-    match &opened.library {
-        Some(library) if library.layout() == Layout::PerArch && !opened.has(arch) => library.root().join(arch),
-        Some(library) => library.folder(arch).path().into(),
-        None => opened.install.folder.clone(),
+    let Some(library) = &opened.library else { return opened.install.folder.clone() };
+    let folder = library.folder(arch);
+    let is_entered =
+        !folder.is_named_for_a_mode() || opened.release.as_ref().is_ok_and(|&one| one > Release::default());
+    match library.layout() == Layout::PerArch && !(opened.has(arch) && is_entered) {
+        true => library.root().join(arch),
+        false => folder.path().into(),
     }
 }
 
@@ -48,8 +55,12 @@ fn make(
     let destination = Destination::new(folder, Layout::Flat, false)?;
     match source {
         Source::Build(release) => {
-            _ = Plan::new(Settings::built_in(step.install.kind, step.target, release), &())?
-                .write(&destination, progress)?
+            // With no host to tell, an alias is added only where it replaces nothing.
+            let is_needed =
+                |alias| opened.host().map_or(!opened.has(alias), |host| host.alias_of(step.target.name).is_some());
+            let without_aliases = !debian_alias(step.target.name).is_some_and(is_needed);
+            let settings = Settings { without_aliases, ..Settings::built_in(step.install.kind, step.target, release) };
+            Plan::new(settings, &())?.write(&destination, progress)?;
         }
         Source::Retarget(pair) => {
             let staging = destination.stage(&[step.target.name])?;
@@ -61,9 +72,11 @@ fn make(
     let report = verify(&made, &opened.verify_options(&targets), &());
     // A long path is only the scratch folder's.
     let mut faults = report.findings.iter().filter(|one| !one.fault.is_warning() && one.fault != Fault::LongPath);
-    match faults.next() {
-        Some(finding) => Err(Error::Refused(format!("{} would not load: {}", name_of(&finding.file), finding.cause))),
-        None => Ok(made),
+    let gap = report.findings.iter().find(|one| one.fault == Fault::Uncovered && step.can_build());
+    match (faults.next(), gap) {
+        (Some(one), _) => Err(Error::Refused(format!("{} would not load: {}", name_of(&one.file), one.cause))),
+        (None, Some(one)) => Err(Error::Refused(format!("{} would not do: {}", name_of(&one.file), one.cause))),
+        (None, None) => Ok(made),
     }
 }
 

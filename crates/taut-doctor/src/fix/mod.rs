@@ -15,8 +15,9 @@ use std::path::{Path, PathBuf};
 use taut_library::host::HostLibrary;
 use taut_library::{Progress, is_architecture, real_path};
 
+use crate::examine::diagnose_release;
 use crate::install::{Found, Install};
-use crate::{Error, Machine, diagnose_files};
+use crate::{Error, Machine};
 use journal::Journal;
 pub use plan::Repair;
 pub(crate) use plan::builds;
@@ -37,7 +38,8 @@ impl Repair {
                 Err(error) => return Err(error),
             }
         }
-        let remaining = diagnose_files(machine, self.app.as_deref(), Some(self.targets.clone()), progress)?;
+        let remaining =
+            diagnose_release(machine, self.app.as_deref(), Some(self.targets.clone()), self.stated, progress)?;
         // An examination that was cut short finds nothing wrong.
         progress.advance().continue_value().ok_or(Error::Interrupted)?;
         Ok(Repaired { undo: (!done.is_empty()).then(|| self.undo_command(machine)), done, impossible, remaining })

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use taut_catalog::Release;
 use taut_isa::{Family, Target};
+use taut_library::host::Identity;
 use taut_library::retarget::Retarget;
-use taut_library::verify::verify;
 use taut_library::{Kind, Progress, real_path};
 use taut_object::processor_of;
 
@@ -22,6 +22,8 @@ pub struct Repair {
     pub(super) impossible: Vec<String>,
     pub(super) app: Option<PathBuf>,
     pub(super) targets: Vec<String>,
+    /// The release that the user has named.
+    pub(super) stated: Option<Release>,
 }
 
 /// Gives one folder, or one host library, code for one target.
@@ -32,6 +34,7 @@ pub(super) struct Step {
     pub path: PathBuf,
     pub is_host: bool,
     pub target: &'static Target,
+    pub stated: Option<Release>,
     /// To be tried in turn.
     sources: Vec<Source>,
     /// Whether files that the target has already will go.
@@ -48,13 +51,15 @@ pub(super) enum Source {
 
 impl Repair {
     /// Plans for an app's folder, or else the usual places, and for these targets, or else the machine's GPUs.
+    /// `stated` is the release, for where the files do not tell.
     pub fn plan(
         machine: &Machine,
         app: Option<&Path>,
         targets: Option<Vec<String>>,
+        stated: Option<Release>,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
-        let found = app.map_or_else(|| Ok(Found::on(machine)), Found::under)?;
+        let found = app.map_or_else(|| Ok(Found::on(machine)), |app| Found::under(app).map(Found::with_hosts_above))?;
         let installs = installs(machine, app.is_some(), &found);
         if installs.is_empty() {
             return Err(app.map_or(Error::NoApp, |app| Error::NoLibrary(app.to_owned())));
@@ -63,35 +68,55 @@ impl Repair {
             Some(targets.unwrap_or_else(|| machine.targets())).filter(|all| !all.is_empty()).ok_or(Error::NoGpu)?;
         // The command that undoes it must serve from any folder.
         let app = app.map(|app| real_path(app).unwrap_or_else(|_| app.into()));
-        let mut repair = Self { steps: Vec::new(), impossible: Vec::new(), app, targets: targets.clone() };
-        for opened in installs.iter().map(|install| Opened::new(install, &installs)) {
+        let mut repair = Self { steps: Vec::new(), impossible: Vec::new(), app, targets: targets.clone(), stated };
+        for opened in installs.iter().map(|install| Opened::new(install, &installs, stated)) {
             for name in &targets {
                 let target = Target::find(processor_of(name))?;
                 if target.is_generic() {
                     return Err(Error::Generic(target));
                 }
-                repair.plan_kernels(&opened, name, target, progress);
-                repair.plan_hosts(&opened, name, target);
+                repair.plan_install(&opened, name, target, progress);
             }
         }
         Ok(repair)
     }
 
-    fn plan_kernels(&mut self, opened: &Opened, name: &String, target: &'static Target, progress: &dyn Progress) {
+    fn plan_install(&mut self, opened: &Opened, name: &String, target: &'static Target, progress: &dyn Progress) {
         let clues = opened.kernel_clues(std::slice::from_ref(name), progress);
         // Taut's kernels suit both xnack modes.
         let is_curable = |cause: &Cause| cause.is_lack_of_code() || *cause == Cause::XnackMismatch;
-        let Some(cause) = clues.iter().map(|clue| clue.cause).find(is_curable) else { return };
-        let others = opened.targets().iter().filter(|other| opened.has(other) && cause != Cause::FallbackOnly);
+        let cause = clues.iter().map(|clue| clue.cause).find(is_curable);
+        match &opened.release {
+            Ok(release) => {
+                cause.into_iter().for_each(|cause| self.plan_kernels(opened, *release, cause, name, target));
+                self.plan_hosts(opened, name, target);
+            }
+            Err(doubt) if cause.is_some() || doubt.is_conflict || opened.hosts_without(name).next().is_some() => {
+                let Install { kind, folder, .. } = opened.install;
+                let way_out = if self.stated.is_some() { "Correct --rocm" } else { "Name it, as in --rocm 7.2" };
+                self.impossible.push(format!(
+                    "Tell which release of {kind} loads {}, and kernels for another would crash it: {}. {way_out}.",
+                    folder.display(),
+                    doubt.evidence
+                ));
+                self.impossible.dedup();
+            }
+            Err(_) => {}
+        }
+    }
+
+    fn plan_kernels(&mut self, opened: &Opened, release: Release, cause: Cause, name: &str, target: &'static Target) {
+        // A relative's files would lie under a name that the host does not look for.
+        let is_aliased = opened.name_of(name) != target.name;
+        let others = opened.targets().iter().filter(|other| opened.has(other));
+        let others = others.filter(|_| cause != Cause::FallbackOnly && !is_aliased);
         let mut sources = relatives(target, others.map(String::as_str));
-        let release = opened.release().or_else(|| release_of_catalogs(opened));
         let (obstacle, Install { kind, folder, .. }) =
             (build_obstacle(opened.install.kind, target, release), opened.install);
-        match (&obstacle, release) {
-            // What a later release would make of a build is not known, and its own files suit it.
-            (None, Some(release)) if release > Release::default() => sources.push(Source::Build(release)),
-            (None, _) => sources.insert(0, Source::Build(release.unwrap_or_default())),
-            (Some(_), _) => {}
+        if obstacle.is_none() {
+            // No host after 7.2 has been tried on a build, and its own files suit it.
+            let is_untried = release > Release::default() || opened.host().is_some_and(Identity::is_uncharted);
+            sources.insert(if is_untried { sources.len() } else { 0 }, Source::Build(release));
         }
         match obstacle.filter(|_| sources.is_empty()) {
             Some(obstacle) => self.impossible.push(format!(
@@ -99,14 +124,14 @@ impl Repair {
                 target.name,
                 folder.display()
             )),
-            None => {
-                self.steps.push(Step { replaces: opened.has(name), ..Step::new(opened.install, None, target, sources) })
-            }
+            None => self.steps.push(Step { replaces: opened.has(name), ..Step::new(opened, None, target, sources) }),
         }
     }
 
     fn plan_hosts(&mut self, opened: &Opened, name: &str, target: &'static Target) {
-        for host in opened.hosts_without(name) {
+        // A host above the folder that was named tells the release, but is not this repair's to change.
+        let app = self.app.clone().unwrap_or_default();
+        for host in opened.hosts_without(name).filter(|host| host.path().starts_with(&app)) {
             let present = host.targets();
             let sources = relatives(target, present.iter().map(|code| processor_of(&code.target)));
             if sources.is_empty() {
@@ -117,7 +142,7 @@ impl Repair {
                     opened.install.kind
                 ));
             } else {
-                self.steps.push(Step::new(opened.install, Some(host.path()), target, sources));
+                self.steps.push(Step::new(opened, Some(host.path()), target, sources));
             }
         }
     }
@@ -130,24 +155,12 @@ pub(super) fn installs(machine: &Machine, is_named: bool, found: &Found) -> Vec<
     installs
 }
 
-/// Where no host tells its release, the catalogs that it came with do. One target's are enough.
-fn release_of_catalogs(opened: &Opened) -> Option<Release> {
-    let newest = opened.targets().iter().rfind(|arch| opened.has(arch))?;
-    let report = verify(opened.library.as_ref()?, &opened.verify_options(std::slice::from_ref(newest)), &());
-    Release::TESTED.into_iter().chain([Release::new(6, 0)]).find(|&release| report.fits.includes(release))
-}
-
 /// Why Taut cannot build these kernels, if it cannot.
-fn build_obstacle(kind: Kind, target: &Target, release: Option<Release>) -> Option<String> {
-    match (kind, release) {
+fn build_obstacle(kind: Kind, target: &Target, release: Release) -> Option<String> {
+    match kind {
         _ if !builds(kind, target) => Some(format!("Taut cannot build kernels for {}", target.name)),
-        (Kind::Rocblas, Some(release)) if !release.is_supported() => {
-            Some(format!("Taut cannot build kernels for ROCm {release}"))
-        }
-        (Kind::Rocblas, _) => None,
-        (_, Some(release)) if release.reads_our_lite() => None,
-        // A host that finds a key missing from a catalog crashes, so its release must be known.
-        (kind, _) => Some(format!("Taut builds kernels for {kind} of ROCm 7.1 and 7.2 only")),
+        Kind::Rocblas => (!release.is_supported()).then(|| format!("Taut cannot build kernels for ROCm {release}")),
+        _ => (!release.reads_our_lite()).then(|| format!("Taut builds kernels for {kind} of ROCm 7.1 and 7.2 only")),
     }
 }
 
@@ -162,9 +175,14 @@ fn relatives<'a>(target: &'static Target, names: impl Iterator<Item = &'a str>) 
 }
 
 impl Step {
-    fn new(install: &Install, host: Option<&Path>, target: &'static Target, sources: Vec<Source>) -> Self {
-        let path = host.unwrap_or(&install.folder).to_owned();
-        Self { install: install.clone(), path, is_host: host.is_some(), target, sources, replaces: false }
+    fn new(opened: &Opened, host: Option<&Path>, target: &'static Target, sources: Vec<Source>) -> Self {
+        let (install, path) = (opened.install.clone(), host.unwrap_or(&opened.install.folder).to_owned());
+        Self { install, path, is_host: host.is_some(), target, stated: opened.stated, sources, replaces: false }
+    }
+
+    /// Whether Taut's own kernels are among the sources.
+    pub fn can_build(&self) -> bool {
+        self.sources.iter().any(|source| matches!(source, Source::Build(_)))
     }
 
     /// Makes the code from the first source that serves. A failure to write is no reason to try another.
@@ -201,7 +219,7 @@ impl fmt::Display for Step {
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Build(_) => f.write_str("built by Taut"),
+            Self::Build(release) => write!(f, "built by Taut as for ROCm {release}"),
             Self::Retarget(pair) => write!(f, "adapted from {}'s", pair.from().name),
         }
     }

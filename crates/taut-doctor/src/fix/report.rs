@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use taut_library::printable;
+use taut_library::{counted, printable};
 
 use super::Repair;
 use super::plan::Step;
@@ -12,6 +12,9 @@ use crate::diagnosis::write_labelled;
 
 const UNTRIED: &str =
     "Taut checks this code, but none of it has been tried on a real GPU. Every file that is replaced is kept.";
+
+const REPAIRED: &str = "The GEMM libraries now verify. Start the app again. Its own GPU code was not examined, so keep \
+    any\nHSA_OVERRIDE_GFX_VERSION that it needs.";
 
 /// What a repair did.
 #[derive(Debug, Serialize)]
@@ -46,6 +49,8 @@ pub struct Restored {
     pub removed: usize,
     /// The files that something else has replaced since, which stay.
     pub kept: Vec<String>,
+    /// The files that an update or an uninstall has removed or outdated since, which are not brought back.
+    pub gone: Vec<String>,
 }
 
 /// The plan.
@@ -75,7 +80,7 @@ impl fmt::Display for Repaired {
         self.remaining.notes.iter().try_for_each(|note| write_labelled(f, "Note:", note))?;
         match (self.is_complete(), self.done.is_empty()) {
             (true, true) => writeln!(f, "Nothing is missing, so nothing was changed."),
-            (true, false) => writeln!(f, "The app's files now verify. Start it again."),
+            (true, false) => writeln!(f, "{REPAIRED}"),
             (false, _) => Ok(()),
         }
     }
@@ -83,10 +88,17 @@ impl fmt::Display for Repaired {
 
 impl fmt::Display for Undone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Restored { folder, restored, removed, kept } in &self.folders {
+        for Restored { folder, restored, removed, kept, gone } in &self.folders {
             writeln!(f, "{}: {restored} restored, {removed} removed", printable(folder))?;
             kept.iter()
                 .try_for_each(|name| writeln!(f, "  {} has been replaced since the fix, and stays", printable(name)))?;
+            if !gone.is_empty() {
+                writeln!(
+                    f,
+                    "  {} stayed away, as the app has been updated or removed since",
+                    counted(gone.len(), "file")
+                )?;
+            }
         }
         if self.folders.is_empty() { writeln!(f, "There is no fix to undo.") } else { Ok(()) }
     }

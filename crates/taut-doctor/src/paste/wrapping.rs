@@ -3,12 +3,20 @@
 //! Colours and prefixes go first, then lines that a terminal cut are joined, and last each record of a structured log
 //! gives way to the message in it. That message may be wrapped in its turn.
 
+use std::collections::HashSet;
+
 use regex::Captures;
+
+use super::text::tail;
 
 /// How many records deep a message may lie, as in a container's log of a program that logs its child.
 const MAX_DEPTH: usize = 3;
 /// No terminal is narrower.
 const MIN_WIDTH: usize = 40;
+/// Enough of a line's start that the rest of a cut line does not begin so by chance.
+const START_BYTES: usize = 12;
+/// More than the hash and the size at the end of a RECORD's row.
+const RECORD_END_BYTES: usize = 128;
 /// The keys under which loggers put a line of output, the likeliest first.
 const MESSAGE_KEYS: [&str; 9] = ["line", "log", "textPayload", "stderr", "stdout", "output", "message", "msg", "text"];
 
@@ -37,6 +45,7 @@ pattern!(
 pattern!(ESCAPE = r"(?-i) \\ (?: [ux] (?<code> [[:xdigit:]]{4} | [[:xdigit:]]{2} ) | (?<letter> .) )");
 pattern!(RAW_WINDOWS_PATH = r"^ [A-Za-z]: \\ [^\\]");
 pattern!(WORTH_KEEPING = r#"gfx\d | Tensile | HSA_ | Radeon | Instinct | \b err(?:or)? "? [=:] \s* "[^"]"#);
+pattern!(RECORD_ROW = r", (?: sha\d{3} = [A-Za-z0-9_=-]{43,} , \d+ | , ) $");
 pattern!(ENDS_IN_FILE = r"\. (?: dat | zlib | co | hsaco | yaml ) $");
 
 /// The program's own lines, each ended by a line feed, with no control characters.
@@ -51,23 +60,41 @@ pub fn unwrap(text: &str) -> String {
 }
 
 /// Strips the prefixes too. A terminal cuts every long line at one column, so that width recurs and none passes it.
+///
+/// The longest rows of a listing often have one length too. So a line is never joined to a whole row of a wheel's RECORD,
+/// nor if it begins as earlier lines do.
 fn join_cut_lines(lines: &[&str]) -> Vec<String> {
     let width_of = |line: &str| line.chars().count();
     let widest = lines.iter().map(|line| width_of(line)).max().unwrap_or(0);
     let is_full = |line: &str| width_of(line) == widest && !line.ends_with("  ") && !line.ends_with(['"', '}']);
     let was_cut = widest >= MIN_WIDTH && lines.iter().filter(|line| is_full(line)).count() > 1;
     let (shared, mut joined) = (shared_prefix(lines), Vec::<String>::new());
-    let mut continues = false;
+    let (mut may_continue, mut starts) = (false, HashSet::new());
     for line in lines {
         let bare = without_prefix(line.get(shared..).unwrap_or(""));
-        match joined.last_mut().filter(|_| continues) {
+        let start = start_of(bare).filter(|_| was_cut);
+        let is_whole = |last: &str| RECORD_ROW.is_match(last) && !bare.bytes().all(|byte| byte.is_ascii_digit());
+        let is_like_others = start.as_ref().is_some_and(|start| starts.contains(start));
+        match joined
+            .last_mut()
+            .filter(|last| may_continue && !is_like_others && !is_whole(tail(last, RECORD_END_BYTES)))
+        {
             // PowerShell indents the rest of a name to its column.
             Some(last) => *last += if bare.starts_with("   ") { bare.trim_start() } else { bare },
-            None => joined.push(bare.into()),
+            None => {
+                starts.extend(start);
+                joined.push(bare.into());
+            }
         }
-        continues = was_cut && is_full(line) && !ENDS_IN_FILE.is_match(line);
+        may_continue = was_cut && is_full(line) && !ENDS_IN_FILE.is_match(line);
     }
     joined
+}
+
+/// How a line begins, with all digits alike. `None` if it is short or indented.
+fn start_of(line: &str) -> Option<[u8; START_BYTES]> {
+    let start = line.as_bytes().first_chunk().filter(|_| !line.starts_with(' '))?;
+    Some(start.map(|byte: u8| if byte.is_ascii_digit() { b'0' } else { byte }))
 }
 
 /// In a line of capitals, `ERROR` may be the message's own first word.

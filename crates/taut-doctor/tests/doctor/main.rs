@@ -2,6 +2,7 @@
 
 mod machine;
 mod mock;
+mod release;
 mod repair;
 mod text;
 mod wrappings;

@@ -6,16 +6,18 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use taut_doctor::{Repair, Repaired, diagnose_files, undo};
-use taut_library::Progress;
+use taut_library::archive::installed_faults;
+use taut_library::prune::{Options, prune};
+use taut_library::{Destination, Layout, Library, Progress};
 
 use crate::mock::{Mock, Tree, plant, tree};
 use crate::text::verdict;
 
-fn fix(mock: &Mock, app: &Path, progress: &dyn Progress) -> Repaired {
-    Repair::plan(&mock.machine(), Some(app), None, &()).unwrap().apply(&mock.machine(), progress).unwrap()
+pub fn fix(mock: &Mock, app: &Path, progress: &dyn Progress) -> Repaired {
+    Repair::plan(&mock.machine(), Some(app), None, None, &()).unwrap().apply(&mock.machine(), progress).unwrap()
 }
 
-fn assert_undone(mock: &Mock, app: &Path, before: &Tree) {
+pub fn assert_undone(mock: &Mock, app: &Path, before: &Tree) {
     undo(&mock.machine(), Some(app), &()).unwrap();
     let after = tree(app);
     assert_eq!(Vec::from_iter(after.keys()), Vec::from_iter(before.keys()));
@@ -104,7 +106,7 @@ fn a_gpu_that_taut_cannot_serve_changes_nothing() {
 #[test]
 fn a_generic_target_is_no_gpu_to_repair_for() {
     let mock = Mock::with_gpus(&[]);
-    let error = Repair::plan(&mock.machine(), Some(&mock.app("app")), Some(vec!["gfx12-generic".into()]), &());
+    let error = Repair::plan(&mock.machine(), Some(&mock.app("app")), Some(vec!["gfx12-generic".into()]), None, &());
     assert!(error.unwrap_err().to_string().ends_with("gfx1200, gfx1201"));
 }
 
@@ -116,7 +118,8 @@ fn kernels_for_the_other_xnack_mode_give_way_to_ones_for_both() {
     mock.write("app/rocblas/library/Kernels.so-000-gfx906-xnack-.hsaco", b"");
     let before = diagnose_files(&mock.machine(), Some(&app), arch(), &()).unwrap();
     assert!(verdict(&before).contains("xnack-mismatch"), "{before}");
-    let repaired = Repair::plan(&mock.machine(), Some(&app), arch(), &()).unwrap().apply(&mock.machine(), &()).unwrap();
+    let repaired =
+        Repair::plan(&mock.machine(), Some(&app), arch(), None, &()).unwrap().apply(&mock.machine(), &()).unwrap();
     assert_eq!(verdict(&repaired.remaining), "gfx906 host-library-lacks-arch", "{repaired}");
     assert!(!app.join("rocblas/library/Kernels.so-000-gfx906-xnack-.hsaco").exists());
 }
@@ -133,4 +136,58 @@ fn targets_keep_their_own_folders_and_a_linked_host_is_not_written_through() {
     assert!(app.join("rocblas/library/gfx1031/TensileLibrary_lazy_gfx1031.dat").exists());
     assert_undone(&mock, &app, &before);
     assert!(app.join("librocblas.so.5").is_symlink());
+}
+
+#[test]
+fn a_folder_that_lacks_most_types_is_a_fault_and_gets_them() {
+    let mock = Mock::with_gpus(&[100300]);
+    let (app, whole) = (mock.app("app"), mock.library("whole"));
+    let (folder, types) = (app.join("rocblas/library"), ["S".to_owned()]);
+    fs::remove_dir_all(&folder).unwrap();
+    let (library, destination) =
+        (Library::open(&whole).unwrap(), Destination::new(&folder, Layout::Flat, false).unwrap());
+    prune(&library, &Options { targets: None, types: &types, host: None }, &destination, &()).unwrap();
+    let diagnosis = diagnose_files(&mock.machine(), Some(&app), None, &()).unwrap();
+    assert_eq!(verdict(&diagnosis), "gfx1030 type-missing");
+    assert!(diagnosis.findings[0].command.as_ref().unwrap().starts_with("taut fix"), "{diagnosis}");
+    let repaired = fix(&mock, &app, &());
+    assert!(repaired.is_complete() && folder.join("TensileLibrary_HHS_TN_gfx1030.dat").exists(), "{repaired}");
+}
+
+#[test]
+fn a_wheel_verifies_after_a_fix_but_not_after_further_damage() {
+    let mock = Mock::with_gpus(&[100300]);
+    let folder = mock.app("site/torch/lib").join("rocblas/library");
+    let names = ["TensileLibrary_HHS_TN_gfx1030.dat", "TensileLibrary_Type_SS_gfx1030.co"];
+    names.iter().for_each(|name| fs::write(folder.join(name), "AMD's").unwrap());
+    let record = names.map(|name| format!("torch/lib/rocblas/library/{name},,5\n")).concat();
+    mock.write("site/torch-2.dist-info/RECORD", record.as_bytes());
+    assert!(fix(&mock, &mock.path("site"), &()).is_complete());
+    assert_eq!(installed_faults(&folder), []);
+    fs::write(folder.join(names[0]), "neither's").unwrap();
+    assert_eq!(installed_faults(&folder).len(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn what_a_fix_makes_has_the_owner_and_mode_of_what_is_there() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+
+    let mock = Mock::with_gpus(&[100301]);
+    let app = mock.app("app");
+    fs::rename(app.join("rocblas/library"), app.join("gfx1030")).unwrap();
+    fs::create_dir(app.join("rocblas/library")).unwrap();
+    fs::rename(app.join("gfx1030"), app.join("rocblas/library/gfx1030")).unwrap();
+    let paths = || tree(&app).into_keys().map(|name| app.join(name)).chain([app.clone()]);
+    for path in paths() {
+        // Only root can, and it is root whose files others cannot read.
+        let _ = chown(&path, Some(4242), Some(4343));
+        fs::set_permissions(&path, fs::Permissions::from_mode(if path.is_dir() { 0o770 } else { 0o660 })).unwrap();
+    }
+    let access = |path: &Path| path.metadata().map(|about| (about.uid(), about.gid(), about.mode())).unwrap();
+    let (of_folders, of_files) = (access(&app), access(&app.join("librocblas.so.5")));
+    assert!(fix(&mock, &app, &()).done.len() == 2);
+    for path in paths() {
+        assert_eq!(access(&path), if path.is_dir() { of_folders } else { of_files }, "{}", path.display());
+    }
 }

@@ -58,3 +58,38 @@ fn every_case_gets_its_verdict_in_every_wrapping() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+#[test]
+fn rows_of_one_length_are_not_taken_for_cut_lines() {
+    let files = ["Ailk_Bjlk", "Ailk_Bljk", "Alik_Bljk"].into_iter().flat_map(|layout| {
+        ["dat", "hsaco"]
+            .map(|end| format!("sdk/rocblas/library/TensileLibrary_Type_SS_{layout}_fallback_gfx1034.{end}"))
+    });
+    let others = ["Type_HH_gfx1034.co", "Type_HH_gfx1034.dat", "lazy_gfx1034.dat"];
+    let files: Vec<_> = files.chain(others.map(|name| format!("sdk/rocblas/library/TensileLibrary_{name}"))).collect();
+    let listed =
+        |row: fn(&str) -> String, files: &[String]| files.iter().map(|file| row(file) + "\n").collect::<String>();
+    let forms: [fn(&str) -> String; 4] = [
+        |file| format!("{file},sha256={},150112", "x".repeat(43)),
+        |file| format!("{file},,"),
+        |file| format!("{file}\t150112"),
+        |file| format!("-rwxr-xr-x 1 me me 150112 Jan  2 08:00 {file}*"),
+    ];
+    for form in forms {
+        for (files, expected) in [(&files[..], "gfx1034"), (&files[1..], "gfx1034 shard-missing")] {
+            let text = listed(form, files);
+            for pasted in (60..170).map(|width| cut_at(&text, width)).chain([text.clone()]) {
+                assert_eq!(verdict(&diagnose_text(pasted.as_bytes()).unwrap()), expected, "{pasted}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_override_is_not_called_needless() {
+    let paste = "$ HSA_OVERRIDE_GFX_VERSION=10.3.0 ./chat
+rocBLAS error: Cannot read /a/rocblas/library/TensileLibrary.dat: No error for GPU arch : gfx1031";
+    let diagnosis = diagnose_text(paste.as_bytes()).unwrap();
+    let finding = diagnosis.findings.iter().find(|finding| finding.cause.code() == "override-ignored").unwrap();
+    assert!(finding.fix.contains("Keep it even after `taut fix`"), "{diagnosis}");
+}

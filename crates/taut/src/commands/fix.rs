@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use taut_catalog::Release;
 use taut_doctor::{Machine, Repair, app_folder, unquoted};
 
 use super::{Outcome, verdict};
@@ -19,6 +20,9 @@ pub struct Arguments {
     /// The GPUs to repair it for, such as gfx1031 [default: this machine's]
     #[arg(long, value_name = "LIST")]
     arch: Vec<String>,
+    /// The ROCm release of the app's libraries, where their files do not tell
+    #[arg(long, value_name = "RELEASE", value_parser = Release::named)]
+    rocm: Option<Release>,
     /// Do not ask first
     #[arg(short, long)]
     yes: bool,
@@ -30,7 +34,7 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(Arguments { app, arch, yes, undo, json }: Arguments) -> Outcome {
+pub fn run(Arguments { app, arch, rocm, yes, undo, json }: Arguments) -> Outcome {
     let (machine, app) =
         (Machine::current(), app.as_deref().map(unquoted).map(|path| app_folder(path).unwrap_or(path)));
     if undo {
@@ -43,7 +47,7 @@ pub fn run(Arguments { app, arch, yes, undo, json }: Arguments) -> Outcome {
         }
         targets => targets,
     };
-    let repair = Repair::plan(&machine, app, targets, &Bar::new("Verifying", None))?;
+    let repair = Repair::plan(&machine, app, targets, rocm, &Bar::new("Verifying", None))?;
     if !repair.is_empty() && !is_agreed(&repair, yes, json)? {
         print::note("Nothing was changed.");
         return Ok(ExitCode::FAILURE);

@@ -4,23 +4,24 @@
 //! there, and a record of all the changes is renamed into place. Only then do the new files arrive, one rename each, so
 //! that no name is ever without a whole file. Undoing needs no free space, and may itself be stopped and run again.
 
-mod record;
+mod access;
 #[cfg(test)]
 mod tests;
+mod update;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use taut_library::Progress;
+use taut_library::fix_record::{Checksum, Entry, HIDDEN, RECORD, Record};
 
 use super::Restored;
 use crate::Error;
 use crate::file::NamedFile;
-use record::{Checksum, Entry, Record};
+use access::{Access, make_folder};
 
-const HIDDEN: &str = ".taut-fix";
-const RECORD: &str = "record.json";
 const ORIGINALS: &str = "originals";
 const SCRATCH: &str = "scratch";
 const LOCK: &str = "lock";
@@ -51,8 +52,12 @@ impl Journal {
             return Err(Error::BadRecord { path: hidden, cause: io::Error::other("a link leads out of it") });
         }
         // Windows cannot lock a file that is open only for appending.
-        let lock = fs::create_dir_all(&hidden)
-            .and_then(|()| File::options().read(true).append(true).create(true).open(hidden.join(LOCK)));
+        let open = || File::options().read(true).append(true).create(true).open(hidden.join(LOCK));
+        let is_new = !hidden.join(LOCK).exists();
+        let lock = make_folder(&hidden).and_then(|()| open()).and_then(|lock| {
+            is_new.then(|| Access::of(folder)?.for_plain_file().give(&hidden.join(LOCK))).transpose()?;
+            Ok(lock)
+        });
         let lock = lock.inspect_err(|_| drop(fs::remove_dir(&hidden))).map_err(Error::unwritable(folder))?;
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
             return Err(Error::Busy(folder.to_owned()));
@@ -74,8 +79,10 @@ impl Journal {
     /// Makes the changes in their order.
     pub fn commit(&mut self, changes: &[Change], progress: &dyn Progress) -> Result<(), Error> {
         progress.begin(2 * changes.len() + 1);
+        self.forget_gone()?;
+        let mut access = BTreeMap::new();
         for change in changes {
-            step(progress, &self.folder.join(&change.name), || self.prepare(change))?;
+            step(progress, &self.folder.join(&change.name), || self.prepare(change, &mut access))?;
         }
         step(progress, &self.hidden(RECORD), || self.save_record())?;
         for Change { name, new } in changes {
@@ -88,12 +95,15 @@ impl Journal {
         Ok(())
     }
 
-    pub fn undo(self, progress: &dyn Progress) -> Result<Restored, Error> {
-        let mut report =
-            Restored { folder: self.folder.to_string_lossy().into(), restored: 0, removed: 0, kept: Vec::new() };
+    pub fn undo(mut self, progress: &dyn Progress) -> Result<Restored, Error> {
+        let (folder, gone) = (self.folder.to_string_lossy().into(), self.forget_gone()?);
+        let mut report = Restored { folder, restored: 0, removed: 0, kept: Vec::new(), gone };
         let mut files: Vec<_> = self.record.files.iter().collect();
-        // A master must not outlive the files that it names.
-        files.sort_by_key(|(name, _)| !NamedFile::new(name).is_master());
+        // What was taken away returns first, while the rest still shows that no update has come between. And a master
+        // must not outlive the files that it names.
+        files.sort_by_key(|(name, entry)| {
+            (!entry.removed || entry.original.is_none(), !NamedFile::new(name).is_master())
+        });
         progress.begin(files.len() + 1);
         for (name, entry) in files {
             step(progress, &self.folder.join(name), || self.restore(name, entry, &mut report))?;
@@ -110,33 +120,55 @@ impl Journal {
         self.folder.join(HIDDEN).join(name)
     }
 
-    /// Notes a change, and keeps the present file unless it is one of ours.
-    fn prepare(&mut self, Change { name, new }: &Change) -> io::Result<()> {
+    /// Drops the files that the app no longer has from the record, and names them.
+    fn forget_gone(&mut self) -> Result<Vec<String>, Error> {
+        let gone = update::gone(&self.record, &self.folder, &self.hidden(ORIGINALS));
+        let gone = gone.map_err(|cause| Error::Unreadable { path: self.folder.clone(), cause })?;
+        gone.iter().for_each(|name| _ = self.record.files.remove(name));
+        Ok(gone)
+    }
+
+    /// Notes a change, and keeps the present file unless it is one of ours. `usual` has each folder's access so far.
+    fn prepare(&mut self, Change { name, new }: &Change, usual: &mut BTreeMap<PathBuf, Access>) -> io::Result<()> {
         let (path, present) = (self.folder.join(name), Checksum::of(&self.folder.join(name))?);
         let entry = self.record.files.get(name);
         if present.is_some_and(|present| entry.is_none_or(|entry| !entry.ours.contains(&present))) {
             self.keep(&path, &self.hidden(ORIGINALS).join(name))?;
-            self.record.files.insert(name.clone(), Entry { original: present, ours: Vec::new() });
+            self.record.files.insert(name.clone(), Entry { original: present, ..Entry::default() });
         }
-        let entry = self.record.files.entry(name.clone()).or_insert(Entry { original: None, ours: Vec::new() });
         if let Some(new) = new {
             flush(new)?;
-            path.metadata().map_or(Ok(()), |replaced| fs::set_permissions(new, replaced.permissions()))?;
-            entry.ours.extend(Checksum::of(new)?);
+            match Access::of(&path) {
+                Ok(replaced) => replaced.give(new)?,
+                Err(_) => self.usual_access(path.parent().unwrap_or(&path), usual)?.give(new)?,
+            }
         }
+        let entry = self.record.files.entry(name.clone()).or_default();
+        entry.ours.extend(new.as_deref().map(Checksum::of).transpose()?.flatten());
+        entry.removed |= new.is_none();
         let folders = name.match_indices('/').map(|(end, _)| &name[..end]);
         self.record.folders.extend(folders.filter(|folder| !self.folder.join(folder).exists()).map(String::from));
         Ok(())
     }
 
-    /// A second name costs no space, and keeps the file's owner and times. Not every file system has them.
+    fn usual_access<'a>(&self, folder: &Path, known: &'a mut BTreeMap<PathBuf, Access>) -> io::Result<&'a Access> {
+        if !known.contains_key(folder) {
+            let added = self.record.files.iter().filter(|(_, entry)| entry.original.is_none());
+            let added: BTreeSet<_> = added.map(|(name, _)| self.folder.join(name)).collect();
+            known.insert(folder.into(), Access::for_file_in(folder, |path| added.contains(path))?);
+        }
+        Ok(&known[folder])
+    }
+
+    /// A second name costs no space, and keeps the file's owner and times. Not every file system has them, and on
+    /// Windows both names would cease to be read-only when one is replaced.
     fn keep(&self, path: &Path, kept: &Path) -> io::Result<()> {
         let partial = self.hidden(SCRATCH).join(".original");
         absent_is_fine(fs::remove_file(&partial))?;
-        if fs::hard_link(path, &partial).is_err() {
+        if is_locked(path) || fs::hard_link(path, &partial).is_err() {
             let mut copy = File::create(&partial)?;
             io::copy(&mut File::open(path)?, &mut copy)?;
-            copy.set_permissions(path.metadata()?.permissions()).and_then(|()| copy.sync_all())?;
+            Access::of(path)?.give(&partial).and_then(|()| copy.sync_all())?;
         }
         move_over(&partial, kept)
     }
@@ -145,6 +177,7 @@ impl Journal {
         let partial = self.hidden(SCRATCH).join(".record");
         let mut file = File::create(&partial)?;
         file.write_all(&serde_json::to_vec_pretty(&self.record)?).and_then(|()| file.sync_all())?;
+        Access::of(&self.folder)?.for_plain_file().give(&partial)?;
         fs::rename(partial, self.hidden(RECORD))?;
         // So that the record survives a power cut that the changes survive. Windows cannot open a folder for this.
         File::open(self.folder.join(HIDDEN)).map_or(Ok(()), |hidden| hidden.sync_all())
@@ -185,23 +218,28 @@ fn step(progress: &dyn Progress, path: &Path, action: impl FnOnce() -> io::Resul
 /// A new file may be read-only already, after the one that it was made from.
 fn flush(path: &Path) -> io::Result<()> {
     // Windows flushes only a file that is open for writing.
-    #[cfg(windows)]
-    {
-        let mut permissions = path.metadata()?.permissions();
-        #[allow(clippy::permissions_set_readonly_false)]
-        permissions.set_readonly(false);
-        fs::set_permissions(path, permissions)?;
-    }
+    unlock(path)?;
     File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()
 }
 
-fn move_over(from: &Path, to: &Path) -> io::Result<()> {
-    to.parent().map_or(Ok(()), fs::create_dir_all)?;
-    // Windows renames nothing onto a read-only file, but does remove one. Undoing restores a name that is empty.
-    if cfg!(windows) && from.exists() && to.symlink_metadata().is_ok_and(|about| about.permissions().readonly()) {
-        fs::remove_file(to)?;
+/// Whether it is read-only on Windows, which renames nothing onto such a file.
+fn is_locked(path: &Path) -> bool {
+    cfg!(windows) && path.symlink_metadata().is_ok_and(|about| about.permissions().readonly())
+}
+
+fn unlock(path: &Path) -> io::Result<()> {
+    if !is_locked(path) {
+        return Ok(());
     }
-    fs::rename(from, to)
+    let mut permissions = path.metadata()?.permissions();
+    #[allow(clippy::permissions_set_readonly_false)]
+    permissions.set_readonly(false);
+    fs::set_permissions(path, permissions)
+}
+
+fn move_over(from: &Path, to: &Path) -> io::Result<()> {
+    to.parent().map_or(Ok(()), make_folder)?;
+    unlock(to).and_then(|()| fs::rename(from, to))
 }
 
 fn absent_is_fine(outcome: io::Result<()>) -> io::Result<()> {

@@ -106,3 +106,74 @@ fn a_record_that_leads_outside_or_is_in_use_is_refused() {
     drop(journal);
     assert!(undo(folder.path(), 5).is_err_and(|error| error.to_string().contains("leads outside the folder")));
 }
+
+/// A target's files, and a repair that replaces two, adds one and takes one away.
+const SHIPPED: [&str; 3] = ["TensileLibrary_lazy_gfx1030.dat", "Kernels.so-000-gfx1030.hsaco", "amds_gfx1030.co"];
+const REPLACING: [(&str, Option<&str>); 4] = [
+    ("ours_gfx1030.co", Some("code")),
+    (SHIPPED[1], Some("helpers")),
+    (SHIPPED[0], Some("master")),
+    (SHIPPED[2], None),
+];
+
+fn repaired() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    SHIPPED.iter().for_each(|name| fs::write(folder.path().join(name), "shipped").unwrap());
+    assert!(commit(folder.path(), &REPLACING, 9));
+    folder
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    contents(folder).into_keys().collect()
+}
+
+#[test]
+fn undoing_brings_back_nothing_after_an_uninstall() {
+    let folder = repaired();
+    SHIPPED[..2].iter().for_each(|name| fs::remove_file(folder.path().join(name)).unwrap());
+    assert_eq!(undo(folder.path(), 5).unwrap().gone.len(), 3);
+    assert_eq!(names(folder.path()), [""; 0]);
+}
+
+#[test]
+fn undoing_brings_back_nothing_that_an_update_dropped() {
+    // The update may have the same master as before, and the app may have been repaired again.
+    for (master, is_fixed_again) in [("updated", false), ("shipped", false), ("updated", true)] {
+        let folder = repaired();
+        fs::remove_file(folder.path().join(SHIPPED[1])).unwrap();
+        fs::write(folder.path().join(SHIPPED[0]), master).unwrap();
+        assert!(!is_fixed_again || commit(folder.path(), &REPLACING[..3], 7));
+        undo(folder.path(), 5).unwrap();
+        assert_eq!(contents(folder.path()), [(SHIPPED[0].into(), master.into())].into());
+    }
+}
+
+#[test]
+fn the_loss_of_one_new_file_does_not_cost_the_old_ones() {
+    let folder = repaired();
+    fs::remove_file(folder.path().join(REPLACING[0].0)).unwrap();
+    assert_eq!(undo(folder.path(), 5).unwrap().restored, 3);
+}
+
+#[test]
+fn an_undoing_that_was_stopped_is_not_taken_for_an_update() {
+    for steps in 0..5 {
+        let folder = repaired();
+        let _stopped = undo(folder.path(), steps);
+        assert_eq!(undo(folder.path(), 5).unwrap().gone, [""; 0]);
+        assert_eq!(Vec::from_iter(contents(folder.path()).into_values()), ["shipped"; 3]);
+    }
+}
+
+#[test]
+fn a_record_that_does_not_mark_its_removals_is_undone_whole() {
+    let folder = repaired();
+    let path = folder.path().join(HIDDEN).join(RECORD);
+    let mut record: serde_json::Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    for entry in record["files"].as_object_mut().unwrap().values_mut() {
+        entry.as_object_mut().unwrap().remove("removed").unwrap();
+    }
+    fs::write(path, record.to_string()).unwrap();
+    undo(folder.path(), 5).unwrap();
+    assert_eq!(Vec::from_iter(contents(folder.path()).into_values()), ["shipped"; 3]);
+}

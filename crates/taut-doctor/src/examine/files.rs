@@ -198,6 +198,8 @@ impl<'a> Opened<'a> {
         let (kind, folder) = (self.install.kind, self.install.folder.display());
         let strangers = self.unreadable.iter().filter(|(path, _)| !HostLibrary::is_one(path));
         let unused = targets.iter().filter(|target| self.is_unused_on(target));
+        let examined = if targets.is_empty() { self.targets() } else { targets };
+        let unknown = examined.iter().filter(|target| target.parse::<TargetId>().is_err() && self.has(target));
         let is_hidden =
             kind != Kind::Rocblas && self.library.as_ref().is_some_and(|library| library.layout() == Layout::PerArch);
         let hidden = format!(
@@ -212,6 +214,7 @@ impl<'a> Opened<'a> {
                 }),
             )
             .chain(is_hidden.then_some(hidden))
+            .chain(unknown.map(|target| format!("Taut does not know {target}, and opened none of its code objects.")))
             .chain((!self.leftovers.is_empty()).then(|| {
                 let hosts = release::described(kind, &self.leftovers);
                 format!(

@@ -14,11 +14,6 @@ use crate::{Fault, Finding, Xnack, read_file};
 /// For the bundles that are inflated at one time. A larger one is inflated alone.
 const BUDGET_BYTES: u64 = 64 << 20;
 
-/// HIP never looks at a bundle's hash, and summing takes thrice as long as inflating. So of a target with more code
-/// than this on disk, only the bundles that inflate to no more than the next limit are compared with their hashes.
-const MAX_BYTES_TO_HASH_ALL: u64 = 40 << 20;
-const MAX_BYTES_TO_HASH_ANYWAY: u64 = 1 << 20;
-
 /// Each kernel's name, and the most threads that it can be launched with.
 pub(super) type Kernels = BTreeMap<String, u64>;
 
@@ -26,14 +21,12 @@ pub(super) type Kernels = BTreeMap<String, u64>;
 pub(super) struct Loader {
     device: TargetId,
     release: Option<Release>,
-    hashes_all: bool,
     budget: Budget,
 }
 
 impl Loader {
-    /// `stored_bytes` is the size of all the GPU's code objects.
-    pub fn new(device: TargetId, release: Option<Release>, stored_bytes: u64) -> Self {
-        Self { device, release, hashes_all: stored_bytes <= MAX_BYTES_TO_HASH_ALL, budget: Budget::default() }
+    pub fn new(device: TargetId, release: Option<Release>) -> Self {
+        Self { device, release, budget: Budget::default() }
     }
 
     /// The file must load in each of `modes`, or if there are none, in some mode.
@@ -67,9 +60,8 @@ impl Loader {
         let _share = self.budget.take(if is_compressed { outline.inflated_bytes } else { 0 });
         let bundle = Bundle::read(image)?;
         bundle.check_loadable()?;
-        if self.hashes_all || outline.inflated_bytes <= MAX_BYTES_TO_HASH_ANYWAY {
-            bundle.check_hash()?;
-        }
+        // HIP never looks at the hash, and would run the damaged code.
+        bundle.check_hash()?;
         self.bundled_kernels(&bundle, devices)
     }
 

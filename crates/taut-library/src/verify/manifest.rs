@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Error, Options, Verification};
 use crate::manifest::Manifest;
-use crate::{Kind, Progress};
+use crate::{Fault, Finding, Kind, Progress};
 
 impl Verification {
     /// YAML catalogs cannot be read, so of such a library only the list and the checksums are verified.
@@ -12,10 +12,13 @@ impl Verification {
         let listed = manifest.listed();
         let is_packed =
             |files: &Vec<PathBuf>| files.iter().any(|file| file.extension().is_some_and(|end| end == "dat"));
-        let mut all = match listed.as_ref().is_ok_and(is_packed) {
-            true => Self::of(&manifest.library(), None, options, progress)?,
-            false => Self::default(),
-        };
+        let mut all = Self::default();
+        if listed.as_ref().is_ok_and(is_packed) {
+            all = Self::of(&manifest.library(), None, options, progress)?;
+        } else if listed.is_ok() {
+            let cause = "its catalogs are YAML, so only the list of files and their checksums were verified";
+            all.add(Kind::Rocblas, [Finding::new(Fault::Unchecked, manifest.library(), cause)]);
+        }
         all.add(Kind::Rocblas, listed.map_or_else(|finding| vec![finding], |files| manifest.differences(&files)));
         Ok(all)
     }

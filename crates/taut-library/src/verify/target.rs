@@ -10,7 +10,6 @@ use super::loader::Loader;
 use super::solutions::Summary;
 use super::{TargetReport, coverage, side};
 use crate::catalog::plain_twin;
-use crate::file::total_bytes;
 use crate::names::file_name;
 use crate::schema::{Era, Eras, Reading};
 use crate::{CatalogFile, Fault, Finding, Folder, Guards, Kind, Part};
@@ -139,7 +138,7 @@ fn check_code(
         ));
         return (findings, 0);
     };
-    let loader = Loader::new(device, release, total_bytes(folder.named_code()));
+    let loader = Loader::new(device, release);
     let (of_code, opened) = code::check(folder, &loader, groups);
     findings.extend(of_code);
     if !is_rocblas {

@@ -37,7 +37,9 @@ pub fn told(flags: &Flags, host: Option<Kind>) -> Result<Option<Release>, String
         let text = env::var(VARIABLE).ok().filter(|text| !text.is_empty())?;
         Some(text.parse().map_err(|error| format!("{VARIABLE} is `{}`: {error}", text.escape_debug())))
     };
-    let suits_flags = |release: &Release| !flags.are_before_rocm_63() || *release < FIRST_WITH_NEW_FLAGS;
+    // hipBLASLt kept the old flags for longer.
+    let has_old_flags = flags.are_before_rocm_63() && host.is_none_or(|host| host == Kind::Rocblas);
+    let suits_flags = |release: &Release| !has_old_flags || *release < FIRST_WITH_NEW_FLAGS;
     let of_source = || of_source_above(&flags.logic, host).filter(suits_flags);
     let found = || of_source().or_else(|| installed().filter(suits_flags));
     Ok(flags.rocm.map(Ok).or_else(from_variable).transpose()?.or_else(found))

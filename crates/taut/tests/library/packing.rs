@@ -1,8 +1,11 @@
 //! Compressed and indexed catalogs, folders for each target, and archives.
 
+use std::fs::File;
 use std::path::Path;
 
+use taut_isa::Target;
 use taut_library::{Catalog, CatalogFile, Value};
+use taut_object::Bundle;
 
 use crate::{CODE, Folder, MASTER, SHARD, SMALL, taut};
 
@@ -99,4 +102,20 @@ fn a_library_inside_a_wheel_is_verified_and_inspected() {
     found.assert(1, &format!("{CODE}: it lacks"));
     output.halve(&name);
     taut(&["verify", &wheel]).assert(1, &name);
+}
+
+#[test]
+fn a_compressed_bundle_is_compared_with_its_hash_however_large_the_library() {
+    let library = Folder::small();
+    let mut padded = library.read(CODE);
+    padded.resize(2 << 20, 0);
+    let mut bundle = Bundle::compress(Target::named("gfx1030").unwrap().into(), &padded).unwrap();
+    library.write(CODE, &bundle);
+    File::create(library.path("unused_gfx1030.co")).unwrap().set_len(64 << 20).unwrap();
+    library.run("verify", &[]).assert(0, "0 faults");
+    // The hash ends the header, and the zstd frame follows.
+    let frame = bundle.windows(4).position(|bytes| bytes == b"\x28\xb5\x2f\xfd").unwrap();
+    bundle[frame - 1] ^= 1;
+    library.write(CODE, &bundle);
+    library.assert_finds(&[], CODE, "bad_code", "hash");
 }

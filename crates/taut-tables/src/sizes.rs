@@ -53,3 +53,22 @@ fn is_practical(sizes: &Sizes) -> bool {
     let [m, n, batch, k] = sizes.map(u64::from);
     batch * (m * n + m * k + n * k) <= MAX_ELEMENTS && batch * m * n * k <= MAX_PRODUCTS
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use taut_problems::{Kind, Problem, Problems};
+
+    use super::*;
+
+    #[test]
+    fn no_held_out_shape_is_one_that_the_tables_were_made_from_or_judged_by() {
+        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance/data/held-out-shapes.csv");
+        let drawn = ["gfx90a", "gfx1100"].map(|name| draw(crate::SIZES, Target::named(name).unwrap())).concat();
+        let looked_at = Problem::real_shapes(Kind::default()).into_iter().map(|shape| shape.call.sizes);
+        let seen: Vec<_> = looked_at.chain(drawn).collect();
+        let shapes = Problems::read(&file, Kind::default()).unwrap().list.into_iter().map(|shape| shape.call.sizes);
+        assert_eq!(Vec::from_iter(shapes.filter(|sizes| seen.contains(sizes))), [[0; 4]; 0]);
+    }
+}

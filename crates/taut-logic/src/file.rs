@@ -10,7 +10,7 @@ use crate::problem::{self, Alternate, Problem};
 use crate::solution::Keys;
 use crate::words::Choice;
 use crate::yaml::{Fault, Kind, Names, Reader, Result};
-use crate::{Dialect, Logic, Measurement, Region, Tuning, Unsupported, forest, table, words};
+use crate::{Dialect, Logic, Measurement, Region, Tuning, Unsupported, forest, other_keys, table, words};
 
 /// Of the mapping form.
 static KEYS: Names = Names::new(&[
@@ -225,7 +225,12 @@ impl Parts {
         let is_free = self.choice == Some(Choice::Free);
         self.mentions.check(solutions.len())?;
         let problems = stated.and_then(|stated| Ok((stated, self.alternate.apply(stated)?)));
-        let tuning = match unsupported.map_or(problems, Err) {
+        let tuning = match unsupported.or(solutions.iter().find_map(Keys::unsupported)).map_or(problems, Err) {
+            // A build reports no fallback file as left out, since the recipe takes the place of them all.
+            Err(feature) if !is_particular(&architecture) && other_keys::is_unbuilt(feature) => {
+                let cause = format!("this fallback logic has {}, which Taut does not build; leave it out", feature.0);
+                return Err(Fault::new(0, cause));
+            }
             Err(feature) => Err(feature),
             Ok((stated, problem)) => {
                 let (table, regions) = match (self.choice == Some(Choice::Trees), self.table, self.regions) {

@@ -9,6 +9,7 @@ mod find;
 mod forest;
 mod lite;
 mod mentions;
+mod other_keys;
 mod problem;
 pub mod results;
 mod solution;

@@ -7,10 +7,14 @@ use crate::Unsupported;
 use crate::problem::Stated;
 use crate::yaml::{Names, Reader, Result};
 
-static KEYS: Names = Names::new(&[
+pub(crate) static KEYS: Names = Names::new(&[
     "DataTypeA",
     "DataTypeB",
+    "MacDataTypeA",
+    "MacDataTypeB",
     "DataTypeE",
+    "DataTypeAmaxD",
+    "ActivationComputeDataType",
     "UseE",
     "Gradient",
     "GroupedGemm",
@@ -63,8 +67,12 @@ pub(crate) struct Keys {
     /// Every TensileLite file has some of these keys, and no classic one has any.
     pub is_seen: bool,
     features: Lite,
-    pub stored: [Option<Stated>; 2],
-    pub aux: Option<Stated>,
+    /// This and the other types are positions in [`DATA_TYPES`]. A and B are stored as these, and multiplied as the next.
+    stored: [Option<usize>; 2],
+    multiplied: [Option<usize>; 2],
+    aux: Option<usize>,
+    amax_type: Option<usize>,
+    activation_type: Option<usize>,
     has_aux: bool,
     is_gradient: bool,
     bias_source: Option<Side>,
@@ -73,14 +81,18 @@ pub(crate) struct Keys {
 }
 
 impl Keys {
-    /// Passes over a key that is none of these.
+    /// `key` is one of [`KEYS`].
     pub fn read(&mut self, reader: &mut Reader, key: &str) -> Result<()> {
-        let Some(key) = KEYS.find(key) else { return reader.skip() };
         let features = &mut self.features;
+        let data_type = |reader: &mut Reader| Stated::read(reader, key)?.number(true).map(Some);
         match key {
-            "DataTypeA" => self.stored[0] = Some(Stated::read(reader, key)?),
-            "DataTypeB" => self.stored[1] = Some(Stated::read(reader, key)?),
-            "DataTypeE" => self.aux = Some(Stated::read(reader, key)?),
+            "DataTypeA" => self.stored[0] = data_type(reader)?,
+            "DataTypeB" => self.stored[1] = data_type(reader)?,
+            "MacDataTypeA" => self.multiplied[0] = data_type(reader)?,
+            "MacDataTypeB" => self.multiplied[1] = data_type(reader)?,
+            "DataTypeE" => self.aux = data_type(reader)?,
+            "DataTypeAmaxD" => self.amax_type = data_type(reader)?,
+            "ActivationComputeDataType" => self.activation_type = data_type(reader)?,
             "UseE" => self.has_aux = reader.flag(key)?,
             "Gradient" => self.is_gradient = reader.flag(key)?,
             "GroupedGemm" => features.grouped = reader.flag(key)?,
@@ -102,7 +114,7 @@ impl Keys {
     }
 
     fn refuse_if_set(&mut self, reader: &mut Reader, feature: &'static str) -> Result<()> {
-        let is_set = reader.is_set()?;
+        let is_set = reader.is_on()?;
         self.unsupported = self.unsupported.or(is_set.then_some(Unsupported(feature)));
         Ok(())
     }
@@ -111,28 +123,39 @@ impl Keys {
         self.features.sparse.is_some()
     }
 
-    /// `precision` has the types that A and B are multiplied as. The others are positions in [`DATA_TYPES`].
-    pub fn meaning(
-        &self,
-        precision: Precision,
-        [a, b, aux]: [Option<usize>; 3],
-    ) -> std::result::Result<(Precision, Lite), Unsupported> {
+    /// The inputs of `precision` are those of `DataType`, which stands for any type of A and B that is not stated.
+    pub fn meaning(&self, precision: Precision) -> std::result::Result<(Precision, Lite), Unsupported> {
         let pick = |number: Option<usize>, side: usize, otherwise| {
             number.map_or(Ok(otherwise), |number| DATA_TYPES[number].1.map(|pair| pair[side]).ok_or(UNKNOWN_TYPES))
         };
-        // No host of TensileLite asks for rounding by chance.
+        let multiplied =
+            [pick(self.multiplied[0], 0, precision.input)?, pick(self.multiplied[1], 1, precision.input_b)?];
+        let (input, input_b) = (pick(self.stored[0], 0, multiplied[0])?, pick(self.stored[1], 1, multiplied[1])?);
+        // Stochastic rounding applies only where a value becomes FP8.
+        let narrows = |(from, to): (DataType, DataType)| to.is_fp8() && from != to;
+        let rounds_by_chance = precision.rounding == Rounding::Stochastic
+            && [(input, multiplied[0]), (input_b, multiplied[1]), (F32, precision.output)].into_iter().any(narrows);
         let rounding = if precision.rounding == Rounding::Xf32 { Rounding::Xf32 } else { Rounding::Usual };
-        let (input, input_b) = (pick(a, 0, precision.input)?, pick(b, 1, precision.input_b)?);
-        let precision = Precision { input, input_b, rounding, ..precision }.multiplying(precision.multiplied());
+        let precision = Precision { input, input_b, rounding, ..precision }.multiplying(multiplied);
         let lite = Lite {
             gradient: self.is_gradient.then(|| self.bias_source.map_or(Gradient::Result, Gradient::Factor)),
-            aux: self.has_aux.then(|| pick(aux, 0, precision.output)).transpose()?,
+            aux: self.has_aux.then(|| pick(self.aux, 0, precision.output)).transpose()?,
             activations: if self.is_active == Some(false) { Activations::None } else { self.features.activations },
             ..self.features
         };
         let has_known_aux = lite.aux.is_none_or(|kind| Precision { output: kind, ..precision }.is_lites());
-        let obstacle = self.unsupported.or((!precision.is_lites() || !has_known_aux).then_some(UNKNOWN_TYPES));
-        obstacle.map_or(Ok((precision, lite)), Err)
+        let is_not_scalars = |number| pick(number, 0, precision.scalar) != Ok(precision.scalar);
+        let obstacles = [
+            (!precision.is_lites() || !has_known_aux, UNKNOWN_TYPES.0),
+            (rounds_by_chance, "stochastic rounding (StochasticRounding), which Taut builds only for rocBLAS"),
+            (lite.amax && is_not_scalars(self.amax_type), "an amax that is not in the compute type (DataTypeAmaxD)"),
+            (
+                lite.activations != Activations::None && is_not_scalars(self.activation_type),
+                "an activation that is not in the compute type (ActivationComputeDataType)",
+            ),
+        ];
+        let obstacle = obstacles.into_iter().find_map(|(applies, feature)| applies.then_some(Unsupported(feature)));
+        self.unsupported.or(obstacle).map_or(Ok((precision, lite)), Err)
     }
 }
 

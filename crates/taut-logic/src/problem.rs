@@ -2,6 +2,7 @@
 
 use taut_catalog::{Batching, DataType, Precision, ProblemType, Rounding, Transpose};
 
+use crate::other_keys::{self, NOT_A_GEMM};
 use crate::yaml::{Fault, Names, Reader, Result};
 use crate::{Dialect, Unsupported, lite};
 
@@ -23,10 +24,8 @@ static KEYS: Names = Names::new(&[
     "IndexAssignmentsB",
     "StridedBatched",
     "Batched",
-    "MirrorDimsA",
-    "MirrorDimsB",
-    "ZeroPadA",
-    "ZeroPadB",
+    "NumIndicesC",
+    "Fp32toFp8SWClip",
     "F32XdlMathOp",
     "StochasticRounding",
     "Fp16AltImpl",
@@ -56,7 +55,7 @@ const DATA_TYPES: [(&str, Option<[DataType; 2]>); 14] = {
 };
 const XF32: &str = "X";
 const NOT_ASKED_FOR: Unsupported = Unsupported("a problem type that rocBLAS never asks for");
-const NOT_A_GEMM: Unsupported = Unsupported("a tensor contraction that is no GEMM");
+const UNCLIPPED: Unsupported = Unsupported("an 8-bit result that does not saturate (Fp32toFp8SWClip)");
 
 /// The indices of A and of B, fastest first, when plain and when transposed. 0 is M, 1 N, 2 the batch and 3 K.
 const GEMM_INDICES: [[[u8; 3]; 2]; 2] = [[[0, 3, 2], [3, 0, 2]], [[3, 1, 2], [1, 3, 2]]];
@@ -81,7 +80,7 @@ impl Stated {
         Ok(Self { numbers: [("Tensile", &DATA_TYPES[..]), ("TensileLite", &lite::DATA_TYPES[..])].map(number) })
     }
 
-    fn number(self, is_lite: bool) -> Result<usize> {
+    pub fn number(self, is_lite: bool) -> Result<usize> {
         let [classic, lite] = self.numbers;
         if is_lite { lite } else { classic }
     }
@@ -97,7 +96,7 @@ pub(crate) struct Alternate {
 impl Alternate {
     pub(crate) fn apply(self, problem: ProblemType) -> Problem {
         if problem.lite.is_some() {
-            return Ok(problem);
+            return self.refuse(problem);
         }
         let rounding = match (self.is_on, self.rounds || problem.precision.rounding == Rounding::Bf16Nearest) {
             (false, _) => problem.precision.rounding,
@@ -106,6 +105,11 @@ impl Alternate {
         };
         let precision = problem.precision.with(rounding);
         if precision.is_rocblas() { Ok(ProblemType { precision, ..problem }) } else { Err(NOT_ASKED_FOR) }
+    }
+
+    /// No host of TensileLite can ask for it.
+    fn refuse(self, problem: ProblemType) -> Problem {
+        if self.is_on { Err(Unsupported("the alternate f16 (Fp16AltImpl)")) } else { Ok(problem) }
     }
 }
 
@@ -123,6 +127,9 @@ struct Keys {
     is_contraction: bool,
     /// For each factor, whether its indices are a transposed matrix's, if they are a matrix's at all.
     indices_transposed: [Option<bool>; 2],
+    /// The indices of C, which in a GEMM are M, N and the batch.
+    result_indices: Option<u8>,
+    is_unclipped: bool,
     rounding: Rounding,
     alternate: Alternate,
     unsupported: Option<Unsupported>,
@@ -138,8 +145,10 @@ pub(crate) fn read_as(reader: &mut Reader, is_config: bool) -> Result<(Dialect, 
     reader.mapping(|reader, key| match KEYS.find(key) {
         Some("Batched") if is_config => reader.skip(),
         Some(key) => keys.read(reader, key),
-        // That includes `UseInitialStrides*`, which are passed over: those strides are 1 in every call.
-        None => keys.lite.read(reader, key),
+        None => match lite::KEYS.find(key) {
+            Some(key) => keys.lite.read(reader, key),
+            None => other_keys::read(reader, key).map(|feature| keys.unsupported = keys.unsupported.or(feature)),
+        },
     })?;
     if is_config {
         keys.transposed = [keys.transposed[0].or(Some(false)), keys.transposed[1].or(Some(true))];
@@ -151,7 +160,6 @@ pub(crate) fn read_as(reader: &mut Reader, is_config: bool) -> Result<(Dialect, 
     let number = |stated: &mut Option<Stated>| stated.take().map(|stated| stated.number(is_lite)).transpose();
     let input = number(&mut keys.input)?.ok_or_else(|| missing("DataType"))?;
     let [output, scalar] = [number(&mut keys.output)?, number(&mut keys.scalar)?];
-    let others = [number(&mut keys.lite.stored[0])?, number(&mut keys.lite.stored[1])?, number(&mut keys.lite.aux)?];
     let types: &[_] = if is_lite { &lite::DATA_TYPES } else { &DATA_TYPES };
     if let Some((math, offset)) = keys.math.take() {
         match types[math.number(is_lite)?].0 {
@@ -161,6 +169,7 @@ pub(crate) fn read_as(reader: &mut Reader, is_config: bool) -> Result<(Dialect, 
     }
     // A GEMM's indices follow from its transposes, and a contraction's transposes from its indices.
     let transposed = match (keys.is_contraction, keys.indices_transposed, keys.transposed) {
+        (true, ..) if keys.result_indices.is_some_and(|count| count != 3) => return Ok((dialect, Err(NOT_A_GEMM))),
         (true, [Some(a), Some(b)], _) | (false, _, [Some(a), Some(b)]) => [a, b],
         (true, ..) => return Ok((dialect, Err(NOT_A_GEMM))),
         (false, _, [a, _]) => return Err(missing(if a.is_none() { "TransposeA" } else { "TransposeB" })),
@@ -170,7 +179,7 @@ pub(crate) fn read_as(reader: &mut Reader, is_config: bool) -> Result<(Dialect, 
         return Ok((dialect, problem));
     }
     let with_features = |problem: ProblemType| {
-        let (precision, features) = keys.lite.meaning(problem.precision, others)?;
+        let (precision, features) = keys.lite.meaning(problem.precision)?;
         let is_strided = problem.batching == Batching::Strided;
         is_strided
             .then_some(ProblemType { precision, lite: Some(features), ..problem })
@@ -199,10 +208,8 @@ impl Keys {
             "IndexAssignmentsB" => self.read_indices(reader, key, 1),
             "StridedBatched" => reader.once(key, &mut self.strided, flag),
             "Batched" => flag(reader).map(|batched| self.refuse_if(!batched, NOT_ASKED_FOR)),
-            "MirrorDimsA" | "MirrorDimsB" | "ZeroPadA" | "ZeroPadB" => reader.list_or_null(key, |reader| {
-                self.refuse_if(true, NOT_A_GEMM);
-                reader.skip()
-            }),
+            "NumIndicesC" => reader.once(key, &mut self.result_indices, |reader| reader.integer(key, 0..=u8::MAX)),
+            "Fp32toFp8SWClip" => flag(reader).map(|clips| self.is_unclipped = !clips),
             "F32XdlMathOp" => data_type(reader).map(|stated| self.math = Some((stated, reader.offset()))),
             "StochasticRounding" => flag(reader).map(|is| self.round_if(is, Rounding::Stochastic)),
             "Fp16AltImpl" => flag(reader).map(|is_on| self.alternate.is_on = is_on),
@@ -246,6 +253,9 @@ impl Keys {
         let pair = |number: usize| types[number].1.ok_or(unknown);
         let single = |number| pair(number).and_then(|[a, b]| if a == b { Ok(a) } else { Err(unknown) });
         let ([input, input_b], output) = (pair(inputs)?, single(output.unwrap_or(inputs))?);
+        if self.is_unclipped && output.is_fp8() {
+            return Err(UNCLIPPED);
+        }
         let scalar = match scalar.map_or(Ok(output), single)? {
             DataType::F16 | DataType::Bf16 if self.accumulates_wider == Some(true) => DataType::F32,
             stated => stated,
@@ -260,7 +270,10 @@ impl Keys {
         let precision = Precision { input, input_b, output, scalar, rounding: self.rounding };
         let batching = if self.strided == Some(false) { Batching::Pointers } else { Batching::Strided };
         let problem = ProblemType { precision, a: transpose(0)?, b: transpose(1)?, batching, lite: None };
-        if self.lite.is_seen { Ok(problem) } else { self.alternate.apply(problem) }
+        match self.lite.is_seen {
+            true => self.alternate.refuse(problem),
+            false => self.alternate.apply(problem),
+        }
     }
 }
 

@@ -4,8 +4,9 @@ use taut_catalog::{Accumulation, DataType, Dimension, Predicate, ProblemType, Sp
 
 use crate::problem::{self, Problem};
 use crate::yaml::{Fault, Kind, Names, Reader, Result, quoted};
+use crate::{Unsupported, other_keys};
 
-/// Those that are read. Any other is passed over, unless it asserts something.
+/// Those that are read. Any other is passed over, unless it asserts something or switches on a feature of problems.
 static KEYS: Names = Names::new(&[
     "MacroTile0",
     "MacroTile1",
@@ -22,6 +23,9 @@ static KEYS: Names = Names::new(&[
     "MinKForGSU",
     "PersistentKernel",
     "StreamK",
+    "StreamKForceDPOnly",
+    "TileProcessingStrategy",
+    "CustomKernel",
     "CustomKernelName",
     "ProblemType",
 ]);
@@ -98,6 +102,15 @@ enum Buffers {
     Multiple,
 }
 
+/// How workgroups take their tiles: TensileLite's `TileProcessingStrategy`, which `StreamK` spelled before it.
+#[derive(Clone, Copy, PartialEq)]
+enum Strategy {
+    WorkgroupPerTile,
+    /// Persistent workgroups, each of which takes whole tiles.
+    DataParallel,
+    StreamK,
+}
+
 /// A solution as written. Its meaning depends on the problem type, which may come later in the file.
 #[derive(Default)]
 pub(crate) struct Keys {
@@ -121,7 +134,10 @@ pub(crate) struct Keys {
     is_persistent: bool,
     asserts_more: bool,
     custom_kernel: Option<Option<String>>,
-    is_stream_k: Option<bool>,
+    strategy: Option<Strategy>,
+    /// Stream-K is kept to whole tiles, which makes it [`Strategy::DataParallel`].
+    keeps_tiles_whole: Option<bool>,
+    unsupported: Option<Unsupported>,
 }
 
 impl Keys {
@@ -130,7 +146,7 @@ impl Keys {
         reader.mapping(|reader, key| match (KEYS.find(key), key.split_at_checked("Assert".len())) {
             (Some(key), _) => keys.read_entry(reader, key),
             (_, Some((start, what))) if start.eq_ignore_ascii_case("Assert") => keys.read_assertion(reader, key, what),
-            _ => reader.skip(),
+            _ => other_keys::read_unbuilt(reader, key).map(|feature| keys.unsupported = keys.unsupported.or(feature)),
         })?;
         keys.lacks = keys.missing().map(|key| (key, reader.lacks(keys.start, "solution", key))).collect();
         Ok(keys)
@@ -140,6 +156,12 @@ impl Keys {
     pub(crate) fn read_solution(reader: &mut Reader) -> Result<Self> {
         let keys = Self::read(reader)?;
         if reader.is_at_end() { keys.completed(&Self::default()) } else { Ok(keys) }
+    }
+
+    /// A feature that Taut does not build, which it asks for even if the file's `ProblemType` does not.
+    pub(crate) fn unsupported(&self) -> Option<Unsupported> {
+        let in_own_type = self.problem.flatten().and_then(Problem::err);
+        self.unsupported.or(in_own_type.filter(|&feature| other_keys::is_unbuilt(feature)))
     }
 
     fn missing(&self) -> impl Iterator<Item = &'static str> + use<> {
@@ -169,7 +191,9 @@ impl Keys {
             uses_matrix_unit: self.uses_matrix_unit.or(defaults.uses_matrix_unit),
             ways: self.ways.or(defaults.ways),
             custom_kernel: self.custom_kernel.or(defaults.custom_kernel.clone()),
-            is_stream_k: self.is_stream_k.or(defaults.is_stream_k),
+            strategy: self.strategy.or(defaults.strategy),
+            keeps_tiles_whole: self.keeps_tiles_whole.or(defaults.keeps_tiles_whole),
+            unsupported: self.unsupported.or(defaults.unsupported),
             ..self
         };
         let Some(missing) = completed.missing().next() else { return Ok(completed) };
@@ -202,18 +226,41 @@ impl Keys {
                 let is_on = |word: Option<&str>| Some(!matches!(word, None | Some("0" | "false")));
                 reader.word(key, "a number", is_on).map(|is_on| self.is_persistent = is_on)
             }
-            "StreamK" => reader.is_set().map(|is_set| self.is_stream_k = Some(is_set)),
-            "CustomKernelName" => {
-                let name = reader.scalar_or_null()?.filter(|name| !name.is_empty());
-                self.custom_kernel = Some(name.map(String::from));
+            "StreamK" => {
+                let strategy = if reader.is_set()? { Strategy::StreamK } else { Strategy::WorkgroupPerTile };
+                self.take_strategy(strategy);
                 Ok(())
             }
+            "StreamKForceDPOnly" => reader.flag(key).map(|is_forced| self.keeps_tiles_whole = Some(is_forced)),
+            "TileProcessingStrategy" => {
+                let strategy = reader.word(key, "None, DataParallel or StreamK", |word| match word {
+                    None | Some("none") => Some(Strategy::WorkgroupPerTile),
+                    Some("dataparallel") => Some(Strategy::DataParallel),
+                    Some("streamk") => Some(Strategy::StreamK),
+                    Some(_) => None,
+                })?;
+                self.take_strategy(strategy);
+                self.keeps_tiles_whole.get_or_insert(false);
+                Ok(())
+            }
+            "CustomKernelName" => read_name(reader).map(|name| self.take_custom_kernel(name)),
+            "CustomKernel" => read_custom_kernel(reader).map(|name| self.take_custom_kernel(name)),
             "ProblemType" => reader.once(key, &mut self.problem, |reader| match reader.kind()? {
                 Kind::Mapping => problem::read(reader).map(|(_, problem)| Some(problem)),
                 _ => reader.word(key, "a mapping or `derive`", |word| (word == Some("derive")).then_some(None)),
             }),
             _ => reader.skip(),
         }
+    }
+
+    /// A solution may have both spellings, with one of them left at its default.
+    fn take_strategy(&mut self, strategy: Strategy) {
+        self.strategy = self.strategy.filter(|&earlier| earlier != Strategy::WorkgroupPerTile).or(Some(strategy));
+    }
+
+    /// A solution may have both spellings, with one of them empty.
+    fn take_custom_kernel(&mut self, name: Option<String>) {
+        self.custom_kernel = Some(self.custom_kernel.take().flatten().or(name));
     }
 
     fn read_assertion(&mut self, reader: &mut Reader, key: &str, what: &str) -> Result<()> {
@@ -286,10 +333,14 @@ impl Keys {
             return Err(Fault::new(self.start, "this solution's ProblemType is not the file's"));
         }
         let (accumulation, is_lite) = (self.accumulation(problem), problem.lite.is_some());
+        let strategy = match self.strategy.unwrap_or(Strategy::WorkgroupPerTile) {
+            Strategy::StreamK if self.keeps_tiles_whole == Some(true) => Strategy::DataParallel,
+            stated => stated,
+        };
         let split = match self.ways.unwrap_or(1) {
             ways @ 2.. => Some(Split { ways: ways.unsigned_abs(), accumulation }),
             -1 if is_lite => Some(Split::HOSTS_CHOICE),
-            ..=0 if !is_lite && self.is_stream_k != Some(true) => {
+            ..=0 if !is_lite && strategy == Strategy::WorkgroupPerTile => {
                 return Err(Fault::new(
                     self.start,
                     format!("this solution's GlobalSplitU must be from 1 to {MAX_WAYS}"),
@@ -314,7 +365,7 @@ impl Keys {
         self.conditions.sort();
         self.conditions.shrink_to_fit();
         let workgroup = self.workgroup.unwrap_or_default();
-        let stream_k = (self.is_stream_k == Some(true)).then_some(Special::StreamK);
+        let stream_k = (strategy == Strategy::StreamK).then_some(Special::StreamK);
         Ok(Solution {
             tile: self.tile.map(Option::unwrap_or_default),
             depth: self.depth.unwrap_or_default(),
@@ -323,7 +374,7 @@ impl Keys {
             uses_matrix_unit: self.uses_matrix_unit == Some(true),
             split,
             conditions: self.conditions,
-            is_persistent: self.is_persistent,
+            is_persistent: self.is_persistent || strategy == Strategy::DataParallel,
             asserts_more: self.asserts_more,
             special: self.custom_kernel.flatten().map(Special::CustomKernel).or(stream_k),
         })
@@ -344,6 +395,24 @@ impl Keys {
             Some(Buffers::Multiple) => Accumulation::Slices,
         }
     }
+}
+
+fn read_name(reader: &mut Reader) -> Result<Option<String>> {
+    Ok(reader.scalar_or_null()?.filter(|name| !name.is_empty()).map(String::from))
+}
+
+/// The name in a `CustomKernel` mapping, unless that describes a kernel which TensileLite generated.
+fn read_custom_kernel(reader: &mut Reader) -> Result<Option<String>> {
+    if reader.kind()? != Kind::Mapping {
+        return reader.word("CustomKernel", "a mapping or null", |word| word.is_none().then_some(None));
+    }
+    let (mut name, mut is_generated) = (None, false);
+    reader.mapping(|reader, key| match &*key.to_ascii_lowercase() {
+        "name" => read_name(reader).map(|read| name = read),
+        "generated" => reader.flag(key).map(|read| is_generated = read),
+        _ => reader.skip(),
+    })?;
+    Ok(name.filter(|_| !is_generated))
 }
 
 fn read_workgroup(reader: &mut Reader) -> Result<[u16; 3]> {

@@ -3,8 +3,8 @@
 use std::fs;
 
 use taut_catalog::{
-    Accumulation, Batching, Branch, Dimension, Distance, Feature, FeatureScales, Metric, Niche, Precision, Predicate,
-    ProblemType, SizeRange, Split, Transpose,
+    Accumulation, Batching, Branch, DataType, Dimension, Distance, Feature, FeatureScales, Metric, Niche, Precision,
+    Predicate, ProblemType, SizeRange, Split, Transpose,
 };
 use taut_logic::{Dialect, Error, Logic, Measurement, Reading, Region, Solution, Special, Tuning, Unsupported};
 
@@ -229,6 +229,69 @@ fn every_kind_of_problem_type_is_told_apart() {
     assert_eq!(problem("DataType: 1, Fp16AltImpl: 1"), Err(Unsupported("a problem type that rocBLAS never asks for")));
 }
 
+/// The first is Tensile's, and the second TensileLite's. Each has these lines in its problem type.
+fn in_both_dialects(lines: &str) -> [String; 2] {
+    let classic = LIST.replacen("  TransposeA", &format!("  {lines}\n  TransposeA"), 1);
+    let lite = classic.replacen("  TransposeA", "  UseBias: 1\n  TransposeA", 1) + "- null\n- null\n- GridBased\n";
+    [classic, lite]
+}
+
+#[test]
+fn an_unknown_key_of_a_problem_type_is_a_fault_unless_it_is_off() {
+    let config = |value| format!("BenchmarkProblems:\n- - {{DataType: s, UseTeleport: {value}}}\n");
+    for on in ["true", "1", "-1", "Far", "[0]", "{a: 0}"] {
+        let faults = in_both_dialects(&format!("UseTeleport: {on}")).map(|text| read(text).unwrap_err());
+        for fault in faults.into_iter().chain([taut_logic::config::parse(&config(on)).unwrap_err().1]) {
+            assert!(fault.contains("does not know \"UseTeleport\" in a ProblemType"), "{fault}");
+        }
+    }
+    for off in ["false", "0", "null", "None", "''", "[]", "{}"] {
+        assert_eq!(in_both_dialects(&format!("UseTeleport: {off}")).map(read), in_both_dialects("#").map(read));
+        assert!(taut_logic::config::parse(&config(off)).unwrap()[0].problem.is_ok());
+    }
+}
+
+#[test]
+fn a_feature_that_is_not_built_leaves_the_file_out_by_name_wherever_it_stands() {
+    let features = ["UseGateResidual", "FusedGemmA2A", "ActivationNoGuard", "MetadataLayout", "UseScaleDVec"];
+    for key in features {
+        let in_solution = |to: String| in_both_dialects("#").map(|text| text.replacen("PrefetchGlobalRead: 1", &to, 1));
+        let own_type = format!("ProblemType: {{DataType: 0, TransposeA: 0, TransposeB: 0, {key}: 1}}");
+        let texts =
+            [in_both_dialects(&format!("{key}: true")), in_solution(format!("{key}: 1")), in_solution(own_type)];
+        for text in texts.concat() {
+            assert!(read(&text).unwrap().tuning.unwrap_err().0.contains(key));
+            assert!(read(text.replacen("gfx1100", "fallback", 1)).unwrap_err().contains(key));
+        }
+        let config = taut_logic::config::parse(&format!("BenchmarkProblems:\n- - {{DataType: s, {key}: 1}}\n"));
+        assert!(config.unwrap()[0].problem.unwrap_err().0.contains(key));
+        assert_eq!(in_both_dialects(&format!("{key}: false")).map(read), in_both_dialects("#").map(read));
+    }
+}
+
+#[test]
+fn a_known_key_that_changes_the_result_is_honoured_or_named() {
+    let half = "DataType: h, ComputeDataType: s, UseBias: 1";
+    let to_fp8 = format!("{half}, DataTypeA: h, DataTypeB: h, MacDataTypeA: f8, MacDataTypeB: f8");
+    let of =
+        |keys: &str| taut_logic::config::parse(&format!("BenchmarkProblems:\n- - {{{keys}}}\n")).unwrap()[0].problem;
+    let contraction = "DataType: s, OperationType: TensorContraction, IndexAssignmentsA: [0, 3, 2]";
+    let named = [
+        (format!("{half}, Fp16AltImpl: true"), "Fp16AltImpl"),
+        (format!("{half}, OutputAmaxD: true, DataTypeAmaxD: h"), "DataTypeAmaxD"),
+        (format!("{half}, ActivationType: all, ActivationComputeDataType: h"), "ActivationComputeDataType"),
+        (format!("{to_fp8}, StochasticRounding: true"), "StochasticRounding"),
+        (format!("{half}, SetConstStrideA: [[2, 0]]"), "SetConstStride"),
+        ("DataType: f8, ComputeDataType: s, Fp32toFp8SWClip: false".into(), "Fp32toFp8SWClip"),
+        (format!("{contraction}, IndexAssignmentsB: [3, 1, 2], NumIndicesC: 2"), "no GEMM"),
+    ];
+    for (keys, name) in named {
+        assert!(of(&keys).expect_err(&keys).0.contains(name), "{keys}");
+    }
+    assert_eq!(of(&to_fp8).unwrap().precision, Precision::HHS.multiplying([DataType::E4M3; 2]));
+    assert_eq!(of(&format!("{half}, StochasticRounding: true, DataTypeAmaxD: h")), of(half));
+}
+
 #[test]
 fn the_header_and_the_closing_words_qualify_the_table() {
     assert_eq!(edited("gfx1100", "fallback").unwrap().architecture, None);
@@ -286,6 +349,25 @@ fn what_a_geometry_cannot_say_is_noted() {
     assert_eq!(["PersistentKernel: -1", "PersistentKernel: 0"].map(|to| first(to).is_persistent), [true, false]);
     let strides = ["AssertStrideCEqual: {1: 0}", "AssertStrideCEqual: {0: 2}", "AssertStrideCEqual: {1: 64}"];
     assert_eq!(strides.map(|to| first(to).is_reachable()), [false, false, true]);
+}
+
+#[test]
+fn the_later_spellings_of_stream_k_and_of_custom_kernels_mean_the_same() {
+    let first = |to: &str| tuning("PrefetchGlobalRead: 1", &to.replace(';', "\n   ")).solutions.remove(0);
+    let alike = [
+        ("TileProcessingStrategy: StreamK", "StreamK: 3"),
+        ("TileProcessingStrategy: StreamK; StreamK: 0", "StreamK: 3"),
+        ("TileProcessingStrategy: DataParallel", "PersistentKernel: 1"),
+        ("StreamK: 3; StreamKForceDPOnly: 1", "PersistentKernel: 1"),
+        ("TileProcessingStrategy: None", "StreamK: 0"),
+        ("CustomKernel: {name: By_hand}; CustomKernelName: ''", "CustomKernelName: By_hand"),
+        ("CustomKernel: {name: Cijk, generated: true}", "CustomKernelName: ''"),
+    ];
+    alike.into_iter().for_each(|(later, earlier)| assert_eq!(first(later), first(earlier), "{later}"));
+    let by_default = read(format!("DefaultSolution: {{TileProcessingStrategy: StreamK}}\n{MAPPING}")).unwrap();
+    assert_eq!(by_default.tuning.unwrap().solutions[0].special, Some(Special::StreamK));
+    let fault = edited("PrefetchGlobalRead: 1", "TileProcessingStrategy: Spiral").unwrap_err();
+    assert_eq!(fault, "19: TileProcessingStrategy must be None, DataParallel or StreamK, not \"Spiral\"");
 }
 
 #[test]

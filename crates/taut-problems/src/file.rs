@@ -111,7 +111,7 @@ impl Problems {
                     let mut calls = calls.filter(|call| call.outputs() > 0);
                     calls.try_for_each(|call| problems.add(Problem { line: benchmark.line, ..call.into() }))?;
                 }
-                Err(feature) => problems.pass_over(benchmark.line, format!("it is {}", feature.0)),
+                Err(feature) => problems.pass_over(benchmark.line, format!("it has {}", feature.0)),
             }
         }
         problems.unless_empty("the config has no ProblemSizes")

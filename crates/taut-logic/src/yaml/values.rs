@@ -66,6 +66,19 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads any value, and says whether it is other than false, zero, none or empty. Unlike [`Self::is_set`], it takes
+    /// -1 for on, since that often stands for "work it out".
+    pub fn is_on(&mut self) -> Result<bool> {
+        let mut has_items = false;
+        let mut item = |reader: &mut Self| reader.skip().map(|()| has_items = true);
+        match self.kind()? {
+            Kind::Scalar => Ok(!matches!(&*lower(&self.scalar()?), "" | "0" | "0.0" | "false" | "none" | "null" | "~")),
+            Kind::List => self.list(item).map(|()| has_items),
+            Kind::Mapping => self.mapping(|reader, _| item(reader)).map(|()| has_items),
+            Kind::Empty => self.skip().map(|()| false),
+        }
+    }
+
     pub fn scalar_or_null(&mut self) -> Result<Option<Cow<'a, str>>> {
         if self.kind()? == Kind::Empty {
             return self.skip().map(|()| None);

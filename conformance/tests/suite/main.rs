@@ -18,6 +18,7 @@ mod logic;
 mod loop_cost;
 mod manual;
 mod model;
+mod output;
 mod packaging;
 mod runtime;
 mod selection;

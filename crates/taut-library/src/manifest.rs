@@ -60,6 +60,7 @@ impl Manifest {
 
     /// Lists the files that a build has just written, and their checksums.
     pub fn record(&self, staging: &Staging, names: &[String]) -> Result<(), OutputError> {
+        staging.merge()?;
         let line = |name: &String| Ok(format!("{}  {name}\n", checksum(&staging.read(name)?)));
         staging.write(CHECKSUMS, names.iter().map(line).collect::<Result<String, OutputError>>()?.as_bytes())?;
         staging.write(LIST, self.listing(names).as_bytes())

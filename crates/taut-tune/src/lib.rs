@@ -12,7 +12,7 @@ use taut_analyze::comparison::NoProblems;
 use taut_library::{FileError, OpenError};
 
 pub use bench::{BenchReport, Comparison, bench};
-pub use search::{Job, Report, merge, tune};
+pub use search::{Job, Report, journal_beside, merge, tune};
 pub use timing::Protocol;
 
 #[derive(Debug, thiserror::Error)]

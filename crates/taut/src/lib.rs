@@ -5,6 +5,7 @@
 
 mod commands;
 mod gpu;
+mod next_step;
 mod print;
 mod problems;
 mod progress;

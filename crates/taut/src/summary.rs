@@ -3,15 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::Path;
 
 use indicatif::DecimalBytes;
 use taut_build::{Report, TargetReport};
-use taut_catalog::{EXT_OPS_FILE, EXT_OPS_VARIABLE, ProblemType, Release};
-use taut_isa::{Family, Target};
+use taut_catalog::{ProblemType, Release};
+use taut_isa::Target;
 use taut_library::{Kind, counted, printable};
 
-use crate::shell;
+use crate::next_step;
 
 /// Lines for one target's substitutions or omissions. The JSON report has every one.
 const MAX_GROUPS: usize = 5;
@@ -21,31 +20,19 @@ Logic gives tiles and Taut schedules them, so solutions that differ only in sche
 const GEMM_ONLY: &str = "\
 warning: this library adds GEMM only. A librocblas built without this GPU still lacks its non-GEMM kernels (axpy, gemv,
 trsm and the rest), and with them some single-column GEMMs, which it hands to gemv. `taut fix` can add those.";
-const NO_VARIABLE: &str = "\
-hipBLASLt has no variable for its matrix transforms, and looks for them only beside itself. `taut fix` puts them there.";
 const SPMM_ONLY: &str = "\
 This library adds the multiplication only. The kernels that prune and compress are part of libhipsparselt itself.";
 
 pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let Report { folder, targets, host, .. } = report;
     write_contents(out, report)?;
-    writeln!(out, "\nTo use it:")?;
-    write_setting(out, host.variable(), folder)?;
-    match (host, folder.join(EXT_OPS_FILE)) {
-        (Kind::Rocblas, _) => {}
-        (Kind::Hipsparselt, _) => return writeln!(out, "\n{SPMM_ONLY}"),
-        (Kind::Hipblaslt, table) => {
-            // In a folder for each target, each has a table of its own.
-            let table = if table.exists() { table } else { folder.join(targets[0].arch).join(EXT_OPS_FILE) };
-            write_setting(out, EXT_OPS_VARIABLE, &table)?;
-            return writeln!(out, "\n{NO_VARIABLE}");
-        }
+    let built = targets.iter().filter_map(|one| Target::named(one.arch).ok());
+    next_step::write(out, (*host, Some(report.rocm)), folder, &built.flat_map(Target::gpus).collect::<Vec<_>>())?;
+    match host {
+        Kind::Rocblas => writeln!(out, "\n{GEMM_ONLY}"),
+        Kind::Hipblaslt => Ok(()),
+        Kind::Hipsparselt => writeln!(out, "\n{SPMM_ONLY}"),
     }
-    // There AMD's rocBLAS tries hipBLASLt first, and would seldom reach this library.
-    if targets.iter().any(|one| Target::named(one.arch).is_ok_and(|target| target.family == Family::Gfx12)) {
-        write_setting(out, "ROCBLAS_USE_HIPBLASLT", Path::new("0"))?;
-    }
-    writeln!(out, "\n{GEMM_ONLY}")
 }
 
 /// What was built, without the advice on how to use it.
@@ -133,11 +120,4 @@ fn grouped<'a>(noun: &str, [verb, link]: [&str; 2], items: impl Iterator<Item = 
             [head + ":"].into_iter().chain(lines).chain(rest).collect()
         }
     }
-}
-
-/// A line to paste into the system's usual shell.
-fn write_setting(out: &mut impl Write, name: &str, value: &Path) -> io::Result<()> {
-    if cfg!(windows) { write!(out, "  $env:{name} = ") } else { write!(out, "  export {name}=") }?;
-    out.write_all(&shell::quote(value.as_os_str()).map_err(io::Error::other)?)?;
-    writeln!(out)
 }

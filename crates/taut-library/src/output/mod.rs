@@ -1,7 +1,15 @@
 //! The output folder: whether it may be written, and how a library gets there whole or not at all.
 
+mod changes;
 mod contents;
+mod hidden;
+mod inputs;
+mod mapping;
+mod merge;
+mod owners;
+mod place;
 mod staging;
+mod turn;
 mod whole_file;
 
 use std::ffi::OsStr;
@@ -10,13 +18,18 @@ use std::path::{Component, Path, PathBuf};
 
 use contents::Contents;
 pub(crate) use contents::MANIFEST;
+pub(crate) use hidden::{Hidden, remove_abandoned};
+pub use inputs::Inputs;
+pub use merge::merge_shared_files;
 use serde::Serialize;
 pub use staging::Staging;
+pub(crate) use turn::Turn;
 pub use whole_file::WholeFile;
 
 use crate::manifest::LIBRARY;
-use crate::real_path;
 use crate::remedy::{cannot_read, with_remedy};
+use crate::words::shown;
+use crate::{Kind, printable, real_path};
 
 /// Why the output cannot be written. The folder is then as it was.
 #[derive(Debug, thiserror::Error)]
@@ -25,11 +38,19 @@ pub enum OutputError {
     NotAFolder(PathBuf),
     #[error(
         "{folder} holds files that Taut did not write, such as {example}; name another folder, or add --force to write \
-         among them and replace any of the same name"
+         among them and replace only these GPUs' files"
     )]
     ForeignFiles { folder: PathBuf, example: PathBuf },
     #[error("rocBLAS would read {0} and not a library beside it; add --layout per-arch")]
     Shadowed(PathBuf),
+    #[error("{} may serve other GPUs too, and differs from the new one; name another folder", shown(.0))]
+    Shared(PathBuf),
+    #[error("{} serves other GPUs too, and cannot be merged: {}; name another folder", shown(path), printable(cause))]
+    Unmergeable { path: PathBuf, cause: String },
+    #[error("{} holds a library for {}, and this one is for {}; name another folder", shown(folder), kinds[0], kinds[1])]
+    OtherHost { folder: PathBuf, kinds: [Kind; 2] },
+    #[error("{} is an input, which would be lost; name another folder", shown(.0))]
+    Input(PathBuf),
     #[error("{}", cannot_read(path, cause))]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("cannot write {path}: {}", with_remedy(cause))]
@@ -45,60 +66,79 @@ pub enum Layout {
     PerArch,
 }
 
+/// What a job may take away from its folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Terms {
+    /// The folder may hold only Taut's earlier output, which is replaced whole.
+    Own,
+    /// It may hold anything. The files of the GPUs that are written are replaced, whoever wrote them, and no others.
+    Forced,
+    /// It may hold anything, and has the library in a subfolder. Taut's earlier output is replaced whole, unless it
+    /// lies in somebody else's library: then as with [`Self::Forced`].
+    Tensile,
+}
+
 /// A folder that a library may be written to. It need not exist yet.
 #[derive(Debug)]
 pub struct Destination {
     folder: PathBuf,
     layout: Layout,
-    force: bool,
-    /// The subfolder that holds the library, if the folder itself does not.
-    within: Option<&'static str>,
+    terms: Terms,
+    inputs: Inputs,
 }
 
 impl Destination {
-    /// Accepts a folder that is absent, empty or Taut's earlier output. With `force` it may hold other files too, and
-    /// those that share a name with one of the library's are replaced.
+    /// Accepts a folder that is absent, empty or Taut's earlier output, which is then replaced whole. With `force` it
+    /// may hold anything, and only the files of the GPUs that are written are replaced.
     pub fn new(path: &Path, layout: Layout, force: bool) -> Result<Self, OutputError> {
-        let destination = Self { folder: resolve(path)?, layout, force, within: None };
-        destination.contents()?;
-        Ok(destination)
+        Self::on(if force { Terms::Forced } else { Terms::Own }, path, layout)
     }
 
     /// Tensile's output folder, which has the library in a subfolder, and may hold anything else.
     pub fn for_tensile(path: &Path, layout: Layout) -> Result<Self, OutputError> {
-        Ok(Self { within: Some(LIBRARY), ..Self::new(path, layout, true)? })
+        Self::on(Terms::Tensile, path, layout)
+    }
+
+    fn on(terms: Terms, path: &Path, layout: Layout) -> Result<Self, OutputError> {
+        let destination = Self { folder: resolve(path)?, layout, terms, inputs: Inputs::default() };
+        destination.contents()?;
+        Ok(destination)
+    }
+
+    /// Makes it an error to replace or remove any of the files that the job reads.
+    pub fn sparing(self, inputs: Inputs) -> Self {
+        Self { inputs, ..self }
     }
 
     /// The folder to show the host.
     pub fn library(&self) -> PathBuf {
-        self.folder.iter().chain(self.within.map(OsStr::new)).collect()
+        self.folder.iter().chain(self.within()).collect()
     }
 
     /// Where one of a GPU's files goes, relative to the folder.
     pub fn path_for(&self, arch: &str, file: &str) -> String {
         let own = (self.layout == Layout::PerArch).then_some(arch);
-        self.within.into_iter().chain(own).chain([file]).collect::<Vec<_>>().join("/")
+        self.within().iter().filter_map(OsStr::to_str).chain(own).chain([file]).collect::<Vec<_>>().join("/")
     }
 
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// Starts on the output, which will hold a library for `targets` in the layout that was asked for.
+    /// Starts on the output, which will hold a library for the GPUs `targets` in the layout that was asked for.
     pub fn stage(&self, targets: &[&str]) -> Result<Staging<'_>, OutputError> {
-        let contents = self.contents()?;
-        let has_subfolder =
-            |target: &&&str| contents.foreign.iter().any(|name| name.starts_with(self.path_for("", target)));
-        match targets.iter().find(has_subfolder) {
-            Some(target) if self.layout == Layout::Flat => Err(OutputError::Shadowed(self.library().join(target))),
-            _ => Staging::new(self, &contents).map_err(|cause| self.unwritable(cause)),
-        }
+        Staging::new(self, targets)
+    }
+
+    /// The subfolder that holds the library. It is empty if the folder itself does.
+    fn within(&self) -> &'static Path {
+        Path::new(if self.terms == Terms::Tensile { LIBRARY } else { "" })
     }
 
     fn contents(&self) -> Result<Contents, OutputError> {
-        let contents = Contents::of(&self.folder).map_err(|cause| self.unwritable(cause))?;
+        let contents = Contents::of(&self.folder, self.within()).map_err(|cause| self.unwritable(cause))?;
         match contents.foreign.first() {
-            Some(name) if !self.force => {
+            Some(name) if self.terms == Terms::Own => {
                 Err(OutputError::ForeignFiles { folder: self.folder.clone(), example: name.clone() })
             }
             _ => Ok(contents),

@@ -1,67 +1,48 @@
 //! A library is written to a hidden folder beside its destination, then put in place by one rename or exchange.
 //!
-//! Some folders must stay where they are: a mount point, the working directory, one that holds other files, or any on a
-//! system without an atomic exchange. There the files are renamed one by one, and renamed back on a failure.
+//! Some folders must stay where they are: a mount point, the working directory, one in which other files stay, or any
+//! on a system without an atomic exchange. There the files are renamed one by one.
 //!
-//! A job holds a lock on its hidden folder. One that is killed leaves it unlocked, and the next removes it.
+//! Jobs for one folder build side by side, and then take turns to look at what is there and to change it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::fs::{self, DirEntry, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use taut_catalog::master_file;
-use tempfile::TempDir;
-
-use super::contents::{Contents, MANIFEST, manifest};
+use super::changes::{Changes, Survey};
+use super::contents::{MANIFEST, manifest};
+use super::hidden::{Hidden, remove_abandoned};
+use super::place::{make_parent, place_each_file};
+use super::turn::Turn;
 use super::{Destination, OutputError};
-use crate::names::file_name;
-use crate::{Bytes, architectures_in, read_file, real_path, stays_inside};
-
-pub(super) const PREFIX: &str = ".taut-partial-";
-const LOCK: &str = "lock";
+use crate::{Bytes, read_file, real_path, stays_inside};
 
 /// The output while it is being written. If it is dropped without a commit, it leaves nothing.
 pub struct Staging<'a> {
     destination: &'a Destination,
+    /// The GPUs that the library is for.
+    targets: Vec<String>,
     /// The name and length of each file so far.
-    written: Mutex<BTreeMap<String, u64>>,
-    /// Dropped before `hidden`, since Windows cannot remove an open file.
-    _lock: File,
-    hidden: TempDir,
-}
-
-pub(super) fn is_staging(entry: &DirEntry) -> bool {
-    entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
-        && entry.file_type().is_ok_and(|kind| kind.is_dir())
+    written: Mutex<BTreeMap<PathBuf, u64>>,
+    /// Held from the merge on.
+    turn: OnceLock<Turn>,
+    hidden: Hidden,
 }
 
 impl<'a> Staging<'a> {
-    pub(super) fn new(destination: &'a Destination, contents: &Contents) -> io::Result<Self> {
-        let folder = destination.folder();
-        let beside = folder.ancestors().skip(1).find(|ancestor| ancestor.is_dir()).unwrap_or(folder);
-        remove_abandoned(beside);
-        remove_abandoned(folder);
-        let is_working_directory = real_path(Path::new(".")).is_ok_and(|here| here.starts_with(folder));
-        let may_move = contents.foreign.is_empty() && !is_working_directory;
-        let hidden = match may_move.then(|| hide_in(beside)) {
-            Some(hidden) if !folder.exists() => hidden?,
-            Some(Ok(hidden)) if share_a_mount(hidden.path(), folder) => hidden,
-            _ => hide_in(folder)?,
-        };
-        let lock = File::create(hidden.path().join(LOCK))?;
-        // Where a file system has no locks, no other build can take this one either, so the folder is still safe.
-        let _ = lock.lock();
-        let staging = Self { destination, written: Mutex::default(), _lock: lock, hidden };
-        fs::create_dir(staging.library())?;
-        Ok(staging)
+    pub(super) fn new(destination: &'a Destination, targets: &[&str]) -> Result<Self, OutputError> {
+        let has_foreign_files = Survey::of(destination, targets)?.has_foreign_files();
+        let hidden = hide_for(destination.folder(), has_foreign_files).map_err(|it| destination.unwritable(it))?;
+        let targets = targets.iter().map(|&gpu| gpu.into()).collect();
+        Ok(Self { destination, targets, written: Mutex::default(), turn: OnceLock::new(), hidden })
     }
 
     /// The library as it is so far.
     pub fn open(&self) -> Result<crate::Library, crate::OpenError> {
-        crate::Library::open(&self.library().join(self.destination.within.unwrap_or_default()))
+        crate::Library::open(&self.hidden.output().join(self.destination.within()))
     }
 
     /// Writes one of a target's files, where the layout puts it.
@@ -91,10 +72,10 @@ impl<'a> Staging<'a> {
             let parts: Option<Vec<_>> = name.iter().map(OsStr::to_str).collect();
             let listed = parts.map(|parts| parts.join("/")).filter(|name| stays_inside(name) && !name.contains('\n'));
             let listed = listed.ok_or_else(|| io::Error::other("its name is not a plain relative path"))?;
-            let path = self.library().join(name);
+            let path = self.hidden.output().join(name);
             let mut file = make_parent(&path).and_then(|()| File::create(&path))?;
             fill(&mut file)?;
-            self.written().insert(listed, file.metadata()?.len());
+            self.written().insert(listed.into(), file.metadata()?.len());
             Ok(())
         };
         create().map_err(|cause| OutputError::Unwritable { path: self.destination.folder().join(name), cause })
@@ -102,7 +83,7 @@ impl<'a> Staging<'a> {
 
     /// Reads back a file that has been written.
     pub fn read(&self, name: &str) -> Result<Bytes, OutputError> {
-        let path = self.library().join(name);
+        let path = self.hidden.output().join(name);
         read_file(&path).map_err(|cause| OutputError::Unreadable { path, cause })
     }
 
@@ -112,96 +93,74 @@ impl<'a> Staging<'a> {
         (written.len(), written.values().sum())
     }
 
+    /// Gives the library's files their final bytes, by merging in what other GPUs in the folder need. No other job
+    /// can change the folder from then on. A commit does this if it has not been done.
+    pub(crate) fn merge(&self) -> Result<(), OutputError> {
+        if self.turn.get().is_some() {
+            return Ok(());
+        }
+        let turn = Turn::take(self.destination.folder()).map_err(|cause| self.destination.unwritable(cause))?;
+        self.turn.get_or_init(|| turn);
+        Survey::of(self.destination, &self.targets())?.merge(&self.hidden.output(), &self.names())
+    }
+
     /// Puts the library in place, and says whether it replaced an earlier one.
     pub fn commit(self) -> Result<bool, OutputError> {
-        // Looked at afresh, since files may have arrived during the build.
-        let contents = self.destination.contents()?;
-        self.place(&contents).map_err(|cause| self.destination.unwritable(cause))?;
-        Ok(!contents.ours.is_empty())
-    }
-
-    fn written(&self) -> MutexGuard<'_, BTreeMap<String, u64>> {
-        self.written.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Inside the hidden folder, so that it has the usual permissions and not a temporary folder's.
-    fn library(&self) -> PathBuf {
-        self.hidden.path().join("library")
-    }
-
-    fn place(&self, contents: &Contents) -> io::Result<()> {
-        let (library, folder) = (self.library(), self.destination.folder());
-        fs::write(library.join(MANIFEST), manifest(self.written().keys()))?;
+        let (staged, folder) = (self.hidden.output(), self.destination.folder());
+        let unwritable = |cause| self.destination.unwritable(cause);
         if !folder.exists() {
-            return make_parent(folder).and_then(|()| fs::rename(&library, folder));
+            self.write_manifest(&self.names()).and_then(|()| make_parent(folder)).map_err(unwritable)?;
+            // It fails if another job has just been quicker.
+            if fs::rename(&staged, folder).is_ok() {
+                return Ok(false);
+            }
+            fs::remove_file(staged.join(MANIFEST)).map_err(unwritable)?;
         }
-        if contents.foreign.is_empty() && !self.hidden.path().starts_with(folder) {
-            fs::set_permissions(&library, folder.metadata()?.permissions())?;
-            if exchange(&library, folder).is_ok() {
+        self.merge()?;
+        let mut changes = Survey::of(self.destination, &self.targets())?.changes(&staged, &self.names())?;
+        self.place(&mut changes).map_err(unwritable)?;
+        Ok(!changes.leaving.is_empty())
+    }
+
+    fn place(&self, changes: &mut Changes) -> io::Result<()> {
+        let (staged, folder) = (self.hidden.output(), self.destination.folder());
+        self.write_manifest(&changes.listed)?;
+        if changes.is_total {
+            fs::set_permissions(&staged, folder.metadata()?.permissions())?;
+            if exchange(&staged, folder).is_ok() {
                 return Ok(());
             }
         }
-        self.place_each_file(contents)
+        place_each_file(changes, &self.hidden, folder)
     }
 
-    /// The host never sees a mix of two builds, as the old files all leave, masters first, before the new ones come,
-    /// masters last. The manifests move in between, so the folder's always lists every file of ours that is there.
-    fn place_each_file(&self, contents: &Contents) -> io::Result<()> {
-        let (library, folder, earlier) =
-            (self.library(), self.destination.folder(), self.hidden.path().join("earlier"));
-        let mut arriving: Vec<PathBuf> = self.written().keys().map(PathBuf::from).chain([MANIFEST.into()]).collect();
-        let in_the_way = contents.foreign.iter().filter(|name| arriving.contains(name) && !folder.join(name).is_dir());
-        let mut leaving: Vec<_> = contents.ours.iter().chain(in_the_way).collect();
-        arriving.sort_by_cached_key(|name| arrival_order(name));
-        leaving.sort_by_cached_key(|name| arrival_order(name));
-        let out = leaving.iter().rev().map(|name| (folder.join(name), earlier.join(name)));
-        let into = arriving.iter().map(|name| (library.join(name), folder.join(name)));
-        let renamed = rename_all(&out.chain(into).collect::<Vec<_>>());
-        // An empty subfolder would hide a flat library from the host. Removal fails on any that is in use.
-        let made = arriving.iter().filter_map(|name| name.parent()).filter(|parent| *parent != Path::new(""));
-        for subfolder in made.chain(contents.subfolders.iter().rev().map(PathBuf::as_path)) {
-            let _ = fs::remove_dir(folder.join(subfolder));
-        }
-        renamed
+    fn write_manifest(&self, listed: &BTreeSet<PathBuf>) -> io::Result<()> {
+        fs::write(self.hidden.output().join(MANIFEST), manifest(listed.iter()))
+    }
+
+    fn targets(&self) -> Vec<&str> {
+        self.targets.iter().map(String::as_str).collect()
+    }
+
+    fn names(&self) -> BTreeSet<PathBuf> {
+        self.written().keys().cloned().collect()
+    }
+
+    fn written(&self) -> MutexGuard<'_, BTreeMap<PathBuf, u64>> {
+        self.written.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn arrival_order(name: &Path) -> (bool, bool) {
-    let file = file_name(name);
-    (name != Path::new(MANIFEST), architectures_in(&file).any(|arch| file.starts_with(&master_file(arch))))
-}
-
-/// Makes every move, or undoes those made before the first that fails.
-fn rename_all(moves: &[(PathBuf, PathBuf)]) -> io::Result<()> {
-    for (done, (from, to)) in moves.iter().enumerate() {
-        if let Err(error) = make_parent(to).and_then(|()| fs::rename(from, to)) {
-            moves[..done].iter().rev().try_for_each(|(from, to)| fs::rename(to, from))?;
-            return Err(error);
-        }
-    }
-    Ok(())
-}
-
-fn make_parent(path: &Path) -> io::Result<()> {
-    path.parent().filter(|parent| !parent.is_dir()).map_or(Ok(()), fs::create_dir_all)
-}
-
-fn hide_in(folder: &Path) -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix(PREFIX).tempdir_in(folder)
-}
-
-/// A rename across mounts is refused before the file is looked for, so one of a file that is not there tells.
-fn share_a_mount(empty_folder: &Path, other: &Path) -> bool {
-    fs::rename(empty_folder.join(LOCK), other.join(LOCK)).is_err_and(|error| error.kind() != ErrorKind::CrossesDevices)
-}
-
-/// Litter that cannot be removed, such as another user's, is no reason to fail a build.
-fn remove_abandoned(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten().filter(is_staging) {
-        let lock = File::options().append(true).create(true).open(entry.path().join(LOCK));
-        if lock.is_ok_and(|lock| lock.try_lock().is_ok()) {
-            let _ = fs::remove_dir_all(entry.path());
-        }
+/// Beside the folder if that can be swapped, and else inside it.
+fn hide_for(folder: &Path, has_foreign_files: bool) -> io::Result<Hidden> {
+    let beside = folder.ancestors().skip(1).find(|ancestor| ancestor.is_dir()).unwrap_or(folder);
+    [beside, folder].into_iter().for_each(remove_abandoned);
+    let is_working_directory = real_path(Path::new(".")).is_ok_and(|here| here.starts_with(folder));
+    match (!has_foreign_files && !is_working_directory).then(|| Hidden::new(beside)) {
+        Some(hidden) if !folder.exists() => hidden,
+        Some(Ok(hidden)) if hidden.shares_a_mount_with(folder) => Ok(hidden),
+        // A job that is swapping the folder has not seen this one's hidden folder, and would take it away.
+        _ => Turn::take(folder).and_then(|_turn| Hidden::new(folder)),
     }
 }
 
@@ -213,5 +172,5 @@ fn exchange(a: &Path, b: &Path) -> io::Result<()> {
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 fn exchange(_: &Path, _: &Path) -> io::Result<()> {
-    Err(ErrorKind::Unsupported.into())
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 
+use same_file::Handle;
 use tempfile::NamedTempFile;
 
-use super::staging::PREFIX;
+use super::hidden::PREFIX;
+use crate::words::shown;
 use crate::{FileError, real_path, with_remedy};
 
 /// A place for a file, checked before the work that fills it begins. A link to a file stays a link.
@@ -36,6 +38,23 @@ impl WholeFile {
             draft.persist(&self.0).map(drop).map_err(io::Error::from)
         };
         write().map_err(|cause| FileError::new(&self.0, with_remedy(&cause)))
+    }
+
+    /// Refuses to write `output` if it is one of a command's `inputs` under any name. `-` is standard input.
+    pub fn require_apart<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), FileError> {
+        // To open a pipe would wait, or take its contents.
+        let open = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+        let Some(written) = open(output) else { return Ok(()) };
+        let is_it = |input: &&PathBuf| {
+            let read = if *input == Path::new("-") { Handle::stdin().ok() } else { open(input) };
+            read.is_some_and(|read| read == written)
+        };
+        inputs.into_iter().find(is_it).map_or(Ok(()), |input| {
+            Err(FileError::new(
+                output,
+                format!("it is the input {}, which would be lost; name another output", shown(input)),
+            ))
+        })
     }
 
     /// With the permissions of any new file, where a temporary one would be private.

@@ -6,10 +6,10 @@ use taut_object::{Kpack, KpackMarker, processor_of};
 
 use super::wheel::{KPACK_FOLDER, Platform};
 use super::{Error, Job, Output, Report};
+use crate::Fault;
 use crate::archive::Names;
 use crate::host::{self, HostLibrary, PLACEHOLDER, fits};
 use crate::names::file_name;
-use crate::{Fault, real_path};
 
 /// AMD's name for the set of libraries that ours belong to.
 const GROUP: &str = "blas_lib";
@@ -35,8 +35,10 @@ pub fn kpacks(hosts: &[HostLibrary], job: &Job) -> Result<Report, Error> {
         let pattern = kpack_name(PLACEHOLDER);
         let search_paths = vec![format!("../{KPACK_FOLDER}/{pattern}"), pattern];
         let (marker, name) = (KpackMarker { name: name_in_keys(host), search_paths }, file_name(host.path()));
-        if real_path(&job.output.join(&*name)).is_ok_and(|place| real_path(host.path()).ok() == Some(place)) {
-            return Err(Error::OverItsSource(host.path().into()));
+        let place = job.output.join(&*name);
+        job.inputs.spare(&place)?;
+        if HostLibrary::open(&place).is_ok_and(|other| other.kpack_name().is_none() && other.units() > 0) {
+            return Err(Error::OverCode(place));
         }
         notes.push(format!("this {name} takes its code from the kpacks, which HIP can do only after ROCm 7.2"));
         output.add(name.into(), Vec::new(), |out| Ok(host.with_image(|image| image.write_marked(&marker, out))?))?;

@@ -20,7 +20,7 @@ pub use tarball::tarball;
 pub use wheel::{Platform, Version, WheelOptions, wheels};
 
 use crate::words::shown;
-use crate::{Finding, Kind, Layout, OpenError, OutputError, Progress, host, printable};
+use crate::{Finding, Inputs, Kind, Layout, OpenError, OutputError, Progress, host, printable};
 
 /// Why nothing was packed.
 #[derive(Debug, thiserror::Error)]
@@ -47,8 +47,8 @@ pub enum Error {
     NoCode(PathBuf),
     #[error("{} is there already, and differs; add --force to replace it", shown(.0))]
     InTheWay(PathBuf),
-    #[error("the copy of {} would replace the library that it is made from; name another folder", shown(.0))]
-    OverItsSource(PathBuf),
+    #[error("{} has GPU code of its own, which the copy that would replace it lacks; name another folder", shown(.0))]
+    OverCode(PathBuf),
     #[error("interrupted")]
     Interrupted,
 }
@@ -63,6 +63,8 @@ pub struct Job<'a> {
     pub output: &'a Path,
     /// Whether to replace a different file of a package's name.
     pub force: bool,
+    /// The files that are read, which no package may replace.
+    pub inputs: &'a Inputs,
     pub progress: &'a dyn Progress,
 }
 

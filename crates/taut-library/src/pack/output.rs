@@ -6,16 +6,15 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use tempfile::TempDir;
-
 use super::{Error, Job, Package, Stop};
 use crate::OutputError;
 use crate::file::have_same_bytes;
+use crate::output::{Hidden, Turn, remove_abandoned};
 
 pub(super) struct Output<'a> {
     job: &'a Job<'a>,
     /// In the folder, or in the nearest one above it that exists, so that a rename puts each package in place.
-    hidden: TempDir,
+    hidden: Hidden,
     packages: Vec<Package>,
 }
 
@@ -26,7 +25,8 @@ impl<'a> Output<'a> {
         if !nearest.is_dir() {
             return Err(OutputError::NotAFolder(nearest.into()).into());
         }
-        let hidden = TempDir::with_prefix_in(".taut-packing-", nearest).map_err(|it| unwritable(job.output, it))?;
+        remove_abandoned(nearest);
+        let hidden = Hidden::new(nearest).map_err(|it| unwritable(job.output, it))?;
         Ok(Self { job, hidden, packages: Vec::new() })
     }
 
@@ -37,7 +37,7 @@ impl<'a> Output<'a> {
         fill: impl FnOnce(&mut BufWriter<File>) -> Result<(), Stop>,
     ) -> Result<(), Error> {
         let write = || {
-            let mut out = BufWriter::new(File::create_new(self.hidden.path().join(&name))?);
+            let mut out = BufWriter::new(File::create_new(self.hidden.output().join(&name))?);
             fill(&mut out)?;
             out.flush()?;
             Ok(out.get_ref().metadata()?.len())
@@ -51,15 +51,17 @@ impl<'a> Output<'a> {
     }
 
     pub fn commit(self) -> Result<Vec<Package>, Error> {
-        let places = |package: &Package| [self.hidden.path(), self.job.output].map(|folder| folder.join(&package.file));
+        let _turn = Turn::take(self.job.output).map_err(|cause| unwritable(self.job.output, cause))?;
+        let staged = self.hidden.output();
+        let places = |package: &Package| [&*staged, self.job.output].map(|folder| folder.join(&package.file));
         for [new, old] in self.packages.iter().map(places).filter(|[_, old]| old.symlink_metadata().is_ok()) {
+            self.job.inputs.spare(&old)?;
             if old.is_dir() {
                 return Err(unwritable(&old, std::io::ErrorKind::IsADirectory.into()));
             } else if !self.job.force && !have_same_bytes(&new, &old) {
                 return Err(Error::InTheWay(old));
             }
         }
-        fs::create_dir_all(self.job.output).map_err(|cause| unwritable(self.job.output, cause))?;
         for [new, place] in self.packages.iter().map(places) {
             fs::rename(new, &place).map_err(|cause| unwritable(&place, cause))?;
         }

@@ -100,7 +100,6 @@ impl fmt::Display for Report {
         }
         writeln!(f, "Checked {kernels} kernels of {from} against {to}. They keep {from}'s tuning.")?;
         writeln!(f, "Wrote {files} files ({}) to {}", DecimalBytes(self.bytes), shown(&self.output))?;
-        writeln!(f, "To use them, set {} to that folder.", library.variable())?;
         match &self.host {
             Some(HostCopy { kernels: 0, .. }) => {
                 writeln!(f, "The host library needed nothing for {to}; its copy is the same.")

@@ -11,7 +11,8 @@ use crate::{hosts, listed, names};
 
 /// Splits a host as AMD's wheels have it: in `lib`, with its code in `.kpack` beside that.
 fn install(original: &Path, root: &Path) -> PathBuf {
-    let job = Job { targets: None, layout: None, output: &root.join(".kpack"), force: false, progress: &() };
+    let (output, inputs) = (&root.join(".kpack"), &taut_library::Inputs::default());
+    let job = Job { targets: None, layout: None, output, force: false, inputs, progress: &() };
     kpacks(&[HostLibrary::open(original).unwrap()], &job).unwrap();
     let name = original.file_name().unwrap();
     fs::create_dir(root.join("lib")).unwrap();

@@ -86,6 +86,13 @@ impl Entry {
     }
 }
 
+/// The path of the journal that goes with a file of results.
+pub fn journal_beside(results: &Path) -> PathBuf {
+    let mut path = results.as_os_str().to_owned();
+    path.push(".journal");
+    path.into()
+}
+
 /// It is locked while it is open.
 pub struct Journal {
     path: PathBuf,
@@ -98,8 +105,7 @@ pub struct Journal {
 impl Journal {
     /// The one beside some results. It must be of this `origin`, unless it is to be started `afresh`.
     pub fn open(results: &Path, origin: &str, afresh: bool) -> Result<Self, FileError> {
-        let mut path = results.as_os_str().to_owned();
-        path.push(".journal");
+        let path = journal_beside(results);
         let open = || -> Result<_, Box<dyn std::error::Error>> {
             // Windows cannot cut a file that is open for appending.
             let file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
@@ -111,7 +117,7 @@ impl Journal {
                 return Err("another run of `taut tune` has it open; give each its own --output".into());
             }
             let (shortlists, trials, unsound) = Default::default();
-            let mut journal = Self { path: path.clone().into(), file, shortlists, trials, unsound };
+            let mut journal = Self { path: path.clone(), file, shortlists, trials, unsound };
             let whole_bytes = if afresh { 0 } else { journal.read(origin)? };
             journal.file.set_len(whole_bytes)?;
             journal.file.seek(SeekFrom::End(0))?;

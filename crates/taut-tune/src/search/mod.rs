@@ -25,6 +25,7 @@ use taut_logic::results::{Method, Results, Subject};
 use taut_problems::Problem;
 
 use crate::{Error, Protocol};
+pub use journal::journal_beside;
 use journal::{Entry, Journal, Verdict};
 pub use merge::merge;
 pub use report::Report;

@@ -38,7 +38,7 @@ pub struct Arguments {
     /// The most threads to use [default: one for each CPU]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Write into a folder that holds other files, and replace any of the same name
+    /// Write among the files in DIR, and replace only those of the GPUs that are built
     #[arg(long)]
     force: bool,
     /// Fail if a solution would get another kernel than it asks for, or a logic file would be left out
@@ -90,6 +90,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         targets.retain(|id| id.target.family == Family::Gfx94);
     }
     let destination = Destination::new(&arguments.output, arguments.layout.into(), arguments.force)?;
+    let destination = destination.sparing(taut_build::find_logic(&arguments.logic)?.iter().collect());
     limit_threads(arguments.jobs)?;
     let Arguments { logic, from, rocm: release, strict, .. } = arguments;
     let settings = Settings { logic, targets, from, host, release, strict, ..Settings::default() };

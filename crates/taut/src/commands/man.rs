@@ -7,10 +7,13 @@ use std::process::ExitCode;
 
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
-use taut_library::{OutputError, WholeFile};
+use taut_library::{FileError, OutputError, WholeFile, read_file};
 
 use super::Outcome;
 use crate::{CommandLine, tensile};
+
+/// In the title line of each page, before the version.
+const SOURCE: &str = "Taut ";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,7 +32,15 @@ pub fn run(Arguments { folder }: Arguments) -> Outcome {
 }
 
 fn write(command: &Command, folder: &Path) -> Result<(), Box<dyn Error>> {
-    let (page, mut text) = (Man::new(command.clone()).source(concat!("Taut ", env!("CARGO_PKG_VERSION"))), Vec::new());
+    let page = Man::new(command.clone()).source(format!("{SOURCE}{}", env!("CARGO_PKG_VERSION")));
+    let (file, mut text) = (WholeFile::new(&folder.join(page.get_filename()))?, Vec::new());
+    let is_our_title = |line: &str| line.starts_with(".TH ") && line.contains(&format!("\"{SOURCE}"));
+    if read_file(file.path())
+        .is_ok_and(|old| !old.is_empty() && !String::from_utf8_lossy(&old).lines().any(is_our_title))
+    {
+        let cause = "it is not a page that Taut wrote, so it is left as it is; remove it, or name another folder";
+        return Err(FileError::new(file.path(), cause).into());
+    }
     page.render(&mut text)?;
-    Ok(WholeFile::new(&folder.join(page.get_filename()))?.write(&text)?)
+    Ok(file.write(&text)?)
 }

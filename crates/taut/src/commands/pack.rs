@@ -10,6 +10,7 @@ use taut_library::pack::{self, Job, Platform, Version, WheelOptions};
 
 use super::Outcome;
 use super::build::LayoutName;
+use super::derived::files_of;
 use crate::progress::interruptibly;
 use crate::{print, targets};
 
@@ -67,12 +68,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     let targets = targets::parse_names(&arguments.arch)?;
     let (libraries, hosts) = open(&arguments)?;
     let options = WheelOptions { version: arguments.wheel_version.clone(), platform: platform(&arguments, &hosts)? };
+    let of_hosts = hosts.iter().flat_map(|host| host.kpacks().into_iter().chain([host.path()])).map(PathBuf::from);
+    let inputs = libraries.iter().flat_map(files_of).chain(of_hosts).collect();
     let report = interruptibly("Packing", |progress| {
         let job = Job {
             targets: targets.as_deref(),
             layout: arguments.layout.map(Into::into),
             output: &arguments.output,
             force: arguments.force,
+            inputs: &inputs,
             progress,
         };
         match arguments.format {

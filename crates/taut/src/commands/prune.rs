@@ -30,6 +30,11 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let targets = targets::parse_names(&arguments.arch)?;
     let options = Options { targets: targets.as_deref(), types: &arguments.types, host: arguments.host.as_deref() };
-    arguments.output.derive(&arguments.folder, "Pruning", |library, to, bar| prune(library, &options, to, bar))?;
+    arguments.output.derive(
+        (&arguments.folder, options.host),
+        "Pruning",
+        |library, destination, bar| prune(library, &options, destination, bar),
+        |out, report| write!(out, "{report}"),
+    )?;
     Ok(ExitCode::SUCCESS)
 }

@@ -8,7 +8,7 @@ use taut_library::retarget::{Options, retarget};
 
 use super::derived::Output;
 use super::{Outcome, verdict};
-use crate::targets;
+use crate::{next_step, targets};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,9 +34,18 @@ pub fn run(arguments: Arguments) -> Outcome {
         return Err(format!("--from and --to both name {}; `taut prune` copies one GPU's files", to.name).into());
     }
     let options = Options { from, to, host: arguments.host.as_deref() };
-    let report = arguments.output.derive(&arguments.folder, "Retargeting", |library, destination, bar| {
-        retarget(library, &options, destination, bar)
-    })?;
+    let report = arguments.output.derive(
+        (&arguments.folder, options.host),
+        "Retargeting",
+        |library, destination, bar| retarget(library, &options, destination, bar),
+        |out, report| {
+            write!(out, "{report}")?;
+            match report.objections.is_empty() {
+                true => next_step::write(out, (report.library, None), &report.output, &[to]),
+                false => Ok(()),
+            }
+        },
+    )?;
     Ok(verdict(report.objections.is_empty()))
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use taut_device::{Device, Emulated};
 use taut_emu::{Settings, timing};
 use taut_isa::Target;
-use taut_library::{counted, printable};
+use taut_library::{WholeFile, counted, printable};
 use taut_tune::Job;
 
 use super::bench::TimingOptions;
@@ -60,7 +60,7 @@ pub struct Arguments {
     timing: TimingOptions,
     #[command(flatten)]
     gpu: GpuOptions,
-    /// Start afresh, and replace the output and its journal whatever they hold
+    /// Start afresh, and replace the output and its journal unless they are inputs
     #[arg(long)]
     force: bool,
     /// Print the report as JSON
@@ -75,9 +75,12 @@ fn parse_shard(text: &str) -> Result<[u32; 2], &'static str> {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
+    let inputs = || arguments.files.iter().chain(&arguments.given.problems);
+    WholeFile::require_apart(&arguments.output, inputs())?;
     if arguments.merge {
         return merge(&arguments);
     }
+    WholeFile::require_apart(&taut_tune::journal_beside(&arguments.output), inputs())?;
     let deadline = arguments.budget.and_then(|budget| Instant::now().checked_add(budget));
     let (problems, wanted) =
         (arguments.given.with(&arguments.files)?, targets::parse_filter(arguments.arch.as_slice())?);

@@ -1,5 +1,10 @@
 //! `taut build`, run as a user runs it. What the real rocBLAS makes of its output is tested in `conformance`.
 
+mod among;
+#[cfg(unix)]
+mod inputs;
+#[cfg(target_os = "linux")]
+mod jobs;
 mod library;
 mod lite;
 mod output;
@@ -37,15 +42,26 @@ impl Sandbox {
     }
 
     fn command(&self, arguments: &str) -> Command {
+        self.taut(&format!("build {arguments}"))
+    }
+
+    /// `line` starts with the name of a command.
+    fn taut(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_taut"));
-        command.current_dir(&self.0).arg("build").args(shlex::split(arguments).unwrap());
+        command.current_dir(&self.0).args(shlex::split(line).unwrap());
         command
     }
 
     /// Builds, and returns standard output. Standard error is no terminal, so it must stay empty.
     #[track_caller]
     fn build(&self, arguments: &str) -> String {
-        let output = self.command(arguments).output().unwrap();
+        self.run(&format!("build {arguments}"))
+    }
+
+    /// The same for any command.
+    #[track_caller]
+    fn run(&self, line: &str) -> String {
+        let output = self.taut(line).output().unwrap();
         assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), ""));
         String::from_utf8(output.stdout).unwrap()
     }
@@ -60,11 +76,17 @@ impl Sandbox {
     /// Expects status 2, a message with `cause` in it, and no change to any file or folder.
     #[track_caller]
     fn assert_refused(&self, arguments: &str, cause: &str) {
+        self.assert_stops(&mut self.command(arguments), cause);
+    }
+
+    /// The same for any command.
+    #[track_caller]
+    fn assert_stops(&self, command: &mut Command, cause: &str) {
         let before = self.tree("");
-        let output = self.command(arguments).output().unwrap();
+        let output = command.output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(2) && message.contains(cause), "{}: {message}", output.status);
-        assert!(output.stdout.is_empty() && self.tree("") == before, "`{arguments}` left a trace");
+        assert!(output.stdout.is_empty() && self.tree("") == before, "{command:?} left a trace");
     }
 
     /// Everything below a folder, with each file's bytes.

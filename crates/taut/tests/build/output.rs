@@ -33,23 +33,11 @@ fn other_peoples_files_stop_a_build() {
 }
 
 #[test]
-fn force_replaces_only_files_of_the_same_name_and_our_own() {
-    let sandbox = Sandbox::new();
-    sandbox.build(&format!("{SECOND} -o expected"));
-    sandbox.build(&format!("{FIRST} -o out"));
-    sandbox.write("out/TensileLibrary_lazy_gfx1101.dat", "AMD's");
-    for folder in ["out", "expected"] {
-        sandbox.write(&format!("{folder}/notes/a.txt"), "mine");
-    }
-    sandbox.build(&format!("{SECOND} -o out --force"));
-    assert!(sandbox.tree("out") == sandbox.tree("expected"));
-}
-
-#[test]
 fn a_failure_among_the_last_renames_is_undone() {
     let sandbox = Sandbox::new();
     sandbox.build(&format!("{FIRST} -o out"));
     sandbox.write("out/TensileLibrary_lazy_gfx1101.dat/in-the-way", "");
+    sandbox.write("out/TensileLibrary_SSS_NN_gfx1101.co", "AMD's");
     sandbox.assert_refused(&format!("{SECOND} -o out --force"), "cannot write");
 }
 

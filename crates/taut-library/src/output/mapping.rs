@@ -1,0 +1,106 @@
+//! Merges hipBLASLt's maps from solution indices to shards, in which an index must name one solution among all targets.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::OutputError;
+use super::merge::{rewrite, unusable};
+use super::owners::Owner;
+use crate::catalog::{is_catalog, zlib_twin};
+use crate::names::{file_name, is_tensiles};
+use crate::verify::read_mapping;
+use crate::{CatalogFile, Solution, Value, stays_inside};
+
+/// The shards that one file maps, each under the first index of its range.
+struct Mapping<'a> {
+    path: &'a Path,
+    shards: BTreeMap<i128, String>,
+}
+
+/// Applications store indices, so the new solutions keep theirs unless those are taken. Then the `arriving` catalogs
+/// are rewritten, to be numbered on from the last index that is there.
+pub(super) fn merged_mapping(
+    new: &Path,
+    installed: &Path,
+    arriving: &[PathBuf],
+    targets: &[&str],
+) -> Result<Vec<u8>, OutputError> {
+    let (mut kept, mut added) = (Mapping::read(installed)?, Mapping::read(new)?);
+    kept.shards.retain(|_, shard| Owner::of(shard, targets) != Owner::Written);
+    added.shards.retain(|first, shard| kept.shards.get(first) != Some(shard));
+    let mut shift = 0;
+    if kept.has_a_start_of(&added)? || added.has_a_start_of(&kept)? {
+        shift = kept.end()? - added.shards.keys().next().unwrap_or(&0);
+        if added.end()? + shift > i32::MAX.into() {
+            return Err(unusable(installed)("it leaves too few solution indices"));
+        }
+        let is_master_or_shard = |path: &&PathBuf| is_tensiles(&file_name(path)) && is_catalog(&file_name(path));
+        arriving.iter().filter(is_master_or_shard).try_for_each(|path| rewrite(path, renumbered(path, shift)?))?;
+    }
+    kept.shards.extend(added.shards.into_iter().map(|(first, shard)| (first + shift, shard)));
+    let entries = kept.shards.iter().map(|(&first, shard)| (Value::Integer(first), Value::from(&**shard)));
+    Ok(CatalogFile::pack(new, Value::Map(entries.collect()).to_bytes()))
+}
+
+impl<'a> Mapping<'a> {
+    fn read(path: &'a Path) -> Result<Self, OutputError> {
+        Ok(Self { path, shards: read_mapping(path).map_err(unusable(path))? })
+    }
+
+    /// Whether one of its ranges holds the first index of one of the other's.
+    fn has_a_start_of(&self, other: &Self) -> Result<bool, OutputError> {
+        // Only the lowest that follows each of its own starts can tell.
+        let before = |&start: &i128| self.shards.range(..=start).next_back().map(|(&first, _)| (first, start));
+        for (first, start) in other.shards.keys().rev().filter_map(before).collect::<BTreeMap<_, _>>() {
+            if start < self.end_of(first)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The index after all its ranges.
+    fn end(&self) -> Result<i128, OutputError> {
+        self.shards.keys().next_back().map_or(Ok(0), |&first| self.end_of(first))
+    }
+
+    /// The index after the range that starts at `first`. The map does not give it, so it is found in the shard.
+    fn end_of(&self, first: i128) -> Result<i128, OutputError> {
+        let shard = &self.shards[&first];
+        let plain = self.path.with_file_name(format!("{shard}.dat"));
+        // A library that was cut down to some targets may still map the shards of the others.
+        let forms = [zlib_twin(&plain), plain];
+        let Some(path) = forms.iter().find(|path| stays_inside(shard) && path.exists()) else { return Ok(first + 1) };
+        let file = CatalogFile::read(path).map_err(unusable(path))?;
+        let last = file.catalog().map_err(unusable(path))?.solutions.iter().filter_map(Solution::index).max();
+        Ok(last.unwrap_or(first).max(first) + 1)
+    }
+}
+
+fn renumbered(path: &Path, shift: i128) -> Result<Vec<u8>, OutputError> {
+    let file = CatalogFile::read(path).map_err(unusable(path))?;
+    let mut catalog = file.catalog().map_err(unusable(path))?;
+    for solution in &mut catalog.solutions {
+        let mut value = solution.value();
+        value.get_mut("index").into_iter().for_each(|index| shift_indices(index, shift));
+        *solution = Solution::from(&value);
+    }
+    shift_indices(&mut catalog.tree, shift);
+    Ok(CatalogFile::pack(path, catalog.to_bytes()))
+}
+
+/// Goes through a tree of nodes. Predicates and properties have a field `index` too, which is a dimension's.
+fn shift_indices(node: &mut Value, shift: i128) {
+    const TO_SOLUTIONS: [&str; 9] =
+        ["index", "indices", "library", "map", "nullValue", "rows", "table", "trees", "value"];
+    match node {
+        Value::Integer(index @ 0..) => *index += shift,
+        Value::List(items) => items.iter_mut().for_each(|item| shift_indices(item, shift)),
+        Value::Map(entries) => {
+            let leads_on = |key: &str| TO_SOLUTIONS.contains(&key) || key.starts_with("Contraction_");
+            let children = entries.iter_mut().filter(|(key, _)| key.text().is_some_and(leads_on));
+            children.for_each(|(_, child)| shift_indices(child, shift));
+        }
+        _ => {}
+    }
+}

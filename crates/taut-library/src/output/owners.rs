@@ -1,0 +1,57 @@
+//! Which GPUs a library's file belongs to, as its name tells.
+
+use std::path::Path;
+
+use taut_isa::Target;
+
+use crate::catalog::ZLIB_SUFFIX;
+use crate::names::{file_name, is_tensiles};
+use crate::{architectures_in, is_architecture};
+
+/// The start of the names of the code objects that hipBLASLt's table of ExtOps leads to.
+pub(super) const EXT_OP_CODE: &str = "extop_";
+/// How the names start of the files that hipBLASLt keeps beside its catalogs.
+const SIDE_FILES: [&str; 4] = ["TensileLiteLibrary", "hipblasltExtOpLibrary", "hipblasltTransform", EXT_OP_CODE];
+
+/// Whose a file is, seen from a job that writes some GPUs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Owner {
+    /// Only those GPUs use it.
+    Written,
+    /// It is named for another GPU, or for a generic target that has another member.
+    Other,
+    /// It is named for none, so any GPU in its folder may use it.
+    Shared,
+}
+
+impl Owner {
+    /// `name` is a file's, a shard's or a processor's.
+    pub fn of(name: &str, written: &[&str]) -> Self {
+        let generics = Target::generics().iter().filter(|generic| name.contains(generic.name));
+        let members = generics.flat_map(|generic| generic.gpus()).map(|gpu| gpu.name);
+        let gpus: Vec<_> = architectures_in(name).chain(members.collect::<Vec<_>>()).collect();
+        match gpus.iter().all(|gpu| written.contains(gpu)) {
+            true if gpus.is_empty() => Self::Shared,
+            true => Self::Written,
+            false => Self::Other,
+        }
+    }
+}
+
+/// Whether a file is named as a host's catalogs, tables and code objects are. A backup or a note beside them is not.
+pub(super) fn is_library_file(path: &Path) -> bool {
+    let name = file_name(path);
+    let has_start = is_tensiles(&name) || SIDE_FILES.iter().any(|start| name.starts_with(start));
+    let (stem, extension) = name.trim_end_matches(ZLIB_SUFFIX).rsplit_once('.').unwrap_or_default();
+    match extension {
+        "dat" | "yaml" => has_start && !stem.contains(['.', ' ']),
+        // rocBLAS loads every `*ARCH*co`, whatever is added to the name.
+        "co" | "hsaco" => has_start,
+        _ => false,
+    }
+}
+
+/// The GPU whose subfolder has this name, such as `gfx90a` or `gfx90a-xnack-`.
+pub(super) fn gpu_of_subfolder(name: &str) -> Option<&str> {
+    name.split("-xnack").next().filter(|gpu| is_architecture(gpu))
+}

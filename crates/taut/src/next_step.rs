@@ -1,0 +1,59 @@
+//! The variables that lead a host to a library which has just been written, as lines to paste into a shell.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use taut_catalog::{EXT_OPS_VARIABLE, Release};
+use taut_isa::{Family, Target};
+use taut_library::{Kind, Library};
+
+use crate::shell;
+
+const NO_VARIABLE: &str = "\
+hipBLASLt has no variable for its matrix transforms, and looks for them only beside itself. `taut fix` puts them there.";
+
+/// The earliest rocBLAS that was seen to enter a GPU's subfolder of the folder that its variable names. That of 5.5
+/// does not, and neither do hipBLASLt and hipSPARSELt.
+const FIRST_TO_ENTER_SUBFOLDERS: Release = Release::new(6, 4);
+
+/// One set of lines for all of `gpus`, or one for each where they need different ones. `release` is the host's, if
+/// that is known.
+pub fn write(
+    out: &mut dyn Write,
+    (host, release): (Kind, Option<Release>),
+    root: &Path,
+    gpus: &[&Target],
+) -> io::Result<()> {
+    let library = Library::open(root).map_err(io::Error::other)?;
+    let enters_subfolders = host == Kind::Rocblas && release >= Some(FIRST_TO_ENTER_SUBFOLDERS);
+    let mut sets = BTreeMap::<_, Vec<_>>::new();
+    for gpu in gpus {
+        let own = library.folder(gpu.name);
+        let mut settings = vec![(host.variable(), if enters_subfolders { root } else { own.path() }.to_owned())];
+        let table = Some(own.ext_ops()).filter(|table| host == Kind::Hipblaslt && table.exists());
+        settings.extend(table.map(|table| (EXT_OPS_VARIABLE, table)));
+        sets.entry(settings).or_default().push(gpu.name);
+    }
+    for (settings, served) in &sets {
+        let on = if sets.len() > 1 { format!(" on {}", served.join(", ")) } else { String::new() };
+        writeln!(out, "\nTo use it{on}:")?;
+        settings.iter().try_for_each(|(name, value)| write_setting(out, name, value))?;
+    }
+    // There AMD's rocBLAS tries hipBLASLt first, and would seldom reach this library.
+    let prefers_hipblaslt = |gpu: &&Target| gpu.family == Family::Gfx12 || gpu.name == "gfx950";
+    match host {
+        Kind::Rocblas if gpus.iter().any(prefers_hipblaslt) => {
+            write_setting(out, "ROCBLAS_USE_HIPBLASLT", Path::new("0"))
+        }
+        Kind::Hipblaslt => writeln!(out, "\n{NO_VARIABLE}"),
+        Kind::Rocblas | Kind::Hipsparselt => Ok(()),
+    }
+}
+
+/// A line to paste into the system's usual shell.
+fn write_setting(out: &mut dyn Write, name: &str, value: &Path) -> io::Result<()> {
+    if cfg!(windows) { write!(out, "  $env:{name} = ") } else { write!(out, "  export {name}=") }?;
+    out.write_all(&shell::quote(value.as_os_str()).map_err(io::Error::other)?)?;
+    writeln!(out)
+}

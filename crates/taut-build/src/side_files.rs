@@ -6,15 +6,12 @@ use std::collections::BTreeMap;
 
 use taut_catalog::{Convention, EXT_OPS_FILE, ExtOp, ExtOpTable, SideKernel, SolutionIndex, Transform};
 use taut_codegen::KernelSpec;
-use taut_library::{Kind, Staging, Value};
+use taut_library::{Kind, MAPPING_FILE, Staging, TRANSFORMS_FILE, Value};
 use taut_object::{Bundle, Code};
 
 use crate::code::NamedKernel;
 use crate::files::{Files, Paths};
 use crate::{Catalogs, Error};
-
-const MAPPING: &str = "TensileLiteLibrary_lazy_Mapping.dat";
-const TRANSFORMS: &str = "hipblasltTransform.hsaco";
 
 /// The contents of the shared files so far, by path.
 #[derive(Default)]
@@ -26,7 +23,7 @@ pub(crate) struct SideFiles {
 
 impl Files<'_> {
     pub fn side_files(self) -> Paths {
-        let extras = [EXT_OPS_FILE.into(), TRANSFORMS.into(), self.ext_op_code()]
+        let extras = [EXT_OPS_FILE.into(), TRANSFORMS_FILE.into(), self.ext_op_code()]
             .into_iter()
             .filter(|_| self.host == Kind::Hipblaslt);
         extras.flat_map(|name| self.on_each_gpu(|_| name.clone())).chain(self.mappings()).collect()
@@ -34,7 +31,7 @@ impl Files<'_> {
 
     fn mappings(self) -> Paths {
         let is_needed = self.host != Kind::Rocblas && self.settings.format.catalogs == Catalogs::Lazy;
-        if is_needed { self.on_each_gpu(|_| MAPPING.into()) } else { Paths::new() }
+        if is_needed { self.on_each_gpu(|_| MAPPING_FILE.into()) } else { Paths::new() }
     }
 
     fn ext_op_code(self) -> String {
@@ -64,7 +61,7 @@ impl SideFiles {
         for gpu in files.gpus() {
             self.ext_ops.entry(files.destination.path_for(gpu, EXT_OPS_FILE)).or_default().add_ours(gpu, &name);
         }
-        for path in files.on_each_gpu(|_| TRANSFORMS.into()) {
+        for path in files.on_each_gpu(|_| TRANSFORMS_FILE.into()) {
             self.transforms
                 .entry(path)
                 .or_default()

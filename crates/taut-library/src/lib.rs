@@ -43,7 +43,10 @@ pub use folder::Folder;
 pub use kind::Kind;
 pub use library::{Library, OpenError};
 pub use names::{Xnack, architectures_in, is_architecture, printable, stays_inside};
-pub use output::{Destination, Inputs, Layout, OutputError, Staging, WholeFile, merge_shared_files};
+pub use output::{
+    Destination, Inputs, Layout, MAPPING_FILE, MergeError, OutputError, Staging, TRANSFORMS_FILE, WholeFile,
+    merge_shared_files,
+};
 pub use progress::Progress;
 pub use reach::{Reached, Role};
 pub use real_path::{real_path, without_verbatim_prefix};

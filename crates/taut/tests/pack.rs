@@ -112,7 +112,7 @@ fn kpacks_come_from_a_host_its_folder_or_the_library_below_it() {
     bench.assert_refused("lib --format kpack --arch gfx1101", "has no code for gfx1101; it has gfx90a:xnack-");
     bench.assert_refused("logic.yaml --format kpack", "logic.yaml: it is not a library");
     let message = bench.taut("pack librocblas.so.5 --format kpack -o . --force").unwrap_err();
-    assert!(message.contains("would replace the library that it is made from"), "{message}");
+    assert!(message.contains("is an input, which would be lost"), "{message}");
 }
 
 #[test]

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use taut_catalog::EXT_OPS_FILE;
 
 use super::contents::{Contents, MANIFEST};
-use super::merge::merge_shared_files;
+use super::merge::{MergeError, TRANSFORMS_FILE, merge_shared_files};
 use super::owners::{EXT_OP_CODE, Owner, gpu_of_subfolder, is_library_file};
 use super::{Destination, Inputs, Layout, OutputError, Terms};
 use crate::file::have_same_bytes;
 use crate::names::{file_name, is_tensiles};
-use crate::{CatalogFile, Library};
+use crate::{CatalogFile, Folder, Library};
 
 /// What a commit does. The paths are relative to the folder.
 #[derive(Default)]
@@ -77,11 +77,17 @@ impl<'a> Survey<'a> {
     pub fn merge(&self, staged: &Path, written: &BTreeSet<PathBuf>) -> Result<(), OutputError> {
         self.refuse_another_host(staged)?;
         let folders: BTreeSet<_> = written.iter().map(|name| parent(name)).collect();
-        folders.into_iter().filter(|folder| self.has_neighbours(folder)).try_for_each(|folder| {
+        for folder in folders {
+            let has_neighbours = self.has_neighbours(folder);
+            // These two can serve a GPU that has no other file here.
+            let is_anothers = |name: &PathBuf| {
+                [EXT_OPS_FILE, TRANSFORMS_FILE].contains(&&*file_name(name)) && !self.ours.contains(name)
+            };
             let inside = written.iter().filter(|name| parent(name) == folder && is_library_file(name));
-            let arriving: Vec<_> = inside.map(|name| staged.join(name)).collect();
-            merge_shared_files(&arriving, &self.destination.folder().join(folder), self.targets)
-        })
+            let arriving = inside.filter(|name| has_neighbours || is_anothers(name)).map(|name| staged.join(name));
+            merge_shared_files(&Vec::from_iter(arriving), &self.destination.folder().join(folder), self.targets)?;
+        }
+        Ok(())
     }
 
     /// What puts the files `written` in `staged` in place, once they are merged.
@@ -104,7 +110,7 @@ impl<'a> Survey<'a> {
         let is_borrowed = |name: &Path| borrowed.includes(&folder.join(name));
         let is_changed = |name: &Path| !have_same_bytes(&staged.join(name), &folder.join(name));
         if let Some(name) = changes.leaving.iter().find(|name| is_borrowed(name) && is_changed(name)) {
-            return Err(OutputError::Shared(folder.join(name)));
+            return Err(MergeError::Shared(folder.join(name)).into());
         }
         changes.leaving.extend(stale.into_iter().filter(|name| !is_borrowed(name)).cloned());
         let mut lost = changes.leaving.iter().chain(&changes.overwriting);
@@ -134,11 +140,11 @@ impl<'a> Survey<'a> {
             changes.leaving.push(name.clone());
             changes.listed.insert(name.clone());
         } else if is_library || is_record || is_ours && (is_manifest || self.may_replace_own(&name, staged)) {
-            let is_in_use = is_manifest || self.has_neighbours(parent(&name));
+            let is_in_use = is_manifest || !is_ours || self.has_neighbours(parent(&name));
             if is_in_use { &mut changes.overwriting } else { &mut changes.leaving }.push(name.clone());
             changes.listed.extend(is_ours.then(|| name.clone()));
         } else {
-            return Err(OutputError::Shared(place));
+            return Err(MergeError::Shared(place).into());
         }
         changes.arriving.push(name);
         Ok(())
@@ -174,7 +180,15 @@ impl<'a> Survey<'a> {
         };
         let is_ours = |path: &Path| path.strip_prefix(self.destination.folder()).is_ok_and(|it| self.ours.contains(it));
         let others = library.targets().iter().filter(|gpu| !self.targets.contains(&gpu.as_str()));
-        let folders = others.map(|gpu| library.folder(gpu)).filter(|folder| !is_ours(&folder.master()));
+        // To walk all of AMD's catalogs takes many seconds, so only the masters that give cause are followed.
+        let has_links = self.neighbours.iter().any(|name| self.destination.folder().join(name).is_symlink());
+        let names_a_target = |master: &Path| {
+            let text = CatalogFile::read(master).map(|file| String::from_utf8_lossy(file.messagepack()).into_owned());
+            text.is_ok_and(|text| self.targets.iter().any(|gpu| text.contains(gpu)))
+        };
+        let may_borrow =
+            |master: &Path| !is_ours(master) && !Folder::is_shared(master) && (has_links || names_a_target(master));
+        let folders = others.map(|gpu| library.folder(gpu)).filter(|folder| may_borrow(&folder.master()));
         folders.flat_map(|folder| folder.reach().0).map(|reached| reached.path).collect()
     }
 

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::OutputError;
-use super::merge::{rewrite, unusable};
+use super::merge::{MergeError, rewrite, unusable};
 use super::owners::Owner;
 use crate::catalog::{is_catalog, zlib_twin};
 use crate::names::{file_name, is_tensiles};
@@ -24,7 +23,7 @@ pub(super) fn merged_mapping(
     installed: &Path,
     arriving: &[PathBuf],
     targets: &[&str],
-) -> Result<Vec<u8>, OutputError> {
+) -> Result<Vec<u8>, MergeError> {
     let (mut kept, mut added) = (Mapping::read(installed)?, Mapping::read(new)?);
     kept.shards.retain(|_, shard| Owner::of(shard, targets) != Owner::Written);
     added.shards.retain(|first, shard| kept.shards.get(first) != Some(shard));
@@ -43,12 +42,12 @@ pub(super) fn merged_mapping(
 }
 
 impl<'a> Mapping<'a> {
-    fn read(path: &'a Path) -> Result<Self, OutputError> {
+    fn read(path: &'a Path) -> Result<Self, MergeError> {
         Ok(Self { path, shards: read_mapping(path).map_err(unusable(path))? })
     }
 
     /// Whether one of its ranges holds the first index of one of the other's.
-    fn has_a_start_of(&self, other: &Self) -> Result<bool, OutputError> {
+    fn has_a_start_of(&self, other: &Self) -> Result<bool, MergeError> {
         // Only the lowest that follows each of its own starts can tell.
         let before = |&start: &i128| self.shards.range(..=start).next_back().map(|(&first, _)| (first, start));
         for (first, start) in other.shards.keys().rev().filter_map(before).collect::<BTreeMap<_, _>>() {
@@ -60,12 +59,12 @@ impl<'a> Mapping<'a> {
     }
 
     /// The index after all its ranges.
-    fn end(&self) -> Result<i128, OutputError> {
+    fn end(&self) -> Result<i128, MergeError> {
         self.shards.keys().next_back().map_or(Ok(0), |&first| self.end_of(first))
     }
 
     /// The index after the range that starts at `first`. The map does not give it, so it is found in the shard.
-    fn end_of(&self, first: i128) -> Result<i128, OutputError> {
+    fn end_of(&self, first: i128) -> Result<i128, MergeError> {
         let shard = &self.shards[&first];
         let plain = self.path.with_file_name(format!("{shard}.dat"));
         // A library that was cut down to some targets may still map the shards of the others.
@@ -77,7 +76,7 @@ impl<'a> Mapping<'a> {
     }
 }
 
-fn renumbered(path: &Path, shift: i128) -> Result<Vec<u8>, OutputError> {
+fn renumbered(path: &Path, shift: i128) -> Result<Vec<u8>, MergeError> {
     let file = CatalogFile::read(path).map_err(unusable(path))?;
     let mut catalog = file.catalog().map_err(unusable(path))?;
     for solution in &mut catalog.solutions {

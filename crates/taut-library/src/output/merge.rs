@@ -8,21 +8,32 @@ use std::path::{Path, PathBuf};
 use taut_catalog::EXT_OPS_FILE;
 use taut_object::Bundle;
 
-use super::OutputError;
 use super::mapping::merged_mapping;
 use super::owners::Owner;
 use crate::catalog::{ZLIB_SUFFIX, zlib_twin};
 use crate::file::have_same_bytes;
 use crate::names::file_name;
-use crate::{CatalogFile, Value, read_file};
+use crate::words::shown;
+use crate::{CatalogFile, Value, printable, read_file};
 
-const MAPPING_FILE: &str = "TensileLiteLibrary_lazy_Mapping.dat";
-const TRANSFORMS_FILE: &str = "hipblasltTransform.hsaco";
+/// hipBLASLt's map from solution indices to shards, where all targets share it.
+pub const MAPPING_FILE: &str = "TensileLiteLibrary_lazy_Mapping.dat";
+/// hipBLASLt's bundle of transform kernels, where all targets share it.
+pub const TRANSFORMS_FILE: &str = "hipblasltTransform.hsaco";
+
+/// Why a library cannot join the other GPUs in a folder.
+#[derive(Debug, thiserror::Error)]
+pub enum MergeError {
+    #[error("{} may serve other GPUs too, and differs from the new one", shown(.0))]
+    Shared(PathBuf),
+    #[error("{} serves other GPUs too, and cannot be merged: {}", shown(path), printable(cause))]
+    Unmergeable { path: PathBuf, cause: String },
+}
 
 /// Rewrites the `arriving` files, which are a whole library for the GPUs `targets`, so that they can replace those of
 /// the same names in `home` and leave the other GPUs there as they are. It is an error if a file that those may use
 /// differs and cannot be merged. Nothing in `home` is changed.
-pub fn merge_shared_files(arriving: &[PathBuf], home: &Path, targets: &[&str]) -> Result<(), OutputError> {
+pub fn merge_shared_files(arriving: &[PathBuf], home: &Path, targets: &[&str]) -> Result<(), MergeError> {
     let is_mapping = |path: &&PathBuf| file_name(path).starts_with(MAPPING_FILE);
     // The mapping comes first, as it may renumber catalogs that are compared afterwards.
     for new in arriving.iter().filter(is_mapping).chain(arriving.iter().filter(|path| !is_mapping(path))) {
@@ -34,14 +45,14 @@ pub fn merge_shared_files(arriving: &[PathBuf], home: &Path, targets: &[&str]) -
         // A host reads a catalog in one packing only, so a new one would hide the other or be hidden by it.
         let stays = |form: &PathBuf| form.exists() && !new.with_file_name(&*file_name(form)).exists();
         if let Some(twin) = [home.join(plain), zlib_twin(&home.join(plain))].into_iter().find(stays) {
-            return Err(OutputError::Shared(twin));
+            return Err(MergeError::Shared(twin));
         }
         let merged = match plain {
             _ if !installed.exists() => continue,
             MAPPING_FILE => merged_mapping(new, &installed, arriving, targets)?,
             EXT_OPS_FILE => ext_ops(new, &installed, targets)?,
             TRANSFORMS_FILE => transforms(new, &installed, targets)?,
-            _ => return Err(OutputError::Shared(installed)),
+            _ => return Err(MergeError::Shared(installed)),
         };
         rewrite(new, merged)?;
     }
@@ -49,7 +60,7 @@ pub fn merge_shared_files(arriving: &[PathBuf], home: &Path, targets: &[&str]) -
 }
 
 /// The table has one entry for each GPU.
-fn ext_ops(new: &Path, installed: &Path, targets: &[&str]) -> Result<Vec<u8>, OutputError> {
+fn ext_ops(new: &Path, installed: &Path, targets: &[&str]) -> Result<Vec<u8>, MergeError> {
     let (added, present) =
         (CatalogFile::read(new).map_err(unusable(new))?, CatalogFile::read(installed).map_err(unusable(installed))?);
     let (added, present) = (added.value().map_err(unusable(new))?, present.value().map_err(unusable(installed))?);
@@ -59,7 +70,7 @@ fn ext_ops(new: &Path, installed: &Path, targets: &[&str]) -> Result<Vec<u8>, Ou
     Ok(CatalogFile::pack(new, Value::Map(entries.cloned().collect()).to_bytes()))
 }
 
-fn transforms(new: &Path, installed: &Path, targets: &[&str]) -> Result<Vec<u8>, OutputError> {
+fn transforms(new: &Path, installed: &Path, targets: &[&str]) -> Result<Vec<u8>, MergeError> {
     let (added, present) = (read_file(new).map_err(unusable(new))?, read_file(installed).map_err(unusable(installed))?);
     let (added, present) =
         (Bundle::read(&added).map_err(unusable(new))?, Bundle::read(&present).map_err(unusable(installed))?);
@@ -70,10 +81,10 @@ fn transforms(new: &Path, installed: &Path, targets: &[&str]) -> Result<Vec<u8>,
     present.with_codes(&codes).map_err(unusable(installed))
 }
 
-pub(super) fn rewrite(path: &Path, bytes: Vec<u8>) -> Result<(), OutputError> {
-    fs::write(path, bytes).map_err(|cause| OutputError::Unwritable { path: path.into(), cause })
+pub(super) fn rewrite(path: &Path, bytes: Vec<u8>) -> Result<(), MergeError> {
+    fs::write(path, bytes).map_err(unusable(path))
 }
 
-pub(super) fn unusable<E: Display>(path: &Path) -> impl FnOnce(E) -> OutputError {
-    move |cause| OutputError::Unmergeable { path: path.into(), cause: cause.to_string() }
+pub(super) fn unusable<E: Display>(path: &Path) -> impl FnOnce(E) -> MergeError {
+    move |cause| MergeError::Unmergeable { path: path.into(), cause: cause.to_string() }
 }

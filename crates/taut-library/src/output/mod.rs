@@ -20,7 +20,7 @@ use contents::Contents;
 pub(crate) use contents::MANIFEST;
 pub(crate) use hidden::{Hidden, remove_abandoned};
 pub use inputs::Inputs;
-pub use merge::merge_shared_files;
+pub use merge::{MAPPING_FILE, MergeError, TRANSFORMS_FILE, merge_shared_files};
 use serde::Serialize;
 pub use staging::Staging;
 pub(crate) use turn::Turn;
@@ -29,7 +29,7 @@ pub use whole_file::WholeFile;
 use crate::manifest::LIBRARY;
 use crate::remedy::{cannot_read, with_remedy};
 use crate::words::shown;
-use crate::{Kind, printable, real_path};
+use crate::{Kind, real_path};
 
 /// Why the output cannot be written. The folder is then as it was.
 #[derive(Debug, thiserror::Error)]
@@ -43,10 +43,8 @@ pub enum OutputError {
     ForeignFiles { folder: PathBuf, example: PathBuf },
     #[error("rocBLAS would read {0} and not a library beside it; add --layout per-arch")]
     Shadowed(PathBuf),
-    #[error("{} may serve other GPUs too, and differs from the new one; name another folder", shown(.0))]
-    Shared(PathBuf),
-    #[error("{} serves other GPUs too, and cannot be merged: {}; name another folder", shown(path), printable(cause))]
-    Unmergeable { path: PathBuf, cause: String },
+    #[error("{0}; name another folder")]
+    Merge(#[from] MergeError),
     #[error("{} holds a library for {}, and this one is for {}; name another folder", shown(folder), kinds[0], kinds[1])]
     OtherHost { folder: PathBuf, kinds: [Kind; 2] },
     #[error("{} is an input, which would be lost; name another folder", shown(.0))]

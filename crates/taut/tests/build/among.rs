@@ -121,6 +121,17 @@ fn the_tables_that_all_of_hipblaslts_gpus_share_are_merged_and_never_become_ours
 }
 
 #[test]
+fn transforms_for_a_gpu_that_has_no_other_file_are_kept() {
+    let sandbox = Sandbox::with_lite_logic();
+    sandbox.build("lite.yaml --from gfx1100 --arch gfx1101 -o other");
+    fs::create_dir(sandbox.path("out")).unwrap();
+    fs::copy(sandbox.path("other/hipblasltTransform.hsaco"), sandbox.path("out/hipblasltTransform.hsaco")).unwrap();
+    sandbox.build("lite.yaml --arch gfx1100 -o out --force");
+    let report = sandbox.run("inspect out/hipblasltTransform.hsaco");
+    assert!(report.contains("gfx1100") && report.contains("gfx1101"), "{report}");
+}
+
+#[test]
 fn what_cannot_be_merged_is_refused() {
     let sandbox = Sandbox::with_lite_logic();
     sandbox.foreign("logic.yaml --arch gfx1100", "rocblas");

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use taut_catalog::EXT_OPS_FILE;
 
 use super::contents::{Contents, MANIFEST};
+use super::host::Readers;
 use super::merge::{MergeError, TRANSFORMS_FILE, merge_shared_files};
 use super::owners::{EXT_OP_CODE, Owner, gpu_of_subfolder, is_library_file};
 use super::{Destination, Inputs, Layout, OutputError, Terms};
@@ -75,7 +76,7 @@ impl<'a> Survey<'a> {
 
     /// Makes the files `written` in `staged` fit for the GPUs that stay.
     pub fn merge(&self, staged: &Path, written: &BTreeSet<PathBuf>) -> Result<(), OutputError> {
-        self.refuse_another_host(staged)?;
+        self.refuse_another_host(staged, written)?;
         let folders: BTreeSet<_> = written.iter().map(|name| parent(name)).collect();
         for folder in folders {
             let has_neighbours = self.has_neighbours(folder);
@@ -202,22 +203,17 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// The three hosts look for the same names, so their libraries cannot share a folder.
-    fn refuse_another_host(&self, staged: &Path) -> Result<(), OutputError> {
-        let is_foreign_library = |name: &PathBuf| is_library_file(name) && is_tensiles(&file_name(name));
-        if self.neighbours.is_empty() && !self.contents.foreign.iter().any(is_foreign_library) {
+    fn refuse_another_host(&self, staged: &Path, written: &BTreeSet<PathBuf>) -> Result<(), OutputError> {
+        let folder = self.destination.folder();
+        // Tensile's command replaces what an earlier run made for the same GPUs, whichever release that was for.
+        if self.destination.terms == Terms::Tensile && self.neighbours.is_empty() {
             return Ok(());
         }
-        let folders = [self.destination.library(), staged.join(self.destination.within())];
-        let [Ok(present), Ok(new)] = folders.map(|folder| Library::open(&folder)) else { return Ok(()) };
-        // Without a catalog that can be read, the kind is only a guess.
-        let is_told = |library: &Library| {
-            let mut masters = library.targets().iter().map(|gpu| CatalogFile::read(&library.folder(gpu).master()));
-            masters.any(|master| master.is_ok_and(|master| master.catalog().is_ok()))
-        };
-        match present.kind() != new.kind() && is_told(&present) && is_told(&new) {
-            true => Err(OutputError::OtherHost { folder: present.root().into(), kinds: [present.kind(), new.kind()] }),
-            false => Ok(()),
+        let others = self.neighbours.iter().chain(self.contents.foreign.iter().filter(|name| is_library_file(name)));
+        let Some(present) = Readers::of(others.map(|name| folder.join(name))) else { return Ok(()) };
+        match Readers::of(written.iter().map(|name| staged.join(name))).filter(|new| new.exclude(present)) {
+            Some(new) => Err(OutputError::OtherHost { folder: self.destination.library(), present, new }),
+            None => Ok(()),
         }
     }
 

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::merge::{MergeError, rewrite, unusable};
-use super::owners::Owner;
-use crate::catalog::{is_catalog, zlib_twin};
-use crate::names::{file_name, is_tensiles};
+use super::owners::{Owner, is_master_or_shard};
+use crate::catalog::zlib_twin;
 use crate::verify::read_mapping;
 use crate::{CatalogFile, Solution, Value, stays_inside};
 
@@ -33,8 +32,10 @@ pub(super) fn merged_mapping(
         if added.end()? + shift > i32::MAX.into() {
             return Err(unusable(installed)("it leaves too few solution indices"));
         }
-        let is_master_or_shard = |path: &&PathBuf| is_tensiles(&file_name(path)) && is_catalog(&file_name(path));
-        arriving.iter().filter(is_master_or_shard).try_for_each(|path| rewrite(path, renumbered(path, shift)?))?;
+        arriving
+            .iter()
+            .filter(|path| is_master_or_shard(path))
+            .try_for_each(|path| rewrite(path, renumbered(path, shift)?))?;
     }
     kept.shards.extend(added.shards.into_iter().map(|(first, shard)| (first + shift, shard)));
     let entries = kept.shards.iter().map(|(&first, shard)| (Value::Integer(first), Value::from(&**shard)));

@@ -3,6 +3,7 @@
 mod changes;
 mod contents;
 mod hidden;
+mod host;
 mod inputs;
 mod mapping;
 mod merge;
@@ -19,6 +20,7 @@ use std::path::{Component, Path, PathBuf};
 use contents::Contents;
 pub(crate) use contents::MANIFEST;
 pub(crate) use hidden::{Hidden, remove_abandoned};
+use host::Readers;
 pub use inputs::Inputs;
 pub use merge::{MAPPING_FILE, MergeError, TRANSFORMS_FILE, merge_shared_files};
 use serde::Serialize;
@@ -27,9 +29,9 @@ pub(crate) use turn::Turn;
 pub use whole_file::WholeFile;
 
 use crate::manifest::LIBRARY;
+use crate::real_path;
 use crate::remedy::{cannot_read, with_remedy};
 use crate::words::shown;
-use crate::{Kind, real_path};
 
 /// Why the output cannot be written. The folder is then as it was.
 #[derive(Debug, thiserror::Error)]
@@ -45,8 +47,11 @@ pub enum OutputError {
     Shadowed(PathBuf),
     #[error("{0}; name another folder")]
     Merge(#[from] MergeError),
-    #[error("{} holds a library for {}, and this one is for {}; name another folder", shown(folder), kinds[0], kinds[1])]
-    OtherHost { folder: PathBuf, kinds: [Kind; 2] },
+    #[error(
+        "{} holds a library for {present}, and this one is for {new}; name another folder, or make one for that host",
+        shown(folder)
+    )]
+    OtherHost { folder: PathBuf, present: Readers, new: Readers },
     #[error("{} is an input, which would be lost; name another folder", shown(.0))]
     Input(PathBuf),
     #[error("{}", cannot_read(path, cause))]

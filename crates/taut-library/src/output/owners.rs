@@ -4,7 +4,7 @@ use std::path::Path;
 
 use taut_isa::Target;
 
-use crate::catalog::ZLIB_SUFFIX;
+use crate::catalog::{ZLIB_SUFFIX, is_catalog};
 use crate::names::{file_name, is_tensiles};
 use crate::{architectures_in, is_architecture};
 
@@ -49,6 +49,11 @@ pub(super) fn is_library_file(path: &Path) -> bool {
         "co" | "hsaco" => has_start,
         _ => false,
     }
+}
+
+/// Whether a file is named as a catalog of solutions in MessagePack is, and not as one of hipBLASLt's tables.
+pub(super) fn is_master_or_shard(path: &Path) -> bool {
+    is_tensiles(&file_name(path)) && is_catalog(&file_name(path))
 }
 
 /// The GPU whose subfolder has this name, such as `gfx90a` or `gfx90a-xnack-`.

@@ -136,6 +136,9 @@ fn what_cannot_be_merged_is_refused() {
     let sandbox = Sandbox::with_lite_logic();
     sandbox.foreign("logic.yaml --arch gfx1100", "rocblas");
     sandbox.assert_refused("lite.yaml --arch gfx1100 -o rocblas --force", "holds a library for rocBLAS");
+    sandbox.foreign("logic.yaml --arch gfx1100 --rocm 5.5", "early");
+    sandbox.assert_refused("logic.yaml --arch gfx1100 -o early --force", "holds a library for rocBLAS of ROCm 5.5");
+    sandbox.build("logic.yaml --arch gfx1100 -o early --force --rocm 5.7");
 
     sandbox.foreign("lite.yaml --arch gfx1101", "lite");
     sandbox.write(&format!("lite/{MAPPING}"), "damaged");

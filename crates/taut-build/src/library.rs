@@ -22,7 +22,7 @@ impl Plan {
     /// The files that [`Plan::write`] will make, relative to the destination.
     pub fn files(&self, destination: &Destination) -> Result<BTreeSet<String>, Error> {
         self.settings.check_format()?;
-        let plans = self.plans_with_aliases();
+        let plans = self.plans_with_aliases(destination);
         Ok(plans.iter().flat_map(|plan| self.files_of(plan, destination).all(&plan.shards())).collect())
     }
 
@@ -39,7 +39,7 @@ impl Plan {
         finish: impl FnOnce(&Staging) -> Result<(), taut_library::OutputError>,
     ) -> Result<Report, Error> {
         self.settings.check_format()?;
-        let plans = self.plans_with_aliases();
+        let plans = self.plans_with_aliases(destination);
         progress.begin(plans.iter().map(|plan| plan.shards().len() + 1).sum());
         let gpus = plans.iter().flat_map(|plan| self.files_of(plan, destination).gpus());
         let staging = destination.stage(&gpus.collect::<Vec<_>>())?;
@@ -78,16 +78,20 @@ impl Plan {
     }
 
     /// The targets' plans, then one for each alias that is no target itself. That has the tuning of the first target that
-    /// needs it. One catalog for all GPUs gets none, as it cannot tell an alias's GPUs apart.
-    fn plans_with_aliases(&self) -> Vec<TargetPlan<'_>> {
+    /// needs it. An alias replaces no library of that name that would stay. One catalog for all GPUs gets none, as it
+    /// cannot tell an alias's GPUs apart.
+    fn plans_with_aliases(&self, destination: &Destination) -> Vec<TargetPlan<'_>> {
         let (settings, mut plans) = (&self.settings, self.target_plans());
         let has_aliases = settings.targets.iter().any(|id| settings.alias_of(id.target).is_some());
         if !has_aliases || settings.format.catalogs == Catalogs::Merged {
             return plans;
         }
-        for mut plan in self.target_plans() {
+        for (at, mut plan) in self.target_plans().into_iter().enumerate() {
             let is_absent = |alias: &&Target| plans.iter().all(|other| other.target != *alias);
-            if let Some(alias) = settings.alias_of(plan.target).filter(is_absent) {
+            let Some(alias) = settings.alias_of(plan.target).filter(is_absent) else { continue };
+            if destination.keeps(alias.name) {
+                plans[at].report.hidden_by = Some(alias.name);
+            } else {
                 (plan.report.alias_of, plan.report.arch, plan.target) = (Some(plan.target.name), alias.name, alias);
                 plans.push(plan);
             }

@@ -29,6 +29,9 @@ pub struct TargetReport {
     /// The target whose files Debian's rocBLAS 5.5 looks for under this name, if only that one was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alias_of: Option<&'static str>,
+    /// The target whose files were in the folder already, and which Debian's rocBLAS 5.5 reads in place of this one's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hidden_by: Option<&'static str>,
     /// The architecture whose tuned logic it has, if any.
     pub logic_for: Option<String>,
     /// The architectures of the tuned logic that was given for other GPUs.

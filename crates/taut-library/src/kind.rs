@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use taut_catalog::Release;
 
 use crate::catalog::is_catalog;
 use crate::names::file_name;
@@ -31,6 +32,12 @@ impl Kind {
             Self::Hipblaslt => "HIPBLASLT_TENSILE_LIBPATH",
             Self::Hipsparselt => "ROCSPARSELT_TENSILE_LIBPATH",
         }
+    }
+
+    /// Whether it goes on into a GPU's subfolder from the folder that its variable names. Only rocBLAS does, since
+    /// ROCm 6.1; an unknown release is taken for such a one.
+    pub fn enters_subfolders(self, release: Option<Release>) -> bool {
+        self == Self::Rocblas && release.is_none_or(|release| release >= Release::new(6, 1))
     }
 
     /// Goes by AMD's names for shards, else by what some catalogs hold, else by the side tables and the path.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use taut_catalog::{EXT_OPS_VARIABLE, Release};
+use taut_catalog::{EXT_OPS_VARIABLE, Release, debian_alias};
 use taut_isa::{Family, Target};
 use taut_library::{Kind, Library};
 
@@ -12,10 +12,6 @@ use crate::shell;
 
 const NO_VARIABLE: &str = "\
 hipBLASLt has no variable for its matrix transforms, and looks for them only beside itself. `taut fix` puts them there.";
-
-/// The earliest rocBLAS that was seen to enter a GPU's subfolder of the folder that its variable names. That of 5.5
-/// does not, and neither do hipBLASLt and hipSPARSELt.
-const FIRST_TO_ENTER_SUBFOLDERS: Release = Release::new(6, 4);
 
 /// One set of lines for all of `gpus`, or one for each where they need different ones. `release` is the host's, if
 /// that is known.
@@ -26,14 +22,19 @@ pub fn write(
     gpus: &[&Target],
 ) -> io::Result<()> {
     let library = Library::open(root).map_err(io::Error::other)?;
-    let enters_subfolders = host == Kind::Rocblas && release >= Some(FIRST_TO_ENTER_SUBFOLDERS);
+    let enters_subfolders = release.is_some() && host.enters_subfolders(release);
     let mut sets = BTreeMap::<_, Vec<_>>::new();
     for gpu in gpus {
         let own = library.folder(gpu.name);
         let mut settings = vec![(host.variable(), if enters_subfolders { root } else { own.path() }.to_owned())];
         let table = Some(own.ext_ops()).filter(|table| host == Kind::Hipblaslt && table.exists());
         settings.extend(table.map(|table| (EXT_OPS_VARIABLE, table)));
-        sets.entry(settings).or_default().push(gpu.name);
+        sets.entry(settings).or_default().push(gpu.name.to_owned());
+        let alias = debian_alias(gpu.name).filter(|_| release == Some(Release::WITH_ALIASES));
+        if let Some(alias) = alias.map(|alias| library.folder(alias)).filter(|alias| alias.path() != own.path()) {
+            let served = sets.entry(vec![(host.variable(), alias.path().to_owned())]).or_default();
+            served.push(format!("{} under Debian's rocBLAS", gpu.name));
+        }
     }
     for (settings, served) in &sets {
         let on = if sets.len() > 1 { format!(" on {}", served.join(", ")) } else { String::new() };

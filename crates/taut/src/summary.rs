@@ -68,6 +68,12 @@ fn sources(target: &TargetReport) -> String {
 fn notes(target: &TargetReport) -> Vec<String> {
     let TargetReport { arch, uncovered_types, .. } = *target;
     let mut notes = Vec::new();
+    notes.extend(target.alias_of.map(|gpu| format!("Debian's rocBLAS 5.5 looks for {gpu}'s kernels under this name")));
+    notes.extend(target.hidden_by.map(|alias| {
+        format!(
+            "warning: Debian's rocBLAS 5.5 goes on reading {alias}'s files there; add {alias} to --arch to replace them"
+        )
+    }));
     if let (None, [first, ..]) = (&target.logic_for, &target.other_logic[..]) {
         notes.push(format!("none of the tuned logic is for {arch}; --from {first} would build that target's for it"));
     }

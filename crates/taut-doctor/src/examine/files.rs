@@ -80,6 +80,11 @@ impl<'a> Opened<'a> {
         identities.max_by_key(|identity| (identity.release().is_none(), identity.release()))
     }
 
+    /// Whether the hosts go on into a GPU's subfolder from the folder that their variable names.
+    pub fn enters_subfolders(&self) -> bool {
+        self.install.kind.enters_subfolders(self.release.as_ref().ok().copied())
+    }
+
     /// The name under which the hosts look for a target's files.
     pub fn name_of<'b>(&self, target: &'b str) -> &'b str {
         let gpu = processor_of(target);
@@ -200,8 +205,8 @@ impl<'a> Opened<'a> {
         let unused = targets.iter().filter(|target| self.is_unused_on(target));
         let examined = if targets.is_empty() { self.targets() } else { targets };
         let unknown = examined.iter().filter(|target| target.parse::<TargetId>().is_err() && self.has(target));
-        let is_hidden =
-            kind != Kind::Rocblas && self.library.as_ref().is_some_and(|library| library.layout() == Layout::PerArch);
+        let is_hidden = !self.enters_subfolders()
+            && self.library.as_ref().is_some_and(|library| library.layout() == Layout::PerArch);
         let hidden = format!(
             "{folder} has a folder for each target. If the app sets {}, that must name one of those.",
             kind.variable()

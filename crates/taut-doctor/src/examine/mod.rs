@@ -85,7 +85,7 @@ fn examine(
     let mut clues = own.host_clues(targets);
     own.notes(targets).into_iter().for_each(|note| diagnosis.note(note));
     let named = machine.path(own.install.kind.variable()).filter(|named| variables::applies(named, own.install));
-    let misdirection = named.and_then(|named| variables::misdirection(own.install.kind, named, targets));
+    let misdirection = named.and_then(|named| variables::misdirection(own, named, targets));
     let elsewhere = variables::redirection(machine, own.install).filter(|_| misdirection.is_none());
     // A borrowed folder hides the app's own only while all else is well.
     if elsewhere.is_none() || !clues.is_empty() {

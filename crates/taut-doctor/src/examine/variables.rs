@@ -39,8 +39,12 @@ fn resolved(named: &Path) -> PathBuf {
 }
 
 /// Says why the folder that a variable names cannot be the one that was meant.
-pub fn misdirection(kind: Kind, named: &Path, targets: &[String]) -> Option<Clue> {
+pub fn misdirection(own: &Opened, named: &Path, targets: &[String]) -> Option<Clue> {
+    let (kind, enters_subfolders) = (own.install.kind, own.enters_subfolders());
     let variable = kind.variable();
+    let is_read = |library: &Library, folder: &Path| enters_subfolders || folder == library.root();
+    let targets: Vec<_> = targets.iter().map(|target| own.name_of(target).to_owned()).collect();
+    let targets = &*targets;
     let clue = |cause, why: String| Clue {
         kind: Some(kind),
         ..Clue::new(cause, [format!("{variable} is {}", named.display()), why])
@@ -59,20 +63,15 @@ pub fn misdirection(kind: Kind, named: &Path, targets: &[String]) -> Option<Clue
     }
     if library
         .as_ref()
-        .is_some_and(|library| master_folders(library, targets).any(|(_, folder)| is_read(kind, library, &folder)))
+        .is_some_and(|library| master_folders(library, targets).any(|(_, folder)| is_read(library, &folder)))
     {
         return None;
     }
-    if let Some((arch, folder)) = nearby(kind, named, targets) {
+    if let Some((arch, folder)) = nearby(kind, named, targets, is_read) {
         let clue = clue(Cause::LibpathWrongLevel, format!("the catalog for {arch} is in {}", folder.display()));
         return Some(Clue { arch: Some(arch), ..clue }.cured_by(variable, folder.display()));
     }
     library.is_none().then(|| clue(Cause::LibraryDirMissing, "there is no such folder".into()).cured_without(variable))
-}
-
-/// Only rocBLAS goes on into a target's folder from one that its variable names.
-fn is_read(kind: Kind, library: &Library, folder: &Path) -> bool {
-    kind == Kind::Rocblas || folder == library.root()
 }
 
 /// Each wanted target that has a master, with the folder of it. With none wanted, all are.
@@ -82,14 +81,19 @@ fn master_folders<'a>(library: &'a Library, targets: &'a [String]) -> impl Itera
     folders.filter(|folder| folder.master().exists()).map(|folder| (folder.arch().into(), folder.path().into()))
 }
 
-fn nearby(kind: Kind, named: &Path, targets: &[String]) -> Option<(String, PathBuf)> {
+fn nearby(
+    kind: Kind,
+    named: &Path,
+    targets: &[String],
+    is_read: impl Fn(&Library, &Path) -> bool,
+) -> Option<(String, PathBuf)> {
     let name = kind.to_string().to_ascii_lowercase();
     NEARBY.into_iter().find_map(|place| {
         // The variable's own folder may not exist.
         let folder = if place == ".." { named.parent()?.to_owned() } else { named.join(place.replace("KIND", &name)) };
         let library = Library::open(&real_path(&folder).ok()?).ok().filter(|library| library.kind() == kind)?;
         let (arch, own) = master_folders(&library, targets).next()?;
-        Some((arch, if is_read(kind, &library, &own) { library.root().into() } else { own }))
+        Some((arch, if is_read(&library, &own) { library.root().into() } else { own }))
     })
 }
 

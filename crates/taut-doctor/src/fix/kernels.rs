@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use taut_build::{Plan, Settings};
 use taut_catalog::{Release, debian_alias};
 use taut_library::verify::verify;
-use taut_library::{Destination, Fault, Layout, Library, Progress, Reached, architectures_in, read_file};
+use taut_library::{
+    Destination, Fault, Layout, Library, Progress, Reached, architectures_in, merge_shared_files, read_file,
+};
 
 use super::journal::{Change, Journal};
 use super::plan::{Source, Step};
-use super::{existing_part, merge, name_of};
+use super::{existing_part, name_of};
 use crate::Error;
 use crate::examine::Opened;
 use crate::file::NamedFile;
@@ -25,8 +27,9 @@ pub fn install(step: &Step, progress: &dyn Progress) -> Result<String, Error> {
         // The target, and any alias of it.
         for arch in made.targets() {
             let (mut arriving, _) = made.folder(arch).reach();
+            let paths: Vec<_> = arriving.iter().map(|reached| reached.path.clone()).collect();
+            merge_shared_files(&paths, &home, &[arch]).map_err(|error| Error::Refused(error.to_string()))?;
             arriving.retain(|reached| !is_same(&reached.path, &home.join(name_of(&reached.path))));
-            merge::shared_files(&arriving, &home, arch)?;
             all.extend(changes(&arriving, &own_files(&home, arch), made.root(), &rest));
         }
         journal.commit(&all, progress)

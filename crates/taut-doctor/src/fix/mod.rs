@@ -5,7 +5,6 @@
 mod host;
 mod journal;
 mod kernels;
-mod merge;
 mod plan;
 mod report;
 

@@ -74,6 +74,10 @@ impl<'a> Survey<'a> {
         !self.contents.foreign.is_empty()
     }
 
+    pub fn keeps(&self, gpu: &str) -> bool {
+        self.neighbours.iter().any(|name| Owner::of(&file_name(name), &[gpu]) == Owner::Written)
+    }
+
     /// Makes the files `written` in `staged` fit for the GPUs that stay.
     pub fn merge(&self, staged: &Path, written: &BTreeSet<PathBuf>) -> Result<(), OutputError> {
         self.refuse_another_host(staged, written)?;

@@ -13,12 +13,12 @@ use crate::{Catalog, CatalogFile, Eras, Kind, architectures_in, schema};
 pub struct Readers {
     kind: Kind,
     /// Empty where they are not known.
-    releases: Eras,
+    pub(crate) releases: Eras,
 }
 
 impl Readers {
     /// As told by the smallest catalog among `files` that has a solution.
-    pub(super) fn of(files: impl Iterator<Item = PathBuf>) -> Option<Self> {
+    pub(crate) fn of(files: impl Iterator<Item = PathBuf>) -> Option<Self> {
         let mut catalogs: Vec<_> = files.filter(|path| is_master_or_shard(path)).collect();
         catalogs.sort_by_cached_key(|path| total_bytes([path]));
         catalogs.iter().find_map(|path| {

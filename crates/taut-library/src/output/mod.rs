@@ -17,10 +17,11 @@ use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
+use changes::Survey;
 use contents::Contents;
 pub(crate) use contents::MANIFEST;
 pub(crate) use hidden::{Hidden, remove_abandoned};
-use host::Readers;
+pub(crate) use host::Readers;
 pub use inputs::Inputs;
 pub use merge::{MAPPING_FILE, MergeError, TRANSFORMS_FILE, merge_shared_files};
 use serde::Serialize;
@@ -111,6 +112,11 @@ impl Destination {
     /// Makes it an error to replace or remove any of the files that the job reads.
     pub fn sparing(self, inputs: Inputs) -> Self {
         Self { inputs, ..self }
+    }
+
+    /// Whether the folder has a library for this GPU, which stays unless the GPU is among those that are written.
+    pub fn keeps(&self, gpu: &str) -> bool {
+        Survey::of(self, &[]).is_ok_and(|survey| survey.keeps(gpu))
     }
 
     /// The folder to show the host.

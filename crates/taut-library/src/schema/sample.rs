@@ -1,11 +1,10 @@
 //! Tells which releases a library is for from a few of its catalogs, where reading them all would take seconds.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::{Era, Eras, fit_of};
 use crate::catalog::Leads;
-use crate::file::total_bytes;
+use crate::output::Readers;
 use crate::{Catalog, CatalogFile, Folder, Kind, Library};
 
 impl Library {
@@ -17,28 +16,16 @@ impl Library {
     }
 }
 
-/// What one catalog tells.
-struct Sample {
-    fits: Eras,
-    has_solutions: bool,
-    placeholders: Vec<String>,
-}
-
 fn sample(folder: &Folder) -> Option<Eras> {
-    let master = read(folder, &folder.master())?;
-    let mut shards: Vec<_> = master.placeholders.iter().map(|name| folder.shard(name)).collect();
-    shards.sort_by_cached_key(|path| total_bytes([path]));
-    let shard = shards.iter().filter_map(|path| read(folder, path)).find(|shard| shard.has_solutions);
-    let fits = master.fits & shard.map(|shard| shard.fits).or(master.has_solutions.then_some(Eras::ALL))?;
-    let is_later = master.placeholders.iter().any(|name| folder.has_own_fallback(name, folder.kind() == Kind::Rocblas));
-    Some(if is_later { fits & Eras::since(Era::Later) } else { fits }).filter(|&fits| fits != Eras::NONE)
-}
-
-fn read(folder: &Folder, path: &Path) -> Option<Sample> {
-    let file = CatalogFile::read(path).ok()?;
-    let catalog = Catalog::outline(file.messagepack()).ok()?;
-    let fits = fit_of(&file, &catalog, folder.kind(), folder.arch());
-    let placeholders =
-        Leads::of(&catalog.tree, Some(folder.arch())).placeholders.into_keys().map(String::from).collect();
-    (fits != Eras::NONE).then_some(Sample { fits, has_solutions: !catalog.solutions.is_empty(), placeholders })
+    let file = CatalogFile::read(&folder.master()).ok()?;
+    let master = Catalog::outline(file.messagepack()).ok()?;
+    let placeholders = Leads::of(&master.tree, Some(folder.arch())).placeholders;
+    let of_solutions = match master.solutions.is_empty() {
+        true => Readers::of(placeholders.keys().map(|name| folder.shard(name)))?.releases,
+        false => Eras::ALL,
+    };
+    let is_later = placeholders.keys().any(|name| folder.has_own_fallback(name, folder.kind() == Kind::Rocblas));
+    let of_names = if is_later { Eras::since(Era::Later) } else { Eras::ALL };
+    Some(fit_of(&file, &master, folder.kind(), folder.arch()) & of_solutions & of_names)
+        .filter(|&fits| fits != Eras::NONE)
 }

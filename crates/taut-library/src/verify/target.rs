@@ -104,7 +104,7 @@ fn check_place(folder: &Folder, release: Option<Release>) -> Option<Finding> {
         let is_never_entered = release.is_some_and(|release| Era::of(release) != Era::Later);
         let fault = if is_never_entered { Fault::NoMaster } else { Fault::Hidden };
         (fault, format!("up to ROCm 7.2, only a folder named {} is entered", folder.arch()))
-    } else if folder.path() != folder.root() && folder.kind() != Kind::Rocblas {
+    } else if folder.path() != folder.root() && !folder.kind().enters_subfolders(release) {
         (Fault::Hidden, format!("if {} is set, it must name this folder and not its parent", folder.kind().variable()))
     } else {
         return None;

@@ -42,7 +42,7 @@ pub fn run() -> Outcome {
     unheeded(&flags).for_each(warn);
 
     let layout = if flags.package_library { Layout::PerArch } else { Layout::Flat };
-    let destination = Destination::for_tensile(&flags.output, layout)?;
+    let destination = Destination::for_tensile(&flags.output, layout)?.sparing(settings.logic.iter().collect());
     let plan = Plan::new(settings, &Bar::new("Reading logic", None))?;
     let names = Vec::from_iter(plan.files(&destination)?);
     if flags.generate_manifest_and_exit || flags.generate_sources_and_exit {

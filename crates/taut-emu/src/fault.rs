@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::{Erratum, Hazard, Register};
+use crate::{Erratum, GridTooLarge, Hazard, Register};
 
 /// A launch that could not start or finish. If several workgroups fail, it is that of the first in grid order.
 #[derive(Debug)]
@@ -47,6 +47,9 @@ impl std::error::Error for Fault {}
 pub enum Cause {
     #[error("cannot launch: {0}")]
     BadLaunch(String),
+    /// HIP would take such a launch, and the GPU would run only a part of it.
+    #[error("{0}")]
+    Grid(GridTooLarge),
     #[error("{0}")]
     UnknownInstruction(String),
     #[error("the emulator does not model {0}")]
@@ -117,6 +120,8 @@ pub enum Unset {
     Scratch { address: usize },
     #[error("argument byte {offset}, which the metadata does not declare or the launch did not pass")]
     Argument { offset: usize },
+    #[error("the half of {0} whose load no wait had covered")]
+    InFlight(Register),
 }
 
 impl Cause {
@@ -124,6 +129,7 @@ impl Cause {
     pub fn rule(&self) -> &'static str {
         match self {
             Self::BadLaunch(_) => "launch",
+            Self::Grid(_) => "grid",
             Self::UnknownInstruction(_) | Self::OutsideCode => "code",
             Self::Unsupported(_) => "not-modelled",
             Self::Trap => "trap",
@@ -141,6 +147,7 @@ impl Cause {
             Self::Hazard(hazard) => hazard.rule,
             Self::LdsRace { .. } | Self::LdsRaceAcrossBarrier { .. } => "lds-race",
             Self::Undefined { unset: Unset::Argument { .. }, .. } => "undeclared-argument",
+            Self::Undefined { unset: Unset::InFlight(_), .. } => "wait",
             Self::Undefined { .. } => "undefined-value",
             Self::Erratum(erratum) => erratum.rule(),
         }

@@ -1,6 +1,6 @@
 //! The emulated device.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -9,7 +9,9 @@ use taut_isa::{Target, TargetId};
 use crate::checks::{self, Tally};
 use crate::dispatch::Dispatch;
 use crate::program::BlockCache;
-use crate::{Cause, Fault, Kernel, Launch, LoadError, Memory, Module, Settings, workgroup};
+use crate::{
+    Cause, Fault, GridLimits, Kernel, Launch, LoadError, Memory, Module, OverRead, Settings, WaivedSites, workgroup,
+};
 
 /// One GPU and its memory.
 pub struct Gpu {
@@ -25,6 +27,10 @@ pub struct Report {
     pub instructions: u64,
     /// How often each rule was broken, by [`Erratum::rule`](crate::Erratum::rule), if errata are counted.
     pub errata: BTreeMap<&'static str, u64>,
+    /// The instructions that needed one of [`Settings::waivers`], other than for an over-read.
+    pub waived: WaivedSites,
+    /// The loads that missed their allocation, each with its instruction's address, if that is waived.
+    pub over_reads: BTreeSet<(u64, OverRead)>,
 }
 
 impl Report {
@@ -32,6 +38,8 @@ impl Report {
     fn include(&mut self, other: &Self) {
         self.instructions += other.instructions;
         other.errata.iter().for_each(|(rule, count)| *self.errata.entry(rule).or_default() += count);
+        self.waived.extend(&other.waived);
+        self.over_reads.extend(&other.over_reads);
     }
 }
 
@@ -65,9 +73,11 @@ impl Gpu {
     /// Runs a kernel that this GPU loaded to its end, on rayon's threads.
     pub fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<Report, Fault> {
         let dispatch = self.dispatch(kernel, launch)?;
+        let grid = GridLimits::of(self.target()).admit(launch.groups, launch.threads);
+        grid.map_err(|why| refusal(kernel, Cause::Grid(why)))?;
         let mut tally = Tally::new(dispatch.program.settings.errata);
         checks::check_descriptor(&dispatch.program, &mut tally).map_err(|violation| refusal(kernel, violation.0.0))?;
-        let total = Mutex::new(Report { instructions: 0, errata: tally.counts });
+        let total = Mutex::new(Report { errata: tally.counts, ..Report::default() });
         let run = |blocks: &mut BlockCache, index| {
             let report = workgroup::run(&dispatch, blocks, index)?;
             total.lock().unwrap_or_else(PoisonError::into_inner).include(&report);

@@ -12,6 +12,8 @@ use memmap2::{MmapMut, MmapOptions};
 
 /// Unowned address space after each allocation, so that an overrun lands in no neighbour.
 const GAP_BYTES: usize = 1 << 20;
+/// The end of that space counts as lying before the next allocation, and the rest as lying after this one.
+const NEAR_BEFORE_BYTES: u64 = 4096;
 /// How much of a new allocation is filled with junk. The rest stays uncommitted until it is used.
 const JUNK_BYTES: usize = 256 << 10;
 
@@ -85,7 +87,7 @@ impl Memory {
     }
 
     pub(crate) fn view(&self) -> View {
-        View(self.lock().clone())
+        View { allocations: self.lock().clone(), misses: None }
     }
 
     fn lock(&self) -> MutexGuard<'_, Arc<Allocations>> {
@@ -116,11 +118,50 @@ impl Drop for Owned {
 }
 
 /// The allocations of one moment, kept mapped.
-pub(crate) struct View(Arc<Allocations>);
+pub(crate) struct View {
+    allocations: Arc<Allocations>,
+    /// `None` unless the view is lenient.
+    misses: Option<Mutex<Vec<Miss>>>,
+}
+
+/// An allocation, and the span of the reads that were near it and not inside.
+pub(crate) type Miss = (Range<u64>, Range<u64>);
 
 impl View {
     pub fn nearest_below(&self, address: u64) -> Option<Range<u64>> {
-        self.0.range(..=address).next_back().map(|(&start, allocation)| start..allocation.end)
+        self.allocations.range(..=address).next_back().map(|(&start, allocation)| start..allocation.end)
+    }
+
+    /// The same allocations, with [`View::read_nearby`] allowed.
+    pub fn lenient(&self) -> Self {
+        Self { allocations: self.allocations.clone(), misses: Some(Mutex::default()) }
+    }
+
+    /// Reads close before or after an allocation, or across one of its ends, if the view is lenient. Bytes outside it
+    /// are 0xff.
+    pub fn read_nearby(&self, address: u64, into: &mut [u8]) -> Option<()> {
+        let mut misses = self.misses.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
+        let allocation = self.nearest_below(address.checked_add(NEAR_BEFORE_BYTES)?)?;
+        let read = address..address + into.len() as u64;
+        if read.end > allocation.end + GAP_BYTES as u64 - NEAR_BEFORE_BYTES {
+            return None;
+        }
+        into.fill(0xff);
+        let inside = read.start.max(allocation.start)..read.end.min(allocation.end);
+        if !inside.is_empty() {
+            let part = &mut into[(inside.start - address) as usize..(inside.end - address) as usize];
+            self.region_below(inside.start).read(inside.start, part)?;
+        }
+        match misses.iter_mut().find(|(known, _)| *known == allocation) {
+            Some((_, span)) => *span = span.start.min(read.start)..span.end.max(read.end),
+            None => misses.push((allocation, read)),
+        }
+        Some(())
+    }
+
+    pub fn take_misses(&self) -> Vec<Miss> {
+        let take = |misses: &Mutex<_>| std::mem::take(&mut *misses.lock().unwrap_or_else(PoisonError::into_inner));
+        self.misses.as_ref().map(take).unwrap_or_default()
     }
 
     /// The only allocation that can hold `address`.

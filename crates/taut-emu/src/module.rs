@@ -80,6 +80,11 @@ impl Kernel {
         self.program().kernel.parameters.iter().filter(|parameter| !parameter.kind.is_hidden()).map(byte_range)
     }
 
+    /// The instruction at an address of the code object, as a disassembler shows it.
+    pub fn instruction_at(&self, address: u64) -> String {
+        self.program().text_at(address)
+    }
+
     pub(crate) fn program(&self) -> Program<'_> {
         let Loaded { object, image, id, settings, blocks } = &*self.module;
         let (kernel, blocks) = (&object.kernels()[self.index], &blocks[self.index]);

@@ -16,7 +16,7 @@ use crate::checks::Verdicts;
 use crate::footprint::Footprint;
 use crate::indexing::Indexing;
 use crate::stretch::Stretch;
-use crate::{Cause, Register, Settings};
+use crate::{Cause, Register, Settings, Waiver};
 
 /// Three words, and a literal or an extension.
 const LONGEST_INSTRUCTION_WORDS: usize = 4;
@@ -33,6 +33,8 @@ pub struct Step {
     /// The second.
     pub partner: Option<Box<Inst>>,
     pub footprint: Footprint,
+    /// Whether it runs only by [`Waiver::SpareRegister`].
+    pub uses_spare_register: bool,
     /// The stretch that starts here.
     pub stretch: Option<Box<Stretch>>,
 }
@@ -91,10 +93,14 @@ impl Program<'_> {
         if self.kernel.descriptor.wave_lanes() == 64 { WaveSize::Wave64 } else { WaveSize::Wave32 }
     }
 
-    /// AMD's softmax names VGPRs past the start of its unused AGPRs, which only the checks refuse.
+    /// AMD's softmax names VGPRs past the start of its unused AGPRs, which only the checks refuse, unless it is waived.
     pub fn vgprs(&self) -> u32 {
-        let descriptor = &self.kernel.descriptor;
-        descriptor.vgprs().min(descriptor.accum_offset().filter(|_| self.settings.checks).unwrap_or(256))
+        let is_waived = self.settings.waivers.contains(Waiver::SpareRegister) && self.kernel.agprs == 0;
+        if self.settings.checks && !is_waived { self.declared_vgprs() } else { self.kernel.descriptor.vgprs().min(256) }
+    }
+
+    fn declared_vgprs(&self) -> u32 {
+        self.kernel.descriptor.vgprs().min(self.kernel.descriptor.accum_offset().unwrap_or(256))
     }
 
     /// CDNA1 gives a wave as many as it has VGPRs. Later they are the rest of one allocation.
@@ -160,7 +166,11 @@ impl Program<'_> {
         let footprint = Footprint::of(&decoded, self.target.family, self.wave_size());
         footprint.all().try_for_each(|register| self.check_declared(register))?;
         let action = Action::of(&decoded, self)?;
+        let is_spare = |register: Register| {
+            register.agpr().is_none() && register.vgpr().is_some_and(|number| number >= self.declared_vgprs() as usize)
+        };
         Ok(Step {
+            uses_spare_register: self.settings.checks && footprint.all().any(is_spare),
             action,
             address,
             next_address: address + 4 * decoded.words as u64,

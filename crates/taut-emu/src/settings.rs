@@ -1,5 +1,7 @@
 //! What the emulator checks, and which reading it takes where sources disagree about the hardware.
 
+use crate::Waivers;
+
 /// How a buffer access that straddles the end of its descriptor's range is treated. Sources disagree, so a portable
 /// kernel gives one result under all three.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +34,8 @@ pub struct Settings {
     pub undefined_values: bool,
     /// AMD's kernels break some of these rules. LDS alignment is looked at only together with `checks`.
     pub errata: ErrataMode,
+    /// The faults of AMD's kernels that are noted in the launch's [`Report`](crate::Report), and do not stop it.
+    pub waivers: Waivers,
     /// The most instructions that one wave may execute.
     pub step_limit: Option<u64>,
     pub range_check: RangeCheck,

@@ -23,7 +23,9 @@ pub struct Stretch {
 impl Stretch {
     /// Gives the first step of each stretch its description.
     pub fn mark(steps: &mut [Step]) {
-        let kind = |step: &Step| member(step).map(|lane_wise| lane_wise.multiply_adds().is_some());
+        let kind = |step: &Step| {
+            member(step).filter(|_| !step.uses_spare_register).map(|lane_wise| lane_wise.multiply_adds().is_some())
+        };
         for run in steps.chunk_by_mut(|a, b| kind(a).is_some_and(|is| kind(b) == Some(is))).filter(|run| run.len() > 1)
         {
             let registers = run.iter().flat_map(|step| step.footprint.all()).collect();

@@ -1,6 +1,8 @@
 //! Runs one workgroup: each wave in turn up to its next barrier, until all have ended.
 
-use crate::access::{self, Context};
+use std::collections::BTreeSet;
+
+use crate::access::{self, Context, OverRead};
 use crate::action::Action;
 use crate::checks::Checks;
 use crate::control::{self, Flow};
@@ -34,6 +36,7 @@ struct Workgroup<'a> {
     lds: Vec<u8>,
     workspace: Workspace,
     checks: Option<Checks<'a>>,
+    over_reads: BTreeSet<(u64, OverRead)>,
 }
 
 /// Runs the workgroup that has this number in grid order.
@@ -45,10 +48,12 @@ pub fn run(dispatch: &Dispatch, blocks: &mut BlockCache, index: u64) -> Result<R
     let mut members: Vec<_> = waves.into_iter().map(member).collect();
     let mut lds = JUNK.to_le_bytes().repeat(dispatch.lds_bytes.div_ceil(4));
     lds.truncate(dispatch.lds_bytes);
-    let mut workgroup = Workgroup { dispatch, lds, workspace: Workspace::default(), checks };
+    let mut workgroup =
+        Workgroup { dispatch, lds, workspace: Workspace::default(), checks, over_reads: BTreeSet::new() };
     workgroup.run(&mut members, blocks).map_err(|(wave, blame)| dispatch.fault(id, wave, blame))?;
     let instructions = members.iter().map(|member| member.instructions).sum();
-    Ok(Report { instructions, errata: workgroup.checks.map(|checks| checks.tally.counts).unwrap_or_default() })
+    let (errata, waived) = workgroup.checks.map(Checks::finish).unwrap_or_default();
+    Ok(Report { instructions, errata, waived, over_reads: workgroup.over_reads })
 }
 
 impl Workgroup<'_> {
@@ -125,7 +130,8 @@ impl Workgroup<'_> {
             Action::Scalar => scalar::execute(wave, &step.inst)?,
             Action::Access(transfer) => {
                 let (inst, transfer) = (&step.inst, *transfer);
-                access::execute(wave, Context { inst, transfer, memory, lds: &mut self.lds, program })?;
+                let note = &mut |over_read| _ = self.over_reads.insert((step.address, over_read));
+                access::execute(wave, Context { inst, transfer, memory, lds: &mut self.lds, program }, note)?;
             }
             Action::Control => {
                 let flow = control::execute(wave, step, program.base)?;

@@ -34,7 +34,13 @@ impl<'a> Device<'a> {
 
     #[inline(always)]
     pub fn read(&mut self, address: u64, into: &mut [u8]) -> Result<(), Cause> {
-        self.region(address, into.len()).read(address, into).ok_or_else(|| self.out_of_bounds(address, into.len()))
+        self.region(address, into.len()).read(address, into).map_or_else(|| self.read_outside(address, into), Ok)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn read_outside(&self, address: u64, into: &mut [u8]) -> Result<(), Cause> {
+        self.memory.read_nearby(address, into).ok_or_else(|| self.out_of_bounds(address, into.len()))
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ mod flat;
 mod gather;
 mod global;
 mod lds;
+mod over_read;
 mod places;
 mod scalar;
 mod scratch;
@@ -18,6 +19,7 @@ pub use buffer::{SCRATCH_DESCRIPTOR, leads_to_scratch};
 pub use direct::direct_request;
 pub use flat::{LDS_APERTURE, SCRATCH_APERTURE};
 pub use lds::{FAR_OUTSIDE_LDS, LdsRequest, is_limited_by_m0, lds_offsets, lds_reach};
+pub use over_read::OverRead;
 pub use places::{Place, Places, places};
 pub use scalar::scalar_address;
 pub use space::{Data, Space, move_data};
@@ -25,10 +27,10 @@ pub use transfer::{Atomic, Direction, Transfer};
 
 use taut_isa::{Class, Inst};
 
-use crate::Cause;
 use crate::memory::View;
 use crate::program::Program;
 use crate::wave::Wave;
+use crate::{Cause, Waiver};
 
 /// An instruction, and what it can reach beyond its wave's own state.
 pub struct Context<'a> {
@@ -39,9 +41,11 @@ pub struct Context<'a> {
     pub program: &'a Program<'a>,
 }
 
-pub fn execute(wave: &mut Wave, mut context: Context) -> Result<(), Cause> {
-    let execute_half = match context.inst.op.class() {
-        Class::ScalarLoad => return scalar::execute(wave, context.inst, context.transfer, context.memory),
+/// Carries out the instruction. A load that misses its allocation goes to `over_reads`, if the settings waive that.
+pub fn execute(wave: &mut Wave, mut context: Context, over_reads: &mut dyn FnMut(OverRead)) -> Result<(), Cause> {
+    let class = context.inst.op.class();
+    let execute_half = match class {
+        Class::ScalarLoad => scalar::execute,
         Class::Lds => lds::execute,
         Class::Buffer if context.transfer.to_lds => direct::execute,
         Class::Buffer => buffer::execute,
@@ -49,9 +53,20 @@ pub fn execute(wave: &mut Wave, mut context: Context) -> Result<(), Cause> {
         Class::Flat => flat::execute,
         _ => global::execute,
     };
-    for half in 0..wave.halves() {
-        if wave.exec_of(half) != 0 {
-            execute_half(wave, half, &mut context)?;
+    let is_scalar = class == Class::ScalarLoad;
+    for half in 0..if is_scalar { 1 } else { wave.halves() } {
+        if !is_scalar && wave.exec_of(half) == 0 {
+            continue;
+        }
+        match execute_half(wave, half, &mut context) {
+            // A load that fails has changed nothing.
+            Err(Cause::OutOfBounds { .. })
+                if context.transfer.direction == Direction::Load
+                    && context.program.settings.waivers.contains(Waiver::OverRead) =>
+            {
+                over_read::repeat(wave, half, &mut context, execute_half)?.into_iter().for_each(&mut *over_reads);
+            }
+            outcome => outcome?,
         }
     }
     Ok(())

@@ -3,16 +3,15 @@
 use taut_isa::{Inst, Type};
 
 use super::global::Device;
-use super::{Direction, Transfer};
+use super::{Context, Direction, Transfer};
 use crate::Cause;
-use crate::memory::View;
 use crate::wave::{Row, Wave};
 
 fn offset(wave: &Wave, inst: &Inst) -> u64 {
     wave.scalar(inst.src[1], Type::U32).wrapping_add_signed(inst.imm.into())
 }
 
-fn has_descriptor(inst: &Inst) -> bool {
+pub fn has_descriptor(inst: &Inst) -> bool {
     inst.src_type(0) == Type::B128
 }
 
@@ -31,7 +30,8 @@ fn bytes_in_range(wave: &Wave, inst: &Inst, bytes: usize) -> usize {
     bytes.min(size.saturating_sub(offset(wave, inst)) as usize & !3)
 }
 
-pub fn execute(wave: &mut Wave, inst: &Inst, transfer: Transfer, memory: &View) -> Result<(), Cause> {
+pub fn execute(wave: &mut Wave, _half: usize, context: &mut Context) -> Result<(), Cause> {
+    let Context { inst, transfer, memory, .. } = *context;
     let (address, bytes) = (scalar_address(wave, inst, transfer), usize::from(transfer.bytes));
     let (mut device, sent) = (Device::new(memory), wave.scalar(inst.src[2], Type::B32));
     let mut buffer = [[0; 4]; 16];

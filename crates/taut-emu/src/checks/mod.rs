@@ -18,6 +18,8 @@ pub use errata::{check_descriptor, may_trigger_erratum};
 pub use tally::Tally;
 pub use wait_states::Verdicts;
 
+use std::collections::BTreeMap;
+
 use self::errata::Errata;
 use self::ordering::Ordering;
 use self::undefined::Undefined;
@@ -29,7 +31,7 @@ use crate::stretch::Stretch;
 use crate::vector::Workspace;
 use crate::wave::Wave;
 use crate::workgroup::Blame;
-use crate::{ErrataMode, Erratum};
+use crate::{ErrataMode, Erratum, WaivedSites, Waiver};
 
 /// The checks of one workgroup.
 pub struct Checks<'a> {
@@ -41,7 +43,8 @@ pub struct Checks<'a> {
     /// For each wave, if asked for.
     errata: Vec<Errata>,
     undefined: Option<Undefined<'a>>,
-    pub tally: Tally,
+    tally: Tally,
+    waived: WaivedSites,
 }
 
 impl<'a> Checks<'a> {
@@ -60,7 +63,15 @@ impl<'a> Checks<'a> {
             errata,
             undefined,
             tally: Tally::new(settings.errata),
+            waived: WaivedSites::new(),
         })
+    }
+
+    /// The count of each erratum, and the instructions that needed a waiver.
+    pub fn finish(mut self) -> (BTreeMap<&'static str, u64>, WaivedSites) {
+        self.ordering.iter_mut().for_each(|ordering| self.waived.append(&mut ordering.races.waived));
+        self.undefined.iter_mut().for_each(|undefined| self.waived.append(&mut undefined.waived));
+        (self.tally.counts, self.waived)
     }
 
     pub fn begin_turn(&mut self, wave: usize) -> Result<(), Blame> {
@@ -81,11 +92,20 @@ impl<'a> Checks<'a> {
         if let Some(errata) = self.errata.get_mut(self.turn) {
             errata.observe(step, here, &mut self.tally)?;
         }
-        if let Some(ordering) = &mut self.ordering {
-            ordering.waits[self.turn].observe(wave, step, here)?;
+        if step.uses_spare_register {
+            self.waived.insert((Waiver::SpareRegister, step.address));
         }
-        if let Some(undefined) = &mut self.undefined {
-            undefined.observe(wave, step, here, workspace)?;
+        let mut in_flight = Vec::new();
+        if let Some(ordering) = &mut self.ordering {
+            ordering.waits[self.turn].observe(wave, step, here, &mut in_flight)?;
+        }
+        if !in_flight.is_empty() {
+            self.waived.insert((Waiver::HalfWait, step.address));
+        }
+        match &mut self.undefined {
+            Some(undefined) if in_flight.is_empty() => undefined.observe(wave, step, here, workspace)?,
+            Some(undefined) => undefined.observe_without(&in_flight, wave, step, here, workspace)?,
+            None => {}
         }
         self.ordering.as_mut().map_or(Ok(()), |ordering| ordering.follow_lds(wave, step, here, &mut self.tally))
     }

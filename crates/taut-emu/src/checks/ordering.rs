@@ -9,12 +9,12 @@ use super::lds_bounds;
 use super::races::{Access, MAX_IN_FLIGHT, Races};
 use super::tally::Tally;
 use super::waits::Waits;
-use crate::Cause;
 use crate::access::{LdsRequest, Transfer, direct_request, lds_offsets, lds_reach};
 use crate::action::Action;
 use crate::fault::{Point, Violation};
 use crate::program::{Program, Step};
 use crate::wave::Wave;
+use crate::{Cause, Waiver};
 
 pub struct Ordering {
     /// For each wave.
@@ -31,8 +31,11 @@ impl Ordering {
     pub fn new(Program { target, settings, .. }: &Program, waves: usize, lds_bytes: usize) -> Self {
         let family = target.family;
         let barrier_waits = settings.old_barriers_wait && family <= Family::Gfx9 && !target.has(Feature::Mfma);
-        let (waits, arriving) = (vec![Waits::new(family); waves], vec![VecDeque::new(); waves]);
-        Self { waits, arriving, races: Races::new(waves, lds_bytes), lds_bytes, family, barrier_waits }
+        // Only the shadows of undefined values can tell whether the half in flight matters.
+        let waives_halves = settings.waivers.contains(Waiver::HalfWait) && settings.undefined_values;
+        let (waits, arriving) = (vec![Waits::new(family, waives_halves); waves], vec![VecDeque::new(); waves]);
+        let races = Races::new(waves, lds_bytes, settings.waivers.contains(Waiver::WaveOrder));
+        Self { waits, arriving, races, lds_bytes, family, barrier_waits }
     }
 
     /// The wave's [`Waits`] must have seen the step.

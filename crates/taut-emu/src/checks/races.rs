@@ -10,11 +10,11 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::Cause;
 use crate::access::{Direction, LdsRequest, Transfer};
 use crate::fault::{Point, Violation};
 use crate::wave::enabled_lanes;
 use crate::workgroup::Blame;
+use crate::{Cause, WaivedSites, Waiver};
 
 /// The counter's limit: an older operation has finished, or this one could not have issued.
 pub const MAX_IN_FLIGHT: u64 = 64;
@@ -91,10 +91,13 @@ pub struct Races {
     /// LDS has 128 zones of this many address bits.
     zone_shift: u32,
     waves: Vec<History>,
+    /// Whether [`Waiver::WaveOrder`] applies.
+    waives_order: bool,
+    pub waived: WaivedSites,
 }
 
 impl Races {
-    pub fn new(waves: usize, lds_bytes: usize) -> Self {
+    pub fn new(waves: usize, lds_bytes: usize, waives_order: bool) -> Self {
         let lines = vec![Line::default(); if waves > 1 { lds_bytes.div_ceil(64) } else { 0 }];
         Self {
             turn: 0,
@@ -107,6 +110,8 @@ impl Races {
             written_zones: 0,
             zone_shift: lds_bytes.div_ceil(128).next_power_of_two().ilog2(),
             waves: vec![History::default(); waves],
+            waives_order,
+            waived: WaivedSites::new(),
         }
     }
 
@@ -118,11 +123,14 @@ impl Races {
         }
         self.first_of_turn = self.marked.len();
         self.turn = wave;
+        // A store that is not waited for has taken effect here, so no result would show its race.
+        let waives_order = std::mem::take(&mut self.waives_order);
         for access in self.waves[wave].carried.take().unwrap_or_default() {
             self.admit(&access).map_err(|address| {
                 (access.point.address, self.violation(&access, address, Cause::LdsRaceAcrossBarrier { address }))
             })?;
         }
+        self.waives_order = waives_order;
         Ok(())
     }
 
@@ -220,7 +228,7 @@ impl Races {
             while bytes != 0 {
                 let clash = self.earlier[line].iter().zip(conflicts).fold(0, |all, (used, on)| all | used & on) & bytes;
                 if clash != 0 {
-                    return Err(64 * line as u32 + clash.trailing_zeros());
+                    self.waive(access, line, bytes).ok_or(64 * line as u32 + clash.trailing_zeros())?;
                 }
                 let used = &mut if is_current { &mut self.current } else { &mut self.earlier }[line][kind];
                 added |= bytes & !*used;
@@ -232,6 +240,16 @@ impl Races {
             self.marked.push(access.clone());
         }
         Ok(())
+    }
+
+    /// Lets a store pass if the waves that had their turn before it have only loaded these bytes of a line. They then
+    /// got the old value, and the result shows whether that was the one that they wanted.
+    #[cold]
+    fn waive(&mut self, access: &Access, line: usize, bytes: u64) -> Option<()> {
+        let [_, stored, changed] = self.earlier[line];
+        let is_waived =
+            self.waives_order && access.transfer.direction == Direction::Store && (stored | changed) & bytes == 0;
+        is_waived.then(|| _ = self.waived.insert((Waiver::WaveOrder, access.point.address)))
     }
 
     #[cold]

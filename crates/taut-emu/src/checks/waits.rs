@@ -28,8 +28,8 @@ const QUEUES: usize = 3;
 /// The loads that last named a register as their destination.
 #[derive(Clone, Copy, Default)]
 struct Pending {
-    /// The latest one's number in each queue, or 0.
-    numbers: [u64; QUEUES],
+    /// For the low half and the high one, the latest one's number in each queue, or 0.
+    numbers: [[u64; QUEUES]; 2],
     /// The latest one's address in each queue.
     addresses: [u64; QUEUES],
 }
@@ -37,9 +37,19 @@ struct Pending {
 /// A register that is used too early, and the address of its load.
 type Unwaited = (Register, u64);
 
+/// The half of a register that a load has yet to write, while an instruction uses the other.
+#[derive(Clone, Copy)]
+pub struct HalfInFlight {
+    pub register: Register,
+    /// The half's bits.
+    pub mask: u32,
+}
+
 #[derive(Clone)]
 pub struct Waits {
     family: Family,
+    /// Whether [`Waiver::HalfWait`](crate::Waiver::HalfWait) applies.
+    waives_halves: bool,
     issued: [u64; QUEUES],
     retired: [u64; QUEUES],
     pending: Vec<Pending>,
@@ -48,9 +58,16 @@ pub struct Waits {
 }
 
 impl Waits {
-    pub fn new(family: Family) -> Self {
+    pub fn new(family: Family, waives_halves: bool) -> Self {
         let pending = vec![Pending::default(); Register::COUNT];
-        Self { family, issued: [0; QUEUES], retired: [0; QUEUES], pending, marked: RegisterSet::default() }
+        Self {
+            family,
+            waives_halves,
+            issued: [0; QUEUES],
+            retired: [0; QUEUES],
+            pending,
+            marked: RegisterSet::default(),
+        }
     }
 
     pub fn loads_issued(&self) -> u64 {
@@ -78,32 +95,45 @@ impl Waits {
 
     /// These registers need no wait for the LDS read that has just named them.
     pub fn forget(&mut self, registers: &[Register]) {
-        registers.iter().for_each(|register| self.pending[register.index()].numbers[Queue::Lds as usize] = 0);
+        for register in registers {
+            self.pending[register.index()].numbers.iter_mut().for_each(|half| half[Queue::Lds as usize] = 0);
+        }
     }
 
+    /// Adds to `waived` each half in flight that the step is let off waiting for.
     #[inline]
-    pub fn observe(&mut self, wave: &Wave, step: &Step, here: Point) -> Result<(), Violation> {
-        self.follow(wave, step).map_err(|(register, address)| {
+    pub fn observe(
+        &mut self,
+        wave: &Wave,
+        step: &Step,
+        here: Point,
+        waived: &mut Vec<HalfInFlight>,
+    ) -> Result<(), Violation> {
+        self.follow(wave, step, waived).map_err(|(register, address)| {
             Violation::new(Cause::MissingWait { register }, Some(Point { address, ..here }))
         })
     }
 
     #[inline]
-    fn follow(&mut self, wave: &Wave, step: &Step) -> Result<(), Unwaited> {
+    fn follow(&mut self, wave: &Wave, step: &Step, waived: &mut Vec<HalfInFlight>) -> Result<(), Unwaited> {
         for &register in &step.footprint.reads {
-            self.require(register, None)?;
+            self.require(register, None).or_else(|fault| self.waive(fault, None, [false; 2], waived))?;
         }
         if matches!(step.action, Action::LaneWise(_) | Action::Matrix(_) | Action::Scalar) {
             return step.footprint.writes.iter().try_for_each(|&register| self.require(register, None));
         }
         let queues = if self.family < Family::Gfx10 { gcn_queues(wave, step) } else { rdna_queues(&step.inst) };
-        let in_order = self.writes_in_order(queues);
-        step.footprint.writes.iter().try_for_each(|&register| self.require(register, in_order))?;
+        let (in_order, halves) = (self.writes_in_order(queues), halves_written(step));
+        for &register in &step.footprint.writes {
+            self.require(register, in_order).or_else(|fault| self.waive(fault, in_order, halves, waived))?;
+        }
         for &queue in queues {
             self.issued[queue as usize] += 1;
             for register in &step.footprint.writes {
                 let pending = &mut self.pending[register.index()];
-                pending.numbers[queue as usize] = self.issued[queue as usize];
+                for (numbers, _) in pending.numbers.iter_mut().zip(halves).filter(|&(_, is_written)| is_written) {
+                    numbers[queue as usize] = self.issued[queue as usize];
+                }
                 pending.addresses[queue as usize] = step.address;
                 self.marked.set(*register, true);
             }
@@ -135,11 +165,34 @@ impl Waits {
 
     /// An exempt queue's load is about to mark the register again.
     fn require_marked(&mut self, register: Register, exempt: Option<Queue>) -> Result<(), Unwaited> {
-        let Pending { numbers, addresses } = &self.pending[register.index()];
-        let is_exempt = |queue| exempt.is_some_and(|exempt| exempt as usize == queue);
-        let unfinished = (0..QUEUES).find(|&queue| numbers[queue] > self.retired[queue] && !is_exempt(queue));
+        let Pending { numbers: [low, high], addresses } = &self.pending[register.index()];
+        let unfinished = self.unfinished(low, exempt).or_else(|| self.unfinished(high, exempt));
         self.marked.set(register, unfinished.is_some());
         unfinished.map_or(Ok(()), |queue| Err((register, addresses[queue])))
+    }
+
+    /// The first queue in which one of these loads is still in flight.
+    #[inline(always)]
+    fn unfinished(&self, numbers: &[u64; QUEUES], exempt: Option<Queue>) -> Option<usize> {
+        let is_exempt = |queue| exempt.is_some_and(|exempt| exempt as usize == queue);
+        (0..QUEUES).find(|&queue| numbers[queue] > self.retired[queue] && !is_exempt(queue))
+    }
+
+    /// Lets the fault pass if just one half of its register is in flight, and that is not among the halves `written`.
+    #[cold]
+    fn waive(
+        &self,
+        fault @ (register, _): Unwaited,
+        exempt: Option<Queue>,
+        written: [bool; 2],
+        waived: &mut Vec<HalfInFlight>,
+    ) -> Result<(), Unwaited> {
+        let [low, high] = self.pending[register.index()].numbers.map(|half| self.unfinished(&half, exempt).is_some());
+        if !self.waives_halves || low == high || written[usize::from(high)] {
+            return Err(fault);
+        }
+        waived.push(HalfInFlight { register, mask: if high { 0xffff_0000 } else { 0xffff } });
+        Ok(())
     }
 
     fn wait(&mut self, inst: &Inst) {
@@ -157,6 +210,15 @@ impl Waits {
             let retired = &mut self.retired[queue as usize];
             *retired = self.issued[queue as usize].saturating_sub(count).max(*retired);
         }
+    }
+}
+
+/// Whether a load writes the low half of its registers, and the high one.
+#[inline]
+fn halves_written(step: &Step) -> [bool; 2] {
+    match step.action {
+        Action::Access(transfer) if transfer.keeps_part() => [transfer.field.shift == 0, transfer.field.shift != 0],
+        _ => [true; 2],
     }
 }
 

@@ -231,7 +231,7 @@ impl<'a> Skimmer<'a> {
             Action::Access(_) if inst.op.class() == Class::Buffer && !access::leads_to_scratch(wave, inst) => {}
             &Action::Access(transfer) => {
                 let context = Context { inst, transfer, memory, lds: &mut [], program };
-                match access::execute(wave, context) {
+                match access::execute(wave, context, &mut drop) {
                     Err(Cause::OutOfBounds { bytes, .. }) => {
                         wave.write_scalars(inst.dst[0], &[0; 16][..bytes.div_ceil(4)])
                     }

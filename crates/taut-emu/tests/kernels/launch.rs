@@ -1,6 +1,6 @@
 //! Loading, the initial state, and how faults are told.
 
-use taut_emu::{Gpu, Launch, LoadError};
+use taut_emu::{Gpu, GridLimits, Launch, LoadError};
 use taut_isa::Target;
 
 use crate::harness::*;
@@ -23,6 +23,16 @@ fn impossible_launches_are_refused() {
     ] {
         assert!(matches!(refused.cause(), Some(Cause::BadLaunch(_))));
     }
+}
+
+#[test]
+fn a_grid_is_limited_along_y_and_z_from_gfx12_on_and_in_threads_everywhere() {
+    let admits = |name, groups| GridLimits::named(name).admit(groups, [256, 1, 1]).is_ok();
+    for (name, is_limited) in [("gfx1100", false), ("gfx940", false), ("gfx1201", true), ("gfx1399", true)] {
+        assert!(admits(name, [(1 << 24) - 1, 1 << 16, 1 << 16]) && !admits(name, [1 << 24, 1, 1]), "{name}");
+        assert_eq!([[1, 65537, 1], [1, 1, 65537]].map(|groups| admits(name, groups)), [!is_limited; 2], "{name}");
+    }
+    assert_eq!(Kernel { groups: [1, 65537, 1], ..Kernel::on("gfx1201") }.blame(), "grid");
 }
 
 #[test]

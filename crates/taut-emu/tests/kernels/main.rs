@@ -16,3 +16,4 @@ mod timing;
 mod undefined;
 mod vector;
 mod wait_states;
+mod waivers;

@@ -15,6 +15,7 @@ use taut_isa::{Op, Operand, Type};
 use self::bytes::Bytes;
 use self::probe::Probe;
 use self::registers::Registers;
+use super::waits::HalfInFlight;
 use crate::action::Action;
 use crate::dispatch::Dispatch;
 use crate::fault::{Point, Violation};
@@ -24,7 +25,7 @@ use crate::register::tuple;
 use crate::register_set::RegisterSet;
 use crate::vector::{LaneWise, Workspace, indexed_operands, move_indexed};
 use crate::wave::Wave;
-use crate::{Register, Sink, Unset, scalar};
+use crate::{Cause, Register, Sink, Unset, WaivedSites, Waiver, scalar};
 
 /// Where an undefined value comes from.
 #[derive(Clone, Copy)]
@@ -40,6 +41,9 @@ pub struct Undefined<'a> {
     registers: Vec<Registers>,
     scratch: Vec<Bytes>,
     lds: Bytes,
+    /// For each wave, the waived fault by which its EXEC is undefined, until the scalar unit sets that anew.
+    undefined_exec: Vec<Option<Violation>>,
+    pub waived: WaivedSites,
 }
 
 impl<'a> Undefined<'a> {
@@ -49,6 +53,8 @@ impl<'a> Undefined<'a> {
             registers: waves.iter().map(Registers::new).collect(),
             scratch: waves.iter().map(|wave| Bytes::new(wave.scratch.len())).collect(),
             lds: Bytes::new(dispatch.lds_bytes),
+            undefined_exec: waves.iter().map(|_| None).collect(),
+            waived: WaivedSites::new(),
         }
     }
 
@@ -60,6 +66,70 @@ impl<'a> Undefined<'a> {
     /// Gives the shadows the state that they have after the step. The wave is left as it was.
     #[inline]
     pub fn observe(
+        &mut self,
+        wave: &mut Wave,
+        step: &Step,
+        here: Point,
+        workspace: &mut Workspace,
+    ) -> Result<(), Violation> {
+        if let Some(violation) = self.undefined_exec[here.wave].take() {
+            match step.action {
+                Action::Access(_) | Action::Control => return Err(violation),
+                Action::Scalar if step.footprint.writes.contains(&Register::EXEC) => {}
+                _ => self.undefined_exec[here.wave] = Some(violation),
+            }
+        }
+        self.follow(wave, step, here, workspace).or_else(|violation| self.waive(violation, here))
+    }
+
+    /// The same, with some halves of registers undefined for this step alone.
+    #[cold]
+    pub fn observe_without(
+        &mut self,
+        halves: &[HalfInFlight],
+        wave: &mut Wave,
+        step: &Step,
+        here: Point,
+        workspace: &mut Workspace,
+    ) -> Result<(), Violation> {
+        let (registers, mut saved) = (&mut self.registers[here.wave], Vec::new());
+        // A load does not read the half that it keeps.
+        for &HalfInFlight { register, mask } in
+            halves.iter().filter(|half| step.footprint.reads.contains(&half.register))
+        {
+            let (bits, origin) = (registers.undefined_bits(register), registers.find([register], u64::MAX, here));
+            let in_flight = Origin { source: Unset::InFlight(register), first_reader: here };
+            registers.set(register, bits.map(|row| row.map(|word| word | mask)), Some(in_flight));
+            saved.push((register, bits, origin.map(|(_, origin)| origin)));
+        }
+        self.observe(wave, step, here, workspace)?;
+        for (register, bits, origin) in saved.into_iter().rev() {
+            if !step.footprint.writes.contains(&register) {
+                self.registers[here.wave].set(register, bits, origin);
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets EXEC count as defined, if [`Waiver::UnsetRegister`] covers the violation. The value itself stays undefined.
+    #[cold]
+    fn waive(&mut self, violation: Violation, here: Point) -> Result<(), Violation> {
+        match violation.0.0 {
+            Cause::Undefined { sink: Sink::Exec, unset: Unset::Register(register), .. }
+                if register.sgpr().is_some()
+                    && self.dispatch.program.settings.waivers.contains(Waiver::UnsetRegister) =>
+            {
+                self.registers[here.wave].define(&[Register::EXEC, Register::EXEC.plus(1)], 0);
+                self.waived.insert((Waiver::UnsetRegister, here.address));
+                self.undefined_exec[here.wave] = Some(violation);
+                Ok(())
+            }
+            _ => Err(violation),
+        }
+    }
+
+    #[inline]
+    fn follow(
         &mut self,
         wave: &mut Wave,
         step: &Step,

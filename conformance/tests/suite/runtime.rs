@@ -1,20 +1,23 @@
 //! Our HIP runtime, and our use of the real one, against HIP's header and AMD's programs.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use taut_conformance::{Release, Rocblas, Sysroot, built_in_library, output_of, taut};
+use taut_conformance::{Release, Rocblas, Sysroot, built_in_library, in_repository, llvm_tool, output_of, taut};
 use taut_device::PropertiesLayout;
 use taut_isa::Target;
 use tempfile::TempDir;
 
+const RUNTIMES: [(Release, &str); 3] = [
+    (Release::Rocm72, "libamdhip64.so.7"),
+    (Release::Rocm64, "libamdhip64.so.6"),
+    (Release::Rocm55, "libamdhip64.so.5"),
+];
+
 #[test]
 fn layouts_and_numbers_are_those_of_the_header() {
-    for (release, soname) in [
-        (Release::Rocm72, "libamdhip64.so.7"),
-        (Release::Rocm64, "libamdhip64.so.6"),
-        (Release::Rocm55, "libamdhip64.so.5"),
-    ] {
+    for (release, soname) in RUNTIMES {
         let Some(sysroot) = Sysroot::with_part(release, "headers") else { return };
         let folder = TempDir::new().unwrap();
         let program = folder.path().join("hip_header");
@@ -40,6 +43,41 @@ fn under_the_real_runtime_with_no_gpu_taut_says_so_in_one_line() {
         bench.arg(taut().get_program()).args(["bench", "any"]).env("ROCR_VISIBLE_DEVICES", "-1").output().unwrap();
     let line = "error: no AMD GPU can be used: HIP finds none (hipGetDeviceCount gave hipErrorNoDevice); `taut doctor` may tell why\n";
     assert_eq!((&*String::from_utf8_lossy(&output.stderr), output.status.code()), (line, Some(2)));
+}
+
+#[test]
+fn the_search_passes_over_a_runtime_that_is_broken_or_sees_no_gpu() {
+    let folder = TempDir::new().unwrap();
+    for (soname, gpus) in [("libamdhip64.so.7", "-DGPUS=0"), ("libamdhip64.so.5", "-DGPUS=1")] {
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-fPIC", gpus]).arg(in_repository("conformance/tests/suite/hip_stub.c"));
+        output_of(cc.arg("-o").arg(folder.path().join(soname)));
+    }
+    fs::write(folder.path().join("libamdhip64.so.6"), "not a library").unwrap();
+    let says = |words: &str| {
+        let output = taut().args(words.split(' ')).env("LD_LIBRARY_PATH", folder.path()).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    let (check, doctor) = (says("check any --device --arch gfx1100"), says("doctor"));
+    assert!(check.contains("this GPU is a gfx1030"), "{check}");
+    // Where the driver lists GPUs, doctor does not ask HIP.
+    assert!(doctor.contains("gfx1030") || Path::new("/sys/class/kfd").exists(), "{doctor}");
+}
+
+/// The stub above shows that Taut finds the function by that name.
+#[test]
+fn every_real_runtime_has_the_launch_call_by_its_mangled_name() {
+    let Some(nm) = llvm_tool("llvm-nm") else { return };
+    let stub = fs::read_to_string(in_repository("conformance/tests/suite/hip_stub.c")).unwrap();
+    let name = stub.split(['(', ')']).find(|word| word.starts_with("_Z")).unwrap();
+    for (release, soname) in RUNTIMES {
+        let Some(sysroot) = Sysroot::with_part(release, "headers") else { return };
+        let library = sysroot.root().join("usr/lib/x86_64-linux-gnu").join(soname);
+        assert!(
+            output_of(Command::new(&nm).arg("--dynamic").arg(library)).contains(&format!(" T {name}@")),
+            "{soname}"
+        );
+    }
 }
 
 #[test]

@@ -46,6 +46,11 @@ impl Emulated {
         self.gpu.time(&self.known(launch.kernel), &launch.into(), &self.model)
     }
 
+    /// The kernel's instruction at an address that a report names.
+    pub fn instruction_at(&self, kernel: Kernel, address: u64) -> String {
+        self.known(kernel).instruction_at(address)
+    }
+
     fn known(&self, kernel: Kernel) -> taut_emu::Kernel {
         self.loaded().kernels[&kernel].clone()
     }
@@ -72,7 +77,7 @@ impl From<MemoryError> for Error {
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        if let Cause::BadLaunch(..) = fault.cause {
+        if let Cause::BadLaunch(_) | Cause::Grid(_) = fault.cause {
             Self::Refused(fault.to_string())
         } else {
             Self::Fault(fault.to_string())

@@ -12,6 +12,8 @@ mod modules;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use taut_catalog::Invocation;
+use taut_emu::{GridLimits, GridTooLarge};
 
 pub use allocations::Allocations;
 pub use emulated::Emulated;
@@ -111,6 +113,11 @@ impl Launch {
     pub fn new(kernel: Kernel, groups: [u32; 3], threads: u32, arguments: Vec<u8>) -> Self {
         Self { kernel, groups, threads, dynamic_lds_bytes: 0, arguments }
     }
+}
+
+/// Fails if a GPU with these limits cannot run the grid of one of a call's launches.
+pub fn check_grids(limits: GridLimits, launches: &[Invocation]) -> std::result::Result<(), GridTooLarge> {
+    launches.iter().try_for_each(|launch| limits.admit(launch.groups, [launch.threads, 1, 1]).map(drop))
 }
 
 /// A device's memory. Copies come after all earlier launches, and are complete when they return.

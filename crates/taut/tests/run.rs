@@ -223,6 +223,23 @@ fn captured_work_waits_for_each_launch_of_its_graph() {
     output.inspect(|output| assert_ends(output, 0, &[PASSED]));
 }
 
+/// Without it, a program that passes here would fail on every real GPU.
+#[test]
+fn a_module_launch_is_held_to_the_grid_size_that_the_gpu_reports() {
+    let output = as_hip_program(&["--no-execute"], || {
+        let module = create("hipModuleLoadData", &[store_image("gfx1100").as_ptr() as usize]);
+        let function = create("hipModuleGetFunction", &[module, c"store".as_ptr() as usize]);
+        let arguments = [&raw const module; 2];
+        let launch = |[x, y, z, threads]: [usize; 4]| {
+            hip("hipModuleLaunchKernel", &[function, x, y, z, threads, 1, 1, 0, 0, arguments.as_ptr() as usize])
+        };
+        assert_eq!(launch([(1 << 27) - 1, 65536, 65536, 32]), 0);
+        let refused = [[1, 65537, 1, 32], [1, 1, 65537, 32], [1 << 31, 1, 1, 1], [1 << 27, 1, 1, 32], [1, 1, 1, 1025]];
+        assert_eq!(refused.map(launch), [1; 5]);
+    });
+    output.inspect(|output| assert_ends(output, 0, &[PASSED]));
+}
+
 #[test]
 fn mistakes_get_hips_error_codes() {
     let (invalid_value, out_of_memory, invalid_image, no_binary, invalid_handle, not_found) =

@@ -50,19 +50,49 @@ fn write_missing_dll(folder: &Path) {
     output_of(linker.args(["-shared", "random.def", "-o", "bcryptprimitives.dll"]).current_dir(folder));
 }
 
+/// Unpacks the archive in `folder`, and gives commands that start its Taut.
+fn taut_under_wine(folder: &Path) -> impl Fn() -> Command {
+    output_of(Command::new("unzip").arg(in_repository(&format!("dist/{NAME}.zip"))).current_dir(folder));
+    write_missing_dll(folder);
+    move || {
+        let mut wine = Command::new("wine");
+        wine.arg(folder.join(NAME).join("bin/taut.exe"))
+            .env("WINEPREFIX", folder.join("wine"))
+            .env("LC_ALL", "C.UTF-8");
+        wine.env("WINEPATH", folder).env("WINEDEBUG", "-all");
+        wine
+    }
+}
+
 #[test]
 #[ignore = "needs tools/release windows, mingw-w64 and Wine"]
 fn the_windows_archive_writes_the_same_bytes() {
     let folder = TempDir::new().unwrap();
     let place = |name: &str| folder.path().join(name);
-    output_of(Command::new("unzip").arg(in_repository(&format!("dist/{NAME}.zip"))).current_dir(&folder));
-    write_missing_dll(folder.path());
     take_steps(&place("linux"), taut);
-    take_steps(&place("windows"), || {
-        let mut wine = Command::new("wine");
-        wine.arg(place(NAME).join("bin/taut.exe")).env("WINEPREFIX", place("wine")).env("LC_ALL", "C.UTF-8");
-        wine.env("WINEPATH", folder.path()).env("WINEDEBUG", "-all");
-        wine
-    });
+    take_steps(&place("windows"), taut_under_wine(folder.path()));
     output_of(Command::new("diff").args(["-rq", "--exclude=*.journal"]).args([place("linux"), place("windows")]));
+}
+
+/// HIP 7 sees no GPU, and HIP 6 gets its count from a DLL beside it.
+#[test]
+#[ignore = "needs tools/release windows, mingw-w64 and Wine"]
+fn the_windows_archive_finds_the_hip_that_sees_a_gpu_and_its_siblings() {
+    let folder = TempDir::new().unwrap();
+    let (bin, stub) = (folder.path().join("rocm/bin"), in_repository("conformance/tests/suite/hip_stub.c"));
+    fs::create_dir_all(&bin).unwrap();
+    fs::write(bin.join("sibling.c"), "int gpus(void) { return 1; }").unwrap();
+    let stub = stub.to_str().unwrap();
+    let dlls: [&[&str]; 3] = [
+        &["sibling.dll", "sibling.c"],
+        &["amdhip64_7.dll", stub, "-DGPUS=0"],
+        &["amdhip64_6.dll", stub, "-DGPUS=({ int gpus(void); gpus(); })", "sibling.dll"],
+    ];
+    for words in dlls {
+        output_of(Command::new("x86_64-w64-mingw32-gcc").args(["-shared", "-o"]).args(words).current_dir(&bin));
+    }
+    let mut check = taut_under_wine(folder.path())();
+    check.args("check any --device --arch gfx1100".split(' '));
+    let output = check.env("HIP_PATH", format!("Z:{}", folder.path().join("rocm").display())).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("this GPU is a gfx1030"), "{output:?}");
 }

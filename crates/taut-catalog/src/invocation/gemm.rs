@@ -37,7 +37,7 @@ pub fn threads(mapping: &SizeMapping) -> u32 {
 }
 
 fn grid(mapping: &SizeMapping, [x, y, z]: [u32; 3], multiprocessors: u32) -> [u32; 3] {
-    let y = y.wrapping_mul(mapping.ways());
+    let y = y.saturating_mul(mapping.ways());
     if mapping.persistent().groups == 0 {
         return [x, y, z];
     }

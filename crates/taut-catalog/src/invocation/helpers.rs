@@ -72,6 +72,6 @@ fn reduction_variant(call: &Call, slices: Option<u32>) -> (String, u64) {
 fn invocation(call: &Call, suffix: &str, threads: u64, packer: Packer) -> Invocation {
     let pointers = if call.problem.batching == Batching::Pointers { "_GB" } else { "" };
     let kernel = format!("Cijk_{}{pointers}{suffix}", call.problem.precision.output.letter());
-    let groups = [threads.div_ceil(THREADS.into()) as u32, 1, 1];
+    let groups = [threads.div_ceil(THREADS.into()).try_into().unwrap_or(u32::MAX), 1, 1];
     Invocation { kernel, groups, threads: THREADS, arguments: packer.bytes }
 }

@@ -18,6 +18,7 @@ use crate::{Call, SizeMapping, Solution};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invocation {
     pub kernel: String,
+    /// A count that passes 32 bits is `u32::MAX`.
     pub groups: [u32; 3],
     /// In each workgroup, all along x.
     pub threads: u32,
@@ -42,6 +43,17 @@ pub const SYNCHRONIZER_BYTES: u64 = 16 * 4 * SYNCHRONIZER_WORDS as u64;
 const IN_D: u8 = 0;
 const IN_SLICES: u8 = 2;
 const IN_ONE_KERNEL: u8 = 3;
+
+/// The most matrices that rocBLAS gives to one launch.
+const BATCH_CHUNK: u32 = 1 << 16;
+
+impl Call {
+    /// The largest call that the host makes launches for. rocBLAS cuts a long batch into chunks, and hipBLASLt does not.
+    pub fn first_chunk(&self) -> Self {
+        let [m, n, batch, k] = self.sizes;
+        Self { sizes: [m, n, if self.problem.lite.is_none() { batch.min(BATCH_CHUNK) } else { batch }, k], ..*self }
+    }
+}
 
 impl SizeMapping {
     /// Whether a split of K goes to slices of the workspace, which another kernel sums.

@@ -5,13 +5,36 @@ use std::sync::LazyLock;
 
 use libloading::Library;
 
-use super::search::{VARIABLE, find};
+use super::search::find;
 use crate::{Error, Result};
 
 /// `hipError_t`.
 pub type Status = c_int;
 /// Any of HIP's handles, or a pointer that only HIP follows.
 pub type Handle = usize;
+
+/// `hipExtModuleLaunchKernel`: the kernel, the grid in threads, the workgroup, dynamic LDS, the stream, the arguments one
+/// by one or packed, two events and flags.
+type Launcher = unsafe extern "C" fn(
+    Handle,
+    u32,
+    u32,
+    u32,
+    u32,
+    u32,
+    u32,
+    usize,
+    Handle,
+    Handle,
+    *const Handle,
+    Handle,
+    Handle,
+    u32,
+) -> Status;
+
+/// HIP 5 on Linux exports that function only under its C++ name. On Windows every release has the plain one.
+const MANGLED_LAUNCHER: &[u8] =
+    b"_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j";
 
 macro_rules! functions {
     ($($name:ident($($parameter:ty),*) -> $result:ty;)*) => {
@@ -20,20 +43,26 @@ macro_rules! functions {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> $result,)*
             /// The one of the two that it has, with whether that is the one of HIP 6 and later.
             pub properties: (unsafe extern "C" fn(*mut c_void, c_int) -> Status, bool),
-            _library: Library,
+            /// `hipModuleLaunchKernel` would refuse over 65,536 workgroups along y or z, on every GPU.
+            pub hipExtModuleLaunchKernel: Launcher,
         }
 
         impl Api {
             /// # Safety
-            /// The library must be HIP.
-            unsafe fn of(library: Library) -> std::result::Result<Self, libloading::Error> {
-                // SAFETY: the types are those of `hip_runtime_api.h`, and the library is kept.
+            /// The library must be HIP, and stay loaded.
+            pub unsafe fn of(library: &Library) -> std::result::Result<Self, libloading::Error> {
+                // SAFETY: the types are those of `hip_runtime_api.h` and `hip_ext.h`.
                 unsafe {
                     let properties = match library.get(b"hipGetDevicePropertiesR0600") {
                         Ok(function) => (*function, true),
                         Err(_) => (*library.get(b"hipGetDeviceProperties")?, false),
                     };
-                    Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* properties, _library: library })
+                    let plain = library.get(b"hipExtModuleLaunchKernel");
+                    Ok(Self {
+                        $($name: *library.get(stringify!($name).as_bytes())?,)*
+                        properties,
+                        hipExtModuleLaunchKernel: *plain.or_else(|error| library.get(MANGLED_LAUNCHER).or(Err(error)))?,
+                    })
                 }
             }
         }
@@ -54,7 +83,6 @@ functions! {
     hipModuleLoadData(*mut Handle, *const u8) -> Status;
     hipModuleUnload(Handle) -> Status;
     hipModuleGetFunction(*mut Handle, Handle, *const c_char) -> Status;
-    hipModuleLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, Handle, *const Handle) -> Status;
     hipEventCreate(*mut Handle) -> Status;
     hipEventDestroy(Handle) -> Status;
     hipEventRecord(Handle, Handle) -> Status;
@@ -63,15 +91,16 @@ functions! {
 }
 
 impl Api {
-    /// It is loaded once, and stays: HIP does not survive being unloaded.
+    /// The search for it is made once.
     pub fn get() -> Result<&'static Self> {
-        static API: LazyLock<std::result::Result<Api, String>> = LazyLock::new(|| {
-            // SAFETY: a library of one of HIP's names is HIP.
-            unsafe { Api::of(find()?) }.map_err(|error| {
-                format!("the HIP runtime is not one that Taut knows: {error}; set {VARIABLE} to one of HIP 5, 6 or 7")
-            })
-        });
+        static API: LazyLock<std::result::Result<Api, String>> = LazyLock::new(find);
         API.as_ref().map_err(|cause| Error::NoGpu(cause.clone()))
+    }
+
+    pub fn sees_a_gpu(&self) -> bool {
+        let mut count = 0;
+        // SAFETY: the pointer is valid for the call.
+        unsafe { (self.hipGetDeviceCount)(&mut count) == 0 && count > 0 }
     }
 
     /// HIP also remembers an error for the thread, where the program's own next check would find it. This forgets it.

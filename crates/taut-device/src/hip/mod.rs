@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::ffi::{CString, c_int};
 use std::sync::{Mutex, PoisonError};
 
+use taut_emu::GridLimits;
 use taut_isa::TargetId;
 use taut_object::CodeObject;
 
@@ -53,6 +54,7 @@ pub struct Hip {
     api: &'static Api,
     ordinal: c_int,
     about: About,
+    grid_limits: GridLimits,
     /// The `hipStream_t` that all its work goes to. 0 is the default stream.
     pub stream: usize,
     /// HIP may read a module's image as long as the module lives.
@@ -74,7 +76,9 @@ impl Hip {
         // SAFETY: there is room for either layout.
         checked(api, "hipGetDeviceProperties", unsafe { function((&raw mut properties).cast(), ordinal) })?;
         let layout = if is_current { PropertiesLayout::HIP_6 } else { PropertiesLayout::HIP_5 };
-        Ok(Self { api, ordinal, about: layout.read(&properties, version), stream: 0, images: Mutex::default() })
+        let about = layout.read(&properties, version);
+        let grid_limits = GridLimits::named(about.architecture());
+        Ok(Self { api, ordinal, about, grid_limits, stream: 0, images: Mutex::default() })
     }
 
     /// HIP keeps a current GPU for each thread. The caller's is put back.
@@ -162,14 +166,21 @@ impl Device for Hip {
     }
 
     fn launch(&self, launches: &[Launch]) -> Result<()> {
-        let start = |api: &Api, launch: &Launch| {
-            let Launch { kernel, groups: [x, y, z], threads, dynamic_lds_bytes: lds, ref arguments } = *launch;
+        // HIP would take a grid that the GPU runs only a part of. No launch starts unless all can.
+        let extents = launches.iter().map(|launch| self.grid_limits.admit(launch.groups, [launch.threads, 1, 1]));
+        let extents: Vec<_> =
+            extents.collect::<std::result::Result<_, _>>().map_err(|why| Error::Refused(why.to_string()))?;
+        let start = |api: &Api, launch: &Launch, [x, y, z]: [u32; 3]| {
+            let Launch { kernel: Kernel(kernel), threads, ref arguments, .. } = *launch;
+            let (lds, stream) = (launch.dynamic_lds_bytes as usize, self.stream);
             // HIP's keys for a packed buffer, its size and the end of the list.
             let size = arguments.len();
             let extra = [1, arguments.as_ptr().expose_provenance(), 2, (&raw const size).expose_provenance(), 3];
-            hip!(api, hipModuleLaunchKernel(kernel.0, x, y, z, threads, 1, 1, lds, self.stream, 0, extra.as_ptr()))
+            hip!(api, hipExtModuleLaunchKernel(kernel, x, y, z, threads, 1, 1, lds, stream, 0, extra.as_ptr(), 0, 0, 0))
         };
-        self.current(|api| Ok(launches.iter().try_for_each(|launch| start(api, launch))?))
+        self.current(|api| {
+            Ok(launches.iter().zip(extents).try_for_each(|(launch, extent)| start(api, launch, extent))?)
+        })
     }
 
     fn finish(&self) -> Result<()> {

@@ -1,40 +1,58 @@
-//! Finds the file of the user's HIP runtime.
+//! Finds the user's HIP runtime.
 
 use std::env;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use libloading::Library;
 
-/// Names the runtime's file, in place of the search.
-pub const VARIABLE: &str = "TAUT_HIP_LIBRARY";
+use super::api::Api;
 
-/// Newest first.
+/// Names the runtime's file, in place of the search.
+const VARIABLE: &str = "TAUT_HIP_LIBRARY";
+
+/// Newest first. An old one can misname a new GPU.
 #[cfg(windows)]
 const NAMES: &[&str] = &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"];
 #[cfg(not(windows))]
 const NAMES: &[&str] = &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"];
 
-/// One that the program has loaded comes first, since its pointers and streams mean nothing to another.
-pub fn find() -> Result<Library, String> {
+/// The one that the program has loaded, since its pointers and streams mean nothing to another. Otherwise the first
+/// that sees a GPU: on Windows an RX 6800 XT shows to HIP 6 and not to HIP 7 (ROCm/hip issue 3899). If none sees one,
+/// the first that loads, which can say why.
+pub fn find() -> Result<Api, String> {
     if let Some(path) = env::var_os(VARIABLE).filter(|path| !path.is_empty()) {
-        return open(path.as_ref()).map_err(|cause| format!("{VARIABLE} names a file that does not load: {cause}"));
+        let unloadable = |cause| format!("{VARIABLE} names a file that does not load: {cause}");
+        return bind(open(path.as_ref()).map_err(unloadable)?);
     }
     if let Some(library) = NAMES.iter().find_map(|name| already_loaded(name)) {
-        return Ok(library);
+        return bind(library);
     }
-    let mut broken = None;
-    for folder in folders() {
-        for name in NAMES {
-            match open(&folder.join(name)) {
-                Ok(library) => return Ok(library),
-                Err(cause) if is_there(name, &cause) => broken = broken.or(Some(cause)),
-                Err(_) => {}
+    let (mut without_gpu, mut broken) = (None, None);
+    for path in folders().flat_map(|folder| NAMES.iter().map(move |name| folder.join(name))) {
+        let api = match open(&path) {
+            Ok(library) => bind(library),
+            Err(cause) if is_there(&path, &cause.to_string()) => {
+                Err(format!("the HIP runtime does not load: {cause}; repair it, or set {VARIABLE} to another"))
             }
+            Err(_) => continue,
+        };
+        match api {
+            Ok(api) if api.sees_a_gpu() => return Ok(api),
+            Ok(api) => without_gpu = without_gpu.or(Some(api)),
+            Err(cause) => broken = broken.or(Some(cause)),
         }
     }
-    Err(match broken {
-        Some(cause) => format!("the HIP runtime does not load: {cause}; repair it, or set {VARIABLE} to another"),
-        None => format!("no HIP runtime was found; install one, or set {VARIABLE} to your {}", NAMES[NAMES.len() - 1]),
+    let absent =
+        || format!("no HIP runtime was found; install one, or set {VARIABLE} to your {}", NAMES[NAMES.len() - 1]);
+    without_gpu.ok_or_else(|| broken.unwrap_or_else(absent))
+}
+
+/// The library is never unloaded, even if it is passed over: HIP starts threads, and does not survive that.
+fn bind(library: Library) -> Result<Api, String> {
+    // SAFETY: a library of one of HIP's names is HIP, and it stays loaded.
+    unsafe { Api::of(&ManuallyDrop::new(library)) }.map_err(|error| {
+        format!("the HIP runtime is not one that Taut knows: {error}; set {VARIABLE} to one of HIP 5, 6 or 7")
     })
 }
 
@@ -45,14 +63,30 @@ fn folders() -> impl Iterator<Item = PathBuf> {
     std::iter::once(PathBuf::new()).chain(roots.map(|root| root.join(if cfg!(windows) { "bin" } else { "lib" })))
 }
 
-fn open(path: &Path) -> Result<Library, String> {
-    // SAFETY: loading HIP runs only its own initialisers.
-    unsafe { Library::new(path) }.map_err(|error| error.to_string())
+/// Whether a library that does not load exists. Of a bare name, only the loader of Unix tells that.
+fn is_there(path: &Path, cause: &str) -> bool {
+    if path.is_absolute() {
+        path.exists()
+    } else {
+        cfg!(unix) && !cause.contains(&format!("{}: cannot open", path.display()))
+    }
 }
 
-/// Whether a library that does not load exists. Only the loader of Unix names the file that it lacks.
-fn is_there(name: &str, cause: &str) -> bool {
-    cfg!(unix) && !cause.contains(&format!("{name}: cannot open"))
+#[cfg(unix)]
+fn open(path: &Path) -> Result<Library, libloading::Error> {
+    // SAFETY: loading HIP runs only its own initialisers.
+    unsafe { Library::new(path) }
+}
+
+/// Windows looks for a DLL's imports beside the program, unless a flag sends it to the DLL's own folder, where
+/// TheRock's HIP keeps `rocm_kpack.dll`. The flag needs a full path with backslashes.
+#[cfg(windows)]
+fn open(path: &Path) -> Result<Library, libloading::Error> {
+    use libloading::os::windows::{self, LOAD_WITH_ALTERED_SEARCH_PATH};
+    let full = std::path::absolute(path).ok().filter(|_| path.components().count() > 1);
+    let (path, flags) = full.as_deref().map_or((path, 0), |full| (full, LOAD_WITH_ALTERED_SEARCH_PATH));
+    // SAFETY: loading HIP runs only its own initialisers.
+    unsafe { windows::Library::load_with_flags(path, flags) }.map(Library::from)
 }
 
 #[cfg(unix)]

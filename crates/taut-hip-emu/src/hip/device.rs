@@ -12,6 +12,8 @@ const VERSION: c_int = 70_200_000;
 
 pub const MEMORY_BYTES: usize = 16 << 30;
 pub const MAX_THREADS: u32 = 1024;
+/// `maxGridSize`, in workgroups.
+pub const MAX_GRID: [u32; 3] = [c_int::MAX as u32, 1 << 16, 1 << 16];
 
 /// `hipDeviceProp_t`. Fields that we do not set are 0.
 #[repr(C, align(8))]
@@ -47,6 +49,7 @@ struct Fact {
 fn facts(target: &Target) -> impl Iterator<Item = Fact> {
     let lds_bytes = target.lds_bytes as c_int;
     let threads = MAX_THREADS as c_int;
+    let grid = MAX_GRID.map(u32::cast_signed);
     let [major, minor, _] = version(target);
     // On RDNA, HIP counts pairs of compute units.
     let (lanes, units, resident_threads) = match target.wave_size() {
@@ -60,9 +63,9 @@ fn facts(target: &Target) -> impl Iterator<Item = Fact> {
         (324, Some(284), 26, threads),                   // maxThreadsDim[0]
         (328, Some(288), 27, threads),                   // maxThreadsDim[1]
         (332, Some(292), 28, threads),                   // maxThreadsDim[2]
-        (336, Some(296), 29, c_int::MAX),                // maxGridSize[0]
-        (340, Some(300), 30, 1 << 16),                   // maxGridSize[1]
-        (344, Some(304), 31, 1 << 16),                   // maxGridSize[2]
+        (336, Some(296), 29, grid[0]),                   // maxGridSize[0]
+        (340, Some(300), 30, grid[1]),                   // maxGridSize[1]
+        (344, Some(304), 31, grid[2]),                   // maxGridSize[2]
         (348, Some(308), 5, 2_000_000),                  // clockRate
         (360, Some(328), 23, major),                     // major
         (364, Some(332), 61, minor),                     // minor

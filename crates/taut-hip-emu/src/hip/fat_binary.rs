@@ -116,9 +116,12 @@ unsafe extern "C" fn hipLaunchKernel(
 ) -> Status {
     status(|| {
         let kernel = kernel_of(stub).ok_or(Error::InvalidDeviceFunction)?;
+        let configuration = Configuration { groups: groups.0, threads: threads.0, dynamic_lds_bytes, stream };
+        if !configuration.suits_the_gpu() {
+            return Err(Error::InvalidConfiguration);
+        }
         // SAFETY: the stub passes a pointer to each of the kernel's arguments.
         let arguments = unsafe { gather(&kernel, each) }?;
-        Configuration { groups: groups.0, threads: threads.0, dynamic_lds_bytes, stream }
-            .submit(machine::Function { kernel, file: None }, arguments)
+        configuration.submit(machine::Function { kernel, file: None }, arguments)
     })
 }

@@ -2,8 +2,9 @@
 
 use std::slice;
 
-use taut_emu::{Kernel, Launch};
+use taut_emu::{GridLimits, Kernel, Launch};
 
+use super::device::{MAX_GRID, MAX_THREADS};
 use super::handle::Handle;
 use super::module::FUNCTIONS;
 use super::{Error, Status, event, status, stream};
@@ -22,10 +23,19 @@ pub struct Configuration {
 }
 
 impl Configuration {
+    /// Whether the GPU can run this grid. `hipLaunchKernel` and `hipModuleLaunchKernel` ask, and the Ext call does not.
+    pub fn suits_the_gpu(self) -> bool {
+        GridLimits::of(MACHINE.gpu.target()).admit(self.groups, self.threads).is_ok()
+    }
+
+    fn has_too_many_threads(self) -> bool {
+        self.threads.into_iter().fold(1, u32::saturating_mul) > MAX_THREADS
+    }
+
     pub fn submit(self, function: Function, arguments: Vec<u8>) -> Result<(), Error> {
         let Self { groups, threads, .. } = self;
         let dynamic_lds_bytes = self.dynamic_lds_bytes.try_into().map_err(|_| Error::InvalidValue)?;
-        if groups.contains(&0) || threads.contains(&0) {
+        if groups.contains(&0) || threads.contains(&0) || self.has_too_many_threads() {
             return Err(Error::InvalidConfiguration);
         }
         stream::submit(self.stream, move || {
@@ -75,6 +85,7 @@ unsafe fn packed(extra: Pointers) -> Result<Vec<u8>, Error> {
     Ok(unsafe { slice::from_raw_parts(buffer, *size.cast()) }.to_vec())
 }
 
+/// Alone among the launch calls, it holds every GPU to `maxGridSize` (`hip_module.cpp` in ROCm's clr).
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipModuleLaunchKernel(
     function: Handle,
@@ -91,11 +102,18 @@ unsafe extern "C" fn hipModuleLaunchKernel(
 ) -> Status {
     let (groups, threads) = ([groups_x, groups_y, groups_z], [threads_x, threads_y, threads_z]);
     let configuration = Configuration { groups, threads, dynamic_lds_bytes: dynamic_lds_bytes as usize, stream };
-    // SAFETY: HIP asks the same of the caller.
-    status(|| unsafe { configuration.submit_function(function, each, extra) })
+    status(|| {
+        let passes_a_limit = groups.iter().zip(MAX_GRID).any(|(&count, most)| count > most);
+        if passes_a_limit || !configuration.suits_the_gpu() || configuration.has_too_many_threads() {
+            return Err(Error::InvalidValue);
+        }
+        // SAFETY: HIP asks the same of the caller.
+        unsafe { configuration.submit_function(function, each, extra) }
+    })
 }
 
-/// Its grid counts threads. The emulator runs whole workgroups only.
+/// Its grid counts threads. The emulator runs whole workgroups only. HIP passes on a grid that the GPU cannot run, which
+/// here is a fault of the launch.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipExtModuleLaunchKernel(
     function: Handle,

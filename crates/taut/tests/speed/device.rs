@@ -76,6 +76,18 @@ fn kernels_that_are_wrong_fault_or_hang_are_reported_and_cost_only_their_process
     assert!(text.contains("the GPU gave no answer in 3 s") && text.contains("0 passed and 1 failed"), "{text}");
 }
 
+/// `hipModuleLaunchKernel` would refuse it.
+#[test]
+fn bench_launches_a_grid_of_over_65536_along_z() {
+    let (sandbox, taut) = (Sandbox::new(), env!("CARGO_BIN_EXE_taut"));
+    sandbox.expect(
+        &format!("run --arch gfx1100 --no-execute --log launches -- {taut} bench ours --size 8x8x8x70000"),
+        0,
+        "",
+    );
+    assert!(sandbox.read("launches").contains(r#""grid":[1,1,70000]"#));
+}
+
 #[test]
 fn bench_times_both_libraries_by_the_devices_clock() {
     let (sandbox, problem) = (Sandbox::new(), "ours --against few --type hpa --size 64x32x4096");

@@ -34,7 +34,7 @@ impl Host<'_> {
             4
         };
         let width = widest.min(1 << m.trailing_zeros().min(2));
-        let groups = [call.outputs().div_ceil((HELPER_THREADS * width).into()) as u32, 1, 1];
+        let groups = [call.outputs().div_ceil((HELPER_THREADS * width).into()).try_into().unwrap_or(u32::MAX), 1, 1];
         Invocation { kernel: self.finish_name(call, width), groups, threads: HELPER_THREADS, arguments: buffer.0 }
     }
 

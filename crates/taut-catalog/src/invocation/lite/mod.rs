@@ -106,7 +106,7 @@ impl<'a> Host<'a> {
         } else if ways > 1 && (!self.mapping.has_slices() && !sums_itself || self.signature.use_gradient) {
             return Err(Unlaunchable::Unsupported("globalSplitU, and no slices or a gradient"));
         }
-        let groups = [x, y.wrapping_mul(ways), z];
+        let groups = [x, y.saturating_mul(ways), z];
         let groups = if self.header.version > 0 && !call.keeps_grid_apart { [product(groups), 1, 1] } else { groups };
         let groups = self.stream_k_grid(call).map_or(groups, |grid| [grid, 1, 1]);
         let mut buffer = self.header(1, groups[0], call);

@@ -12,6 +12,8 @@ mod subject;
 mod table;
 mod text;
 
+use taut_catalog::{Call, Solution};
+use taut_emu::GridLimits;
 use taut_library::{FileError, OpenError};
 use taut_problems::Problem;
 
@@ -19,6 +21,13 @@ pub use analysis::{Request, analyze};
 pub use html::PageFile;
 pub use report::Report;
 pub use selection::{Inquiry, Selections, select};
+
+/// Says so if the host would launch the solution for this call with a grid that the GPU cannot run.
+fn grid_fault(solution: &Solution, call: &Call, architecture: &str) -> Option<String> {
+    let launches = solution.invocations(&call.first_chunk()).ok()?;
+    let why = taut_device::check_grids(GridLimits::named(architecture), &launches).err()?;
+    Some(format!("the result would be wrong: {why}"))
+}
 
 /// Input that cannot be used.
 #[derive(Debug, thiserror::Error)]

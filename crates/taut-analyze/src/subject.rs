@@ -8,7 +8,7 @@ use taut_library::{Folder, Selector};
 
 use crate::comparison::NO_SOLUTION;
 use crate::report::{Modelled, Outcome};
-use crate::{Error, Problem};
+use crate::{Error, Problem, grid_fault};
 
 /// The model follows a few workgroups, and reads a pointer that is not there as 0.
 const MAX_POINTERS: u32 = 1 << 20;
@@ -33,6 +33,9 @@ impl Subject {
         let Some(pick) = self.selector.select(&query, None)? else {
             return failed(NO_SOLUTION.into());
         };
+        if let Some(fault) = grid_fault(pick.solution, &query.call, folder.arch()) {
+            return failed(fault);
+        }
         let mut arrays = Allocations::new(&self.gpu);
         let call = match with_pointer_arrays(query.call, &mut arrays) {
             Ok(call) => call,

@@ -137,7 +137,8 @@ taut_status taut_run(const taut_device *device, const taut_selection *selection)
 
 /* ---- Launches for the caller to make ---- */
 
-/* One call of hipModuleLaunchKernel, with no dynamic LDS. Only the library makes these. */
+/* One launch, with no dynamic LDS. Only the library makes these. Make it with hipExtModuleLaunchKernel, whose size
+ * along x is grid[0] * threads. hipModuleLaunchKernel refuses a grid of over 65,536 along y or z. */
 typedef struct taut_launch {
     const char *kernel;
     const char *const *files; /* The code objects that may hold it, in the order to try them, and then null. */

@@ -60,8 +60,8 @@ struct Region {
 impl Device {
     /// The GPU that HIP gives this number, on its default stream.
     ///
-    /// HIP 5, 6 or 7 is loaded on first use: the one that the program has already, else the newest that the system
-    /// finds. `TAUT_HIP_LIBRARY` can name its file instead.
+    /// HIP 5, 6 or 7 is loaded on first use: the one that the program has already, else the newest that sees a
+    /// GPU. `TAUT_HIP_LIBRARY` can name its file instead.
     pub fn open(ordinal: u32) -> Result<Self> {
         // SAFETY: null is the default stream.
         unsafe { Self::open_on_stream(ordinal, std::ptr::null_mut()) }
@@ -190,7 +190,7 @@ impl Device {
         self.grow(zeros, solution.synchronizer_bytes(call), clear).map_err(failed)?;
         let mut launches = Vec::new();
         for Invocation { kernel, groups, threads, arguments } in
-            invocations(solution, call, [workspace.address, zeros.address])?
+            invocations(solution, call, [workspace.address, zeros.address], &self.gpu)?
         {
             let kernel = match kernels.entry(kernel) {
                 Entry::Occupied(known) => *known.get(),

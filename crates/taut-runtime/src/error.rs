@@ -19,7 +19,7 @@ pub struct Error {
 pub enum ErrorKind {
     /// An argument contradicts another, or is out of range.
     Invalid = 1,
-    /// There is no kernel for the GEMM on this GPU, or Taut cannot launch the one that was picked.
+    /// There is no kernel for the GEMM on this GPU, or Taut or the GPU cannot launch the one that was picked.
     Unsupported = 2,
     /// A library's folder or one of its files is missing or damaged.
     Library = 3,
@@ -90,6 +90,12 @@ impl Cause for taut_isa::UnknownTarget {
 impl Cause for Unlaunchable {
     fn kind(&self) -> ErrorKind {
         if let Self::Unsupported(_) = self { ErrorKind::Unsupported } else { ErrorKind::Library }
+    }
+}
+
+impl Cause for taut_emu::GridTooLarge {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Unsupported
     }
 }
 

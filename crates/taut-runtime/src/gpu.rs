@@ -1,6 +1,6 @@
 //! A GPU as a library sees it, whether or not one is at hand.
 
-use taut_emu::timing;
+use taut_emu::{GridLimits, timing};
 use taut_isa::Target;
 
 /// For a target that Taut does not know.
@@ -11,6 +11,7 @@ const USUAL_MULTIPROCESSORS: u32 = 64;
 pub struct Gpu {
     target: String,
     pub(crate) known: Option<&'static Target>,
+    pub(crate) grid_limits: GridLimits,
     /// HIP's `multiProcessorCount`, which on RDNA counts pairs of compute units.
     pub multiprocessors: u32,
     /// Whether it shares its memory with the CPU, as an MI300A does.
@@ -24,7 +25,8 @@ impl Gpu {
         let target = target.trim().to_ascii_lowercase();
         let known = Target::named(without_modes(&target)).ok();
         let multiprocessors = known.map_or(USUAL_MULTIPROCESSORS, |known| timing::Device::of(known).multiprocessors());
-        Self { target, known, multiprocessors, is_apu: false }
+        let grid_limits = GridLimits::named(without_modes(&target));
+        Self { target, known, grid_limits, multiprocessors, is_apu: false }
     }
 
     /// With any modes, as in `gfx90a:sramecc+:xnack-`.

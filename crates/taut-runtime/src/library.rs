@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use taut_catalog::{Call, Extras, Invocation, Pick, Solution};
+use taut_device::check_grids;
 use taut_library::Selector;
 
 use crate::error::failed;
@@ -50,7 +51,8 @@ pub struct Selection<'a> {
     pub(crate) call: Call,
 }
 
-/// One call of `hipModuleLaunchKernel`, with no dynamic LDS.
+/// One launch, with no dynamic LDS. Make it with `hipExtModuleLaunchKernel`, whose size along x is `grid[0] * threads`.
+/// `hipModuleLaunchKernel` refuses a grid of over 65,536 along y or z.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Launch {
@@ -88,7 +90,8 @@ impl Selection<'_> {
     }
 
     /// To be made in order, on one stream. `workspace` and `zeros` are addresses in the GPU's memory. The second must
-    /// hold zeros at first, and does so again afterwards.
+    /// hold zeros at first, and does so again afterwards. A grid that the GPU cannot run is
+    /// [`Unsupported`](crate::ErrorKind::Unsupported).
     pub fn launches(&self, workspace: u64, zeros: u64) -> Result<Vec<Launch>> {
         let launch = |Invocation { kernel, groups, threads, arguments }| Launch {
             files: self.files(&kernel),
@@ -97,7 +100,10 @@ impl Selection<'_> {
             threads,
             arguments,
         };
-        Ok(invocations(self.pick.solution, &self.call, [workspace, zeros])?.into_iter().map(launch).collect())
+        Ok(invocations(self.pick.solution, &self.call, [workspace, zeros], &self.library.gpu)?
+            .into_iter()
+            .map(launch)
+            .collect())
     }
 
     pub(crate) fn files(&self, kernel: &str) -> Vec<PathBuf> {
@@ -111,14 +117,20 @@ impl fmt::Debug for Selection<'_> {
     }
 }
 
-pub(crate) fn invocations(solution: &Solution, call: &Call, [workspace, zeros]: [u64; 2]) -> Result<Vec<Invocation>> {
+pub(crate) fn invocations(
+    solution: &Solution,
+    call: &Call,
+    [workspace, zeros]: [u64; 2],
+    gpu: &Gpu,
+) -> Result<Vec<Invocation>> {
     require_addresses(call)?;
     if workspace == 0 && solution.workspace_bytes(call) > 0 || zeros == 0 && solution.synchronizer_bytes(call) > 0 {
         return Err(Error::invalid(
             "the kernel needs a workspace or zeros, and their address is 0; the selection gives their sizes",
         ));
     }
-    solution
-        .invocations(&Call { workspace, extras: Extras { synchronizer: zeros, ..call.extras }, ..*call })
-        .map_err(failed)
+    let call = Call { workspace, extras: Extras { synchronizer: zeros, ..call.extras }, ..*call };
+    let launches = solution.invocations(&call).map_err(failed)?;
+    check_grids(gpu.grid_limits, &launches).map_err(failed)?;
+    Ok(launches)
 }

@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::Serialize;
 use taut_analyze::comparison::{MODELLED_NOTE, NO_SOLUTION, NoProblems, geometric_mean};
 use taut_catalog::{Call, Pick, Unlaunchable};
-use taut_device::{About, Device, Modules, Nature, NoKernel, Start};
+use taut_device::{About, Device, Modules, Nature, NoKernel, Start, check_grids};
+use taut_emu::GridLimits;
 use taut_library::{Column, FileError, Library, Progress, Selector, printable};
 use taut_problems::Problem;
 
@@ -133,7 +134,10 @@ struct Entrant<'a> {
 fn enter<'a>(selector: &'a Selector, problem: &Problem, gpu: &About) -> Result<Result<Entrant<'a>, String>, Error> {
     let query = problem.query_on(selector.folder().kind(), gpu.architecture(), gpu.multiprocessors, gpu.is_apu);
     let Some(pick) = selector.select(&query, None)? else { return Ok(Err(NO_SOLUTION.into())) };
-    Ok(pick.solution.launchable().map(|()| Entrant { selector, pick, call: query.call }).map_err(|why| why.to_string()))
+    let launches = pick.solution.invocations(&query.call).map_err(|why| why.to_string());
+    let fits =
+        |launches: Vec<_>| check_grids(GridLimits::named(gpu.architecture()), &launches).map_err(|why| why.to_string());
+    Ok(launches.and_then(fits).map(|()| Entrant { selector, pick, call: query.call }))
 }
 
 fn race(

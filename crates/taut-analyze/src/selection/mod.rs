@@ -11,7 +11,7 @@ use taut_catalog::{Fallback, Invocation, Pick, Query, Step};
 use taut_library::{Kind as Host, Library, Selector, printable};
 use taut_problems::Problem;
 
-use crate::Error;
+use crate::{Error, grid_fault};
 
 #[derive(Clone, Copy)]
 pub struct Inquiry<'a> {
@@ -59,6 +59,8 @@ struct Details {
     workspace_bytes: u64,
     /// `None` if Taut cannot work them out.
     launches: Option<Vec<Launch>>,
+    /// Why the GPU cannot run them, if it cannot.
+    grid_fault: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -107,7 +109,7 @@ pub fn select(inquiry: Inquiry) -> Result<Selections, Error> {
 }
 
 impl Details {
-    fn of(pick: &Pick, Query { call, .. }: &Query) -> Self {
+    fn of(pick: &Pick, Query { call, architecture, .. }: &Query) -> Self {
         let launch = |Invocation { kernel, groups, threads, arguments }| Launch {
             kernel,
             grid: groups,
@@ -121,12 +123,21 @@ impl Details {
             fallback: pick.fallback(),
             workspace_bytes: pick.solution.workspace_bytes(call),
             launches: pick.solution.invocations(call).ok().map(|all| all.into_iter().map(launch).collect()),
+            grid_fault: grid_fault(pick.solution, call, architecture),
         }
     }
 }
 
 impl Selections {
-    pub fn has_any_kernel(&self) -> bool {
-        self.problems.iter().any(|one| one.picked.is_some())
+    /// Whether some problem has a kernel, and the GPU can run every launch.
+    pub fn is_usable(&self) -> bool {
+        self.problems.iter().any(|one| one.picked.is_some()) && self.grid_faults().next().is_none()
+    }
+
+    /// A sentence for each problem whose kernel would be launched with a grid that the GPU cannot run.
+    pub fn grid_faults(&self) -> impl Iterator<Item = String> {
+        self.problems.iter().filter_map(|Selection { arch, problem, details, .. }| {
+            Some(format!("for {problem} on {}, {}", printable(arch), details.as_ref()?.grid_fault.as_ref()?))
+        })
     }
 }

@@ -72,5 +72,6 @@ pub fn run(arguments: Arguments) -> Outcome {
         true => print::report_with(&selections, arguments.json, |out| selections.write_csv(&header, out))?,
         false => print::report(&selections, arguments.json)?,
     }
-    Ok(verdict(selections.has_any_kernel()))
+    selections.grid_faults().for_each(print::warn);
+    Ok(verdict(selections.is_usable()))
 }

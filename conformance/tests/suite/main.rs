@@ -9,6 +9,7 @@ mod containers;
 mod emulator;
 mod fix;
 mod generated;
+mod grids;
 mod hipblaslt;
 mod isa;
 mod library;

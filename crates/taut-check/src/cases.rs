@@ -98,16 +98,12 @@ fn wanted(problem: ProblemType, mapping: &SizeMapping) -> Vec<Case> {
 
 /// The case nearest to `wanted` that the solution accepts.
 fn fit(wanted: Case, solution: &Solution) -> Result<Case, NoCases> {
-    // A catalog need not say what the positions of a sparse factor take for granted.
-    let whole_bytes = Predicate::SizeMultiple { index: Dimension::K, value: K_IN_A_BYTE.into() };
-    let is_sparse = wanted.problem.lite.is_some_and(|lite| lite.sparse.is_some());
-    let mut conditions = conjuncts(&solution.problem_predicate);
-    conditions.extend(is_sparse.then_some(&whole_bytes));
-    let case = Case { sizes: fit_sizes(wanted.sizes, &conditions, &solution.size_mapping)?, ..wanted };
+    let case = Case { sizes: emulable(nearest_sizes(wanted.sizes, wanted.problem, solution))?, ..wanted };
     let layouts = [case, Case { d_is_c: true, ..case }].into_iter();
     let betas = layouts.flat_map(|case| [case.beta, ZERO, ONE].map(|beta| Case { beta, ..case }));
     let mut variants = betas.flat_map(|case| [case.alpha, ONE, [-1.0, 0.0]].map(|alpha| Case { alpha, ..case }));
-    let obstacle = if conditions.into_iter().any(fixes_stride) { NoCases::FixedStride } else { NoCases::Rejected };
+    let has_fixed_stride = conjuncts(&solution.problem_predicate).into_iter().any(fixes_stride);
+    let obstacle = if has_fixed_stride { NoCases::FixedStride } else { NoCases::Rejected };
     variants.find(|case| solution.accepts(&case.call())).ok_or(obstacle)
 }
 
@@ -121,8 +117,14 @@ fn fixes_stride(condition: &Predicate) -> bool {
     )
 }
 
-fn fit_sizes(wanted: Sizes, conditions: &[&Predicate], mapping: &SizeMapping) -> Result<Sizes, NoCases> {
-    let sizes @ [m, n, batch, k] = Dimension::ALL.map(|dimension| {
+/// The sizes nearest to `wanted` that keep to the solution's bounds and multiples.
+pub(crate) fn nearest_sizes(wanted: Sizes, problem: ProblemType, solution: &Solution) -> [u64; 4] {
+    // A catalog need not say what the positions of a sparse factor take for granted.
+    let whole_bytes = Predicate::SizeMultiple { index: Dimension::K, value: K_IN_A_BYTE.into() };
+    let is_sparse = problem.lite.is_some_and(|lite| lite.sparse.is_some());
+    let (mut conditions, mapping) = (conjuncts(&solution.problem_predicate), &solution.size_mapping);
+    conditions.extend(is_sparse.then_some(&whole_bytes));
+    Dimension::ALL.map(|dimension| {
         let (size, is_k) = (u64::from(wanted[dimension as usize]), dimension == Dimension::K);
         let ranges = conditions.iter().filter_map(|one| one.range()).filter(|(along, _)| *along == dimension);
         let bounds = (u64::from(!is_k), u64::MAX);
@@ -139,7 +141,10 @@ fn fit_sizes(wanted: Sizes, conditions: &[&Predicate], mapping: &SizeMapping) ->
         } else {
             raised.div_ceil(step).saturating_mul(step).min(most / step * step).max(u64::from(!is_k))
         }
-    });
+    })
+}
+
+fn emulable(sizes @ [m, n, batch, k]: [u64; 4]) -> Result<Sizes, NoCases> {
     let elements = [[m, n], [m, k], [n, k]].map(|[rows, columns]| products([rows, columns, batch, 1]));
     let fits = k <= MAX_K
         && batch <= MAX_BATCH

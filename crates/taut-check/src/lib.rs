@@ -6,6 +6,7 @@
 
 mod cases;
 mod features;
+mod grids;
 mod liberty;
 mod listing;
 mod on_device;
@@ -17,10 +18,11 @@ mod side;
 mod subjects;
 mod text;
 mod trial;
+mod verdict;
 
 pub use cases::{NoCases, cases};
 pub use liberty::Liberties;
 pub use plan::{Error, Plan, Selection};
-pub use report::{Finding, Report, TargetReport};
+pub use report::{Finding, FindingKind, Report, TargetReport};
 pub use runner::STEP_LIMIT;
 pub use trial::{Case, Failure, Operand, Uses};

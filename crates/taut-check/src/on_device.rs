@@ -9,12 +9,15 @@ use taut_catalog::Solution;
 use taut_device::{About, Device, Error, Launch, Modules, Start};
 
 use crate::report::DeviceReport;
-use crate::runner::{Stop, Verdict};
+use crate::runner::Stop;
 use crate::subjects::Subject;
+use crate::verdict::Verdict;
 use crate::{Case, Failure, Finding, Liberties, side};
 
 /// Past so many, something is wrong with more than a kernel.
 const MAX_FAULTS: usize = 3;
+
+const GIVEN_ROOM: &str = "they had spare memory around each operand, and only the emulator finds over-reads";
 
 pub struct Session<'a> {
     about: About,
@@ -42,12 +45,16 @@ pub fn check(
     }
     order.sort_by_key(|&(rank, ..)| rank);
 
-    let mut verdicts: Vec<_> = subjects.iter().map(|_| Verdict::default()).collect();
+    let begin = |Subject { solution, gaps, .. }: &Subject| Verdict {
+        gaps: gaps.iter().copied().chain((!solution.is_ours()).then_some(GIVEN_ROOM)).collect(),
+        ..Verdict::of(solution.kernel())
+    };
+    let mut verdicts: Vec<_> = subjects.iter().map(|(_, subject)| begin(subject)).collect();
     let is_settled =
-        |verdict: &Verdict, subject: &Subject| verdict.finding.is_some() || verdict.cases == subject.cases.len();
+        |verdict: &Verdict, subject: &Subject| verdict.failure.is_some() || verdict.cases == subject.cases.len();
     for (_, nth, case) in order {
         let ((code, subject @ Subject { solution, .. }), verdict) = (subjects[nth], &mut verdicts[nth]);
-        if verdict.finding.is_some() {
+        if verdict.failure.is_some() {
             continue;
         }
         // AMD's kernels read past their matrices, which must not cost a fault here.
@@ -55,7 +62,7 @@ pub fn check(
         match session.run(solution, case, [code, &[helpers, code].concat()]) {
             None => break,
             Some(Ok(())) => verdict.cases += 1,
-            Some(Err(finding)) => verdict.finding = Some(finding.in_kernel(solution.kernel())),
+            Some(Err(finding)) => verdict.failure = Some(finding.in_kernel(solution.kernel())),
         }
         if is_settled(verdict, subject) {
             advance();
@@ -79,7 +86,7 @@ impl<'a> Session<'a> {
         let (device, modules) = self.device.as_ref().ok()?;
         let launcher = |launch: &Launch| {
             device.launch(std::slice::from_ref(launch))?;
-            Ok(device.finish().map(|()| Vec::new())?)
+            Ok(device.finish().map(|()| Default::default())?)
         };
         let (verdict, error) = subject.check(&**device, modules, &launcher);
         error.and_then(|error| error.downcast().ok()).into_iter().for_each(|error| self.recover(&error));

@@ -11,14 +11,18 @@ use taut_library::{Library, OpenError, printable};
 
 use crate::listing::Listing;
 use crate::on_device::{self, Session};
-use crate::runner::{Runner, Verdict};
+use crate::report::{Status, Waived};
+use crate::runner::Runner;
 use crate::subjects::{self, Subject};
+use crate::verdict::Verdict;
 use crate::{Finding, Report, TargetReport, side};
 
 /// A job loads its own copy of the code, and drops what it has decoded when it ends. So small jobs keep memory low,
 /// and large ones save loading.
 const LEAST_JOB_KERNELS: usize = 32;
 const MOST_JOBS_PER_GROUP: usize = 32;
+
+const WAIVED: &str = "faults were waived at the instructions that --json lists";
 
 /// Which kernels to run. The default is all.
 #[derive(Clone, Copy, Debug, Default)]
@@ -119,7 +123,7 @@ impl TargetPlan {
             }
         }
         report.findings = findings;
-        let groups = subjects::choose(groups, selection.sample.map_or(usize::MAX, usize::from), &mut report);
+        let groups = subjects::choose(groups, target, selection.sample.map_or(usize::MAX, usize::from), &mut report);
         Self { target, helpers: folder.helpers(), groups, side_kernels, is_ours, report }
     }
 
@@ -147,16 +151,29 @@ impl TargetPlan {
 }
 
 fn tally(report: &mut TargetReport, verdicts: Vec<Verdict>, of_side: Vec<Verdict>) {
-    let passed = |verdicts: &[Verdict]| verdicts.iter().filter(|verdict| verdict.finding.is_none()).count();
+    let passed = |verdicts: &[Verdict]| verdicts.iter().filter(|verdict| verdict.has_passed()).count();
     (report.side_kernels, report.side_kernels_passed) = (of_side.len(), passed(&of_side));
     report.passed += passed(&verdicts);
     report.failed += verdicts.len() - passed(&verdicts);
+    report.over_reads = verdicts.iter().filter(|verdict| verdict.over_read.is_some()).count();
     let mut reported: BTreeSet<_> = report.findings.iter().map(|one| (one.file.clone(), one.cause.clone())).collect();
-    for Verdict { cases, errata, finding } in verdicts.into_iter().chain(of_side) {
+    for verdict in verdicts.into_iter().chain(of_side) {
+        let has_passed = verdict.has_passed();
+        let Verdict { kernel, cases, errata, waived, gaps, failure, over_read } = verdict;
         report.cases += cases;
         errata.into_iter().for_each(|rule| *report.errata.entry(rule.into()).or_default() += 1);
+        let gaps = gaps.into_iter().chain((!waived.is_empty()).then_some(WAIVED)).filter(|_| has_passed);
+        gaps.for_each(|reason| *report.not_fully_checked.entry(reason).or_default() += 1);
+        report.waivers.extend((!waived.is_empty()).then_some(Waived { kernel, sites: waived }));
         // A file that does not load fails all of its kernels, and is reported once.
         let is_news = |one: &Finding| one.case.is_some() || reported.insert((one.file.clone(), one.cause.clone()));
-        report.findings.extend(finding.filter(is_news));
+        report.findings.extend(failure.filter(is_news).into_iter().chain(over_read.map(|(_, finding)| finding)));
     }
+    report.verdict = if !report.findings.is_empty() {
+        Status::Failed
+    } else if report.skipped.is_empty() && report.not_fully_checked.is_empty() {
+        Status::Ok
+    } else {
+        Status::NotFullyChecked
+    };
 }

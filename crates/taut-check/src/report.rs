@@ -1,6 +1,6 @@
 //! What a check found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -34,10 +34,16 @@ pub struct DeviceReport {
 #[derive(Debug, Default, Serialize)]
 pub struct TargetReport {
     pub arch: &'static str,
+    pub verdict: Status,
     /// Distinct kernels in the catalogs that could be read, helpers and skipped kernels aside.
     pub kernels: usize,
     pub passed: usize,
     pub failed: usize,
+    /// Of those that failed, the kernels with a load that leaves an operand and can page-fault.
+    pub over_reads: usize,
+    /// The kernels whose predicates accept a problem with a grid that the GPU cannot run. That is a fault of the
+    /// catalog's, so they may pass, and one finding stands for all.
+    pub oversized_grids: usize,
     /// hipBLASLt's ExtOps and transforms, which the counts above leave out. No sample leaves out any.
     pub side_kernels: usize,
     pub side_kernels_passed: usize,
@@ -47,12 +53,45 @@ pub struct TargetReport {
     pub skipped: BTreeMap<String, usize>,
     /// For each rule, the kernels of Tensile's that break it.
     pub errata: BTreeMap<String, usize>,
+    /// For each reason, the kernels that passed without being fully checked.
+    pub not_fully_checked: BTreeMap<&'static str, usize>,
     pub findings: Vec<Finding>,
+    pub waivers: Vec<Waived>,
+}
+
+/// What a check makes of a target as a whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    #[default]
+    Ok,
+    /// There is no finding, but some kernels were skipped, or passed with a gap in their checks.
+    NotFullyChecked,
+    Failed,
+}
+
+/// The faults that one kernel was let off.
+#[derive(Debug, Serialize)]
+pub struct Waived {
+    pub kernel: String,
+    /// For each rule, the addresses of the instructions that break it.
+    pub sites: BTreeMap<&'static str, BTreeSet<u64>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    Fault,
+    /// A load leaves its operand, and can page-fault.
+    OverRead,
+    /// The catalog accepts a problem whose grid the GPU cannot run.
+    Grid,
 }
 
 /// A fault in a file, or in one of its kernels.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
+    pub kind: FindingKind,
     #[serde(serialize_with = "as_text")]
     pub file: PathBuf,
     pub kernel: Option<String>,
@@ -65,7 +104,8 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn in_file(file: &Path, cause: impl Display) -> Self {
-        Self { file: file.to_owned(), kernel: None, case: None, cause: cause.to_string(), reproduce: None }
+        let (kind, cause) = (FindingKind::Fault, cause.to_string());
+        Self { kind, file: file.to_owned(), kernel: None, case: None, cause, reproduce: None }
     }
 
     pub(crate) fn in_kernel(self, name: &str) -> Self {

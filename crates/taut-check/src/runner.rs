@@ -1,28 +1,20 @@
 //! Runs kernels one after another, on emulated GPUs that no other thread touches.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use taut_catalog::Solution;
 use taut_device::{Device, Emulated, Modules, NoKernel};
-use taut_emu::{ErrataMode, Launch, RangeCheck, Settings, timing};
+use taut_emu::{ErrataMode, Launch, OverRead, RangeCheck, Settings, Waiver, Waivers, timing};
 use taut_isa::{Feature, Target};
 use taut_library::{FileError, Xnack};
 
 use crate::subjects::Subject;
+use crate::verdict::Verdict;
 use crate::{Case, Failure, Finding, Liberties};
 
 /// For one wave. The longest case needs well under half of it.
 pub const STEP_LIMIT: u64 = 20_000_000;
-
-/// How a kernel did. It stops at its first failure.
-#[derive(Default)]
-pub struct Verdict {
-    /// How many passed.
-    pub cases: usize,
-    pub errata: BTreeSet<&'static str>,
-    pub finding: Option<Finding>,
-}
 
 /// Whose kernel runs, and for ours under which of three readings of the hardware.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,8 +22,7 @@ enum Profile {
     /// A kernel that has its arguments preloaded must also run on firmware that cannot do that.
     Tensile {
         skips_preload: bool,
-        checks: bool,
-        undefined_values: bool,
+        is_lite: bool,
     },
     Ours(usize),
 }
@@ -43,30 +34,17 @@ impl Profile {
             return Self::Ours(turn % 3);
         }
         let can_skip = solution.size_mapping.preload_kernargs != 0 && !liberties.preloading;
-        Self::Tensile {
-            skips_preload: can_skip && turn.is_multiple_of(3),
-            checks: !liberties.half_waits,
-            undefined_values: !liberties.unset_registers,
-        }
+        Self::Tensile { skips_preload: can_skip && turn.is_multiple_of(3), is_lite: solution.is_lite() }
     }
 
     fn settings(self, gpu: &Target) -> Settings {
         let strict = Settings { step_limit: Some(STEP_LIMIT), ..Settings::strict() };
         let turn = match self {
             Self::Ours(turn) => turn,
-            Self::Tensile { skips_preload, checks, undefined_values } => {
-                // AMD's kernels count on this wherever the registers can have error correction.
-                let d16_loads_zero_other_half = gpu.has(Feature::Sramecc);
-                let (errata, old_barriers_wait) = (ErrataMode::Counted, true);
-                return Settings {
-                    errata,
-                    d16_loads_zero_other_half,
-                    old_barriers_wait,
-                    skips_preload,
-                    checks,
-                    undefined_values,
-                    ..strict
-                };
+            Self::Tensile { skips_preload, is_lite } => {
+                let lite = [Waiver::OverRead, Waiver::UnsetRegister, Waiver::HalfWait];
+                let waivers = if is_lite { &lite[..] } else { &[Waiver::OverRead] };
+                return Settings { skips_preload, step_limit: strict.step_limit, ..settings_for_amds(gpu, waivers) };
             }
         };
         Settings {
@@ -76,6 +54,18 @@ impl Profile {
             reciprocal_error_ulps: [0, 1, -1][turn],
             ..strict
         }
+    }
+}
+
+/// Every check, under the reading of the hardware that AMD's kernels count on.
+pub fn settings_for_amds(gpu: &Target, waivers: &[Waiver]) -> Settings {
+    Settings {
+        errata: ErrataMode::Counted,
+        waivers: Waivers::of(waivers),
+        // Wherever the registers can have error correction.
+        d16_loads_zero_other_half: gpu.has(Feature::Sramecc),
+        old_barriers_wait: true,
+        ..Settings::strict()
     }
 }
 
@@ -126,53 +116,56 @@ impl<'a> Runner<'a> {
     }
 
     /// Each case takes the next turn of GPU, settings and xnack mode. The name varies which case meets which.
-    pub fn check(&mut self, Subject { solution, cases }: &Subject) -> Verdict {
-        let mut verdict = Verdict::default();
+    pub fn check(&mut self, Subject { solution, cases, gaps }: &Subject) -> Verdict {
+        let mut verdict = Verdict { gaps: gaps.clone(), ..Verdict::of(solution.kernel()) };
         let first_turn = solution.name.bytes().map(usize::from).sum();
         for (case, turn) in cases.iter().zip(first_turn..) {
-            if let Err(finding) = self.run(solution, case, turn, &mut verdict.errata) {
-                return Verdict { finding: Some(finding.in_kernel(solution.kernel())), ..verdict };
+            if let Err(finding) = self.run(solution, case, turn, &mut verdict) {
+                return Verdict { failure: Some(finding.in_kernel(solution.kernel())), ..verdict };
             }
             verdict.cases += 1;
         }
         verdict
     }
 
-    fn run(
-        &mut self,
-        solution: &Solution,
-        case: &Case,
-        turn: usize,
-        errata: &mut BTreeSet<&'static str>,
-    ) -> Result<(), Finding> {
+    fn run(&mut self, solution: &Solution, case: &Case, turn: usize, verdict: &mut Verdict) -> Result<(), Finding> {
         let (target, profile) = (self.gpus[turn % self.gpus.len()], Profile::of(solution, case.liberties, turn));
         let new_device = || (Emulated::new(timing::Device::of(target), profile.settings(target)), Modules::default());
         let (gpu, modules) = self.devices.entry((target.name, profile)).or_insert_with(new_device);
         let [code, helper_code] = [self.code, self.helper_code].map(|paths| in_mode(paths, turn));
         let (case, mut file) = (&case.on_gpu(solution, Some(target), gpu.about().multiprocessors), code[0]);
-        let outcome = case.run(solution, gpu, |name, launch: &Launch| {
+        let place = if self.gpus.len() > 1 { format!(", on {}", target.name) } else { String::new() };
+        let finding = |file, cause| Finding { case: Some(format!("{case}{place}")), ..Finding::in_file(file, cause) };
+        let mut over_reads = Vec::new();
+        let outcome = case.run_placed(solution, gpu, |name, launch: &Launch, operand_at| {
             let is_main = name == solution.kernel();
             let (kernel, path) = modules.kernel(gpu, if is_main { &code } else { &helper_code }, name)?;
             file = if is_main { path } else { file };
-            errata.extend(gpu.run(kernel, launch).map_err(Failure::from)?.errata.keys());
+            let report = gpu.run(kernel, launch).map_err(Failure::from)?;
+            verdict.note(&report);
+            let placed = |one: (u64, OverRead)| (one, operand_at(one.1.allocation), name.to_owned(), kernel, path);
+            over_reads.extend(report.over_reads.into_iter().map(placed));
             Ok(())
         });
-        let place = if self.gpus.len() > 1 { format!(", on {}", target.name) } else { String::new() };
-        let failure = match outcome {
+        if let (Err(Stop::Failed(failure)), Profile::Tensile { skips_preload, .. }) = (&outcome, profile)
+            && let Some(liberties) = case.liberties.after(failure, case, skips_preload)
+        {
+            return self.run(solution, &Case { liberties, ..*case }, turn, verdict);
+        }
+        for (over_read @ (address, _), operand, name, kernel, path) in over_reads {
+            verdict.note_over_read(over_read, operand, |cause| {
+                let instruction = gpu.instruction_at(kernel, address);
+                let cause = format!("{cause}\n  in kernel {name}\n  at {address:#x}: {instruction}");
+                finding(path, cause).in_kernel(solution.kernel())
+            });
+        }
+        match outcome {
             Ok(()) => {
-                errata.extend(case.liberties.rules());
-                return Ok(());
+                verdict.errata.extend(case.liberties.rules());
+                Ok(())
             }
-            Err(Stop::NoCode(finding)) => return Err(finding),
-            Err(Stop::Failed(failure)) => failure,
-        };
-        let eased = match profile {
-            Profile::Tensile { skips_preload, .. } => case.liberties.after(&failure, case, skips_preload),
-            Profile::Ours(_) => None,
-        };
-        match eased {
-            Some(liberties) => self.run(solution, &Case { liberties, ..*case }, turn, errata),
-            None => Err(Finding { case: Some(format!("{case}{place}")), ..Finding::in_file(file, failure) }),
+            Err(Stop::NoCode(finding)) => Err(finding),
+            Err(Stop::Failed(failure)) => Err(finding(file, failure.to_string())),
         }
     }
 }

@@ -3,15 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use taut_catalog::{Convention, DataType, ProblemType, Solution, Unlaunchable};
+use taut_emu::GridTooLarge;
+use taut_isa::Target;
 
 use crate::listing::{Group, Listed};
-use crate::{Case, Finding, NoCases, TargetReport, cases, sample};
+use crate::{Case, Finding, FindingKind, NoCases, TargetReport, cases, grids, sample};
 
 /// A kernel and its cases.
 pub struct Subject {
     pub solution: Solution,
     pub cases: Vec<Case>,
+    /// Why it is not fully checked even if they all pass.
+    pub gaps: Vec<&'static str>,
 }
+
+const UNSPLIT: &str = "they ran without their split of K";
+const LONG_GRID: &str = "their predicates accept grids of 2^32 threads along an axis, which HIP cannot express";
 
 /// Why a kernel will not be run.
 enum Obstacle {
@@ -29,7 +36,12 @@ struct Candidate {
 }
 
 /// At most `count` kernels, with the code objects of each group that has any. The rest are only counted in `report`.
-pub fn choose(groups: Vec<Group>, count: usize, report: &mut TargetReport) -> Vec<(Vec<PathBuf>, Vec<Subject>)> {
+pub fn choose(
+    groups: Vec<Group>,
+    target: &'static Target,
+    count: usize,
+    report: &mut TargetReport,
+) -> Vec<(Vec<PathBuf>, Vec<Subject>)> {
     let mut pools = Vec::new();
     for Group { catalog, code, kernels } in groups {
         let mut admit = |solutions: Listed| {
@@ -43,18 +55,45 @@ pub fn choose(groups: Vec<Group>, count: usize, report: &mut TargetReport) -> Ve
     let mut chosen = Vec::new();
     for (catalog, code, candidates) in pools {
         let mut subjects = Vec::new();
-        for Candidate { mut solutions, cases, .. } in candidates {
+        for Candidate { solutions, cases, .. } in candidates {
             match cases.transpose() {
                 Err(why) => Obstacle::from(why).record(&catalog, &solutions[0], report),
                 Ok(cases) => {
                     report.kernels += 1;
-                    subjects.extend(cases.map(|cases| Subject { solution: solutions.swap_remove(0), cases }));
+                    subjects.extend(cases.map(|cases| subject(&catalog, solutions, cases, target, report)));
                 }
             }
         }
         chosen.extend((!subjects.is_empty()).then_some((code, subjects)));
     }
     chosen
+}
+
+/// Also notes it in `report` if the kernel's solutions accept a problem whose grid is too large.
+fn subject(
+    catalog: &Path,
+    mut solutions: Listed,
+    cases: Vec<Case>,
+    target: &'static Target,
+    report: &mut TargetReport,
+) -> Subject {
+    let oversized = grids::oversized(&solutions, cases[0], target);
+    let solution = solutions.swap_remove(0);
+    let is_unsplit = cases.iter().all(|case| case.uses.ways == Some(1)) && solution.size_mapping.global_split_u != 1;
+    let mut gaps = Vec::from_iter((is_unsplit && !solution.is_ours()).then_some(UNSPLIT));
+    match oversized {
+        None => {}
+        // Tensile does not state this limit, which only an operand of gigabytes or millions of batches can reach.
+        Some((_, GridTooLarge::Threads { .. })) if !solution.is_ours() => gaps.push(LONG_GRID),
+        Some((case, why)) => {
+            report.oversized_grids += 1;
+            let cause = format!("its predicates accept a problem that would get a wrong result: {why}");
+            let finding = Finding::in_file(catalog, cause).in_kernel(solution.kernel());
+            let finding = Finding { kind: FindingKind::Grid, case: Some(case.to_string()), ..finding };
+            report.findings.extend((report.oversized_grids == 1).then_some(finding));
+        }
+    }
+    Subject { solution, cases, gaps }
 }
 
 /// Gives cases to `count` candidates. A pick for which there are none gives way to the next candidate.

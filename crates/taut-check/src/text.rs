@@ -5,9 +5,9 @@ use std::fmt::{self, Display, Formatter};
 
 use taut_library::printable;
 
-use crate::report::{DeviceReport, Finding, Report, TargetReport};
+use crate::report::{DeviceReport, Finding, FindingKind, Report, Status, TargetReport};
 
-/// For each target. The JSON report has every one.
+/// For each target and kind. The JSON report has every one.
 const MAX_FINDINGS: usize = 20;
 
 impl Display for Report {
@@ -17,9 +17,12 @@ impl Display for Report {
             writeln!(f, "{}\n", printable(&about.to_string()))?;
         }
         for TargetReport { arch, findings, .. } in &self.targets {
-            findings.iter().take(MAX_FINDINGS).try_for_each(|finding| writeln!(f, "{finding}"))?;
-            if findings.len() > MAX_FINDINGS {
-                writeln!(f, "and {} more for {arch}, which --json lists\n", findings.len() - MAX_FINDINGS)?;
+            for kind in [FindingKind::Fault, FindingKind::OverRead, FindingKind::Grid] {
+                let mut alike = findings.iter().filter(|finding| finding.kind == kind);
+                alike.by_ref().take(MAX_FINDINGS).try_for_each(|finding| writeln!(f, "{finding}"))?;
+                if let more @ 1.. = alike.count() {
+                    writeln!(f, "and {more} more for {arch}, which --json lists\n")?;
+                }
             }
         }
         self.targets.iter().try_for_each(|target| totals(f, target))?;
@@ -36,8 +39,9 @@ impl Display for Report {
 
 impl Display for Finding {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { file, kernel, case, cause, reproduce } = self;
-        write!(f, "fault: {}: ", printable(&file.to_string_lossy()))?;
+        let Self { kind, file, kernel, case, cause, reproduce } = self;
+        let label = if *kind == FindingKind::OverRead { "over-read" } else { "fault" };
+        write!(f, "{label}: {}: ", printable(&file.to_string_lossy()))?;
         cause.split('\n').try_for_each(|line| writeln!(f, "{}", printable(line)))?;
         let unnamed = kernel.as_ref().filter(|name| !cause.contains(*name));
         for (label, text) in [("in kernel", unnamed), ("with", case.as_ref()), ("to reproduce:", reproduce.as_ref())] {
@@ -49,11 +53,24 @@ impl Display for Finding {
 
 fn totals(f: &mut Formatter<'_>, target: &TargetReport) -> fmt::Result {
     let TargetReport { arch, kernels, passed, failed, side_kernels, side_kernels_passed, cases, .. } = target;
-    let verdict = if target.findings.is_empty() { "ok" } else { "FAILED" };
+    let verdict = match target.verdict {
+        Status::Ok => "ok",
+        Status::NotFullyChecked => "no fault found, but not fully checked",
+        Status::Failed => "FAILED",
+    };
     write!(f, "{arch}: {verdict}. ")?;
     writeln!(f, "Of {kernels} kernels, {passed} passed and {failed} failed; {cases} cases were right")?;
     if *side_kernels > 0 {
         writeln!(f, "  and {side_kernels_passed} of its {side_kernels} ExtOps and transforms passed")?;
+    }
+    if let count @ 1.. = target.over_reads {
+        writeln!(f, "  {count} of those that failed read outside an operand, and can page-fault on a GPU")?;
+    }
+    if let count @ 1.. = target.oversized_grids {
+        writeln!(f, "  {count} accept problems whose grid the GPU cannot run")?;
+    }
+    for (reason, count) in &target.not_fully_checked {
+        writeln!(f, "  {count} passed, but were not fully checked: {reason}")?;
     }
     for (reason, count) in &target.skipped {
         writeln!(f, "  {count} more skipped: {}", printable(reason))?;

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
-use taut_catalog::{Catalog, Node, Solution};
+use taut_catalog::{Catalog, Node, Predicate, Solution};
 use taut_isa::Target;
 use taut_object::CodeObject;
 use tempfile::TempDir;
@@ -119,6 +119,7 @@ fn a_sample_of_a_sound_library_passes() {
     fs::write(library.file("TensileLibrary_lazy_gfx940.dat"), "").unwrap();
     let (status, report) = check(library.0.path(), &["--sample", "60", "--arch", "all"]);
     assert_eq!((status, &report["targets"][0]["passed"]), (0, &60.into()), "{report:#}");
+    assert_eq!(report["targets"][0]["verdict"], "ok");
     assert_eq!(report["skipped_targets"][0], "gfx940");
 }
 
@@ -181,6 +182,13 @@ fn a_workspace_that_the_catalog_makes_too_small_is_caught() {
         |solution| solution.size_mapping.workspace_size_per_elem_c -= 1,
     );
     library.assert_finds(&format!("{SHARD}.co"), Some(&name), "outside every allocation");
+}
+
+#[test]
+fn a_catalog_of_ours_that_does_not_bound_its_grid_is_caught() {
+    let library = Library::small();
+    let name = library.edit(is_tiled, |solution| solution.problem_predicate = Predicate::True);
+    library.assert_finds(&format!("{SHARD}.dat"), Some(&name), "HIP counts their threads in 32 bits");
 }
 
 #[test]

@@ -11,11 +11,12 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use taut_catalog::{DataType, ExtOp, ExtOpEntry, ExtOpTable, SideKernel, Transform};
 use taut_device::{Allocations, Device, Emulated, Kernel, Launch, Modules, NoKernel};
-use taut_emu::{Cause, ErrataMode, Fault, Gpu, LoadError, Settings, timing};
-use taut_isa::{Feature, Target};
+use taut_emu::{Gpu, LoadError, Settings, Waiver, timing};
+use taut_isa::Target;
 use taut_library::{CatalogFile, FileError, Folder, Kind, read_file};
 
-use crate::runner::Verdict;
+use crate::runner::settings_for_amds;
+use crate::verdict::Verdict;
 use crate::{Finding, TargetReport};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -70,42 +71,19 @@ pub fn list(folder: &Folder, target: &'static Target, report: &mut TargetReport)
 /// `is_ours` says that errata are faults.
 pub fn check(subjects: &[Subject], target: &'static Target, is_ours: bool) -> Vec<Verdict> {
     let target = target.gpus().find(|gpu| gpu.is_served()).unwrap_or(target);
-    let d16_loads_zero_other_half = target.has(Feature::Sramecc);
-    let lenient = Settings {
-        errata: ErrataMode::Counted,
-        old_barriers_wait: true,
-        d16_loads_zero_other_half,
-        ..Settings::strict()
-    };
-    let check_file = |subjects: &[Subject], settings| {
+    // AMD's reductions reuse a word of LDS with no barrier after the word is read.
+    let waivers = [Waiver::WaveOrder, Waiver::SpareRegister];
+    let settings = if is_ours { Settings::strict() } else { settings_for_amds(target, &waivers) };
+    let check_file = |subjects: &[Subject]| {
         let (gpu, modules) = (Emulated::new(timing::Device::of(target), settings), Modules::default());
-        let launcher = |launch: &Launch| Ok(gpu.run(launch.kernel, &launch.into())?.errata.into_keys().collect());
-        let outcomes = subjects.iter().map(|subject| subject.check(&gpu, &modules, &launcher));
-        outcomes.map(|(verdict, error)| (verdict, error.and_then(|it| liberty(it.downcast_ref()?)))).collect::<Vec<_>>()
+        let launcher = |launch: &Launch| Ok(gpu.run(launch.kernel, &launch.into())?);
+        subjects.iter().map(|subject| subject.check(&gpu, &modules, &launcher).0).collect::<Vec<_>>()
     };
-    let excuse = |(subject, (verdict, liberty)): (&Subject, (Verdict, Option<_>))| {
-        let Some(liberty) = liberty.filter(|_| !is_ours) else { return verdict };
-        let (mut again, _) = check_file(slice::from_ref(subject), Settings { checks: false, ..lenient }).remove(0);
-        again.errata.insert(liberty);
-        again
-    };
-    let files = subjects.chunk_by(|one, next| one.code == next.code);
-    let verdicts = files.flat_map(|file| check_file(file, if is_ours { Settings::strict() } else { lenient }));
-    subjects.iter().zip(verdicts).map(excuse).collect()
+    subjects.chunk_by(|one, next| one.code == next.code).flat_map(check_file).collect()
 }
 
-/// What one of AMD's kernels may count on, if it passes once the checks are off.
-fn liberty(fault: &Fault) -> Option<&'static str> {
-    match fault.cause {
-        // Its reductions reuse a word of LDS with no barrier after the word is read.
-        Cause::LdsRace { .. } => Some("needs-wave-order"),
-        Cause::UndeclaredRegister { .. } => Some("needs-spare-registers"),
-        _ => None,
-    }
-}
-
-/// Runs a kernel to its end, and gives the errata that it met.
-type Launcher<'a> = &'a dyn Fn(&Launch) -> Outcome<Vec<&'static str>>;
+/// Runs a kernel to its end, and gives what the emulator saw of it. A real GPU sees nothing.
+type Launcher<'a> = &'a dyn Fn(&Launch) -> Outcome<taut_emu::Report>;
 
 impl Subject {
     /// With the error behind any finding.
@@ -121,22 +99,22 @@ impl Subject {
             Err(error) => {
                 let cause = if let NoKernel::File(FileError { cause, .. }) = error { cause } else { error.to_string() };
                 return (
-                    Verdict { finding: Some(Finding::in_file(code, cause).in_kernel(name)), ..Verdict::default() },
+                    Verdict { failure: Some(Finding::in_file(code, cause).in_kernel(name)), ..Verdict::of(name) },
                     None,
                 );
             }
         };
         let (allocations, random) = (Allocations::new(device), SmallRng::seed_from_u64(0));
         let mut bench =
-            Bench { launcher, kernel, allocations, random, case: String::new(), verdict: Verdict::default() };
+            Bench { launcher, kernel, allocations, random, case: String::new(), verdict: Verdict::of(name) };
         let outcome = match job {
             Job::ExtOp(op, entry) => ext_op::check(&mut bench, *op, entry),
             Job::Transform(transform) => transform::check(&mut bench, *transform),
         };
         let finding = outcome.as_ref().err().map(|cause| Finding::in_file(code, cause).in_kernel(name));
         let cases = bench.verdict.cases - usize::from(finding.is_some()).min(bench.verdict.cases);
-        let finding = finding.map(|finding| Finding { case: Some(bench.case), ..finding });
-        (Verdict { cases, finding, ..bench.verdict }, outcome.err())
+        let failure = finding.map(|finding| Finding { case: Some(bench.case), ..finding });
+        (Verdict { cases, failure, ..bench.verdict }, outcome.err())
     }
 }
 
@@ -171,7 +149,7 @@ impl Bench<'_> {
 
     fn launch(&mut self, groups: [u32; 3], threads: u32, dynamic_lds_bytes: u32, arguments: &[u8]) -> Outcome {
         let launch = Launch { kernel: self.kernel, groups, threads, dynamic_lds_bytes, arguments: arguments.into() };
-        self.verdict.errata.extend((self.launcher)(&launch)?);
+        self.verdict.note(&(self.launcher)(&launch)?);
         Ok(())
     }
 

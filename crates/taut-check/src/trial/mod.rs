@@ -59,6 +59,9 @@ impl Operand {
     };
 }
 
+/// The operand whose memory starts at an address. There is none for a workspace, or an array of pointers.
+pub(crate) type OperandAt<'a> = &'a dyn Fn(u64) -> Option<Operand>;
+
 /// A call's sizes, scalars and layout in memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Case {
@@ -128,10 +131,20 @@ impl Case {
         &self,
         solution: &Solution,
         memory: &dyn Memory,
-        launch: impl FnMut(&str, &Launch) -> Result<(), E>,
+        mut launch: impl FnMut(&str, &Launch) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.run_placed(solution, memory, |name, shape, _| launch(name, shape))
+    }
+
+    /// The same, and `launch` can also ask which operand an allocation holds.
+    pub(crate) fn run_placed<E: From<Failure>>(
+        &self,
+        solution: &Solution,
+        memory: &dyn Memory,
+        launch: impl FnMut(&str, &Launch, OperandAt) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut source = Source::new(self);
-        self.run_on(|operand| source.draw(operand), solution, memory, launch)
+        self.carry_out(|operand| source.draw(operand), solution, memory, launch)
     }
 
     /// The same on any device, as its host would launch the solution there. `kernel` finds the one of that name.
@@ -160,10 +173,20 @@ impl Case {
     /// As [`Case::run`], asking `part` for each real or imaginary part of each operand that is read.
     pub fn run_on<E: From<Failure>>(
         &self,
-        mut part: impl FnMut(Operand) -> f64,
+        part: impl FnMut(Operand) -> f64,
         solution: &Solution,
         memory: &dyn Memory,
         mut launch: impl FnMut(&str, &Launch) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.carry_out(part, solution, memory, |name, shape, _| launch(name, shape))
+    }
+
+    fn carry_out<E: From<Failure>>(
+        &self,
+        mut part: impl FnMut(Operand) -> f64,
+        solution: &Solution,
+        memory: &dyn Memory,
+        mut launch: impl FnMut(&str, &Launch, OperandAt) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut allocations, mut trials, mut calls) = (Allocations::new(memory), Vec::new(), Vec::new());
         for case in self.group() {
@@ -173,8 +196,13 @@ impl Case {
             trials.push((stored, values::reference(&case, &inputs)));
             calls.push(call);
         }
+        let operand_at = |address| {
+            let mut all = trials.iter().flat_map(|(stored, _)| stored);
+            all.find(|stored| stored.bases.contains(&address)).map(|stored| stored.operand)
+        };
         for Invocation { kernel, groups, threads, arguments } in self.invocations(solution, &calls, &mut allocations)? {
-            launch(&kernel, &Launch { groups, threads: [threads, 1, 1], arguments: &arguments, dynamic_lds_bytes: 0 })?;
+            let shape = Launch { groups, threads: [threads, 1, 1], arguments: &arguments, dynamic_lds_bytes: 0 };
+            launch(&kernel, &shape, &operand_at)?;
         }
         let mut all = trials.iter().flat_map(|(stored, outputs)| stored.iter().map(move |matrix| (matrix, outputs)));
         Ok(all.try_for_each(|(matrix, outputs)| matrix.compare(memory, outputs))?)

@@ -38,7 +38,7 @@ fn stored_shape(case: &Case, operand: Operand) -> [usize; 2] {
 pub fn layout(case: &Case, operand: Operand, address: u64) -> Matrix {
     let [rows, columns] = stored_shape(case, operand).map(|size| size as u64);
     let [before, after] = margins(case, operand).map(|count| count as u64);
-    let unit = 1 + u32::from(case.liberties.room && operand != Operand::Metadata);
+    let unit = 1 + u32::from((case.liberties.room || case.liberties.alignment) && operand != Operand::Metadata);
     let padding =
         if operand == Operand::E { case.padding[2] * 2 } else { *case.padding.get(operand as usize).unwrap_or(&0) };
     let ld = (rows.max(1) as u32 + padding).next_multiple_of(unit);
@@ -52,7 +52,7 @@ fn margins(case: &Case, operand: Operand) -> [usize; 2] {
         // Some of TensileLite's kernels work out the stride of the positions for themselves.
         (true, Operand::Metadata) => [0; 2],
         (true, _) => [ROOM_BYTES / case.kind(operand).bytes() as usize; 2],
-        (false, _) => [1, 0],
+        (false, _) => [usize::from(!case.liberties.alignment), 0],
     }
 }
 
@@ -69,6 +69,8 @@ struct Run {
 pub struct Stored {
     pub matrix: Matrix,
     pub operand: Operand,
+    /// Where each matrix's memory starts.
+    pub bases: Vec<u64>,
     kind: DataType,
     /// Whether D is rounded stochastically.
     by_chance: bool,
@@ -107,7 +109,7 @@ impl Stored {
         let runs = (0..bases.len() * columns).map(|index| run(index / columns, index % columns)).collect();
 
         let (matrix, form) = (Matrix { address, ..matrix }, case.shape(operand).1);
-        let mut stored = Self { matrix, operand, kind, by_chance, form, rows, runs, written: Vec::new() };
+        let mut stored = Self { matrix, operand, bases, kind, by_chance, form, rows, runs, written: Vec::new() };
         stored.written = stored.image(values);
         stored.stretches().try_for_each(|(address, part)| allocations.memory.write(address, &stored.written[part]))?;
         Ok(stored)

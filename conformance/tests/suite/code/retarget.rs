@@ -38,7 +38,6 @@ fn gemm_is_right_on_the_new_gpu_by_the_same_kernels() {
 }
 
 #[test]
-#[ignore = "decodes every instruction of a library"]
 fn kernels_for_rdna35_are_refused_on_rdna3() {
     let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
     let scratch = TempDir::new().unwrap();
@@ -80,7 +79,6 @@ fn llvms_code_for_gfx1100_trips_no_check() {
 }
 
 #[test]
-#[ignore = "packs all of librocblas anew"]
 fn axpy_and_trsm_work_with_the_hosts_copy_and_not_without() {
     let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
     let out = TempDir::new().unwrap();

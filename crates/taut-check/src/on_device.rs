@@ -99,7 +99,7 @@ impl<'a> Session<'a> {
         let kernel = |name: &str| Ok(modules.kernel(&**device, files[usize::from(name != solution.kernel())], name)?.0);
         let failure = match case.run_on_device(solution, &**device, kernel) {
             Ok(()) => return Some(Ok(())),
-            Err(Stop::NoCode(finding)) => return Some(Err(finding)),
+            Err(Stop::NoCode(finding)) => return Some(Err(*finding)),
             Err(Stop::Failed(failure)) => failure,
         };
         if let Some(liberties) = case.liberties.after(&failure, &case, false).filter(|_| !solution.is_ours()) {

@@ -73,7 +73,7 @@ pub fn settings_for_amds(gpu: &Target, waivers: &[Waiver]) -> Settings {
 pub enum Stop {
     Failed(Failure),
     /// A file does not load, or lacks the kernel.
-    NoCode(Finding),
+    NoCode(Box<Finding>),
 }
 
 impl From<Failure> for Stop {
@@ -85,7 +85,7 @@ impl From<Failure> for Stop {
 impl From<NoKernel> for Stop {
     fn from(error: NoKernel) -> Self {
         match error {
-            NoKernel::File(FileError { file, cause }) => Self::NoCode(Finding::in_file(&file, cause)),
+            NoKernel::File(FileError { file, cause }) => Self::NoCode(Finding::in_file(&file, cause).into()),
             NoKernel::Device(error) => Self::Failed(error.into()),
         }
     }
@@ -128,7 +128,13 @@ impl<'a> Runner<'a> {
         verdict
     }
 
-    fn run(&mut self, solution: &Solution, case: &Case, turn: usize, verdict: &mut Verdict) -> Result<(), Finding> {
+    fn run(
+        &mut self,
+        solution: &Solution,
+        case: &Case,
+        turn: usize,
+        verdict: &mut Verdict,
+    ) -> Result<(), Box<Finding>> {
         let (target, profile) = (self.gpus[turn % self.gpus.len()], Profile::of(solution, case.liberties, turn));
         let new_device = || (Emulated::new(timing::Device::of(target), profile.settings(target)), Modules::default());
         let (gpu, modules) = self.devices.entry((target.name, profile)).or_insert_with(new_device);
@@ -165,7 +171,7 @@ impl<'a> Runner<'a> {
                 Ok(())
             }
             Err(Stop::NoCode(finding)) => Err(finding),
-            Err(Stop::Failed(failure)) => Err(finding(file, failure.to_string())),
+            Err(Stop::Failed(failure)) => Err(finding(file, failure.to_string()).into()),
         }
     }
 }

@@ -6,7 +6,11 @@
 
 int hipGetDeviceCount(int *count) { return (*count = GPUS) ? 0 : 100; }
 int hipRuntimeGetVersion(int *version) { *version = 50500000; return 0; }
-int hipGetDeviceProperties(char *properties) { strcpy(properties + 396, "gfx1030"); return 0; }
+int hipGetDeviceProperties(char *properties, int gpu) {
+    if (gpu >= GPUS) return 101;
+    strcpy(properties + 396, "gfx1030");
+    return 0;
+}
 const char *hipGetErrorName(int status) { return status == 100 ? "hipErrorNoDevice" : "hipErrorInvalidValue"; }
 
 REFUSED(hipGetLastError) REFUSED(hipGetDevice) REFUSED(hipSetDevice)

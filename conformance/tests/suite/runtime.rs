@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use serde_json::{Value, json};
 use taut_conformance::{Release, Rocblas, Sysroot, built_in_library, in_repository, llvm_tool, output_of, taut};
 use taut_device::PropertiesLayout;
 use taut_isa::Target;
@@ -54,14 +55,17 @@ fn the_search_passes_over_a_runtime_that_is_broken_or_sees_no_gpu() {
         output_of(cc.arg("-o").arg(folder.path().join(soname)));
     }
     fs::write(folder.path().join("libamdhip64.so.6"), "not a library").unwrap();
-    let says = |words: &str| {
-        let output = taut().args(words.split(' ')).env("LD_LIBRARY_PATH", folder.path()).output().unwrap();
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    fs::copy(in_repository("crates/taut-object/tests/hosts/host.dll"), folder.path().join("rocblas.dll")).unwrap();
+    let run = |words: &str| {
+        taut().args(words.split(' ')).current_dir(&folder).env("LD_LIBRARY_PATH", folder.path()).output().unwrap()
     };
-    let (check, doctor) = (says("check any --device --arch gfx1100"), says("doctor"));
+    let check = String::from_utf8(run("check any --device --arch gfx1100").stderr).unwrap();
     assert!(check.contains("this GPU is a gfx1030"), "{check}");
     // Where the driver lists GPUs, doctor does not ask HIP.
-    assert!(doctor.contains("gfx1030") || Path::new("/sys/class/kfd").exists(), "{doctor}");
+    if !Path::new("/sys/class/kfd").exists() {
+        let doctor: Value = serde_json::from_slice(&run("doctor . --json").stdout).unwrap();
+        assert_eq!(doctor["gpus"], json!([{"arch": "gfx1030", "index": 0}]));
+    }
 }
 
 /// The stub above shows that Taut finds the function by that name.

@@ -10,6 +10,7 @@ mod emulator;
 mod fix;
 mod fix_release;
 mod generated;
+mod grids;
 mod hipblaslt;
 mod isa;
 mod library;

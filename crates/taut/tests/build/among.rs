@@ -213,10 +213,10 @@ fn an_alias_for_debians_rocblas_does_not_replace_the_gpu_of_that_name() {
     let sandbox = Sandbox::new();
     sandbox.build("--rocm 5.5 --arch gfx900 -o out");
     let before = sandbox.tree("out");
-    let report = sandbox.build("--rocm 5.5 --arch gfx90c -o out --force");
-    assert_eq!(report["targets"][0]["hidden_by"], "gfx900");
+    let targets = sandbox.targets("--rocm 5.5 --arch gfx90c -o out --force");
+    assert_eq!(targets[0]["hidden_by"], "gfx900");
     let after = sandbox.tree("out");
     assert!(before.iter().all(|(name, bytes)| name.ends_with("taut-files.txt") || after[name] == *bytes));
-    let report = sandbox.build("--rocm 5.5 --arch gfx90c -o out");
-    assert_eq!(report["targets"][1]["alias_of"], "gfx90c");
+    let targets = sandbox.targets("--rocm 5.5 --arch gfx90c -o out");
+    assert_eq!(targets[1]["alias_of"], "gfx90c");
 }

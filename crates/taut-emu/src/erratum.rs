@@ -26,6 +26,10 @@ pub enum Erratum {
     PermuteAfterCompare,
     #[error("{register} was rewritten after a vector instruction read its pair, and is read with no wait on {counter}")]
     SgprRewrite { register: Register, counter: &'static str },
+    #[error("an 8-bit float is widened without SDWA, which is unreliable on this target")]
+    Fp8Conversion,
+    #[error("the halves of a dual-issue pair read v{0} and v{1}, which have the same parity, as the same source")]
+    DualSourceParity(u8, u8),
     #[error("{0} is overwritten while a vector memory or LDS instruction may still read it")]
     MemoryOperandOverwrite(Register),
     #[error("a vector instruction overwrites {0} while a scalar load may still read it")]
@@ -66,6 +70,8 @@ impl Erratum {
             Self::MatrixOperandUse(_) => "matrix-operand-use",
             Self::PermuteAfterCompare => "permute-after-compare",
             Self::SgprRewrite { .. } => "sgpr-rewrite",
+            Self::Fp8Conversion => "fp8-conversion",
+            Self::DualSourceParity(..) => "dual-source-parity",
             Self::MemoryOperandOverwrite(_) => "memory-operand-overwrite",
             Self::ScalarLoadOperandOverwrite(_) => "scalar-load-operand-overwrite",
             Self::ExecOverwrite => "exec-overwrite",

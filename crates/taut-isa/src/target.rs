@@ -73,6 +73,13 @@ pub struct Errata {
     pub sgpr_pair_rewrite: bool,
     /// A wave32 kernel starts wrongly unless its user and system SGPRs total 16.
     pub initial_sgprs_16: bool,
+    /// `v_cvt_f32_fp8` and `v_cvt_f32_bf8` are reliable only in their SDWA form.
+    pub fp8_conversion: bool,
+    /// A dual-issue pair can read a stale source if its halves' first sources, or their second ones, are VGPRs of the
+    /// same parity. LLVM has avoided such pairs only since llvm-project 220348, which is later than LLVM 22.
+    pub dual_source_parity: bool,
+    /// `s_trap 2`, with which a kernel aborts, can do nothing.
+    pub ignored_trap: bool,
     /// The faults of RDNA1, which come together: an SGPR rewritten while a memory instruction still reads it, `v_cmpx`
     /// after a scalar read of EXEC, LDS and memory accesses either side of a branch, and a branch offset of 0x3f.
     pub rdna1: bool,

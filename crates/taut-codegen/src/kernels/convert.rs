@@ -1,7 +1,7 @@
 //! Conversions between the types of matrices and the types in which products are summed.
 
 use taut_catalog::{DataType, Precision, Rounding};
-use taut_isa::{Modifiers, Op};
+use taut_isa::{Extension, Modifiers, Op, Part, Sdwa};
 
 use crate::ir::{Arg, Builder, Data, Instr, Reg, Value};
 
@@ -39,12 +39,21 @@ pub fn to_sum(b: &Builder, number: Data, kind: DataType, sum: DataType) -> Reg {
 pub fn widen_into(b: &Builder, wide: Reg, number: Data, kind: DataType) {
     let skipped_bits = 8 * number.skipped_bytes;
     let lowest = || [b.value(number.reg) / (1 << skipped_bits)];
+    let from_8_bits = |op| {
+        if !b.target.errata.fp8_conversion {
+            return b.op(op, wide, lowest());
+        }
+        // LLVM's `FeatureCvtFP8VOP1Bug`: even the lowest byte must be picked by SDWA.
+        let byte = [Part::Byte0, Part::Byte1, Part::Byte2, Part::Byte3][number.skipped_bytes as usize];
+        let sdwa = Sdwa { src: [byte, Part::Dword], ..Sdwa::default() };
+        b.emit(Instr::new(op, wide, [number.reg]).with_mods(|mods| mods.extension = Extension::Sdwa(sdwa)));
+    };
     match kind.fnuz() {
         DataType::Bf16 if number.is_high() => b.op(Op::VAndB32, wide, (0xffff_0000, number.reg)),
         DataType::Bf16 => b.op(Op::VLshlrevB32, wide, (16, number.reg)),
         DataType::F16 => b.op(Op::VCvtF32F16, wide, lowest()),
-        DataType::E4M3 => b.op(Op::VCvtF32Fp8, wide, lowest()),
-        DataType::E5M2 => b.op(Op::VCvtF32Bf8, wide, lowest()),
+        DataType::E4M3 => from_8_bits(Op::VCvtF32Fp8),
+        DataType::E5M2 => from_8_bits(Op::VCvtF32Bf8),
         DataType::I8 => b.op(Op::VBfeI32, wide, (number.reg, skipped_bits, 8)),
         _ => b.copy_tuple(wide, number.reg),
     }

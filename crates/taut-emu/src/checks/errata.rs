@@ -1,9 +1,9 @@
-//! The hardware faults of RDNA that a wave32 kernel must work around. Triggers and cures are those of LLVM's
-//! `GCNHazardRecognizer`, followed along the path that the wave takes.
+//! The hardware faults that a kernel must work around, on RDNA those of wave32. Triggers and cures are those of LLVM's
+//! `GCNHazardRecognizer` and its target features, followed along the path that the wave takes.
 
 use std::ops::RangeInclusive;
 
-use taut_isa::{Class, Family, Inst, Op, WaveSize};
+use taut_isa::{Class, Extension, Family, Inst, Op, Operand, WaveSize};
 
 use super::rdna1::Rdna1;
 use super::sgpr_rewrite::SgprRewrite;
@@ -77,6 +77,7 @@ impl Errata {
                 self.mad_64_overlap(step, tally)?;
                 self.matrix_operand_use(step, here, tally)?;
                 self.permute_after_compare(inst.op, here, tally)?;
+                self.unreliable_form(step).map_or(Ok(()), |erratum| tally.note(erratum, None))?;
             }
             Class::ScalarControl if Dependency::VaVdst.is_awaited_by(inst) => self.fresh.clear(),
             // A vector memory instruction waits for all vector results.
@@ -142,6 +143,16 @@ impl Errata {
         Ok(())
     }
 
+    /// What can go wrong wherever it stands.
+    fn unreliable_form(&self, step: &Step) -> Option<Erratum> {
+        if self.target.fp8_conversion && widens_one_fp8(step.inst.op) {
+            return (!matches!(step.inst.mods.extension, Extension::Sdwa(_))).then_some(Erratum::Fp8Conversion);
+        }
+        step.sources_of_one_parity()
+            .filter(|_| self.target.dual_source_parity)
+            .map(|[x, y]| Erratum::DualSourceParity(x, y))
+    }
+
     fn permute_after_compare(&mut self, op: Op, here: Point, tally: &mut Tally) -> Result<(), Violation> {
         if self.compare.is_some() && matches!(op, Op::VPermlane16B32 | Op::VPermlanex16B32) {
             tally.note(Erratum::PermuteAfterCompare, self.compare)?;
@@ -154,9 +165,24 @@ impl Errata {
     }
 }
 
+impl Step {
+    /// Two VGPRs, both even or both odd, that the halves of a dual-issue pair take as their first or their second source.
+    pub fn sources_of_one_parity(&self) -> Option<[u8; 2]> {
+        let partner = self.partner.as_ref()?;
+        (0..2).find_map(|slot| match (self.inst.src[slot], partner.src[slot]) {
+            (Operand::Vgpr(x), Operand::Vgpr(y)) if (x ^ y) & 1 == 0 => Some([x, y]),
+            _ => None,
+        })
+    }
+}
+
 /// Whether a lane-wise instruction on vector registers alone can start an erratum.
 pub fn may_trigger_erratum(op: Op) -> bool {
-    op.is_transcendental() || is_mad_64(op)
+    op.is_transcendental() || is_mad_64(op) || widens_one_fp8(op)
+}
+
+fn widens_one_fp8(op: Op) -> bool {
+    matches!(op, Op::VCvtF32Fp8 | Op::VCvtF32Bf8)
 }
 
 fn is_mad_64(op: Op) -> bool {

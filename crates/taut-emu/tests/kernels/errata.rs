@@ -1,5 +1,7 @@
 //! Each erratum is tripped on a target that has it, cured, and absent on a target that does not.
 
+use taut_isa::{Extension, Part, Sdwa};
+
 use crate::harness::*;
 
 fn erratum(target: &str, code: &[Inst]) -> Option<Erratum> {
@@ -77,6 +79,40 @@ fn gfx12_must_wait_for_a_rewritten_sgpr_pair() {
         assert_eq!(erratum("gfx1201", &[mov(4, Sgpr(10)), write, read]), None);
         assert_eq!(erratum("gfx1100", &[first_read, write, read]), None);
     }
+}
+
+#[test]
+fn gfx942_widens_an_8_bit_float_only_by_sdwa() {
+    for op in [VCvtF32Fp8, VCvtF32Bf8] {
+        let plain = inst(op, &[Vgpr(5)], &[Vgpr(4)]);
+        assert_eq!(erratum("gfx942", &[mov(4, THREAD), plain]), Some(Erratum::Fp8Conversion));
+        assert_eq!(erratum("gfx950", &[mov(4, THREAD), plain]), None);
+        let octave = if op == VCvtF32Fp8 { 8 } else { 4 };
+        for (nth, byte) in (0..).zip([Part::Byte0, Part::Byte1, Part::Byte2, Part::Byte3]) {
+            let (mut kernel, mut picking) = (Kernel { settings: Settings::strict(), ..Kernel::on("gfx942") }, plain);
+            picking.mods.extension = Extension::Sdwa(Sdwa { src: [byte, Part::Dword], ..Sdwa::default() });
+            kernel.set(Vgpr(4), u32::from_le_bytes([0, 1, 2, 3].map(|power| 0x40 + power * octave))).push(picking);
+            assert_eq!(f32::from_bits(kernel.value(Vgpr(5))), 2f32.powi(nth), "{op:?} of {byte:?}");
+        }
+    }
+}
+
+#[test]
+fn gfx11_pairs_only_sources_of_different_parity() {
+    let cause = |target, [first, second]: [u8; 2]| {
+        let mut kernel = Kernel { settings: Settings::strict(), ..Kernel::on(target) };
+        (4..12).for_each(|number| _ = kernel.push(mov(number, THREAD)));
+        let [x, y] =
+            [(12, 4, 8), (13, first, second)].map(|(to, a, b)| inst(VAddF32, &[Vgpr(to)], &[Vgpr(a), Vgpr(b)]));
+        taut_isa::encode_dual(&x, &y, kernel.target, &mut kernel.code).unwrap();
+        kernel.cause()
+    };
+    for target in ["gfx1100", "gfx1150"] {
+        assert_eq!(cause(target, [6, 9]), Some(Cause::Erratum(Erratum::DualSourceParity(4, 6))));
+        assert_eq!(cause(target, [5, 10]), Some(Cause::Erratum(Erratum::DualSourceParity(8, 10))));
+        assert_eq!(cause(target, [7, 11]), None);
+    }
+    assert_eq!(cause("gfx1201", [6, 10]), None);
 }
 
 #[test]

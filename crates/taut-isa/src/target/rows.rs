@@ -10,11 +10,15 @@ const NO_ERRATA: Errata = Errata {
     matrix_operand_use: false,
     sgpr_pair_rewrite: false,
     initial_sgprs_16: false,
+    fp8_conversion: false,
+    dual_source_parity: false,
+    ignored_trap: false,
     rdna1: false,
 };
+const CDNA3: Errata = Errata { fp8_conversion: true, ..NO_ERRATA };
 const GFX101X: Errata = Errata { rdna1: true, ..NO_ERRATA };
-const GFX115X: Errata = Errata { matrix_operand_use: true, ..NO_ERRATA };
-const GFX110X: Errata = Errata { transcendental_use: true, mad_64_overlap: true, ..GFX115X };
+const GFX115X: Errata = Errata { matrix_operand_use: true, dual_source_parity: true, ..NO_ERRATA };
+const GFX110X: Errata = Errata { transcendental_use: true, mad_64_overlap: true, ignored_trap: true, ..GFX115X };
 const GFX1100: Errata = Errata { initial_sgprs_16: true, ..GFX110X };
 const GFX120X: Errata = Errata { matrix_operand_use: true, sgpr_pair_rewrite: true, ..NO_ERRATA };
 
@@ -63,7 +67,7 @@ pub static GENERICS: [&Target; 6] = [&VEGA, &MI300, &NAVI1, &NAVI2, &NAVI3, &NAV
 
 /// The two early steppings of the MI300, which no generic target covers.
 const fn early_mi300(name: &'static str, elf_machine: u8, compute_units: u16) -> Target {
-    Target { generic: None, ..MI300.member(name, elf_machine, compute_units).with(&[Xf32, Fp8]) }
+    Target { generic: None, ..MI300.member(name, elf_machine, compute_units).with(&[Xf32, Fp8]).errata(CDNA3) }
 }
 
 /// RDNA3.5 keeps the encodings of RDNA3 and gains scalar floating point.
@@ -86,7 +90,7 @@ pub static GPUS: [Target; 34] = [
     VEGA.member("gfx909", 0x31, 3).with(&[MadMix]),           // Raven 2
     target("gfx90a", Gfx9, 0x3f, 512).units(110).with(CDNA).with(&[Mad, Cdna2]), // MI210, MI250
     VEGA.member("gfx90c", 0x32, 8).with(&[MadMix]),           // Ryzen 4000 and 5000 graphics
-    MI300.member("gfx942", 0x4c, 304).with(&[Xf32, Fp8]),     // MI300, MI325
+    MI300.member("gfx942", 0x4c, 304).with(&[Xf32, Fp8]).errata(CDNA3), // MI300, MI325
     Target { lds_bytes: 160 << 10, ..MI300.member("gfx950", 0x4f, 256).with(&[Cdna4, Fp8]) }, // MI350, MI355
     NAVI1.member("gfx1010", 0x33, 40),                        // RX 5600, 5700
     NAVI1.member("gfx1011", 0x34, 40).with(&[Dot, Dotc]),     // Pro V520

@@ -21,7 +21,7 @@ pub struct Product {
 pub fn of_slice(problem: ProblemType, math: Math, [m, n]: [Axis; 2]) -> Vec<Product> {
     let terms = numeric::terms(math.sum, numeric::conjugation(problem));
     let in_pairs = matches!(math.form, Form::DualFma);
-    // The two halves of a pair must differ in the bank of each source, and in the parity of their result. The
+    // The two halves of a pair must differ in the parity of each source and of their result. The
     // diagonals of a 2 x 2 square do, since neighbours in a run are neighbours in the register file.
     let square: &[[u32; 2]] = if in_pairs { &[[0, 0], [1, 1], [1, 0], [0, 1]] } else { &[[0, 0]] };
     let steps = math.square().map(|side| side as usize);

@@ -4,6 +4,7 @@
 //! Triggers and cures are those of LLVM's `GCNHazardRecognizer` and `AMDGPUWaitSGPRHazards`.
 
 mod clauses;
+mod dual;
 mod rdna1;
 mod rdna3;
 mod wait_states;
@@ -15,6 +16,7 @@ use super::registers::Assignment;
 use crate::ir::{Arg, Program};
 
 pub fn resolve(program: &mut Program, registers: &Assignment, target: &Target) {
+    dual::resolve(program, registers, target);
     rdna1::resolve(program, registers, target);
     rdna3::resolve(program, registers, target);
     clauses::resolve(program, registers, target);

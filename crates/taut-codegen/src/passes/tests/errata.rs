@@ -163,3 +163,36 @@ fn rdna1_never_branches_over_0x3f_words() {
     assert_eq!(distances("gfx1030"), [1, 0x3f]);
     assert_eq!(distances("gfx1010"), [1, 0x40]);
 }
+
+#[test]
+fn gfx11_issues_a_pair_apart_if_two_of_its_sources_have_one_parity() {
+    let write = |b: &Builder| {
+        let [sums, x, y] = [(); 3].map(|()| b.vgprs_from_bank(4, Some(0)));
+        for [other_x, other_y] in [[1, 1], [2, 1], [1, 2]] {
+            b.emit(Instr { dual: true, ..Instr::new(Op::VFmacF32, sums.word(0), (x.word(0), y.word(0))) });
+            b.op(Op::VFmacF32, sums.word(1), (x.word(other_x), y.word(other_y)));
+        }
+    };
+    check(
+        "gfx1150",
+        write,
+        expect![[r#"
+        v_dual_fmac_f32 v0, v4, v8 :: v_dual_fmac_f32 v1, v5, v9
+        v_fmac_f32_e32 v0, v4, v8
+        v_fmac_f32_e32 v1, v6, v9
+        v_fmac_f32_e32 v0, v4, v8
+        v_fmac_f32_e32 v1, v5, v10
+        s_endpgm
+    "#]],
+    );
+    check(
+        "gfx1201",
+        write,
+        expect![[r#"
+        v_dual_fmac_f32 v0, v4, v8 :: v_dual_fmac_f32 v1, v5, v9
+        v_dual_fmac_f32 v0, v4, v8 :: v_dual_fmac_f32 v1, v6, v9
+        v_dual_fmac_f32 v0, v4, v8 :: v_dual_fmac_f32 v1, v5, v10
+        s_endpgm
+    "#]],
+    );
+}

@@ -23,4 +23,10 @@ impl Split {
     pub const HOSTS_CHOICE: Self = Self { ways: 0, accumulation: Accumulation::Slices };
     /// hipBLASLt chooses a grid, whose workgroups share the steps of all tiles evenly.
     pub const STREAM_K: Self = Self { ways: 1, accumulation: Accumulation::Slices };
+
+    /// Whether hipBLASLt and hipSPARSELt can launch Stream-K on a GPU. They choose its grid by a model of the GPU, and
+    /// hipBLASLt 7.2 crashes on one that it has no model of.
+    pub fn has_stream_k(architecture: &str) -> bool {
+        matches!(architecture, "gfx90a" | "gfx942" | "gfx950" | "gfx1100" | "gfx1151" | "gfx1201")
+    }
 }

@@ -1,4 +1,4 @@
-//! Checks and relabels code objects: bare, in a bundle, or inside a host library.
+//! Checks, mends and relabels code objects: bare, in a bundle, or inside a host library.
 
 use std::path::Path;
 
@@ -7,12 +7,21 @@ use taut_isa::{Feature, Mode, TargetId};
 use taut_object::{Bundle, Code, CodeObject, Extras, relabel};
 
 use super::fit::Misfit;
-use super::{Error, Reason, Retarget, Tally};
+use super::{Error, Reason, Retarget, Tally, dual};
 use crate::host::{HostLibrary, Written};
 use crate::listing::Instructions;
 use crate::{Fault, Finding, Progress};
 
 type Checked<T> = Result<T, taut_object::Error>;
+
+/// What was found in a kernel, or in the functions that kernels call.
+#[derive(Default)]
+struct Examined<'a> {
+    kernel: Option<&'a str>,
+    misfits: Vec<Misfit>,
+    /// Its offset in the code object and its new words, if it has to change.
+    mended: Option<(usize, Vec<u32>)>,
+}
 
 impl Retarget {
     /// Writes a copy of `host` into `folder`, with the new GPU's code beside all that it had. Gives the files, and the
@@ -79,28 +88,40 @@ impl Retarget {
             tally.object(file, None, (Reason::Mode, format!("the code is for {id}")));
             return Ok(Vec::new());
         }
-        for (kernel, misfit) in self.misfits(elf, &object)? {
-            tally.object(file, kernel, misfit);
+        let mut copy = relabel(elf, TargetId { target: self.to, ..id })?;
+        for Examined { kernel, misfits, mended } in self.examine(elf, &object)? {
+            misfits.into_iter().for_each(|misfit| tally.object(file, kernel, misfit));
+            if let Some((offset, words)) = mended {
+                let bytes: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+                copy[offset..][..bytes.len()].copy_from_slice(&bytes);
+            }
         }
-        relabel(elf, TargetId { target: self.to, ..id })
+        Ok(copy)
     }
 
-    /// Each with its kernel's name. The functions that kernels call have none.
-    fn misfits<'a>(&self, elf: &[u8], object: &'a CodeObject<&[u8]>) -> Checked<Vec<(Option<&'a str>, Misfit)>> {
-        let of_kernels = object.kernels().par_iter().flat_map_iter(|kernel| {
-            let mut misfits = self.resource_misfits(kernel);
-            if self.must_read_code() {
-                misfits.extend(self.code_misfits(&Instructions::of_kernel(object, kernel)));
-            }
-            misfits.into_iter().map(|misfit| (Some(kernel.name.as_str()), misfit))
+    fn examine<'a>(&self, elf: &[u8], object: &'a CodeObject<&[u8]>) -> Checked<Vec<Examined<'a>>> {
+        let reads_code = self.must_read_code() || self.to.errata.dual_source_parity;
+        let offset = |code: &[u8]| code.as_ptr().addr().wrapping_sub(elf.as_ptr().addr());
+        let of_kernels = object.kernels().par_iter().map(|kernel| {
+            let code = reads_code.then(|| Instructions::of_kernel(object, kernel));
+            let found = code.map(|code| self.examine_code(&code, offset(object.code(kernel)))).unwrap_or_default();
+            let misfits = [self.resource_misfits(kernel), found.misfits].concat();
+            Examined { kernel: Some(&kernel.name), misfits, ..found }
         });
-        let mut misfits: Vec<_> = of_kernels.collect();
-        if self.must_read_code() {
+        let mut all: Vec<_> = of_kernels.collect();
+        if reads_code {
             let functions = Extras::read(elf, object)?.other_code.into_iter();
-            let of_functions = functions.flat_map(|code| self.code_misfits(&Instructions::new(code, self.from)));
-            misfits.extend(of_functions.map(|misfit| (None, misfit)));
+            all.extend(functions.map(|code| self.examine_code(&Instructions::new(code, self.from), offset(code))));
         }
-        Ok(misfits)
+        Ok(all)
+    }
+
+    /// The code lies at `start` in its code object.
+    fn examine_code(&self, code: &Instructions, start: usize) -> Examined<'static> {
+        let mut misfits = if self.must_read_code() { self.code_misfits(code) } else { Vec::new() };
+        let apart = if self.to.errata.dual_source_parity { dual::taken_apart(code) } else { Ok(None) };
+        let mended = apart.map_err(|misfit| misfits.push(misfit)).ok().flatten().map(|words| (start, words));
+        Examined { kernel: None, misfits, mended }
     }
 }
 

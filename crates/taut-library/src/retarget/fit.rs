@@ -1,11 +1,12 @@
 //! Whether a kernel that is right on one GPU is right on another.
 //!
 //! Only what differs between the two counts. AMD's kernels ignore some of LLVM's errata on the GPU that they were made
-//! and tested for, and that says nothing against a GPU with the same errata.
+//! and tested for, and that says nothing against a GPU with the same errata. The exception is in [`super::dual`].
 
 use std::fmt;
 
 use serde::Serialize;
+use taut_catalog::Split;
 use taut_isa::{Class, Errata, Feature, Inst, Op, Operand, Target, decode};
 use taut_object::Kernel;
 
@@ -28,6 +29,9 @@ pub enum Reason {
     InitialSgprs,
     TranscendentalUse,
     Mad64Overlap,
+    IgnoredTrap,
+    DualSourceParity,
+    StreamK,
 }
 
 impl fmt::Display for Reason {
@@ -45,12 +49,23 @@ impl fmt::Display for Reason {
             Self::InitialSgprs => "The erratum of too few initial SGPRs",
             Self::TranscendentalUse => "The erratum of a transcendental's result read too soon",
             Self::Mad64Overlap => "The erratum of a 64-bit multiply-add that overwrites a factor",
+            Self::IgnoredTrap => "The erratum of a trap that does not stop the kernel",
+            Self::DualSourceParity => "The erratum of a dual-issue pair with like sources, which cannot be taken apart",
+            Self::StreamK => "Stream-K, on which hipBLASLt crashes with that GPU",
         })
     }
 }
 
+/// The number of the trap with which a kernel aborts.
+const ABORT_TRAP: i32 = 2;
+
 /// A reason, and a clause that gives its particulars.
 pub(super) type Misfit = (Reason, String);
+
+/// With the instruction at `offset` as its particulars.
+pub(super) fn misfit_at(reason: Reason, code: &Instructions, offset: usize, words: &[u32]) -> Misfit {
+    (reason, format!("it is `{}` at {offset:#x}", code.line(offset, words).text))
+}
 
 /// Why no kernel for `from` can be taken for `to`, if that is so.
 pub(super) fn mismatch(from: &Target, to: &Target) -> Option<String> {
@@ -84,6 +99,7 @@ impl Retarget {
             || self.gains(Feature::Cdna4)
             || self.gains_erratum(|errata| errata.transcendental_use)
             || self.gains_erratum(|errata| errata.mad_64_overlap)
+            || self.gains_erratum(|errata| errata.ignored_trap)
     }
 
     /// What a kernel's descriptor and metadata ask for that the new GPU cannot give.
@@ -104,6 +120,12 @@ impl Retarget {
         if self.gains_erratum(|errata| errata.initial_sgprs_16) && descriptor.wave_lanes() == 32 && initial < 16 {
             misfits.push((Reason::InitialSgprs, format!("a wave starts with {initial}, and {} needs 16", to.name)));
         }
+        // Ours are named so, and AMD's by their `StreamK` of 3.
+        let is_stream_k =
+            kernel.name.contains("_streamk_Lt") || kernel.name.contains("_SK3_") && kernel.name.contains("_UserArgs_");
+        if is_stream_k && !Split::has_stream_k(to.name) {
+            misfits.push((Reason::StreamK, format!("the host has no model of {} to choose a grid by", to.name)));
+        }
         misfits
     }
 
@@ -121,7 +143,7 @@ impl Retarget {
                 Err(_) => Some(Reason::UnknownInstruction),
             };
             if let Some(reason) = reason.filter(|&reason| misfits.iter().all(|&(seen, _)| seen != reason)) {
-                misfits.push((reason, format!("it is `{}` at {offset:#x}", code.line(offset, words).text)));
+                misfits.push(misfit_at(reason, code, offset, words));
             }
         }
         misfits
@@ -142,6 +164,8 @@ impl Retarget {
             Some(Reason::HalfLoads)
         } else if self.gains_erratum(|errata| errata.mad_64_overlap) && overwrites_a_factor(inst) {
             Some(Reason::Mad64Overlap)
+        } else if self.gains_erratum(|errata| errata.ignored_trap) && (op, inst.imm) == (Op::STrap, ABORT_TRAP) {
+            Some(Reason::IgnoredTrap)
         } else {
             None
         }

@@ -1,11 +1,13 @@
 //! Makes one GPU's library, and its code in a host library, into another's.
 //!
-//! No instruction changes. The two GPUs must be members of one generic target, which gives them one encoding, and every
-//! kernel must pass the checks in `fit`. Then the code objects are relabelled, and the catalogs and names follow.
+//! The two GPUs must be members of one generic target, which gives them one encoding, and every
+//! kernel must pass the checks in `fit`. Then the code objects are relabelled, and the catalogs and names follow. No
+//! instruction changes, but for the pairs that `dual` takes apart.
 
 mod catalog;
 mod code;
 mod command;
+mod dual;
 mod fit;
 mod folder;
 mod transcendental;

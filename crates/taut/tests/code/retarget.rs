@@ -5,8 +5,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use taut_isa::Operand::{Null, Sgpr, Vgpr};
-use taut_isa::{Inst, Op, Operand, Target};
+use taut_isa::{Inst, Op, Operand, Target, encode, encode_dual};
 use taut_library::host::HostLibrary;
+use taut_library::listing::Listing;
 use taut_library::retarget::Retarget;
 use taut_object::CodeObject;
 use tempfile::TempDir;
@@ -124,6 +125,97 @@ fn only_an_erratum_that_the_old_gpu_lacks_counts() {
     let multiply = |factor| inst(Op::VMadU64U32, &[Vgpr(0), Null], &[Vgpr(factor), Vgpr(4), Operand::Int(0)]);
     assert_eq!(verdict(running("gfx1151", &[multiply(1)]), "gfx1103"), "mad64_overlap");
     assert_eq!(verdict(running("gfx1151", &[multiply(2)]), "gfx1103"), "");
+}
+
+#[test]
+fn a_trap_must_still_stop_the_kernel() {
+    let abort = [Inst { imm: 2, ..Inst::new(Op::STrap) }];
+    assert_eq!(verdict(running("gfx1151", &abort), "gfx1103"), "ignored_trap");
+    assert_eq!(verdict(running("gfx1151", &abort), "gfx1150"), "");
+}
+
+#[test]
+fn stream_k_goes_only_to_a_gpu_that_the_host_can_launch_it_on() {
+    let named = |name| Fixture::new("gfx1100").with(|fixture| fixture.second.names = vec![name]);
+    for name in ["Taut_HHS_TN_32x32x32_t128_mma_streamk_Lt", "Cijk_Alik_Bljk_HHS_BH_UserArgs_MT32x32x32_SK3_WG32_4_1"] {
+        assert_eq!(["gfx1101", "gfx1151"].map(|to| verdict(named(name), to)), ["stream_k", ""]);
+    }
+}
+
+/// The instructions of the kernel `second` on the new GPU, or else the reason for a refusal. On the old it has the pair
+/// between `before` and `after`.
+fn moved([from, to]: [&'static str; 2], before: &[Inst], [x, y]: [Inst; 2], after: &[Inst]) -> String {
+    let (target, mut pair, mut filler) = (Target::named(from).unwrap(), Vec::new(), Vec::new());
+    encode_dual(&x, &y, target, &mut pair).unwrap();
+    let fillers = vec![mov(31, 7); pair.len()];
+    fillers.iter().for_each(|one| encode(one, target, &mut filler).unwrap());
+    let (source, out) = (running(from, &[before, &fillers, after].concat()).write(), TempDir::new().unwrap());
+    let path = source.path().join(format!("TensileLibrary_SS_{from}.co"));
+    let [pair, filler] = [pair, filler].map(|words| Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes)));
+    let mut file = fs::read(&path).unwrap();
+    let at = file.windows(filler.len()).position(|bytes| bytes == filler).unwrap();
+    file[at..][..pair.len()].copy_from_slice(&pair);
+    fs::write(path, file).unwrap();
+
+    let report: Value = serde_json::from_str(&retarget(source.path(), from, to, out.path()).1).unwrap();
+    if let Some(reason) = report["objections"][0]["reason"].as_str() {
+        return reason.into();
+    }
+    let file = fs::read(out.path().join(format!("TensileLibrary_SS_{to}.co"))).unwrap();
+    let object = CodeObject::view(&file).unwrap();
+    let lines = Listing::of(&object, object.kernels().iter().find(|kernel| kernel.name == "second").unwrap()).lines;
+    Vec::from_iter(lines.into_iter().map(|line| line.text).filter(|text| text != "s_endpgm")).join("; ")
+}
+
+const GFX11: [&str; 2] = ["gfx1151", "gfx1150"];
+const PI: Operand = Operand::Literal(0x4049_0fdb);
+
+fn add(to: u8, first: Operand, second: u8) -> Inst {
+    inst(Op::VAddF32, &[Vgpr(to)], &[first, Vgpr(second)])
+}
+
+#[test]
+fn a_pair_with_sources_of_one_parity_is_taken_apart_for_gfx11() {
+    let rows = [
+        ([add(0, Vgpr(4), 8), add(1, Vgpr(5), 9)], "v_dual_add_f32 v0, v4, v8 :: v_dual_add_f32 v1, v5, v9"),
+        ([add(0, Vgpr(4), 8), add(1, Vgpr(6), 9)], "v_add_f32_e32 v0, v4, v8; v_add_f32_e32 v1, v6, v9"),
+        ([add(0, PI, 8), add(1, Vgpr(6), 10)], "v_add_f32_e32 v0, 0x40490fdb, v8; v_add_f32_e32 v1, v6, v10"),
+        // The second half reads what the first overwrites. Then each does.
+        ([add(0, Vgpr(4), 2), add(1, Vgpr(5), 0)], "v_add_f32_e32 v1, v5, v0; v_add_f32_e32 v0, v4, v2"),
+        ([add(0, Vgpr(1), 2), add(1, Vgpr(3), 0)], "dual_source_parity"),
+    ];
+    rows.into_iter().for_each(|(pair, expected)| assert_eq!(moved(GFX11, &[], pair, &[]), expected));
+    assert!(moved(["gfx1200", "gfx1201"], &[], rows[1].0, &[]).starts_with("v_dual_"));
+}
+
+#[test]
+fn a_second_literal_takes_the_place_of_a_hint_if_nothing_leads_between_them() {
+    let control = |op, imm| Inst { imm, ..Inst::new(op) };
+    let (hint, other, skip) = (control(Op::SDelayAlu, 1), mov(9, 0), |words| control(Op::SCbranchScc0, words));
+    let (here, jump) = (inst(Op::SGetpcB64, &[Sgpr(4)], &[]), inst(Op::SSetpcB64, &[], &[Sgpr(4)]));
+    let (apart, refused) =
+        ("v_add_f32_e32 v0, 0x40490fdb, v8; v_add_f32_e32 v1, 0x40490fdb, v10", "dual_source_parity");
+    // A long branch by so many bytes from its own start.
+    let back = |bytes: i32| {
+        let distance = Operand::Literal((bytes - 4).cast_unsigned());
+        [here, inst(Op::SAddU32, &[Sgpr(4)], &[Sgpr(4), distance]), jump]
+    };
+    let pair = [add(0, PI, 8), add(1, PI, 10)];
+    let rows: [(&[Inst], &[Inst], _); 9] = [
+        (&[hint, other], &[], format!("v_mov_b32_e32 v9, 0; {apart}")),
+        (&[], &[other, hint], format!("{apart}; v_mov_b32_e32 v9, 0")),
+        (&[skip(4)], &[hint], format!("s_cbranch_scc0 4; {apart}")),
+        (&[other], &[other], refused.into()),
+        (&[skip(3)], &[hint], refused.into()),
+        (&[skip(1), hint], &[], refused.into()),
+        (&[hint, here], &[], refused.into()),
+        (&[hint], &[jump], refused.into()),
+        (&[hint], &back(-12), refused.into()),
+    ];
+    for (before, after, expected) in rows {
+        assert_eq!(moved(GFX11, before, pair, after), expected);
+    }
+    assert!(moved(GFX11, &[hint], pair, &back(-16)).starts_with(apart));
 }
 
 #[test]

@@ -165,15 +165,66 @@ pub struct LiteMapping {
     non_temporal_b: i32,
     #[serde(default)]
     pub(crate) activation_fused: bool,
+    /// The waves along M and along N. It belongs with [`LaterMapping`].
+    #[serde(default, rename = "WaveGroup")]
+    wave_group: [u16; 2],
+    #[serde(flatten, skip_deserializing)]
+    later: LaterMapping,
+}
+
+/// What hipBLASLt 1.2 demands after ROCm 7.2, which ignores it. It feeds the host's model of AMD's kernels, and no launch
+/// depends on it. The types are those of the host's `SizeMapping`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct LaterMapping {
+    #[serde(rename = "customMainLoopScheduling")]
+    custom_main_loop_scheduling: i32,
+    non_temporal_d: i32,
+    wave_separate_global_read_a: i32,
+    wave_separate_global_read_b: i32,
+    unroll_loop_swap_global_read_order: i32,
+    direct_to_vgpr_a: bool,
+    direct_to_vgpr_b: bool,
+    direct_to_lds_a: bool,
+    direct_to_lds_b: bool,
+    num_loads_coalesced_a: i32,
+    num_loads_coalesced_b: i32,
+    vector_width_a: i32,
+    vector_width_b: i32,
+    local_split_u: i32,
+}
+
+/// No option is on, and no count is zero.
+impl Default for LaterMapping {
+    fn default() -> Self {
+        Self {
+            custom_main_loop_scheduling: 0,
+            non_temporal_d: 0,
+            wave_separate_global_read_a: 0,
+            wave_separate_global_read_b: 0,
+            unroll_loop_swap_global_read_order: 0,
+            direct_to_vgpr_a: false,
+            direct_to_vgpr_b: false,
+            direct_to_lds_a: false,
+            direct_to_lds_b: false,
+            num_loads_coalesced_a: 1,
+            num_loads_coalesced_b: 1,
+            vector_width_a: 1,
+            vector_width_b: 1,
+            local_split_u: 1,
+        }
+    }
 }
 
 pub(crate) const SYNCHRONIZER_WORDS: u32 = 409_600;
 
 impl LiteMapping {
     pub(crate) fn new(precision: Precision, lite: Lite, launch: Launch) -> Self {
+        let waves = launch.threads.div_ceil(64);
         Self {
             matrix_instruction: vec![0; 4],
-            wave_num: launch.threads.div_ceil(64),
+            wave_num: waves,
+            wave_group: [waves, 1],
             grvw_a: 1,
             grvw_b: 1,
             gwvw_c: 1,
@@ -279,5 +330,22 @@ impl Precision {
     pub(crate) fn lite_type_names(self) -> [&'static str; 5] {
         let [a, b, d] = [self.input, self.input_b, self.output].map(type_name);
         [a, b, d, d, pair_name(self.multiplied())]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_keys_of_later_hosts_are_written_and_not_needed_to_read() {
+        let launch = Launch { tile: [64, 64], depth: 16, threads: 128, split: None, persistent_groups: 0 };
+        let mut written = json!(LiteMapping::new(Precision::HHS, Lite::default(), launch));
+        assert_eq!([&written["UnrollLoopSwapGlobalReadOrder"], &written["WaveGroup"]], [&json!(0), &json!([2, 1])]);
+        let later = json!(LaterMapping::default());
+        written.as_object_mut().unwrap().retain(|key, _| later.get(key).is_none() && key != "WaveGroup");
+        assert_eq!(serde_json::from_value::<LiteMapping>(written).unwrap().wave_num, 2);
     }
 }

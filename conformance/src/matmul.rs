@@ -7,7 +7,7 @@ use crate::{Launch, Reply, Rocblas, output_of};
 
 const SONAME: &str = "libhipblaslt.so.1";
 
-/// One `hipblasLtMatmul` with the first algorithm that the heuristic offers. Matrices are dense.
+/// One `hipblasLtMatmul` with the first algorithm that the heuristic offers.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Matmul {
     pub transposes: [bool; 2],
@@ -18,6 +18,9 @@ pub struct Matmul {
     /// As the API numbers it: the sum of [`Self::RELU`], [`Self::BIAS`], 32 for GELU and [`Self::AUX`], or 1 for none.
     pub epilogue: u32,
     pub workspace_limit: u64,
+    /// The elements between the columns of A, of B, and of C and D.
+    #[serde(default)]
+    pub padding: [u64; 3],
 }
 
 impl Matmul {
@@ -26,7 +29,14 @@ impl Matmul {
     pub const AUX: u32 = 128;
 
     pub fn new(types: [&str; 4], transposes: [bool; 2], sizes: [u32; 4]) -> Self {
-        Self { transposes, sizes, types: types.map(String::from), epilogue: 1, workspace_limit: 32 << 20 }
+        Self {
+            transposes,
+            sizes,
+            types: types.map(String::from),
+            epilogue: 1,
+            workspace_limit: 32 << 20,
+            padding: [0; 3],
+        }
     }
 }
 

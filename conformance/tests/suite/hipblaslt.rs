@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 use taut_conformance::{
-    Hipblaslt, Launch, Matmul, Release, Reply, Rocblas, Sysroot, built_in_for, full_sweep, output_of, taut,
+    Hipblaslt, Launch, Matmul, Release, Reply, Rocblas, Sysroot, built_in_for, driver, full_sweep, output_of, taut,
 };
 use taut_isa::Target;
 use tempfile::TempDir;
@@ -19,6 +19,25 @@ const TYPES: [[&str; 4]; 6] = [
 ];
 /// The last is deep enough for a split of K.
 const SIZES: [[u32; 4]; 4] = [[1, 1, 1, 1], [67, 35, 41, 3], [200, 130, 70, 1], [24, 16, 4100, 1]];
+
+/// Each call succeeded, was right, and first launched a kernel with `word` in its name.
+#[track_caller]
+fn assert_right(gpu: &str, calls: &[Matmul], outcomes: &[(Reply, Vec<Launch>)], word: &str) {
+    for (call, (reply, launches)) in calls.iter().zip(outcomes) {
+        assert!(reply.status == "success" && reply.wrong.is_none(), "{gpu}: {reply:?} for {call:?}");
+        assert!(launches[0].kernel.contains(word), "{gpu}: {} for {call:?}", launches[0].kernel);
+    }
+}
+
+/// A library for one GPU, from gfx1100's logic.
+fn built_from(logic: &str, gpu: &str) -> TempDir {
+    let (file, library) = (tempfile::NamedTempFile::with_suffix(".yaml").unwrap(), TempDir::new().unwrap());
+    fs::write(&file, logic).unwrap();
+    output_of(
+        taut().arg("build").arg(file.path()).args(["--from", "gfx1100", "--arch", gpu, "-o"]).arg(library.path()),
+    );
+    library
+}
 
 /// AMD ships nothing for these, and its bench and tests have no code for the first.
 #[test]
@@ -36,10 +55,7 @@ fn it_computes_right_on_gpus_without_matrix_instructions() {
         let target = Target::named(name).unwrap();
         let library = built_in_for("hipblaslt", target);
         let outcomes = Hipblaslt(Rocblas { sysroot: &sysroot, target, library: library.path() }).compute(&calls);
-        for (call, (reply, launches)) in calls.iter().zip(&outcomes) {
-            assert!(reply.status == "success" && reply.wrong.is_none(), "{name}: {reply:?} for {call:?}");
-            assert!(launches[0].kernel.starts_with("Taut_"), "{launches:?}");
-        }
+        assert_right(name, &calls, &outcomes, "Taut_");
         assert!(outcomes.iter().any(|(_, launches)| launches.len() > 1), "no call split K on {name}");
     }
 }
@@ -70,15 +86,9 @@ fn it_computes_right_with_stream_k() {
         calls.push(Matmul { epilogue: Matmul::BIAS + Matmul::RELU, workspace_limit, ..call });
     }
     for name in ["gfx1100", "gfx1201", "gfx90a", "gfx942"] {
-        let (target, folder) = (Target::named(name).unwrap(), TempDir::new().unwrap());
-        let [logic, library] = ["logic.yaml", "library"].map(|name| folder.path().join(name));
-        fs::write(&logic, STREAM_K_LOGIC).unwrap();
-        output_of(taut().arg("build").arg(logic).args(["--from", "gfx1100", "--arch", name, "-o"]).arg(&library));
-        let outcomes = Hipblaslt(Rocblas { sysroot: &sysroot, target, library: &library }).compute(&calls);
-        for (call, (reply, launches)) in calls.iter().zip(&outcomes) {
-            assert!(reply.status == "success" && reply.wrong.is_none(), "{name}: {reply:?} for {call:?}");
-            assert!(launches[0].kernel.contains("_streamk"), "{launches:?}");
-        }
+        let (target, library) = (Target::named(name).unwrap(), built_from(STREAM_K_LOGIC, name));
+        let outcomes = Hipblaslt(Rocblas { sysroot: &sysroot, target, library: library.path() }).compute(&calls);
+        assert_right(name, &calls, &outcomes, "_streamk");
         let shares_a_tile = |(call, (_, launches)): (&Matmul, &(Reply, Vec<Launch>))| {
             let [m, n, _, batch] = call.sizes;
             launches.len() == 1 && !(m.div_ceil(32) * n.div_ceil(32) * batch).is_multiple_of(launches[0].grid[0])
@@ -86,6 +96,83 @@ fn it_computes_right_with_stream_k() {
         assert!(calls.iter().zip(&outcomes).any(shares_a_tile), "no tile was shared on {name}");
         assert!(outcomes.iter().any(|(_, launches)| launches.len() > 1), "no call asked for slices on {name}");
     }
+}
+
+#[test]
+fn logic_with_stream_k_works_where_the_host_cannot_launch_that() {
+    let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "hipblaslt") else { return };
+    let calls = [Matmul::new(TYPES[0], [true, false], [67, 35, 41, 3])];
+    let some = ["gfx908", "gfx950", "gfx1031", "gfx1101", "gfx1151", "gfx1200"];
+    for target in Target::all().iter().filter(|target| full_sweep() || some.contains(&target.name)) {
+        let library = built_from(STREAM_K_LOGIC, target.name);
+        let outcomes = Hipblaslt(Rocblas { sysroot: &sysroot, target, library: library.path() }).compute(&calls);
+        assert_right(target.name, &calls, &outcomes, "_32x32x32_t128");
+    }
+}
+
+#[test]
+fn problems_past_the_tiled_kernels_limits_get_the_direct_one() {
+    let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "hipblaslt") else { return };
+    let target = Target::named("gfx1201").unwrap();
+    let library = built_in_for("hipblaslt", target);
+    let host = Hipblaslt(Rocblas { sysroot: &sysroot, target, library: library.path() });
+    let [half, _, brain, single, double, whole] = TYPES;
+    let fused = |call| Matmul { epilogue: Matmul::BIAS + Matmul::RELU, ..call };
+    let padded = |padding, call| Matmul { padding, ..call };
+    let calls = [
+        fused(Matmul::new(half, [true, false], [3, 2, 2, 65_537])),
+        Matmul::new(whole, [false, true], [1, 1, 3, 70_000]),
+        // So many columns need the coarse grid.
+        fused(Matmul::new(single, [false, false], [1, 8_400_000, 1, 1])),
+        fused(padded([(1 << 32) - 100, 0, 0], Matmul::new(brain, [false, false], [67, 35, 2, 1]))),
+        padded([0, 1 << 28, 1 << 20], Matmul::new(double, [true, false], [70, 2, 9, 1])),
+    ];
+    assert_right(target.name, &calls, &host.compute(&calls), "_direct");
+
+    let huge = [[3, 12_000_000, 3, 1], [8, 4_000_000_000, 1, 1], [4_000_000_000, 2, 1, 1], [60, 1, 1, 2_000_000_000]];
+    let calls = huge.map(|sizes| fused(Matmul::new(single, [true, false], sizes)));
+    let outcomes = host.ask(&[], &calls);
+    assert_right(target.name, &calls, &outcomes, "_direct");
+    for Launch { grid: [x, y, z], block, .. } in outcomes.iter().flat_map(|(_, launches)| launches) {
+        assert!(x.checked_mul(block[0]).is_some() && *y.max(z) <= 1 << 16, "{x} x {y} x {z}");
+    }
+
+    // The host would cut these to 32 bits.
+    let too_long =
+        [[1 << 32, 0, 0], [0, 1 << 32, 0]].map(|padding| padded(padding, Matmul::new(single, [false; 2], [2; 4])));
+    assert!(host.ask(&[], &too_long).iter().all(|(reply, _)| reply.status == "no_algorithm"));
+}
+
+/// No later host is at hand. A copy of this one stands in, in which the name of a key that it demands is overwritten.
+#[test]
+fn a_host_that_demands_a_later_key_loads_our_catalogs() {
+    let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "hipblaslt") else { return };
+    let (target, library) = (Target::named("gfx1100").unwrap(), built_from(STREAM_K_LOGIC, "gfx1100"));
+    let real = fs::read(sysroot.root().join("usr/lib/x86_64-linux-gnu/libhipblaslt.so.1")).unwrap();
+    let call = serde_json::to_string(&Matmul::new(TYPES[0], [true, false], [67, 35, 41, 3])).unwrap();
+    let launches_with = |old: &str, new: &str| {
+        let (folder, mut copy) = (TempDir::new().unwrap(), real.clone());
+        let at = copy.windows(old.len() + 1).position(|text| text.strip_suffix(b"\0") == Some(old.as_bytes())).unwrap();
+        copy[at..][..=new.len()].copy_from_slice(format!("{new}\0").as_bytes());
+        let [host, input] = ["libhipblaslt.so.1", "call"].map(|name| folder.path().join(name));
+        fs::write(host, copy).and(fs::write(&input, &call)).unwrap();
+        let mut command = Rocblas { sysroot: &sysroot, target, library: library.path() }.command(&["--strict"]);
+        command.arg(driver()).args(["matmul-compute", "libhipblaslt.so.1"]).env("LD_LIBRARY_PATH", folder.path());
+        let output = command.stdin(fs::File::open(input).unwrap()).output().unwrap();
+        serde_json::from_slice(&output.stdout)
+            .is_ok_and(|reply: Reply| reply.status == "success" && reply.wrong.is_none())
+    };
+    // Each takes the place of a longer key of its own type, which changes no launch. `UnrollLoopSwapGlobalReadOrder` has none.
+    let numbers = "customMainLoopScheduling NonTemporalD WaveSeparateGlobalReadA WaveSeparateGlobalReadB \
+        NumLoadsCoalescedA NumLoadsCoalescedB VectorWidthA VectorWidthB LocalSplitU";
+    let mut replacements = Vec::from_iter(numbers.split(' ').map(|key| ("workspaceSizePerElemBias", key)));
+    let flags = ["DirectToVgprA", "DirectToVgprB", "DirectToLdsA", "DirectToLdsB"];
+    replacements.extend(flags.map(|key| ("globalSplitUCoalesced", key)));
+    replacements.push(("threadTile", "WaveGroup"));
+    for (old, new) in replacements {
+        assert!(launches_with(old, new), "{new}");
+    }
+    assert!(!launches_with("nonTemporalB", "NonTemporalZ"), "the copy demands no such key");
 }
 
 #[test]

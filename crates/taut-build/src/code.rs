@@ -36,7 +36,8 @@ impl NamedKernel {
     /// The helpers that the host may launch around this kernel.
     pub fn helpers(&self) -> Vec<Helper> {
         match self.spec {
-            KernelSpec::Tiled(ProblemType { precision, lite: Some(lite), .. }, _) => lite.helpers(precision),
+            KernelSpec::Tiled(ProblemType { precision, lite: Some(lite), .. }, _)
+            | KernelSpec::Direct(ProblemType { precision, lite: Some(lite), .. }) => lite.helpers(precision),
             KernelSpec::Tiled(problem, Geometry { split: Some(split), .. }) => {
                 Helper::all_for(problem.precision, problem.batching, split, self.convention)
             }

@@ -3,7 +3,7 @@
 //! The host sees the tile and the thread count, so those change last: first the streaming, the depth, the teams
 //! and the unit are tried.
 
-use taut_catalog::{Accumulation, Convention, Helper, ProblemType, Split};
+use taut_catalog::{Accumulation, Convention, Helper, Lite, ProblemType, Split};
 use taut_codegen::{Geometry, Kernel, KernelSpec, Unit, generate_for, has_matrix_instruction};
 use taut_isa::Target;
 
@@ -38,6 +38,14 @@ pub(crate) fn nearest(
     found.map(|(geometry, kernel)| Fitted { geometry, kernel, reason }).ok_or_else(failure)
 }
 
+/// Why a problem type has no Stream-K on a target, if it has none.
+pub(crate) fn stream_k_obstacle(problem: ProblemType, target: &Target) -> Option<&'static str> {
+    if !problem.lite.is_some_and(Lite::can_split) {
+        return Some("Taut has no Stream-K for rocBLAS, a group, a gradient or amax");
+    }
+    (!Split::has_stream_k(target.name)).then_some("hipBLASLt crashes on Stream-K with a GPU that it has no model of")
+}
+
 /// Replaces a unit or a way of splitting that does not exist for this precision and target.
 fn available(
     problem: ProblemType,
@@ -50,6 +58,12 @@ fn available(
     let stored = [precision.input, precision.input_b];
     // Only a recipe that is borrowed from other types asks for these.
     geometry.streamed.take_if(|&mut side| is_sparse || precision.multiplied()[side as usize] != stored[side as usize]);
+    if let Some(why) = stream_k_obstacle(problem, target).filter(|_| geometry.split == Some(Split::STREAM_K)) {
+        (geometry.split, reason) = (None, Some(why));
+    }
+    if geometry.split.take_if(|split| *split == Split::HOSTS_CHOICE).is_some() {
+        reason = Some("rocBLAS cannot choose a split of K");
+    }
     if geometry.split.take_if(|_| problem.lite.is_none() && precision.output.is_fp8()).is_some() {
         reason = Some("Taut does not split K for 8-bit results");
     }

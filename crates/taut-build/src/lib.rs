@@ -10,6 +10,7 @@ mod files;
 mod fit;
 mod format;
 mod library;
+mod limits;
 mod plan;
 pub mod recipe;
 mod report;

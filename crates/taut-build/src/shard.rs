@@ -1,12 +1,12 @@
 //! One shard's catalog and kernels.
 //!
 //! For each problem type the host tries the sizes that `taut tune` has results for, the tables and trees of logic, then
-//! the recipe's, and last rocBLAS's direct kernel, which takes any problem. A row whose solution refuses the problem
+//! the recipe's, and last the direct kernel, which takes any problem. A row whose solution refuses the problem
 //! passes it on to the next, and the last to the next shard.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use taut_catalog::{Catalog, Distance, Node, Predicate, Row, Shard, Sizes, SolutionIndex, Tree};
+use taut_catalog::{Catalog, DirectGrid, Distance, Node, Predicate, Row, Shard, Sizes, SolutionIndex, Tree};
 use taut_logic::{Region, Tuning};
 
 use crate::code::NamedKernel;
@@ -47,15 +47,7 @@ fn build_lite(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
     let (problem, part) = plan.parts_of(shard).next().expect("a shard has a problem type");
     let mut solutions = Solutions::new(problem, plan.target, plan.release.convention());
     solutions.first_position = part.first_position;
-    let mut rows = Vec::new();
-    if let Some(table) = &part.recipe {
-        let tiled: Vec<_> =
-            table.geometries.iter().map(|&geometry| solutions.add(geometry)).collect::<Result<_, _>>()?;
-        let leaf = |choices: &[usize]| vec![Row::always(Node::lite_choice(choices.iter().map(|&at| tiled[at])))];
-        rows.extend(
-            [table.tree.node(&leaf), Node::lite_choice(BTreeSet::from_iter(tiled.iter().copied()))].map(Row::always),
-        );
-    }
+    let mut rows = part.recipe.as_ref().map_or(Ok(Vec::new()), |table| lite_recipe_rows(table, &mut solutions))?;
     let indices = add_tuned(part, &mut solutions)?;
     let (mut tables, mut free) = (BTreeMap::<Distance, Vec<_>>::new(), BTreeSet::new());
     for tuning in &part.tunings {
@@ -82,8 +74,28 @@ fn build_lite(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
     let winners = winner_rows(part, &mut solutions, Node::lite_table)?;
     rows.splice(0..0, winners.into_iter().map(|row| Row { predicate: Predicate::EqualityMatching, ..row }));
     rows.extend((!free.is_empty()).then(|| Row::always(Node::lite_choice(free))));
+    rows.extend(lite_last_resort(part, &mut solutions)?);
     let catalog = Catalog { solutions: solutions.listed, library: Node::Problem { rows } };
     Ok(Built { catalog, kernels: solutions.kernels, substitutions: solutions.substitutions.into_values().collect() })
+}
+
+/// The recipe's tree, and then each of its solutions.
+fn lite_recipe_rows(table: &Table, solutions: &mut Solutions) -> Result<Vec<Row>, Error> {
+    let tiled: Vec<_> = table.geometries.iter().map(|&geometry| solutions.add(geometry)).collect::<Result<_, _>>()?;
+    let leaf = |choices: &[usize]| vec![Row::always(Node::lite_choice(choices.iter().map(|&at| tiled[at])))];
+    Ok([table.tree.node(&leaf), Node::lite_choice(BTreeSet::from_iter(tiled.iter().copied()))].map(Row::always).into())
+}
+
+/// The spare tiled kernels, if any, and the direct one. They are numbered last, after all that users may have stored.
+fn lite_last_resort(part: &Part, solutions: &mut Solutions) -> Result<Option<Row>, Error> {
+    let Some(table) = part.spare.as_ref().or(part.recipe.as_ref()).filter(|_| part.has_direct) else { return Ok(None) };
+    let mut rows = if part.spare.is_some() { lite_recipe_rows(table, solutions)? } else { Vec::new() };
+    let unsplit = table.geometries.iter().copied().find(|geometry| geometry.split.is_none());
+    let direct = DirectGrid::ALL.into_iter().map(|grid| solutions.add_lite_direct(grid, unsplit));
+    rows.push(Row::always(Node::lite_choice(direct.collect::<Result<Vec<_>, _>>()?)));
+    let later = part.yields_to.iter().map(|&problem| Predicate::all(Predicate::problem_type(problem)));
+    let predicate = if part.yields_to.is_empty() { Predicate::True } else { Predicate::any(later).negated() };
+    Ok(Some(Row { predicate, library: Node::Problem { rows } }))
 }
 
 /// A table of exact sizes for any GPU. If the results are from GPUs of several sizes, each first has one of its own.

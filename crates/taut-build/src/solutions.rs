@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use taut_catalog::{
-    Accumulation, Convention, Dimension, Launch, Lite, Precision, Predicate, ProblemType, Shard, Solution,
+    Accumulation, Convention, DirectGrid, Launch, Lite, Precision, Predicate, ProblemType, Shard, Solution,
     SolutionIndex, Split,
 };
 use taut_codegen::{Geometry, KernelSpec, Unit};
@@ -13,14 +13,12 @@ use taut_isa::Target;
 use taut_logic::Special;
 
 use crate::code::NamedKernel;
-use crate::{Error, Substitution, fit};
+use crate::{Error, Substitution, fit, limits};
 
 /// Workgroups of the direct kernel per multiprocessor: enough to keep each SIMD busy.
 const DIRECT_GROUPS: u16 = 8;
-/// rocBLAS takes sizes as `int`.
-const MAX_SIZE: u64 = i32::MAX as u64;
-/// hipBLASLt takes larger ones. Our kernels round a size up to whole tiles, and divide it, in 31 bits.
-const MAX_LITE_SIZE: u64 = MAX_SIZE - 1024;
+/// The direct kernel has no steps, but `taut check` draws K from the depth that a solution declares.
+const LITE_DIRECT_DEPTH: u16 = 8;
 
 pub(crate) struct Solutions {
     problem: ProblemType,
@@ -53,11 +51,30 @@ impl Solutions {
         }
     }
 
+    /// Adds rocBLAS's direct kernel.
     pub fn add_direct(&mut self) -> Result<SolutionIndex, Error> {
-        let spec = KernelSpec::Direct(self.problem);
-        self.kernels.push(NamedKernel::generate(spec, vec![spec.to_string()], self.target, self.convention)?);
+        let spec = self.direct_kernel()?;
         let (tile, threads) = (KernelSpec::DIRECT_TILE, spec.threads());
         self.list(spec, Launch { tile, depth: 1, threads, split: None, persistent_groups: DIRECT_GROUPS }, Vec::new())
+    }
+
+    /// Adds the direct kernel of hipBLASLt or hipSPARSELt. It leaves alone the problems that the tiled kernel `instead` takes.
+    pub fn add_lite_direct(&mut self, grid: DirectGrid, instead: Option<Geometry>) -> Result<SolutionIndex, Error> {
+        let instead = instead.map(|asked| self.kernel_for(asked)).transpose()?.map(|(built, _)| built);
+        let spec = self.direct_kernel()?;
+        let (tile, threads) = (grid.tile(), spec.threads());
+        let launch = Launch { tile, depth: LITE_DIRECT_DEPTH, threads, split: None, persistent_groups: 0 };
+        let index = self.list(spec, launch, limits::direct(self.problem, grid, instead, self.target))?;
+        self.listed.last_mut().expect("it was just listed").make_direct(grid);
+        Ok(index)
+    }
+
+    fn direct_kernel(&mut self) -> Result<KernelSpec, Error> {
+        let spec = KernelSpec::Direct(self.problem);
+        if self.kernels.iter().all(|kernel| kernel.spec != spec) {
+            self.kernels.push(NamedKernel::generate(spec, vec![spec.to_string()], self.target, self.convention)?);
+        }
+        Ok(spec)
     }
 
     /// Adds a tiled kernel of the recipe's, or the nearest that can be built.
@@ -85,17 +102,14 @@ impl Solutions {
     pub fn add_tuned(&mut self, solution: &taut_logic::Solution, file: &Path) -> Result<SolutionIndex, Error> {
         let &taut_logic::Solution { tile: [m, n], depth, threads, teams, split, .. } = solution;
         let unit = if solution.uses_matrix_unit { Unit::Matrix } else { Unit::Vector };
-        let has_stream_k = self.problem.lite.is_some_and(Lite::can_split);
-        let split =
-            if has_stream_k && solution.special == Some(Special::StreamK) { Some(Split::STREAM_K) } else { split };
+        let obstacle = fit::stream_k_obstacle(self.problem, self.target);
+        let is_stream_k = solution.special == Some(Special::StreamK) && obstacle.is_none();
+        let split = if is_stream_k { Some(Split::STREAM_K) } else { split };
         let asked = Geometry { m, n, depth, threads, teams, unit, streamed: None, split };
         let (geometry, reason) = self.kernel_for(asked)?;
         let shortfall = match &solution.special {
             Some(Special::CustomKernel(name)) => Some((name.clone(), "it is a hand-written custom kernel".into())),
-            Some(Special::StreamK) if !has_stream_k => Some((
-                self.name(asked) + "_streamk",
-                "Taut has no Stream-K for rocBLAS, a group, a gradient or amax".into(),
-            )),
+            Some(Special::StreamK) if !is_stream_k => obstacle.map(|why| (self.name(asked) + "_streamk", why.into())),
             _ => reason.map(|reason| (self.name(asked), reason)),
         };
         if let Some((asked, reason)) = shortfall {
@@ -126,7 +140,7 @@ impl Solutions {
         }
         let Geometry { m, n, depth, threads, split, .. } = geometry;
         let launch = Launch { tile: [m, n], depth, threads, split, persistent_groups: 0 };
-        let conditions = [&key.1[..], &limits(self.problem, geometry, self.target)].concat();
+        let conditions = [&key.1[..], &limits::tiled(self.problem, geometry, self.target)].concat();
         let index = self.list(KernelSpec::Tiled(self.problem, geometry), launch, conditions)?;
         if let (Some(_), Some(listed)) = (self.tunable_split(geometry), self.listed.last_mut()) {
             listed.kernel_name =
@@ -146,13 +160,16 @@ impl Solutions {
         let Some((lite, split)) = self.tunable_split(asked) else { return self.fit(asked) };
         // One kernel serves every split.
         let (geometry, reason) = self.fit(Geometry { split: None, ..asked })?;
+        let slices = |ways| Geometry { split: Some(Split { ways, accumulation: Accumulation::Slices }), ..geometry };
         Ok(match split.ways {
             _ if !lite.can_split() => (geometry, Some("Taut does not split K for a group, a gradient or amax".into())),
-            ..=Lite::MOST_WAYS => (Geometry { split: Some(split), ..geometry }, reason),
-            _ => {
-                let split = Some(Split { ways: Lite::MOST_WAYS, ..split });
-                (Geometry { split, ..geometry }, Some(format!("K is split {} ways at most", Lite::MOST_WAYS)))
+            ways if ways > Lite::MOST_WAYS => {
+                (slices(Lite::MOST_WAYS), Some(format!("K is split {} ways at most", Lite::MOST_WAYS)))
             }
+            ways if split.accumulation != Accumulation::Slices => {
+                (slices(ways), Some("for this host Taut splits K only into slices".into()))
+            }
+            ways => (slices(ways), reason),
         })
     }
 
@@ -183,33 +200,4 @@ impl Solutions {
         self.listed.push(Solution::new(spec.to_string(), index, self.problem, launch, conditions));
         Ok(index)
     }
-}
-
-/// Everything that a tiled kernel needs of a problem. The host checks nothing by itself.
-fn limits(problem: ProblemType, geometry: Geometry, target: &Target) -> Vec<Predicate> {
-    let extent = |runs_along_k, side| if runs_along_k { side } else { geometry.depth };
-    let extents = [extent(problem.a_runs_along_k(), geometry.m), extent(problem.b_runs_along_k(), geometry.n)];
-    // HIP counts a grid's threads along each axis in 32 bits.
-    let groups_x = u64::from(u32::MAX / u32::from(geometry.threads));
-    let groups_yz = u64::from(target.grid_yz_limit().unwrap_or(u32::MAX));
-    let ways = geometry.split.map_or(1, |split| u64::from(if split == Split::HOSTS_CHOICE { 1 } else { split.ways }));
-    let largest = [
-        (Dimension::M, groups_x * u64::from(geometry.m)),
-        (Dimension::N, groups_yz / ways * u64::from(geometry.n)),
-        (Dimension::Batch, groups_yz),
-    ];
-    let is_lite = problem.lite.is_some();
-    let most = if is_lite { MAX_LITE_SIZE } else { MAX_SIZE };
-    let reachable = largest.into_iter().chain([(Dimension::K, most)]).filter(|&(_, size)| is_lite || size < most);
-    let grid = reachable.map(|(dimension, size)| Predicate::at_most(dimension, size.min(most)));
-    // A byte of positions covers 8 k.
-    let whole_bytes =
-        problem.lite.and_then(|lite| lite.sparse).map(|_| Predicate::SizeMultiple { index: Dimension::K, value: 8 });
-    // Stream-K counts the tiles of all batches in one word.
-    let few_tiles = (geometry.split == Some(Split::STREAM_K))
-        .then_some(Predicate::WorkgroupNumberCheck { index: 0, value: [geometry.m.into(), geometry.n.into(), 1] });
-    grid.chain(whole_bytes)
-        .chain(few_tiles)
-        .chain([Predicate::spans_below(KernelSpec::TILE_SPAN_LIMIT_BYTES, extents)])
-        .collect()
 }

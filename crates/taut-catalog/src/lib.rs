@@ -31,8 +31,8 @@ pub use geometry::{Geometry, NotAGeometry, Unit};
 pub use helper::{Helper, HelperRole};
 pub use invocation::{Invocation, Records, SYNCHRONIZER_BYTES, Unlaunchable};
 pub use lite::{
-    Activation, Activations, Along, EXT_OPS_FILE, EXT_OPS_VARIABLE, ExtOp, ExtOpEntry, ExtOpTable, Extras, Gradient,
-    InternalArguments, Lite, LiteMapping, LiteSignature, Scales, SideKernel, Transform, USER_RECORD_BYTES,
+    Activation, Activations, Along, DirectGrid, EXT_OPS_FILE, EXT_OPS_VARIABLE, ExtOp, ExtOpEntry, ExtOpTable, Extras,
+    Gradient, InternalArguments, Lite, LiteMapping, LiteSignature, Scales, SideKernel, Transform, USER_RECORD_BYTES,
 };
 pub use names::{SHARED_MASTER_FILE, Shard, helpers_file, master_file, master_files, whole_code_file};
 pub use niche::{Metric, Niche};

@@ -5,7 +5,7 @@ mod kernels;
 mod passes;
 mod spec;
 
-use taut_catalog::{Convention, DataType, Precision, SideKernel};
+use taut_catalog::{Convention, DataType, Precision, ProblemType, SideKernel};
 use taut_isa::{Family, Feature, Op, Target};
 
 use ir::Builder;
@@ -57,6 +57,11 @@ pub fn generate(spec: &KernelSpec, target: &'static Target) -> Result<Kernel, Un
 pub fn generate_for(spec: &KernelSpec, target: &'static Target, convention: Convention) -> Result<Kernel, Unfit> {
     if spec.precision().is_some_and(|precision| with_own_fp8(precision, target) != Some(precision)) {
         return Err(Unfit::Shape("the target does not have these 8-bit floats"));
+    }
+    if let KernelSpec::Direct(ProblemType { precision, lite: Some(lite), .. }) = *spec
+        && let Some(why) = unfit_features(precision, lite)
+    {
+        return Err(Unfit::Shape(why));
     }
     let b = Builder::new(target, spec.threads().into());
     let inputs = Inputs::load(&b, spec.arguments(convention));

@@ -15,7 +15,8 @@ pub const HELPER_THREADS: u16 = 256;
 pub enum KernelSpec {
     /// The fast GEMM. It needs a tile's span of A and of B to lie within [`KernelSpec::TILE_SPAN_LIMIT_BYTES`].
     Tiled(ProblemType, Geometry),
-    /// A slow GEMM that has no limit on sizes or leading dimensions. Its grid is persistent, along the batch too.
+    /// A slow GEMM that has no limit on sizes or leading dimensions. For rocBLAS its grid is persistent, along the
+    /// batch too. For the other hosts it is a [`taut_catalog::DirectGrid`].
     Direct(ProblemType),
     /// Sets D, or the workspace if `into_workspace`, to beta C, ahead of atomic accumulation.
     Scale {
@@ -51,7 +52,7 @@ impl KernelSpec {
     /// far larger ones. So `leading dimension x (tile extent along it) x element bytes` must be below this.
     pub const TILE_SPAN_LIMIT_BYTES: u64 = 1 << 31;
 
-    /// Rows and columns of D that a workgroup of the direct kernel covers at a time, one element per thread.
+    /// The tile by which rocBLAS counts the direct kernel's workgroups. It has an element for each thread.
     pub const DIRECT_TILE: [u16; 2] = [32, 8];
 
     pub(crate) fn precision(&self) -> Option<Precision> {
@@ -81,8 +82,8 @@ impl KernelSpec {
                 ProblemType { precision, lite: Some(lite), .. },
                 Geometry { split: Some(Split::STREAM_K), .. },
             ) => Arguments::stream_k(precision, lite),
-            Self::Tiled(problem, _) => Arguments::gemm(problem, convention),
-            Self::Direct(problem) => Arguments::persistent_gemm(problem, convention),
+            Self::Direct(problem) if problem.lite.is_none() => Arguments::persistent_gemm(problem, convention),
+            Self::Tiled(problem, _) | Self::Direct(problem) => Arguments::gemm(problem, convention),
             Self::Scale { precision, batching, .. } => Arguments::scale(precision.scalar, batching, convention),
             Self::Reduce { precision, batching, .. } => Arguments::reduce(precision.scalar, batching, convention),
             Self::Finish { precision, lite, .. } => Arguments::finish(precision, lite),

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use libloading::Library;
@@ -37,6 +38,15 @@ fn kind(name: &str) -> (DataType, c_int) {
 /// The rows and columns of A, B and D as they are stored.
 fn shapes(&Matmul { sizes: [m, n, k, _], transposes: [a, b], .. }: &Matmul) -> [[u64; 2]; 3] {
     [if a { [k, m] } else { [m, k] }, if b { [n, k] } else { [k, n] }, [m, n]].map(|shape| shape.map(u64::from))
+}
+
+/// The runs of elements of A (0), B (1) or D (2): where each starts in memory, and its bytes among the elements alone.
+fn runs(call: &Matmul, nth: usize) -> Vec<(usize, Range<usize>)> {
+    let ([rows, columns], padding) = (shapes(call)[nth], call.padding[nth]);
+    let bytes = |elements| (elements * u64::from(kind(&call.types[nth]).0.bytes())) as usize;
+    let columns = columns * u64::from(call.sizes[3]);
+    let (length, count) = if padding == 0 { (rows * columns, 1) } else { (rows, columns) };
+    (0..count).map(|run| (bytes(run * (length + padding)), bytes(run * length)..bytes((run + 1) * length))).collect()
 }
 
 /// Nothing that it allocates is freed before the process ends.
@@ -92,10 +102,12 @@ impl Host {
         };
         let expected = bytes(&(0..c.len()).map(element).collect::<Vec<_>>(), 2);
         let mut found = vec![crate::matrices::NAN_BYTE; expected.len()];
-        let operands = [bytes(&a, 0), bytes(&b, 1), bytes(&c, 2), found.clone(), bytes(&bias, 2)];
-        let addresses = operands.map(|operand| self.upload(&operand));
-        let status = self.matmul(call, [ALPHA, BETA], addresses);
-        self.copy(found.as_mut_ptr() as Address, addresses[3], found.len());
+        let operands = [(bytes(&a, 0), 0), (bytes(&b, 1), 1), (bytes(&c, 2), 2), (found.clone(), 2)];
+        let [a, b, c, d] = operands.map(|(elements, nth)| self.upload_runs(&elements, &runs(call, nth)));
+        let status = self.matmul(call, [ALPHA, BETA], [a, b, c, d, self.upload(&bytes(&bias, 2))]);
+        for (start, run) in runs(call, 2) {
+            self.copy(found[run.clone()].as_mut_ptr() as Address, d + start, run.len());
+        }
         let output = kind(&call.types[2]).0;
         let [found, expected] = [&found, &expected].map(|all| all.chunks(output.bytes() as usize));
         let wrong = found.zip(expected).position(|(found, expected)| output.decode(found) != output.decode(expected));
@@ -110,13 +122,19 @@ impl Host {
     }
 
     fn upload(&self, bytes: &[u8]) -> Address {
-        let address = self.allocate(bytes.len());
-        self.copy(address, bytes.as_ptr() as Address, bytes.len());
+        self.upload_runs(bytes, &[(0, 0..bytes.len())])
+    }
+
+    /// The padding between the runs is never touched, so it costs no memory.
+    fn upload_runs(&self, bytes: &[u8], runs: &[(usize, Range<usize>)]) -> Address {
+        let address = self.allocate(runs.last().map_or(0, |(start, run)| start + run.len()));
+        runs.iter()
+            .for_each(|(start, run)| self.copy(address + start, bytes[run.clone()].as_ptr() as Address, run.len()));
         address
     }
 
     fn copy(&self, to: Address, from: Address, bytes: usize) {
-        // SAFETY: both callers pass memory of that length.
+        // SAFETY: the callers pass memory of that length.
         let status = unsafe {
             call!(self.library, hipMemcpy(to => Address, from => Address, bytes => usize, COPY_ANY_DIRECTION => c_int) -> c_int)
         };
@@ -133,15 +151,17 @@ impl Host {
         assert_eq!(status, 0, "{name} {attribute}");
     }
 
-    fn layout(&self, name: &str, [rows, columns]: [u64; 2], batch: u32) -> Address {
-        let (mut layout, code) = (0, kind(name).1);
+    /// Of A (0), B (1), or C and D (2).
+    fn layout(&self, call: &Matmul, nth: usize) -> Address {
+        let (mut layout, code, [rows, columns]) = (0, kind(&call.types[nth]).1, shapes(call)[nth]);
+        let ld = rows + call.padding[nth];
         // SAFETY: it only writes through the pointer.
         let status = unsafe {
-            call!(self.library, hipblasLtMatrixLayoutCreate(&mut layout => *mut Address, code => c_int, rows => u64, columns => u64, rows => u64) -> c_int)
+            call!(self.library, hipblasLtMatrixLayoutCreate(&mut layout => *mut Address, code => c_int, rows => u64, columns => u64, ld => u64) -> c_int)
         };
         assert_eq!(status, 0);
-        self.set("MatrixLayout", layout, 0, batch);
-        self.set("MatrixLayout", layout, 1, rows * columns);
+        self.set("MatrixLayout", layout, 0, call.sizes[3]);
+        self.set("MatrixLayout", layout, 1, ld * columns);
         layout
     }
 
@@ -177,7 +197,7 @@ impl Host {
 
     /// Returns `success`, `no_algorithm` or the number of the status.
     fn matmul(&self, call: &Matmul, scalars: [i32; 2], [a, b, c, d, bias]: [Address; 5]) -> String {
-        let [of_a, of_b, of_d] = [0, 1, 2].map(|nth| self.layout(&call.types[nth], shapes(call)[nth], call.sizes[3]));
+        let [of_a, of_b, of_d] = [0, 1, 2].map(|nth| self.layout(call, nth));
         let [alpha, beta] = scalars.map(|scalar| encode(kind(&call.types[3]).0, [scalar, 0]));
         let (library, handle, description) = (&self.library, self.handle, self.description(call, bias));
         let (mut preference, mut choice, mut count) = (0, Choice::default(), 0);

@@ -34,6 +34,10 @@ pub(crate) struct Part<'a> {
     pub winners: BTreeMap<(u32, Sizes), Winner<'a>>,
     pub recipe: Option<Table>,
     pub has_direct: bool,
+    /// For TensileLite, without a recipe: a few of its kernels, for the problems that the logic has none for.
+    pub spare: Option<Table>,
+    /// The types that the host tries later, whose calls the spare and direct kernels leave to them.
+    pub yields_to: Vec<ProblemType>,
     /// Where its solutions start among those of its problem type. For TensileLite, its own number.
     pub first_position: usize,
 }
@@ -65,6 +69,7 @@ impl<'a> TargetPlan<'a> {
         if host == Kind::Rocblas {
             plan.number_parts();
         } else {
+            plan.add_lite_last_resorts();
             plan.parts.values_mut().enumerate().for_each(|(number, part)| part.first_position = number);
         }
         plan
@@ -149,6 +154,24 @@ impl<'a> TargetPlan<'a> {
         for (problem, table) in if has_recipe { lite::built_in(host, self.target) } else { Vec::new() } {
             self.parts.entry((problem, Niche::default())).or_default().recipe = Some(table);
             self.report.recipe_types += 1;
+        }
+    }
+
+    /// Gives each problem type a last resort, on every GPU. Without a recipe, it serves only calls that no later shard does.
+    fn add_lite_last_resorts(&mut self) {
+        let (served, tables) =
+            (BTreeSet::from_iter(self.parts.keys().map(|&(problem, _)| problem)), Table::all(self.target));
+        for &problem in &served {
+            let part = self.parts.entry((problem, Niche::default())).or_default();
+            part.has_direct = true;
+            if part.recipe.is_none() {
+                part.spare = lite::table_for(problem, &tables).map(|table| table.condensed());
+                let is_later = |&other: &ProblemType| {
+                    ProblemType { lite: problem.lite, ..other } == problem
+                        && Shard::of(other).rank() > Shard::of(problem).rank()
+                };
+                part.yields_to = served.iter().copied().filter(is_later).collect();
+            }
         }
     }
 

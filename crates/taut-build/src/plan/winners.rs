@@ -61,7 +61,7 @@ impl<'a> TargetPlan<'a> {
         serving.into_iter().for_each(|(problem, niche)| _ = first.entry(niche).or_insert(problem));
         if let Entry::Vacant(usual) = first.entry(Niche::default()) {
             let problem = admitted?;
-            self.parts.entry((problem, Niche::default())).or_default().has_direct = problem.lite.is_none();
+            self.parts.entry((problem, Niche::default())).or_default().has_direct = true;
             usual.insert(problem);
         }
         Ok(first.into_iter().map(|(niche, problem)| (problem, niche)).collect())

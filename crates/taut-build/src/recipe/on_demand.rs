@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use taut_catalog::{Call, Convention, Geometry, ProblemType, Query, Release, Shard, Solution};
+use taut_catalog::{Call, Convention, DirectGrid, Geometry, ProblemType, Query, Release, Shard, Solution};
 use taut_isa::Target;
 use taut_library::Kind;
 
@@ -23,10 +23,15 @@ pub struct Specimen {
 
 impl Specimen {
     pub fn new(problem: ProblemType, asked: Option<Geometry>, target: &'static Target) -> Result<Self, Error> {
+        Self::of((problem, asked, DirectGrid::Fine), target)
+    }
+
+    fn of((problem, asked, grid): Key, target: &'static Target) -> Result<Self, Error> {
         let mut solutions = Solutions::new(problem, target, Convention::Current);
         let geometry = asked.map(|asked| solutions.kernel_for(asked)).transpose()?.map(|(built, _)| built);
         match asked {
             Some(asked) => solutions.add(asked)?,
+            None if problem.lite.is_some() => solutions.add_lite_direct(grid, None)?,
             None => solutions.add_direct()?,
         };
         let helpers = helper_kernels(&solutions.kernels[0].helpers(), target, Convention::Current)?;
@@ -35,7 +40,8 @@ impl Specimen {
     }
 }
 
-type Key = (ProblemType, Option<Geometry>);
+/// The grid matters only to the direct kernel of hipBLASLt or hipSPARSELt.
+type Key = (ProblemType, Option<Geometry>, DirectGrid);
 
 /// One host's built-in library for one target. It keeps what it has generated.
 pub struct OnDemand {
@@ -65,8 +71,9 @@ impl OnDemand {
         let tiled = table.iter().flat_map(|Table { geometries, tree, .. }| {
             tree.leaf(query.call.sizes).iter().map(|&at| geometries[at]).chain(geometries.iter().copied())
         });
-        for geometry in tiled.map(Some).chain(problem.lite.is_none().then_some(None)) {
-            let specimen = self.specimen(*problem, geometry)?;
+        let direct = DirectGrid::ALL.map(|grid| (*problem, None, grid));
+        for key in tiled.map(|geometry| (*problem, Some(geometry), DirectGrid::Fine)).chain(direct) {
+            let specimen = self.kept(key)?;
             if query.fits(&specimen.solution) {
                 return Ok(Some(specimen));
             }
@@ -75,12 +82,16 @@ impl OnDemand {
     }
 
     pub fn specimen(&self, problem: ProblemType, geometry: Option<Geometry>) -> Result<Arc<Specimen>, Error> {
+        self.kept((problem, geometry, DirectGrid::Fine))
+    }
+
+    fn kept(&self, key: Key) -> Result<Arc<Specimen>, Error> {
         let all = || self.specimens.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = all().get(&(problem, geometry)) {
+        if let Some(known) = all().get(&key) {
             return Ok(known.clone());
         }
-        let specimen = Specimen::new(problem, geometry, self.target)?;
-        Ok(all().entry((problem, geometry)).or_insert(specimen.into()).clone())
+        let specimen = Specimen::of(key, self.target)?;
+        Ok(all().entry(key).or_insert(specimen.into()).clone())
     }
 
     fn table_for(&self, call: &Call) -> Option<&(ProblemType, Option<Table>)> {

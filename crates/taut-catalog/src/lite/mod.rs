@@ -5,6 +5,7 @@
 
 mod activation;
 mod arguments;
+mod direct;
 mod entry;
 mod ext_op_table;
 mod guards;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use activation::{Activation, Activations};
 pub use arguments::USER_RECORD_BYTES;
+pub use direct::DirectGrid;
 pub(crate) use entry::SYNCHRONIZER_WORDS;
 pub use entry::{InternalArguments, LiteMapping, LiteSignature};
 pub use ext_op_table::{EXT_OPS_FILE, EXT_OPS_VARIABLE, ExtOpEntry, ExtOpTable};

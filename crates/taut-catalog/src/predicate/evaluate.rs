@@ -138,9 +138,10 @@ impl ScalarValue {
     }
 }
 
+/// The host's arithmetic wraps.
 fn within_span(matrix: Matrix, columns: u64, slack: u64, kind: DataType) -> bool {
-    let elements = u64::from(matrix.ld).saturating_mul(columns).saturating_add(slack);
-    elements.saturating_mul(kind.bytes().into()) < HOST_SPAN_LIMIT_BYTES
+    let elements = u64::from(matrix.ld).wrapping_mul(columns).wrapping_add(slack);
+    elements.wrapping_mul(kind.bytes().into()) < HOST_SPAN_LIMIT_BYTES
 }
 
 fn intensity(call: &Call) -> f64 {

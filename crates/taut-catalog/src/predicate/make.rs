@@ -2,7 +2,7 @@
 
 use super::{HOST_SPAN_LIMIT_BYTES, XF32};
 use crate::names::matrix_types;
-use crate::{Batching, Dimension, LoadExtents, Precision, Predicate, ProblemType, Rounding, Shard};
+use crate::{Batching, DataType, Dimension, LoadExtents, Precision, Predicate, ProblemType, Rounding, Shard};
 
 impl Predicate {
     pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {
@@ -31,6 +31,23 @@ impl Predicate {
         Self::BufferLoadOffsetLimitCheck { value: LoadExtents { a, b, a_slack: 0, b_slack: 0 } }
     }
 
+    /// The leading dimensions of A and B are below 2^32 elements, so that the host does not cut them to fit its arguments.
+    ///
+    /// The host tests only whether `(ld + slack) x element bytes` is below 2^32, in 64 bits that wrap. A negative slack moves
+    /// the range that passes, and as many ranges as an element has bytes make up the whole.
+    pub fn leading_dimensions_fit(precision: Precision) -> [Self; 2] {
+        let ranges = |kind: DataType, extents: fn(u64) -> LoadExtents| {
+            let slack = |nth: u64| (nth * HOST_SPAN_LIMIT_BYTES / u64::from(kind.bytes())).wrapping_neg();
+            Self::any(
+                (0..kind.bytes().into()).map(|nth| Self::BufferLoadOffsetLimitCheck { value: extents(slack(nth)) }),
+            )
+        };
+        [
+            ranges(precision.input, |a_slack| LoadExtents { a: 1, b: 0, a_slack, b_slack: 0 }),
+            ranges(precision.input_b, |b_slack| LoadExtents { a: 0, b: 1, a_slack: 0, b_slack }),
+        ]
+    }
+
     pub fn strided(batching: Batching) -> Self {
         Self::StridedBatched { value: batching == Batching::Strided }
     }
@@ -53,7 +70,8 @@ impl Predicate {
         }
     }
 
-    pub(crate) fn problem_type(problem: ProblemType) -> Vec<Self> {
+    /// What a call must be for a kernel of this type to serve it.
+    pub fn problem_type(problem: ProblemType) -> Vec<Self> {
         let operation = Self::OperationIdentifierEqual { value: Shard::of(problem).operation().into() };
         if let Some(lite) = problem.lite {
             return [operation].into_iter().chain(lite.guards(problem.precision)).collect();

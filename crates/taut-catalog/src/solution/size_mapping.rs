@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
-use crate::{Accumulation, LiteMapping, ProblemType, Split};
+use crate::{Accumulation, LiteMapping, ProblemType, Sizes, Split};
 
 /// What the host must know to work out a kernel's grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,7 @@ pub struct SizeMapping {
     #[serde(default, skip_serializing_if = "is_default")]
     pub preload_kernargs: u32,
     #[serde(default, skip_serializing_if = "is_default")]
+    /// With 1, the rows of all batches are counted together.
     pub pack_batch_dims: u32,
     #[serde(flatten)]
     pub lite: Option<LiteMapping>,
@@ -59,6 +60,14 @@ impl SizeMapping {
     /// The workgroups that share K, unless the host chooses.
     pub fn ways(&self) -> u32 {
         self.global_split_u.max(1).unsigned_abs().into()
+    }
+
+    /// Along a grid's x, y and z, before any split of K.
+    pub fn tiles(&self, [m, n, batch, _]: Sizes) -> [u32; 3] {
+        let [tile_m, tile_n, _] = self.macro_tile.map(|side| u32::from(side.max(1)));
+        let (packed, apart) = if self.pack_batch_dims == 1 { (batch, 1) } else { (1, batch) };
+        let down = (u64::from(m) * u64::from(packed)).div_ceil(tile_m.into());
+        [down.try_into().unwrap_or(u32::MAX), n.div_ceil(tile_n), apart]
     }
 
     pub fn persistent(&self) -> Persistence {

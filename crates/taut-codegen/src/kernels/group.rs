@@ -1,4 +1,4 @@
-//! Finds which GEMM of a group a workgroup belongs to, and which tile of it.
+//! Finds which GEMM of a group a workgroup belongs to, and which of that GEMM's workgroups it is.
 //!
 //! The grid is the tiles of all of them, end to end. The host's records come after a table of where each starts. The
 //! caller's have none, and may have fewer tiles than the grid, since the GPU can change their sizes.
@@ -12,15 +12,17 @@ use crate::ir::{Builder, Data, Long, Place, Value};
 const CALLERS: u32 = 2 << 30;
 const COUNT_BITS: u32 = (1 << 30) - 1;
 
-/// Calls `body` with the GEMM's arguments and the tile's row, column and batch, unless the workgroup is one too many.
+/// Calls `body` with the GEMM's arguments and the workgroup's number within it, unless the workgroup is one too many.
+/// `workgroups` tells how many a GEMM has, given its M, N and batch.
 pub fn with_own_gemm<'b>(
     b: &'b Builder,
     header: &Inputs<'b>,
     record: Arguments,
-    tile: [u32; 2],
-    body: impl FnOnce(&Inputs<'b>, [Value<'b>; 3]),
+    workgroup: Value<'b>,
+    workgroups: impl Fn([Value<'b>; 3]) -> Value<'b>,
+    body: impl FnOnce(&Inputs<'b>, Value<'b>),
 ) {
-    let (count, [workgroup, _, _]) = (header.word(Field::Count), b.workgroup());
+    let count = header.word(Field::Count);
     let (is_hosts, count) = (count.below(CALLERS), count & COUNT_BITS);
     let (index, rest, cursor) = (b.value(0).variable(), workgroup.variable(), b.long(b.sgprs(2)));
     let record_bytes = b.select(is_hosts, record.bytes(), b.value(USER_RECORD_BYTES).variable());
@@ -31,10 +33,9 @@ pub fn with_own_gemm<'b>(
     });
 
     let sizes = b.sgprs(4);
-    let tiles = |side: usize| b.value(sizes.word(side as u32)).div_ceil(tile[side]);
     b.repeat(|exit| {
         b.load(Data::whole(sizes), Place::memory(cursor));
-        let all = tiles(0) * tiles(1) * sizes.word(2);
+        let all = workgroups([0, 1, 2].map(|nth| b.value(sizes.word(nth))));
         b.leave_unless(rest.at_least(all), exit);
         rest.decrease(all);
         cursor.set(cursor.plus_product(record_bytes, 1));
@@ -44,9 +45,7 @@ pub fn with_own_gemm<'b>(
     b.when(index.below(count), || {
         let inputs = Inputs::unloaded(b, record);
         b.either(is_hosts, || inputs.read(cursor), || inputs.read_rearranged(cursor, &Arguments::user_record()));
-        let (columns, row) = rest.div_rem(tiles(0));
-        let (batch, column) = columns.div_rem(tiles(1));
-        body(&inputs, [row, column, batch].map(Value::uniform));
+        body(&inputs, rest);
     });
 }
 

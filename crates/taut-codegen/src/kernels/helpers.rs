@@ -88,8 +88,7 @@ fn add_slices<'b>(b: &'b Builder, inputs: &Inputs<'b>, kind: DataType, index: Va
 fn claim_elements<'b>(b: &'b Builder, inputs: &Inputs<'b>, width: u32) -> (Value<'b>, Patch<'b>) {
     let [workgroup, _, _] = b.workgroup();
     let index = (workgroup * u32::from(HELPER_THREADS) + b.thread()) * width;
-    let (columns, row) = index.div_rem(inputs.word(Field::M));
-    let (batch, column) = columns.div_rem(inputs.word(Field::N));
+    let [row, column, batch] = inputs.place_of(index);
     b.restrict(batch.below(inputs.word(Field::Batch)));
     (index, Patch::single(b, inputs, [row, column, batch], width))
 }

@@ -32,6 +32,9 @@ pub const METADATA: MatrixFields = MatrixFields {
     stride: Field::StrideMetadata,
 };
 
+/// The k that a byte of [`METADATA`] covers.
+pub const K_IN_A_BYTE: u32 = 8;
+
 pub struct Inputs<'b> {
     b: &'b Builder,
     arguments: Arguments,
@@ -106,6 +109,18 @@ impl<'b> Inputs<'b> {
 
     pub fn long(&self, field: Field) -> Long<'b> {
         self.b.long(self.data(field).reg)
+    }
+
+    /// The rows, columns and batches of D.
+    pub fn extents(&self) -> [Value<'b>; 3] {
+        [Field::M, Field::N, Field::Batch].map(|size| self.word(size))
+    }
+
+    /// The row, column and batch of an element of D, counted down each column in turn. They are in vector registers.
+    pub fn place_of(&self, index: Value<'b>) -> [Value<'b>; 3] {
+        let (columns, row) = index.div_rem(self.word(Field::M));
+        let (batch, column) = columns.div_rem(self.word(Field::N));
+        [row, column, batch]
     }
 
     /// Alpha or beta, widened as sums are.

@@ -1,8 +1,16 @@
 //! The libraries of hipBLASLt and hipSPARSELt.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::process::Command;
 
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
 use serde_json::Value;
+use taut_catalog::{Call, Catalog, Gradient, ProblemType, Query, Records, Solution};
+use taut_isa::Target;
+use taut_library::{Library, Selector};
 
 use crate::{LOGIC, Sandbox, names_in};
 
@@ -20,6 +28,15 @@ impl Sandbox {
         let output = command.current_dir(&self.0).args(arguments.split(' ')).arg("--json").output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
         serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    /// Those of all the shards in a folder.
+    fn solutions(&self, folder: &str) -> Vec<Solution> {
+        let names = names_in(&self.path(folder)).into_iter();
+        let shards = names.filter(|name| name.starts_with("TensileLibrary_") && name.ends_with(".dat"));
+        shards
+            .flat_map(|name| Catalog::from_bytes(&fs::read(self.path(folder).join(name)).unwrap()).unwrap().solutions)
+            .collect()
     }
 }
 
@@ -63,13 +80,126 @@ fn stream_k_kernels_pass_check() {
     let logic = lite_logic(&["UseBias: 1", "Activation: true", "ActivationType: hipblaslt_all"]);
     let logic = logic.replace("    MacroTile0", "    StreamK: 3\n    MacroTile0").replace("[8, 8, 2]", "[8, 8, 1]");
     sandbox.write("lite.yaml", &logic);
-    for arch in ["gfx803", "gfx90a", "gfx942", "gfx1010", "gfx1100", "gfx1201"] {
+    for arch in ["gfx90a", "gfx942", "gfx1100", "gfx1201"] {
         let substitutions =
             &sandbox.targets(&format!("lite.yaml --from gfx1100 --arch {arch} -o {arch}"))[0]["substitutions"];
         assert!(substitutions.as_array().unwrap().iter().all(|one| one["built"].to_string().contains("_streamk")));
-        assert_eq!(sandbox.report(&format!("check {arch}"))["targets"][0]["passed"], 2, "{arch}");
+        let kernels = sandbox.solutions(arch).into_iter().map(|solution| solution.name);
+        let kernels = BTreeSet::from_iter(kernels.filter(|name| name.contains("_streamk")));
+        assert_eq!(kernels.len(), 2, "{arch}");
+        kernels.iter().for_each(|name| _ = sandbox.report(&format!("check {arch} --kernel {name}")));
     }
     sandbox.build("lite.yaml --arch gfx1100 --strict -o strict");
+}
+
+/// Results for one call of a host, with this kernel.
+fn results(host: &str, arch: &str, kernel: &str) -> String {
+    format!(
+        "taut_tuning: 1\narchitecture: {arch}\ndevice: any\nmultiprocessors: 48\nmethod: modelled\nresults: [{{for: {host}, \
+         a: f16, b: f16, d: f16, compute: f32, trans: TN, m: 300, n: 200, k: 1000, batch: 1, kernel: {kernel}, us: 9.5}}]\n"
+    )
+}
+
+#[test]
+fn a_tuning_result_with_any_split_is_built_or_its_substitute_explained() {
+    let rows = [
+        ("hipblaslt", "gfx1100", "streamk", "_mma_streamk_Lt", ""),
+        ("hipblaslt", "gfx1100", "slices0", "_mma_slices0_Lt", ""),
+        ("hipblaslt", "gfx1100", "atomic4", "_mma_slices4_Lt", "only into slices"),
+        ("hipblaslt", "gfx1101", "streamk", "_mma_Lt", "hipBLASLt crashes on Stream-K"),
+        ("rocblas", "gfx1100", "streamk", "_mma", "no Stream-K for rocBLAS"),
+        ("rocblas", "gfx1100", "slices0", "_mma", "rocBLAS cannot choose a split"),
+    ];
+    for (host, arch, split, built, reason) in rows {
+        let sandbox = Sandbox::new();
+        // With logic beside the results, the build leaves out the recipe and is quick.
+        let logic = if host == "rocblas" { LOGIC.into() } else { lite_logic(&["UseBias: 1"]) };
+        sandbox.write("in/logic.yaml", &logic.replace("gfx1100", arch));
+        sandbox.write("in/tuned.yaml", &results(host, arch, &format!("64x64x32_t128_mma_{split}")));
+        let substitutions = sandbox.targets(&format!("in --arch {arch} -o out"))[0]["substitutions"].to_string();
+        assert!(
+            substitutions.contains(reason) && substitutions.contains("tuned.yaml") != reason.is_empty(),
+            "{substitutions}"
+        );
+        let solutions = sandbox.solutions("out");
+        let solution =
+            solutions.iter().find(|one| one.name.contains(&format!("TN_64x64x32_t128{built}"))).expect(built);
+        sandbox.report(&format!("check out --kernel {}", solution.kernel()));
+    }
+}
+
+/// One with a size or a leading dimension at the edge of what the host passes on, and no more of D than a GPU could hold.
+fn extreme_call(problem: ProblemType, rng: &mut SmallRng) -> Call {
+    let size = |rng: &mut SmallRng, bits: u32| {
+        let power = 1_u64 << rng.random_range(0..=bits.min(32));
+        [power, power + 1, rng.random_range(power.div_ceil(2)..=power)]
+            .choose(rng)
+            .map_or(1, |&size| size.min(0xffff_0000) as u32)
+    };
+    // The host sums a bias's gradient by a grid that no catalog can shape.
+    let mut bits = if problem.lite.is_some_and(|lite| lite.gradient == Some(Gradient::Result)) { 25 } else { 35 };
+    let (mut sizes, first) = ([1, 1, 1, size(rng, 32).next_multiple_of(8)], rng.random_range(0..3));
+    for nth in first..first + 3 {
+        sizes[nth % 3] = size(rng, bits);
+        bits -= sizes[nth % 3].ilog2().min(bits);
+    }
+    let mut call = Call::dense(problem, sizes, 64);
+    for matrix in [&mut call.a, &mut call.b, &mut call.d] {
+        matrix.ld = if rng.random_ratio(1, 4) { size(rng, 32).max(matrix.ld) } else { matrix.ld };
+    }
+    call
+}
+
+#[test]
+fn extreme_problems_of_every_served_type_get_a_kernel_whose_grid_fits() {
+    let (sandbox, rng) = (Sandbox::new(), &mut SmallRng::seed_from_u64(0));
+    sandbox.write("in/exact.yaml", &lite_logic(&["UseBias: 1"]).replace("GridBased", "Equality"));
+    sandbox.write("in/group.yaml", &lite_logic(&["GroupedGemm: true"]));
+    sandbox.write(
+        "in/niche.yaml",
+        &lite_logic(&["OutputAmaxD: true"]).replace("- gfx1100", "- {Architecture: gfx1100, CUCount: 7}"),
+    );
+    sandbox.write("in/tuned.yaml", &results("hipblaslt", "gfx1100", "16x16x32_t32_mma_slices4"));
+    let builds = [("--for hipblaslt", "gfx1201"), ("--for hipsparselt", "gfx942"), ("in --from gfx1100", "gfx1200")];
+    for (source, arch) in builds {
+        sandbox.build(&format!("{source} --arch {arch} -o {arch}"));
+        let selector = Selector::new(Library::open(&sandbox.path(arch)).unwrap().folder(arch)).unwrap();
+        let most_yz = Target::named(arch).unwrap().grid_yz_limit().unwrap_or(u32::MAX);
+        let served = BTreeSet::from_iter(sandbox.solutions(arch).iter().map(|solution| solution.problem().unwrap()));
+        assert!(served.len() >= 4);
+        for problem in served.iter().flat_map(|&problem| vec![problem; 20_000 / served.len()]) {
+            let (lite, call) = (problem.lite.unwrap(), extreme_call(problem, rng));
+            let needs_workspace = lite.amax || lite.gradient == Some(Gradient::Result);
+            let workspace_bytes = if needs_workspace || rng.random() { 1 << 40 } else { 0 };
+            let pick = selector.select(&Query { workspace_bytes, ..Query::new(call, arch) }, None).unwrap();
+            let solution = pick.unwrap_or_else(|| panic!("{arch} has nothing for {call:?}")).solution;
+            let launches = match lite.grouped {
+                true => vec![solution.grouped_invocation(&[call], Records::Host, 0).unwrap().0],
+                false => solution.invocations(&call).unwrap(),
+            };
+            for launch in launches {
+                let [x, y, z] = launch.groups;
+                let fits = x > 0 && x.checked_mul(launch.threads).is_some() && y.max(z) <= most_yz;
+                assert!(fits, "{} has {:?} on {arch} for {call:?}", launch.kernel, launch.groups);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_last_resort_leaves_ordinary_problems_to_better_kernels() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/exact.yaml", &lite_logic(&["UseBias: 1"]).replace("GridBased", "Equality"));
+    sandbox.write("in/near.yaml", &lite_logic(&["UseBias: 1", "UseScaleAlphaVec: 1"]));
+    sandbox.build("in --arch gfx1100 -o out");
+    let selector = Selector::new(Library::open(&sandbox.path("out")).unwrap().folder("gfx1100")).unwrap();
+    let solutions = sandbox.solutions("out");
+    let plain = ProblemType { lite: Some(Default::default()), ..solutions[0].problem().unwrap() };
+    let query = Query::new(Call::dense(plain, [4000, 2000, 1, 1000], 48), "gfx1100");
+    let pick = selector.select(&query, None).unwrap().unwrap();
+    assert!(pick.solution.name.ends_with("128x64x16_t128_mma_Lt_Bias_SAV"), "{}", pick.solution.name);
+    let direct: Vec<_> = solutions.iter().filter(|solution| solution.name.contains("_direct")).collect();
+    assert!(direct.len() == 4 && !direct.iter().any(|solution| query.fits(solution)));
 }
 
 #[test]

@@ -66,7 +66,11 @@ pub fn write<'b>(b: &'b Builder, inputs: &Inputs<'b>, plan: &Plan) {
     };
     if lite.grouped {
         let record = Arguments::record(plan.problem.precision, lite);
-        group::with_own_gemm(b, inputs, record, plan.axes.map(|axis| axis.extent()), write);
+        let [down, across] = plan.axes.map(|axis| axis.extent());
+        let tiles = |[m, n, batch]: [Value<'b>; 3]| m.div_ceil(down) * n.div_ceil(across) * batch;
+        group::with_own_gemm(b, inputs, record, b.workgroup()[0], tiles, |inputs, nth| {
+            write(inputs, Share::place_of(nth, Share::tiles(inputs, plan)));
+        });
     } else {
         write(inputs, b.workgroup());
     }

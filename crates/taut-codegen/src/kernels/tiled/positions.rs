@@ -5,9 +5,7 @@ use super::plan::Plan;
 use super::seat::Seat;
 use super::source::Source;
 use crate::ir::{Builder, Data, Reg, Value};
-
-/// The k that a byte covers.
-pub const K_IN_A_BYTE: u32 = 8;
+use crate::kernels::inputs::K_IN_A_BYTE;
 
 pub struct Positions<'a, 'b> {
     b: &'b Builder,

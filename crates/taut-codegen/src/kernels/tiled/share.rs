@@ -85,12 +85,18 @@ impl<'b> Share<'b> {
         [ways, way]: [Value<'b>; 2],
     ) -> Self {
         let tiles = Self::tiles(inputs, plan);
-        let (columns, row) = nth.div_rem(tiles[0]);
-        let (batch, column) = columns.div_rem(tiles[1]);
-        let [x, y] = in_bands([row, column].map(Value::uniform), tiles, b.value(band_width(plan, 1).ilog2()));
-        let whole = Self::whole(b, inputs, plan, [x, y, batch.uniform()], tiles);
+        let [row, column, batch] = Self::place_of(nth, tiles);
+        let [x, y] = in_bands([row, column], tiles, b.value(band_width(plan, 1).ilog2()));
+        let whole = Self::whole(b, inputs, plan, [x, y, batch], tiles);
         let first_k = first_k.min(whole.depth);
         Self { ways, way, first_k, depth: (whole.depth - first_k).min(depth), ..whole }
+    }
+
+    /// The row, column and batch of the `nth` of the tiles of all batches.
+    pub fn place_of(nth: Value<'b>, [down, across]: [Value<'b>; 2]) -> [Value<'b>; 3] {
+        let (columns, row) = nth.div_rem(down);
+        let (batch, column) = columns.div_rem(across);
+        [row, column, batch].map(Value::uniform)
     }
 
     /// Along M and N. Only rocBLAS passes them.

@@ -6,10 +6,9 @@ use taut_catalog::{Batching, DataType};
 use taut_isa::Family;
 
 use super::plan::Plan;
-use super::positions::K_IN_A_BYTE;
 use super::share::Share;
 use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
-use crate::kernels::inputs::{self, Factor, Inputs};
+use crate::kernels::inputs::{self, Factor, Inputs, K_IN_A_BYTE};
 
 /// The descriptor's size: above any offset within a tile, and below [`OUT_OF_RANGE`].
 const RANGE_BYTES: u32 = 0xffff_0000;

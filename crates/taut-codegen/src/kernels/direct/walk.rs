@@ -1,0 +1,44 @@
+//! Deals the elements of D to the grid's threads in turn: down each column, then across, then through the batch.
+//!
+//! So every lane has work however thin D is. A place is kept as its row, column and batch, since one index would need more
+//! than 32 bits.
+
+use crate::ir::{Builder, Value};
+use crate::kernels::inputs::Inputs;
+use crate::kernels::patch::Patch;
+
+/// Calls `body` with a row, a column and a batch that are inside D, and with the patch of that element. In a lane that is
+/// past the last element, the patch is empty.
+pub fn for_each_element<'b>(
+    b: &'b Builder,
+    inputs: &Inputs<'b>,
+    workgroup: Value<'b>,
+    workgroups: Value<'b>,
+    body: impl FnOnce([Value<'b>; 3], &Patch<'b>),
+) {
+    let [rows, columns, batches] = inputs.extents();
+    let step = inputs.place_of(workgroups * b.threads).map(Value::uniform);
+    let [row, column, batch] = inputs.place_of(workgroup * b.threads + b.thread());
+    let [row, column, batch] = [row, column, batch.min(batches)].map(Value::variable);
+    // The first lane is the last to finish.
+    let earliest_batch = batch.uniform();
+    b.repeat_while(earliest_batch.below(batches), || {
+        let inside = batch.min(batches - 1);
+        let patch = Patch::single(b, inputs, [b.select(batch.below(batches), row, rows), column, inside], 1);
+        body([row, column, inside], &patch);
+
+        let carry = advance(b, row, step[0], rows);
+        let carry = advance(b, column, carry + step[1], columns);
+        batch.increase((carry + step[2]).min(batches - batch));
+        earliest_batch.set(batch.uniform());
+    });
+}
+
+/// Adds at most `size` to an index, modulo `size`, and returns the carry. No sum that is used overflows.
+fn advance<'b>(b: &'b Builder, index: Value<'b>, by: Value<'b>, size: Value<'b>) -> Value<'b> {
+    let room = size - by;
+    let wraps = index.at_least(room);
+    let carry = b.select(wraps, 1, 0);
+    index.set(b.select(wraps, index - room, index + by));
+    carry
+}

@@ -129,6 +129,12 @@ fn problems_past_the_tiled_kernels_limits_get_the_direct_one() {
     ];
     assert_right(target.name, &calls, &host.compute(&calls), "_direct");
 
+    // With few columns the host lets a tiled kernel have spans of up to 4 GiB.
+    let near = [(false, [(1 << 28) - (1 << 15), 0, 0]), (true, [0, (1 << 28) - (1 << 15), 0])];
+    let calls = near
+        .map(|(is_transposed, padding)| padded(padding, Matmul::new(single, [is_transposed, false], [67, 4, 4, 1])));
+    assert_right(target.name, &calls, &host.compute(&calls), "_t");
+
     let huge = [[3, 12_000_000, 3, 1], [8, 4_000_000_000, 1, 1], [4_000_000_000, 2, 1, 1], [60, 1, 1, 2_000_000_000]];
     let calls = huge.map(|sizes| fused(Matmul::new(single, [true, false], sizes)));
     let outcomes = host.ask(&[], &calls);

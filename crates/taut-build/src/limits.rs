@@ -33,10 +33,11 @@ pub(crate) fn tiled(problem: ProblemType, geometry: Geometry, target: &Target) -
     let few_tiles = counts_all_tiles.then(|| threads_fit_a_word([geometry.m, geometry.n], geometry.threads));
     // The kernel that sums the slices has a thread for each element.
     let few_elements = (is_lite && ways > 1).then(|| threads_fit_a_word([16, 16], 256));
+    let slack = if is_lite { KernelSpec::UNREACHABLE_BYTES.into() } else { 0 };
     grid.chain(of_features(problem))
         .chain(few_tiles)
         .chain(few_elements)
-        .chain([Predicate::spans_below(KernelSpec::TILE_SPAN_LIMIT_BYTES, extents)])
+        .chain([Predicate::spans_below(KernelSpec::TILE_SPAN_LIMIT_BYTES, extents, slack)])
         .collect()
 }
 
@@ -59,7 +60,7 @@ pub(crate) fn direct(
         Predicate::at_most(Dimension::N, groups_along_y_or_z(target) * u64::from(columns)),
     ]);
     let mut limits = Dimension::ALL.map(|dimension| Predicate::at_most(dimension, MAX_DIRECT_SIZE)).to_vec();
-    limits.extend(Predicate::leading_dimensions_fit(problem.precision).into_iter().chain(of_features(problem)));
+    limits.extend(of_features(problem).chain([Predicate::leading_dimensions_fit(problem)]));
     let mut better = Vec::from_iter(instead.map(|geometry| Predicate::all(tiled(problem, geometry, target))));
     match grid {
         DirectGrid::Fine => limits.push(fine_fits),

@@ -52,6 +52,9 @@ impl KernelSpec {
     /// far larger ones. So `leading dimension x (tile extent along it) x element bytes` must be below this.
     pub const TILE_SPAN_LIMIT_BYTES: u64 = 1 << 31;
 
+    /// A matrix of so few columns that all of it lies within 2^32 bytes is reached too, unless it ends in the last so many.
+    pub const UNREACHABLE_BYTES: u32 = 1 << 16;
+
     /// The tile by which rocBLAS counts the direct kernel's workgroups. It has an element for each thread.
     pub const DIRECT_TILE: [u16; 2] = [32, 8];
 

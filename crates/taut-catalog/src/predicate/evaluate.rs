@@ -100,8 +100,13 @@ impl Predicate {
             Self::StrideCEqual { index, value } => call.c.strides().get(*index) == Some(value),
             Self::StrideDEqual { index, value } => call.d.strides().get(*index) == Some(value),
             Self::BufferLoadOffsetLimitCheck { value } => {
-                within_span(call.a, value.a, value.a_slack, precision.input)
-                    && within_span(call.b, value.b, value.b_slack, precision.input_b)
+                // hipBLASLt 7.2 counts no more columns than a matrix has, and compares the two as `int`.
+                let columns = |side: usize, extent: u64| match call.problem.lite {
+                    Some(_) => (extent as i32).min(call.stored_shapes()[side][1].cast_signed()) as u64,
+                    None => extent,
+                };
+                within_span(call.a, columns(0, value.a), value.a_slack, precision.input)
+                    && within_span(call.b, columns(1, value.b), value.b_slack, precision.input_b)
             }
             Self::BufferStoreOffsetLimitCheck { value } => within_span(call.d, *value, 0, precision.output),
             Self::BufferLoadOffsetLimitCheckBeta { value } => {

@@ -26,26 +26,32 @@ impl Predicate {
     }
 
     /// `ld x extent x element bytes` is below `limit_bytes` for A and for B, each with its own extent.
-    pub fn spans_below(limit_bytes: u64, extents: [u16; 2]) -> Self {
+    ///
+    /// Where a matrix has few columns, hipBLASLt tests only that it ends `slack` elements below 2^32 bytes.
+    pub fn spans_below(limit_bytes: u64, extents: [u16; 2], slack: u64) -> Self {
         let [a, b] = extents.map(|extent| u64::from(extent) * HOST_SPAN_LIMIT_BYTES.div_ceil(limit_bytes));
-        Self::BufferLoadOffsetLimitCheck { value: LoadExtents { a, b, a_slack: 0, b_slack: 0 } }
+        Self::BufferLoadOffsetLimitCheck { value: LoadExtents { a, b, a_slack: slack, b_slack: slack } }
     }
 
     /// The leading dimensions of A and B are below 2^32 elements, so that the host does not cut them to fit its arguments.
     ///
     /// The host tests only whether `(ld + slack) x element bytes` is below 2^32, in 64 bits that wrap. A negative slack moves
-    /// the range that passes, and as many ranges as an element has bytes make up the whole.
-    pub fn leading_dimensions_fit(precision: Precision) -> [Self; 2] {
+    /// the range that passes, and as many ranges as an element has bytes make up the whole. Its test always fails if a
+    /// factor has 2^31 columns, so those problems go untested.
+    pub fn leading_dimensions_fit(problem: ProblemType) -> Self {
         let ranges = |kind: DataType, extents: fn(u64) -> LoadExtents| {
             let slack = |nth: u64| (nth * HOST_SPAN_LIMIT_BYTES / u64::from(kind.bytes())).wrapping_neg();
             Self::any(
                 (0..kind.bytes().into()).map(|nth| Self::BufferLoadOffsetLimitCheck { value: extents(slack(nth)) }),
             )
         };
-        [
-            ranges(precision.input, |a_slack| LoadExtents { a: 1, b: 0, a_slack, b_slack: 0 }),
-            ranges(precision.input_b, |b_slack| LoadExtents { a: 0, b: 1, a_slack: 0, b_slack }),
-        ]
+        let tested = Self::all([
+            ranges(problem.precision.input, |a_slack| LoadExtents { a: 1, b: 0, a_slack, b_slack: 0 }),
+            ranges(problem.precision.input_b, |b_slack| LoadExtents { a: 0, b: 1, a_slack: 0, b_slack }),
+        ]);
+        let [wide_a, wide_b] = [(problem.a_runs_along_k(), Dimension::M), (problem.b_runs_along_k(), Dimension::N)]
+            .map(|(runs_along_k, side)| Self::at_least(if runs_along_k { side } else { Dimension::K }, 1 << 31));
+        Self::any([tested, wide_a, wide_b])
     }
 
     pub fn strided(batching: Batching) -> Self {

@@ -238,3 +238,21 @@ fn absurd_geometries_never_panic() {
     }
     assert!(built > 50, "only {built} were built");
 }
+
+/// hipBLASLt's test of a span counts only the columns that a matrix has, and lets such matrices through.
+#[test]
+fn a_factor_of_few_columns_may_span_almost_4_gib() {
+    let rng = &mut SmallRng::seed_from_u64(0);
+    for target in distinct_targets() {
+        for (problem, side) in
+            [Precision::S, Precision::HHS].into_iter().flat_map(|kind| [(plain(kind), 0), (plain(kind), 1)])
+        {
+            let (precision, columns) = (problem.precision, rng.random_range(2..32));
+            let subject = Subject::tiled(target, problem, geometry(32, 32, 16, 64, best_unit(precision, target)));
+            let sizes = if side == 0 { [37, 5, 1, columns] } else { [5, columns, 1, 37] };
+            let mut padding = [0; 4];
+            padding[side] = (u32::MAX - KernelSpec::UNREACHABLE_BYTES) / precision.input.bytes() / columns - 37;
+            check(&subject, &Case { sizes, padding, alpha: [1.0, 0.0], ..random_case(rng, &subject) }, rng);
+        }
+    }
+}

@@ -7,11 +7,12 @@ use taut_isa::Family;
 
 use super::plan::Plan;
 use super::share::Share;
+use crate::KernelSpec;
 use crate::ir::{Builder, Data, Long, Place, Reg, Test, Value};
 use crate::kernels::inputs::{self, Factor, Inputs, K_IN_A_BYTE};
 
 /// The descriptor's size: above any offset within a tile, and below [`OUT_OF_RANGE`].
-const RANGE_BYTES: u32 = 0xffff_0000;
+const RANGE_BYTES: u32 = KernelSpec::UNREACHABLE_BYTES.wrapping_neg();
 /// An offset that loads zeros.
 const OUT_OF_RANGE: u32 = 0xffff_f000;
 

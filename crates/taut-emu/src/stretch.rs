@@ -56,7 +56,10 @@ fn lane_wise(step: &Step) -> Option<&LaneWise> {
 /// The step's action, if it can be part of a stretch.
 fn member(step: &Step) -> Option<&LaneWise> {
     lane_wise(step).filter(|lane_wise| {
-        !lane_wise.moves_lanes() && !checks::may_trigger_erratum(step.inst.op) && !step.footprint.has_scalars
+        !lane_wise.moves_lanes()
+            && !checks::may_trigger_erratum(step.inst.op)
+            && step.sources_of_one_parity().is_none()
+            && !step.footprint.has_scalars
     })
 }
 

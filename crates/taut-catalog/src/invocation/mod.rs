@@ -136,7 +136,7 @@ impl Solution {
             (self.debug_kernel, Unsupported("debugKernel")),
             // The workgroups of AMD's wait for one another.
             (mapping.stream_k != 0 && !self.is_ours(), Unsupported("streamK")),
-            (mapping.pack_batch_dims != 0, Unsupported("packBatchDims")),
+            (mapping.pack_batch_dims > u32::from(self.is_lite() && self.is_ours()), Unsupported("packBatchDims")),
             (mapping.preload_kernargs != 0 && !can_preload, OutOfRange("preloadKernargs")),
             (is_split && signature.use_initial_strides_cd, Unsupported("useInitialStridesCD and globalSplitU")),
             (is_split && signature.stochastic_rounding, Unsupported("stochasticRounding and globalSplitU")),

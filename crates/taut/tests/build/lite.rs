@@ -242,7 +242,9 @@ fn tensile_create_library_gives_each_target_its_own_ext_ops() {
         --no-library-print-debug --code-object-version=V5 --cxx-compiler=amdclang++ --library-format=msgpack \
         --architecture=gfx908:xnack-_gfx1100 --build-id=sha1 lite out HIP";
     let mut command = Command::new(env!("CARGO_BIN_EXE_TensileCreateLibrary"));
-    let output = command.current_dir(&sandbox.0).env_remove("TAUT_ROCM").args(flags.split(' ')).output().unwrap();
+    command.current_dir(&sandbox.0).env_remove("TAUT_ROCM").env_remove("ROCM_PATH").args(flags.split(' '));
+    sandbox.assert_stops(&mut command, "TAUT_ROCM=7.2");
+    let output = command.env("TAUT_ROCM", "7.2").output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert!(names_in(&sandbox.path("out/library")).contains(&"extop_gfx908.co".into()));
     let report = sandbox.report("check out/library --sample 2");

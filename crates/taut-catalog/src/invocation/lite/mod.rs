@@ -54,9 +54,7 @@ impl<'a> Host<'a> {
     }
 
     fn tiles(self, call: &Call) -> [u32; 3] {
-        let ([m, n, batch, _], [tile_m, tile_n, _]) =
-            (call.sizes, self.mapping.macro_tile.map(|side| side.max(1).into()));
-        [m.div_ceil(tile_m), n.div_ceil(tile_n), batch]
+        self.mapping.tiles(call.sizes)
     }
 
     /// The workgroups that share K.

@@ -140,11 +140,15 @@ impl Case<'_> {
                 self.mend_build("Build for fewer targets with fewer jobs, or give the build more room.")
             }
             Cause::NotTensile => Remedy::new("The line above is what failed. Report it to the app.", None),
-            Cause::Inconclusive => Remedy::new(
-                "Let Taut examine the files on the machine that failed. Or run the app again with TENSILE_DB set to \
-                 0x1000, and paste its output with a listing of the library's folder.",
-                self.taut("doctor"),
-            ),
+            Cause::Inconclusive => {
+                // It makes the keys fatal that we write for later hosts.
+                let unless = if *host == Kind::Rocblas { "" } else { ", unless its kernels are Taut's," };
+                let fix = format!(
+                    "Let Taut examine the files on the machine that failed. Or{unless} run the app again with TENSILE_DB \
+                     set to 0x1000, and paste its output with a listing of the library's folder."
+                );
+                Remedy::new(fix, self.taut("doctor"))
+            }
         }
     }
 

@@ -23,7 +23,7 @@ impl Page {
 
     fn all() -> Vec<Self> {
         let docs = in_repository("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-        docs.chain([in_repository("README.md")]).map(|path| Self::at(&path)).collect()
+        docs.chain(["README.md", "CHANGELOG.md"].map(in_repository)).map(|path| Self::at(&path)).collect()
     }
 
     fn events(&self) -> Vec<Event<'_>> {

@@ -80,7 +80,7 @@ impl<'a> Walk<'a, '_> {
 
     fn rows<S: Shelf<'a>>(&mut self, shelf: S, rows: &'a [Row], holds: impl Fn(&Predicate) -> bool) -> Found<'a, S> {
         for Row { predicate, library } in rows {
-            let found = if *predicate == Predicate::True {
+            let found = if always_holds(predicate) {
                 self.node(shelf, library)?
             } else if holds(predicate) {
                 self.note(true, || format!("row for {predicate}"));
@@ -184,4 +184,12 @@ fn held<'a, S: Shelf<'a>>(shelf: S, index: SolutionIndex) -> Result<&'a Solution
 
 fn all_held<'a, S: Shelf<'a>>(shelf: S, indices: &[SolutionIndex]) -> Result<Vec<&'a Solution>, SelectError<S::Error>> {
     indices.iter().map(|&index| held(shelf, index)).collect()
+}
+
+/// Such a row explains nothing. The second form closes a master of ours to earlier hosts.
+fn always_holds(predicate: &Predicate) -> bool {
+    match predicate {
+        Predicate::Or { value } => value.contains(&Predicate::True),
+        other => *other == Predicate::True,
+    }
 }

@@ -6,7 +6,7 @@ use taut_catalog::Release;
 use taut_isa::TargetId;
 use taut_library::host::{self, HostLibrary, Identity};
 use taut_library::verify::{self, verify};
-use taut_library::{Fault, Finding, Folder, Kind, Layout, Library, Progress, Xnack};
+use taut_library::{Fault, Finding, Folder, Kind, Library, Progress, Xnack};
 use taut_object::{HostFormat, processor_of};
 
 use super::release::{self, Doubt};
@@ -25,12 +25,12 @@ pub(crate) struct Opened<'a> {
     /// Those that the folder is for.
     pub hosts: Vec<HostLibrary>,
     /// Those of another release, which an update has left behind.
-    leftovers: Vec<HostLibrary>,
+    pub(super) leftovers: Vec<HostLibrary>,
     /// The release that the user has named.
     pub stated: Option<Release>,
     /// The earliest that the hosts are of.
     pub release: Result<Release, Doubt>,
-    unreadable: Vec<(&'a Path, host::Error)>,
+    pub(super) unreadable: Vec<(&'a Path, host::Error)>,
     /// `None` if there is no folder.
     pub library: Option<Library>,
     /// Apps use hipBLASLt and hipSPARSELt on the GPUs that those serve, and rocBLAS on all others.
@@ -98,7 +98,7 @@ impl<'a> Opened<'a> {
     }
 
     /// Whether the app does without this library on a GPU, as it was never made for that family.
-    fn is_unused_on(&self, target: &str) -> bool {
+    pub(super) fn is_unused_on(&self, target: &str) -> bool {
         let arch = processor_of(target);
         let is_kin = |other: &String| other == arch || are_related(other, arch);
         self.is_optional && !self.targets().is_empty() && !self.targets().iter().any(is_kin)
@@ -196,57 +196,6 @@ impl<'a> Opened<'a> {
         let evidence =
             format!("{} has no tuned code object (.co) for {}", library.root().display(), processor_of(target));
         (is_slow && self.install.kind == Kind::Rocblas).then(|| self.clue(Cause::FallbackOnly, Some(target), evidence))
-    }
-
-    /// What is worth knowing, and no fault.
-    pub fn notes(&self, targets: &[String]) -> Vec<String> {
-        let (kind, folder) = (self.install.kind, self.install.folder.display());
-        let strangers = self.unreadable.iter().filter(|(path, _)| !HostLibrary::is_one(path));
-        let unused = targets.iter().filter(|target| self.is_unused_on(target));
-        let examined = if targets.is_empty() { self.targets() } else { targets };
-        let unknown = examined.iter().filter(|target| target.parse::<TargetId>().is_err() && self.has(target));
-        let is_hidden = !self.enters_subfolders()
-            && self.library.as_ref().is_some_and(|library| library.layout() == Layout::PerArch);
-        let hidden = format!(
-            "{folder} has a folder for each target. If the app sets {}, that must name one of those.",
-            kind.variable()
-        );
-        strangers
-            .map(|(path, _)| format!("{} is no ELF or PE library, so its code was not examined.", path.display()))
-            .chain(
-                unused.map(|target| {
-                    format!("{kind} has no kernels for {target} or its family. Most apps then use rocBLAS.")
-                }),
-            )
-            .chain(is_hidden.then_some(hidden))
-            .chain(unknown.map(|target| format!("Taut does not know {target}, and opened none of its code objects.")))
-            .chain((!self.leftovers.is_empty()).then(|| {
-                let hosts = release::described(kind, &self.leftovers);
-                format!(
-                    "{hosts}, and cannot use {folder}. It was taken for a leftover: an app that loads it will fail."
-                )
-            }))
-            .chain(targets.iter().filter(|target| self.name_of(target) != processor_of(target)).map(|target| {
-                let alias = self.name_of(target);
-                format!(
-                    "Debian's rocBLAS 5.5 looks for {target}'s kernels under the name {alias}. Debian's own HIP may \
-                     load {alias}'s code there, and any other needs code for {target}."
-                )
-            }))
-            .chain(self.gemm_only().filter(|_| targets.is_empty() && self.targets().len() > 1))
-            .collect()
-    }
-
-    /// Where the GPU is not known, a target that only the folder has may or may not be the user's.
-    fn gemm_only(&self) -> Option<String> {
-        let is_lacking = |target: &&str| self.hosts_without(target).next().is_some();
-        let lacking = self.targets().iter().map(String::as_str).filter(is_lacking).collect::<Vec<_>>().join(", ");
-        let (kind, folder) = (self.install.kind, self.install.folder.display());
-        (!lacking.is_empty()).then(|| {
-            format!(
-                "{folder} has kernels for {lacking}, but {kind} itself has no code for them, so only GEMM works there."
-            )
-        })
     }
 
     fn xnack_clue(&self, target: &str, built: Xnack, evidence: String) -> Clue {

@@ -1,6 +1,7 @@
 //! Diagnoses the libraries on this machine, or in one app's folder, by reading their files.
 
 mod files;
+mod notes;
 mod release;
 mod variables;
 

@@ -69,7 +69,7 @@ pub(super) fn described(kind: Kind, hosts: &[HostLibrary]) -> String {
     if each.is_empty() { format!("no {kind} was found beside the folder") } else { each.join("; ") }
 }
 
-fn catalogs_described(samples: &[Eras]) -> String {
+pub(super) fn catalogs_described(samples: &[Eras]) -> String {
     let mut runs: Vec<_> = samples.iter().map(Eras::to_string).collect();
     runs.sort();
     runs.dedup();

@@ -24,8 +24,9 @@ pub fn install(step: &Step, progress: &dyn Progress) -> Result<String, Error> {
     step.with_first_source(|source| {
         let made = make(step, &opened, source, &journal.scratch()?.join("library"), progress)?;
         let mut all = Vec::new();
-        // The target, and any alias of it.
-        for arch in made.targets() {
+        // The target and any alias of it, but in a GPU's own subfolder only the one that it is named for.
+        let is_flat = home == step.install.folder;
+        for arch in made.targets().iter().filter(|&arch| is_flat || arch == opened.name_of(step.target.name)) {
             let (mut arriving, _) = made.folder(arch).reach();
             let paths: Vec<_> = arriving.iter().map(|reached| reached.path.clone()).collect();
             merge_shared_files(&paths, &home, &[arch]).map_err(|error| Error::Refused(error.to_string()))?;

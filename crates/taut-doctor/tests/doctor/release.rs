@@ -90,3 +90,10 @@ fn the_host_above_a_folder_tells_its_release_and_is_not_changed() {
     assert_eq!(verdict(&repaired.remaining), "gfx1031 host-library-lacks-arch");
     assert!(fs::read(app.join("librocblas.so.5")).unwrap() == host);
 }
+
+#[test]
+fn a_folder_without_its_host_is_said_to_need_the_right_one() {
+    let mock = Mock::with_gpus(&[100300]);
+    let diagnosis = diagnose_files(&mock.machine(), Some(&mock.library("alone")), None, &()).unwrap();
+    assert!(diagnosis.notes[0].ends_with("the catalogs are for ROCm 6.1 or later."), "{diagnosis}");
+}

@@ -1,7 +1,7 @@
 //! Gives what a repair makes the owner and the permissions of what is there, whoever runs it and with whatever umask.
 
 use std::fs::{self, Metadata, Permissions};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 /// Who owns a file or a folder, and what others may do with it.
@@ -51,7 +51,11 @@ impl Access {
         if cfg!(windows) && self.model.is_dir() {
             return Ok(());
         }
-        fs::set_permissions(path, self.permissions.clone())
+        match fs::set_permissions(path, self.permissions.clone()) {
+            // The file is this process's own, so the file system has one mode for all, as FAT does.
+            Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported) => Ok(()),
+            outcome => outcome,
+        }
     }
 }
 

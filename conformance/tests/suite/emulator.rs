@@ -236,7 +236,7 @@ fn compiled_arithmetic_matches_the_constant_folder() {
     for (name, wave_lanes) in configurations {
         let gpu = Gpu::with_settings(Target::named(name).unwrap(), Settings::strict());
         let Some(image) = compiled(&cases, gpu.target(), wave_lanes) else { return };
-        let module = gpu.load(&image).unwrap();
+        let module = gpu.load_compiled(&image).unwrap();
         let (mut compared, mut unknown) = (0, 0);
         for ((number, case), expected) in cases.iter().enumerate().zip(expected.chunks(INPUTS)) {
             for unit in UNITS {

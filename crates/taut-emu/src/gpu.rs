@@ -70,12 +70,17 @@ impl Gpu {
         Module::load(image, self.id, self.settings, &self.memory)
     }
 
+    /// The same for what a compiler made, which gets [`Settings::counts_like_sources`].
+    pub fn load_compiled(&self, image: &[u8]) -> Result<Module, LoadError> {
+        Module::load(image, self.id, Settings { counts_like_sources: true, ..self.settings }, &self.memory)
+    }
+
     /// Runs a kernel that this GPU loaded to its end, on rayon's threads.
     pub fn launch(&self, kernel: &Kernel, launch: &Launch) -> Result<Report, Fault> {
         let dispatch = self.dispatch(kernel, launch)?;
         let grid = GridLimits::of(self.target()).admit(launch.groups, launch.threads);
         grid.map_err(|why| refusal(kernel, Cause::Grid(why)))?;
-        let mut tally = Tally::new(dispatch.program.settings.errata);
+        let mut tally = Tally::new(dispatch.program.settings);
         checks::check_descriptor(&dispatch.program, &mut tally).map_err(|violation| refusal(kernel, violation.0.0))?;
         let total = Mutex::new(Report { errata: tally.counts, ..Report::default() });
         let run = |blocks: &mut BlockCache, index| {

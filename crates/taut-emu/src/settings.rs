@@ -34,6 +34,8 @@ pub struct Settings {
     pub undefined_values: bool,
     /// AMD's kernels break some of these rules. LDS alignment is looked at only together with `checks`.
     pub errata: ErrataMode,
+    /// Where errata are fatal, only count a dual-issue pair with like sources. LLVM makes those up to its release 22.
+    pub counts_like_sources: bool,
     /// The faults of AMD's kernels that are noted in the launch's [`Report`](crate::Report), and do not stop it.
     pub waivers: Waivers,
     /// The most instructions that one wave may execute.

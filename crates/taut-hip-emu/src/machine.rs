@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Once};
 
 use taut_emu::timing::Device;
 use taut_emu::{Cause, ErrataMode, Gpu, Kernel, Launch, Settings};
@@ -79,7 +79,13 @@ impl Machine {
         if self.no_execute {
             return Ok(());
         }
-        let Err(fault) = self.gpu.launch(kernel, launch) else { return Ok(()) };
+        let fault = match self.gpu.launch(kernel, launch) {
+            Ok(report) => {
+                report.errata.keys().for_each(|rule| warn_of_erratum(kernel, rule));
+                return Ok(());
+            }
+            Err(fault) => fault,
+        };
         if let Cause::BadLaunch(..) = fault.cause {
             warn(fault);
             return Err(Refused);
@@ -106,6 +112,13 @@ impl Machine {
             stop(2);
         }
     }
+}
+
+/// Once in a process, as most compiled kernels for the GPU have it.
+fn warn_of_erratum(kernel: &Kernel, rule: &str) {
+    static ONCE: Once = Once::new();
+    let name = kernel.name();
+    ONCE.call_once(|| warn(format_args!("warning: the program's own {name} breaks the rule [{rule}], as others may")));
 }
 
 /// HIP's error codes carry no cause, and rocBLAS drops even those.

@@ -62,7 +62,7 @@ impl<'a> Checks<'a> {
             wait_states: WaitStates::new(program, waves).filter(|_| settings.checks),
             errata,
             undefined,
-            tally: Tally::new(settings.errata),
+            tally: Tally::new(settings),
             waived: WaivedSites::new(),
         })
     }

@@ -12,9 +12,9 @@ use taut_emu::{Kernel, Module};
 use super::error::SUCCESS;
 use super::handle::{Handle, Table};
 use super::launch::{Configuration, Pointers, gather};
-use super::module::{image_at, load, text_at};
+use super::module::{image_at, refusal, text_at};
 use super::{Error, Out, Status, put, status};
-use crate::machine;
+use crate::machine::{self, MACHINE};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -53,6 +53,7 @@ fn kernel_of(stub: usize) -> Option<Kernel> {
     let binary = BINARIES.get(function.binary).ok()?;
     // SAFETY: the binary is still registered, so its image and names are still mapped.
     unsafe {
+        let load = |image| MACHINE.gpu.load_compiled(image).map_err(refusal);
         let module = binary.module.get_or_init(|| image_at(binary.image as *const u8).and_then(load).ok());
         module.as_ref()?.kernel(text_at(function.name as *const c_char).ok()?)
     }

@@ -37,11 +37,10 @@ pub unsafe fn image_at<'a>(start: *const u8) -> Result<&'a [u8], Error> {
     })
 }
 
-pub fn load(image: &[u8]) -> Result<Module, Error> {
-    MACHINE.gpu.load(image).map_err(|error| {
-        warn(format_args!("cannot load a code object: {error}"));
-        if matches!(error, LoadError::WrongTarget { .. }) { Error::NoBinaryForGpu } else { Error::InvalidImage }
-    })
+/// Says why a code object does not load, and gives HIP's code for that.
+pub fn refusal(error: LoadError) -> Error {
+    warn(format_args!("cannot load a code object: {error}"));
+    if matches!(error, LoadError::WrongTarget { .. }) { Error::NoBinaryForGpu } else { Error::InvalidImage }
 }
 
 /// # Safety
@@ -54,7 +53,7 @@ pub unsafe fn text_at<'a>(text: *const c_char) -> Result<&'a str, Error> {
 
 fn add(image: &[u8], file: Option<&Path>) -> Result<Handle, Error> {
     Ok(MODULES.add(Loaded {
-        module: load(image)?,
+        module: MACHINE.gpu.load(image).map_err(refusal)?,
         file: file.map(|file| file.to_string_lossy().into()),
         functions: HashMap::new(),
     }))

@@ -38,9 +38,10 @@ fn report(arguments: &str, path: &Path) -> Value {
 }
 
 /// Repairs the folder alone, as rewriting a host takes long.
-fn fix_for(arch: &str, folder: &Path) {
+fn fix_for(arch: &str, folder: &Path) -> Value {
     let fixed = report(&format!("fix --yes --arch {arch}"), folder);
     assert_eq!(fixed["remaining"]["causes"], json!(["host-library-lacks-arch"]), "{fixed:#}");
+    fixed
 }
 
 fn assert_multiplies(sysroot: &Sysroot, arch: &str, library: &Path) {
@@ -61,7 +62,8 @@ fn an_old_rocblas_beside_the_working_one_does_not_decide() {
 fn debians_55_is_repaired_under_the_name_that_it_looks_for() {
     let Some(sysroot) = Sysroot::find(Release::Rocm55) else { return };
     let (_app, folder) = app(&[&sysroot]);
-    ["gfx1031", "gfx1032", "gfx90c"].into_iter().for_each(|arch| fix_for(arch, &folder));
+    let [first, ..] = ["gfx1031", "gfx1032", "gfx90c"].map(|arch| fix_for(arch, &folder));
+    assert!(first["done"][0].to_string().contains("in place of gfx1030's"), "{first:#}");
     ["gfx1030", "gfx1031", "gfx1032", "gfx90c"].into_iter().for_each(|arch| assert_multiplies(&sysroot, arch, &folder));
 }
 

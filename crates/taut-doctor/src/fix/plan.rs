@@ -37,8 +37,8 @@ pub(super) struct Step {
     pub stated: Option<Release>,
     /// To be tried in turn.
     sources: Vec<Source>,
-    /// Whether files that the target has already will go.
-    replaces: bool,
+    /// The name of the files that will go, if the host has any for the target. That may be another GPU's.
+    replaces: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -118,13 +118,14 @@ impl Repair {
             let is_untried = release > Release::default() || opened.host().is_some_and(Identity::is_uncharted);
             sources.insert(if is_untried { sources.len() } else { 0 }, Source::Build(release));
         }
+        let replaces = opened.has(name).then(|| opened.name_of(name).to_owned());
         match obstacle.filter(|_| sources.is_empty()) {
             Some(obstacle) => self.impossible.push(format!(
                 "Add {kind}'s kernels for {} to {}: {obstacle}, and the folder has none for a related GPU to adapt.",
                 target.name,
                 folder.display()
             )),
-            None => self.steps.push(Step { replaces: opened.has(name), ..Step::new(opened, None, target, sources) }),
+            None => self.steps.push(Step { replaces, ..Step::new(opened, None, target, sources) }),
         }
     }
 
@@ -177,7 +178,7 @@ fn relatives<'a>(target: &'static Target, names: impl Iterator<Item = &'a str>) 
 impl Step {
     fn new(opened: &Opened, host: Option<&Path>, target: &'static Target, sources: Vec<Source>) -> Self {
         let (install, path) = (opened.install.clone(), host.unwrap_or(&opened.install.folder).to_owned());
-        Self { install, path, is_host: host.is_some(), target, stated: opened.stated, sources, replaces: false }
+        Self { install, path, is_host: host.is_some(), target, stated: opened.stated, sources, replaces: None }
     }
 
     /// Whether Taut's own kernels are among the sources.
@@ -205,7 +206,11 @@ impl Step {
 
     fn sentence(&self, verb: &str, how: &str) -> String {
         let what = if self.is_host { "code".into() } else { format!("{}'s kernels", self.install.kind) };
-        let replacing = if self.replaces { ", in place of those there" } else { "" };
+        let replacing = match self.replaces.as_deref() {
+            None => String::new(),
+            Some(name) if name == self.target.name => ", in place of those there".into(),
+            Some(alias) => format!(", in place of {alias}'s, which they serve too"),
+        };
         format!("{verb} {what} for {}, {how}, to {}{replacing}", self.target.name, self.path.display())
     }
 }

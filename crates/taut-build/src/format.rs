@@ -70,7 +70,7 @@ impl Settings {
     }
 
     /// A `.hsaco` file: a bare code object, or under an alias a plain bundle with a copy for each GPU that reads it.
-    pub(crate) fn bare_code(&self, id: TargetId, kernels: &[NamedKernel]) -> Result<Vec<u8>, Error> {
+    pub(crate) fn hsaco(&self, id: TargetId, kernels: &[NamedKernel]) -> Result<Vec<u8>, Error> {
         let link = |id| code::link_as(self.header(id), kernels);
         let Some(family) = self.family_of(id.target) else { return link(id) };
         let copy = |id: TargetId| Ok(Code { target: id.to_string(), bytes: link(id)?.into() });
@@ -80,9 +80,9 @@ impl Settings {
 
     /// A `.co` file. Like Tensile's, it loads in any mode.
     pub(crate) fn code(&self, target: &Target, kernels: &[NamedKernel]) -> Result<Vec<u8>, Error> {
-        let bare = self.bare_code(target.into(), kernels)?;
+        let plain = self.hsaco(target.into(), kernels)?;
         let is_lite = self.host.is_some_and(|host| host != Kind::Rocblas);
-        Ok(if self.format.compressed.unwrap_or(is_lite) { Bundle::compress(target.into(), &bare)? } else { bare })
+        Ok(if self.format.compressed.unwrap_or(is_lite) { Bundle::compress(target.into(), &plain)? } else { plain })
     }
 }
 

@@ -158,7 +158,7 @@ impl Writer<'_> {
         let helpers: BTreeSet<_> = shards.iter().flat_map(|shard| &shard.helpers).collect();
         let helpers = code::helper_kernels(helpers, plan.target, plan.release.convention())?;
         for (id, paths) in self.files.helpers() {
-            self.put(paths, &self.files.settings.bare_code(id, &helpers)?)?;
+            self.put(paths, &self.files.settings.hsaco(id, &helpers)?)?;
         }
 
         let ranges = shards.iter().filter_map(|one| Some((one.first_index?, self.files.placeholder(one.shard))));

@@ -55,7 +55,7 @@ impl SideFiles {
         };
         let ext_ops: Vec<_> = ExtOp::all().map(SideKernel::ExtOp).map(generate).collect::<Result<_, _>>()?;
         let transforms: Vec<_> = Transform::all().map(SideKernel::Transform).map(generate).collect::<Result<_, _>>()?;
-        let link = |kernels| files.settings.bare_code(target.into(), kernels);
+        let link = |kernels| files.settings.hsaco(target.into(), kernels);
         let (ext_op_code, transform_code) = (link(&ext_ops)?, link(&transforms)?);
         files.on_each_gpu(|_| name.clone()).iter().try_for_each(|path| staging.write(path, &ext_op_code))?;
         for gpu in files.gpus() {

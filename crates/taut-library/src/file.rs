@@ -71,7 +71,8 @@ fn read_within(path: &Path, limit_bytes: u64) -> io::Result<Bytes> {
     }
 }
 
-pub(crate) fn have_same_bytes(a: &Path, b: &Path) -> bool {
+/// A file that cannot be read is like no other.
+pub fn have_same_bytes(a: &Path, b: &Path) -> bool {
     matches!([a, b].map(read_file), [Ok(a), Ok(b)] if *a == *b)
 }
 

@@ -2,12 +2,12 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use taut_catalog::{SHARED_MASTER_FILE, helpers_file, master_file, master_files};
+use taut_catalog::{EXT_OPS_FILE, SHARED_MASTER_FILE, helpers_file, master_file, master_files};
 use taut_object::processor_of;
 
 use crate::catalog::{ZLIB_SUFFIX, zlib_twin};
 use crate::names::file_name;
-use crate::{Kind, Library, Xnack, architectures_in};
+use crate::{Kind, Library, MAPPING_FILE, TRANSFORMS_FILE, Xnack, architectures_in};
 
 /// In the names of the shards that are made from the logic for any GPU.
 const FALLBACK: &str = "fallback";
@@ -136,17 +136,17 @@ impl Folder {
     /// hipBLASLt's table from a solution's index to its shard. All targets share it, up to ROCm 7.2.
     pub fn mapping(&self) -> PathBuf {
         let own = format!("TensileLiteLibrary_lazy_{}_Mapping.dat", self.arch());
-        self.own_or_shared(&own, "TensileLiteLibrary_lazy_Mapping.dat")
+        self.own_or_shared(&own, MAPPING_FILE)
     }
 
     /// hipBLASLt's table of the kernels for softmax, layer norm and amax. All targets share it, up to ROCm 7.2.
     pub fn ext_ops(&self) -> PathBuf {
-        self.own_or_shared(&format!("hipblasltExtOpLibrary_{}.dat", self.arch()), "hipblasltExtOpLibrary.dat")
+        self.own_or_shared(&format!("hipblasltExtOpLibrary_{}.dat", self.arch()), EXT_OPS_FILE)
     }
 
     /// The kernels of `hipblasLtMatrixTransform`. All targets share one bundle, up to ROCm 7.2.
     pub fn transform(&self) -> PathBuf {
-        self.own_or_shared(&format!("hipblasltTransform_{}.hsaco", self.arch()), "hipblasltTransform.hsaco")
+        self.own_or_shared(&format!("hipblasltTransform_{}.hsaco", self.arch()), TRANSFORMS_FILE)
     }
 
     pub(crate) fn root(&self) -> &Path {

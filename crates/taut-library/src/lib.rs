@@ -38,7 +38,7 @@ mod words;
 pub use catalog::{Catalog, CatalogFile, Solution, Unreadable, Value, kernel_name};
 use catalog::{Guards, is_source_kernel};
 pub use columns::Column;
-pub use file::{Bytes, FileError, read_file};
+pub use file::{Bytes, FileError, have_same_bytes, read_file};
 pub use finding::{Fault, Finding};
 pub use folder::Folder;
 pub use kind::Kind;

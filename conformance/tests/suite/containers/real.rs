@@ -22,9 +22,10 @@ fn each_library_tells_its_release_and_its_fat_binaries() {
         (Release::Rocm72, "hipblaslt", "libhipblaslt.so.1", Kind::Hipblaslt, (7, 2), 0),
         (Release::Rocm72, "hipsparselt", "libhipsparselt.so.0", Kind::Hipsparselt, (7, 2), 3),
     ];
-    for (release, part, name, kind, rocm, units) in rows {
+    for (release, part, name, kind, (major, minor), units) in rows {
         let Some(sysroot) = Sysroot::with_part(release, part) else { continue };
         let host = HostLibrary::open(&host_path(&sysroot, name)).unwrap();
+        let rocm = taut_catalog::Release::new(major, minor);
         assert_eq!((host.identity().kind, host.identity().rocm, host.units()), (Some(kind), Some(rocm), units));
         assert!(host.targets().iter().all(|code| code.units == units), "{name}");
     }

@@ -11,7 +11,7 @@ pub use signature::Signature;
 pub use size_mapping::{Launch, Persistence, SizeMapping};
 
 use crate::select::Depth;
-use crate::{Accumulation, Convention, InternalArguments, Predicate, ProblemType, Real, Rounding};
+use crate::{Accumulation, Convention, InternalArguments, Predicate, ProblemType, Real, Rounding, is_our_name};
 
 /// The number by which tables, and users, refer to a solution. It is unique within a target's library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -118,7 +118,7 @@ impl Solution {
     }
 
     pub fn is_ours(&self) -> bool {
-        self.name.starts_with("Taut_")
+        is_our_name(&self.name)
     }
 
     /// Whether it is for hipBLASLt or hipSPARSELt.

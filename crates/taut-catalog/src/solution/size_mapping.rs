@@ -39,8 +39,8 @@ pub struct SizeMapping {
     pub stream_k: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub preload_kernargs: u32,
-    #[serde(default, skip_serializing_if = "is_default")]
     /// With 1, the rows of all batches are counted together.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub pack_batch_dims: u32,
     #[serde(flatten)]
     pub lite: Option<LiteMapping>,

@@ -6,7 +6,7 @@ use taut_build::{Plan, Settings};
 use taut_catalog::{Release, debian_alias};
 use taut_library::verify::verify;
 use taut_library::{
-    Destination, Fault, Layout, Library, Progress, Reached, architectures_in, merge_shared_files, read_file,
+    Destination, Fault, Layout, Library, Progress, Reached, architectures_in, have_same_bytes, merge_shared_files,
 };
 
 use super::journal::{Change, Journal};
@@ -30,7 +30,7 @@ pub fn install(step: &Step, progress: &dyn Progress) -> Result<String, Error> {
             let (mut arriving, _) = made.folder(arch).reach();
             let paths: Vec<_> = arriving.iter().map(|reached| reached.path.clone()).collect();
             merge_shared_files(&paths, &home, &[arch]).map_err(|error| Error::Refused(error.to_string()))?;
-            arriving.retain(|reached| !is_same(&reached.path, &home.join(name_of(&reached.path))));
+            arriving.retain(|reached| !have_same_bytes(&reached.path, &home.join(name_of(&reached.path))));
             all.extend(changes(&arriving, &own_files(&home, arch), made.root(), &rest));
         }
         journal.commit(&all, progress)
@@ -105,8 +105,4 @@ fn changes(arriving: &[Reached], present: &[String], made: &Path, rest: &str) ->
     let leaving = present.iter().filter(|name| !made.join(name).exists());
     changes.extend(leaving.map(|name| Change { name: format!("{rest}{name}"), new: None }));
     changes
-}
-
-fn is_same(a: &Path, b: &Path) -> bool {
-    read_file(a).ok().zip(read_file(b).ok()).is_some_and(|(a, b)| *a == *b)
 }

@@ -3,7 +3,7 @@
 //! The library is told by a function that it exports, and the version by what its version function would return. One
 //! version may span several releases, so the keys of a catalog that the library has among its strings count too.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use taut_catalog::{Convention, Release, debian_alias};
 use taut_object::HostImage;
 
@@ -70,8 +70,7 @@ pub struct Identity {
     /// The library's own, as far as it tells releases apart: `5.2`.
     pub version: Option<String>,
     /// The ROCm release with that version, if we know it.
-    #[serde(serialize_with = "dotted")]
-    pub rocm: Option<Rocm>,
+    pub rocm: Option<Release>,
     /// Those of the strings above that it has.
     #[serde(skip)]
     strings: Vec<&'static str>,
@@ -79,17 +78,13 @@ pub struct Identity {
 
 /// The first release that shipped a library of this version, such as `5.2.0`, if we know it.
 pub fn release_of_version(kind: Kind, version: &str) -> Option<Release> {
-    rocm_of(kind, version).map(|(major, minor)| Release::new(major, minor))
-}
-
-fn rocm_of(kind: Kind, version: &str) -> Option<Rocm> {
     let releases = match kind {
         Kind::Rocblas => ROCBLAS,
         Kind::Hipblaslt => HIPBLASLT,
         Kind::Hipsparselt => HIPSPARSELT,
     };
     let is_it = |known: &str| version.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-    releases.iter().find(|(known, _)| is_it(known)).map(|(_, rocm)| *rocm)
+    releases.iter().find(|(known, _)| is_it(known)).map(|&(_, (major, minor))| Release::new(major, minor))
 }
 
 impl Kind {
@@ -106,8 +101,7 @@ impl Kind {
 impl Identity {
     /// The release whose catalogs it reads, if its version or its strings tell.
     pub fn release(&self) -> Option<Release> {
-        let by_version = self.rocm.map(|(major, minor)| Release::new(major, minor));
-        by_version.max(self.names(LATER_LITE_KEY).then_some(Release::AFTER_OUR_LITE))
+        self.rocm.max(self.names(LATER_LITE_KEY).then_some(Release::AFTER_OUR_LITE))
     }
 
     /// Whether nothing in the file speaks against giving it the kernels of this release.
@@ -155,16 +149,12 @@ impl Identity {
                 version.map(|[major, minor, patch]| format!("{major}.{minor}.{patch}"))
             }
         };
-        let rocm = version.as_deref().and_then(|version| rocm_of(kind, version));
+        let rocm = version.as_deref().and_then(|version| release_of_version(kind, version));
         let sought = [&[ANY_KEY, CURRENT_KEY, OUR_LITE_KEY, LATER_LITE_KEY, DEBIAN_FOLDER][..], &TELLING_KEYS].concat();
         let find = |text: &[u8]| sought.iter().copied().find(|string| string.as_bytes() == text);
         let strings = image.constants().split(|&byte| byte == 0).filter_map(find).collect();
         Some(Self { kind: Some(kind), version, rocm, strings })
     }
-}
-
-fn dotted<S: Serializer>(rocm: &Option<Rocm>, serializer: S) -> Result<S::Ok, S::Error> {
-    rocm.map(|(major, minor)| format!("{major}.{minor}")).serialize(serializer)
 }
 
 /// The first two parts of text such as `5.2.0.`, which has at least `dots` dots and only digits before them.

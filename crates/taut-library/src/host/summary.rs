@@ -61,7 +61,7 @@ impl fmt::Display for HostSummary {
         let Identity { kind, version, rocm, .. } = &self.identity;
         let name = kind.map_or("A host library".into(), |kind| kind.to_string());
         let version = version.as_ref().map_or(String::new(), |version| format!(" {version}"));
-        let rocm = rocm.map_or(String::new(), |(major, minor)| format!(" of ROCm {major}.{minor}"));
+        let rocm = rocm.map_or(String::new(), |release| format!(" of ROCm {release}"));
         let system = if self.format == HostFormat::Elf { "Linux (ELF)" } else { "Windows (PE)" };
         writeln!(f, "{name}{version}{rocm} for {system}, {}", size(self.bytes))?;
         if self.units == 0 {

@@ -85,8 +85,9 @@ pub fn verify(library: &Library, options: &Options, progress: &dyn Progress) -> 
         readings.extend(outcome.readings);
         findings.extend(outcome.findings.into_iter().map(|finding| explain_absence(library, folder, finding)));
         findings.extend(long_paths(folder, &outcome.files).filter(|_| is_for_windows));
-        findings
-            .extend(unaliased(library, folder).filter(|_| host.is_none() && release == Some(Release::WITH_ALIASES)));
+        if host.is_none() && release == Some(Release::WITH_ALIASES) {
+            findings.extend(unaliased(library, folder));
+        }
         let _ = progress.advance();
     }
     if folders.is_empty() {
@@ -109,7 +110,7 @@ fn explain_absence(library: &Library, folder: &Folder, mut finding: Finding) -> 
     }
     let name = finding.file.file_name().unwrap_or_default();
     if folder.arch() != folder.gpu() {
-        finding.cause += &format!(", and Debian's rocBLAS 5.5 looks for that of {} under this name", folder.gpu());
+        finding.cause += &sought_under_alias(folder);
     } else if folder.path() != library.root() && library.root().join(name).exists() {
         finding.cause += ", and its folder hides the file of that name beside it";
     } else if finding.file.with_extension("yaml").exists() {
@@ -123,8 +124,12 @@ fn explain_absence(library: &Library, folder: &Folder, mut finding: Finding) -> 
 /// Warns of a target that only AMD's own build of rocBLAS 5.5 would find.
 fn unaliased(library: &Library, folder: &Folder) -> Option<Finding> {
     let master = library.folder(debian_alias(folder.gpu())?).master();
-    let cause = format!("it is missing, and Debian's rocBLAS 5.5 looks for that of {} under this name", folder.gpu());
+    let cause = format!("it is missing{}", sought_under_alias(folder));
     (!master.exists()).then(|| Finding::new(Fault::Hidden, master, cause).on(folder.gpu()))
+}
+
+fn sought_under_alias(folder: &Folder) -> String {
+    format!(", and Debian's rocBLAS 5.5 looks for that of {} under this name", folder.gpu())
 }
 
 /// On Windows the folder is `rocblas/library`, beside `rocblas.dll`.

@@ -2,6 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use rand::{Rng, SeedableRng, rngs::SmallRng};
+use taut_catalog::Release;
 use taut_isa::{Target, TargetId};
 use taut_library::Kind;
 use taut_library::host::{Error, HostLibrary};
@@ -41,7 +42,7 @@ fn rewritten(
 fn a_host_tells_what_it_is_and_which_gpus_it_serves() {
     for path in hosts() {
         let host = HostLibrary::open(&path).unwrap();
-        assert_eq!((host.identity().kind, host.identity().rocm), (Some(Kind::Rocblas), Some((7, 2))));
+        assert_eq!((host.identity().kind, host.identity().rocm), (Some(Kind::Rocblas), Some(Release::new(7, 2))));
         assert_eq!(targets(&host), "gfx90a:xnack-*2 gfx1030*2 gfx1100*2");
         let serves = |gpu: &str| host.serves(gpu.parse::<TargetId>().unwrap());
         assert_eq!(["gfx1100", "gfx1031", "gfx90a:xnack-", "gfx90a:xnack+"].map(serves), [true, false, true, false]);

@@ -2,7 +2,7 @@
 //! file that is both its shard `s` and hipBLASLt's side tables.
 #![no_main]
 
-use taut_catalog::{Call, Query};
+use taut_catalog::{Call, Query, RawCatalog, Series};
 use taut_gemm::ProblemType;
 use taut_library::{Library, Selector, verify};
 use taut_tools::diff::diff;
@@ -16,6 +16,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (master, others) = (root.path().join("TensileLibrary_gfx1100.dat"), OTHERS.map(|name| root.path().join(name)));
     std::fs::write(&master, &bytes[..at]).unwrap();
     others.iter().for_each(|path| std::fs::write(path, &bytes[at + 2..]).unwrap());
+
+    let (solutions, mut series) = (RawCatalog::pieces(&bytes[..at]).map(|all| all.solutions), Series::default());
+    for solution in solutions.iter().flatten() {
+        series.advance(solution);
+        assert_eq!(series.value().to_bytes(), solution.value().to_bytes());
+    }
 
     let library = Library::open(root.path()).unwrap();
     verify(&library, &Default::default(), &());

@@ -52,6 +52,6 @@ pub use shard::Shard;
 pub use solution::{
     GridShape, InternalArguments, Launch, LiteMapping, LiteSignature, Persistence, Signature, SizeMapping, Solution,
 };
-pub use taut_msgpack::{RawCatalog, RawSolution, Unreadable, Value};
+pub use taut_msgpack::{Encoded, RawCatalog, RawSolution, Series, SizeRow, Unreadable, Value};
 pub use typed::Malformed;
 pub use variant::{Metric, USUAL_CHIP, Variant};

@@ -6,7 +6,8 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use taut_catalog::{
-    Abi, CatalogFile, RawCatalog, Release, Releases, TELLING_KEYS, Value, Verdict, is_our_name, is_source_kernel,
+    Abi, CatalogFile, RawCatalog, Release, Releases, Series, TELLING_KEYS, Value, Verdict, is_our_name,
+    is_source_kernel,
 };
 use taut_gemm::Host;
 use taut_object::processor_of;
@@ -40,7 +41,8 @@ impl Reading {
         let folder = part.folder;
         let (mut lacks, mut is_written_later, mut has_source) = ([false; TELLING_KEYS.len()], false, false);
         let (mut has_ours, mut revision, mut has_stream_k) = (false, None, false);
-        let look = |solution: &Value| {
+        let look = |series: &Series| {
+            let solution = series.value();
             let is_ours = solution["name"].text().is_some_and(is_our_name);
             has_ours |= is_ours;
             if folder.host().has_features() {

@@ -56,7 +56,8 @@ impl Folder {
 }
 
 fn files_of(part: &Part) -> Vec<(PathBuf, Role)> {
-    let kinds: BTreeSet<_> = part.solutions().map(|solution| is_source_kernel(&solution)).collect();
+    let mut kinds = BTreeSet::new();
+    part.for_each_solution(|solution| _ = kinds.insert(is_source_kernel(solution)));
     let code = kinds.into_iter().flat_map(|is_source| part.code(is_source)).map(|path| (path, Role::Code));
     let role = if part.placeholder.is_some() { Role::Shard } else { Role::Master };
     code.chain([(part.path.to_owned(), role)]).collect()

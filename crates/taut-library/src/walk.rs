@@ -6,7 +6,9 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
-use taut_catalog::{CatalogFile, Guards, Leads, MAX_SHARD_DEPTH, RawCatalog, RawSolution, Unreadable, Value, admits};
+use taut_catalog::{
+    CatalogFile, Guards, Leads, MAX_SHARD_DEPTH, RawCatalog, RawSolution, Series, Unreadable, Value, admits,
+};
 use taut_support::stays_inside;
 
 use crate::{Fault, Finding, Folder};
@@ -33,14 +35,19 @@ pub struct Part<'a> {
 }
 
 impl<'a> Part<'a> {
-    /// The solutions that serve this target. One that no table names still counts, since a caller can ask for it by
-    /// index, unless it lies in a master that all targets share.
-    pub fn solutions(&self) -> impl Iterator<Item = Value<'a>> {
-        let reached = self.outline.solutions.iter().filter(|one| self.reaches(one.index()));
-        reached.map(RawSolution::value).filter(|one| self.is_served_by(one))
+    /// Shows `look` the solutions that serve this target. One that no table names still counts, since a caller can ask
+    /// for it by index, unless it lies in a master that all targets share.
+    pub fn for_each_solution(&self, mut look: impl FnMut(&Value<'a>)) {
+        let mut series = Series::default();
+        for solution in self.outline.solutions.iter().filter(|one| self.reaches(one.index())) {
+            series.advance(solution);
+            if self.is_served_by(series.value()) {
+                look(series.value());
+            }
+        }
     }
 
-    /// Whether a solution of this catalog is one of [`Self::solutions`].
+    /// Whether a solution of this catalog is one of those that [`Self::for_each_solution`] shows.
     pub fn serves(&self, solution: &RawSolution) -> bool {
         let is_admitted = |predicate| admits(&predicate, self.folder.arch());
         self.reaches(solution.index()) && solution.field("hardwarePredicate").is_none_or(is_admitted)

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::decode::{Head, Reader};
-use crate::{Unreadable, Value};
+use crate::decode::{Head, Reader, Tables};
+use crate::{Encoded, Unreadable, Value};
 
 /// Solutions, and the tree that picks one.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,7 +30,12 @@ impl<'a> RawCatalog<'a> {
     /// Reads enough to find where the tree leads and whether it is sound. Of the rows of a table that lead to one solution, it
     /// keeps only the first and any that are odd: tables are most of a catalog, and take ten times their size in memory.
     pub fn outline(bytes: &'a [u8]) -> Result<Self, Unreadable> {
-        Self::read(Reader::thinning(bytes), Reader::value)
+        Self::read(Reader { rest: bytes, tables: Tables::Thinned }, Reader::value)
+    }
+
+    /// Reads all of it, with each table whose rows allow that as a [`Value::Table`].
+    pub fn compact(bytes: &'a [u8]) -> Result<Self, Unreadable> {
+        Self::read(Reader { rest: bytes, tables: Tables::Compact }, Reader::value)
     }
 
     /// The plain form, which every host reads.
@@ -105,7 +110,7 @@ fn slice_blob<'a>(index: &Value, blob: &'a [u8]) -> Result<Vec<RawSolution<'a>>,
 impl<'a> RawSolution<'a> {
     fn read(reader: &mut Reader<'a>) -> Result<Self, Unreadable> {
         let (bytes, index) = reader.encoded_with("index")?;
-        Ok(Self { bytes: bytes.into(), index: index.and_then(|mut at| at.value().ok()?.integer()) })
+        Ok(Self { bytes: bytes.into(), index: index.and_then(|index| Encoded(index).value().integer()) })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -113,12 +118,21 @@ impl<'a> RawSolution<'a> {
     }
 
     pub fn value(&self) -> Value<'_> {
-        Value::parse(&self.bytes).expect("it was well-formed when it was passed over")
+        Encoded(&self.bytes).value()
     }
 
     /// What lies under one key, without building the rest.
     pub fn field(&self, key: &str) -> Option<Value<'_>> {
-        Reader::new(&self.bytes).encoded_with(key).ok()?.1?.value().ok()
+        Encoded(&self.bytes).field(key).map(Encoded::value)
+    }
+
+    /// A copy in which `change` has changed what lies under a key other than `index`. `None` unless it says that it has.
+    pub fn with_field(&self, key: &str, change: impl FnOnce(&mut Value) -> bool) -> Option<Self> {
+        let old = Encoded(&self.bytes).field(key)?;
+        let (mut value, start) = (old.value(), old.0.as_ptr().addr() - self.bytes.as_ptr().addr());
+        let new = change(&mut value).then(|| value.to_bytes())?;
+        let bytes = [&self.bytes[..start], &new, &self.bytes[start + old.0.len()..]].concat();
+        Some(Self { bytes: bytes.into(), index: self.index })
     }
 
     /// The number by which tables, and users, refer to it.

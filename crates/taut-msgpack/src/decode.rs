@@ -1,12 +1,11 @@
 //! Steps through MessagePack. Unlike serde it can pass over a value and give its bytes, which lets a catalog's solutions
 //! stay encoded until they are wanted, and be written back as they were.
 
-use std::collections::HashSet;
-
+use foldhash::{HashSet, HashSetExt};
 use rmp::Marker;
 
-use crate::Value;
 use crate::error::{MAX_ITEMS, MAX_NESTING, MAX_VALUES, Unreadable};
+use crate::{SizeRow, Value};
 
 /// The start of a value. A list or a map is followed by its contents.
 pub(crate) enum Head<'a> {
@@ -20,20 +19,25 @@ pub(crate) enum Head<'a> {
     Map(usize),
 }
 
+/// How the list under each key `table` is built.
+#[derive(Clone, Copy)]
+pub(crate) enum Tables {
+    Whole,
+    /// Without the rows that differ from an earlier one only in their sizes and speed.
+    Thinned,
+    /// As a [`Value::Table`], if all its rows suit that.
+    Compact,
+}
+
 #[derive(Clone)]
 pub(crate) struct Reader<'a> {
-    rest: &'a [u8],
-    /// Whether to leave out the rows of a table that differ from an earlier one only in their sizes and speed.
-    thins_tables: bool,
+    pub rest: &'a [u8],
+    pub tables: Tables,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, thins_tables: false }
-    }
-
-    pub fn thinning(bytes: &'a [u8]) -> Self {
-        Self { thins_tables: true, ..Self::new(bytes) }
+        Self { rest: bytes, tables: Tables::Whole }
     }
 
     pub fn value(&mut self) -> Result<Value<'a>, Unreadable> {
@@ -46,21 +50,26 @@ impl<'a> Reader<'a> {
 
     /// Passes over a value and returns its bytes, which [`Value::parse`] is then sure to take.
     pub fn encoded(&mut self) -> Result<&'a [u8], Unreadable> {
-        Ok(self.encoded_with("")?.0)
+        let start = self.rest;
+        if self.skip(1, MAX_NESTING)? > 1 + MAX_VALUES {
+            return Err(Unreadable::TooManyValues);
+        }
+        Ok(self.passed_since(start))
     }
 
-    /// Passes over a value and returns its bytes. If it is a map with `key`, it also gives a reader at what lies under that.
-    pub fn encoded_with(&mut self, key: &str) -> Result<(&'a [u8], Option<Self>), Unreadable> {
+    /// Passes over a value and returns its bytes. If it is a map with `key`, it also gives those of what lies under that.
+    pub fn encoded_with(&mut self, key: &str) -> Result<(&'a [u8], Option<&'a [u8]>), Unreadable> {
         let (start, mut field, mut within) = (self.rest, None, 0);
         match self.head()? {
             Head::List(length) => within = self.skip(length, MAX_NESTING - 1)?,
             Head::Map(length) => {
                 for _ in 0..length {
                     let mut ahead = self.clone();
-                    if matches!(ahead.head()?, Head::Text(name) if name == key.as_bytes()) {
-                        field = Some(ahead);
-                    }
+                    let is_wanted = matches!(ahead.head()?, Head::Text(name) if name == key.as_bytes());
                     within += self.skip(2, MAX_NESTING - 1)?;
+                    if is_wanted {
+                        field = Some(self.passed_since(ahead.rest));
+                    }
                 }
             }
             _ => {}
@@ -68,7 +77,12 @@ impl<'a> Reader<'a> {
         if within > MAX_VALUES {
             return Err(Unreadable::TooManyValues);
         }
-        Ok((&start[..start.len() - self.rest.len()], field))
+        Ok((self.passed_since(start), field))
+    }
+
+    /// The bytes that were read since `start` was the rest.
+    pub fn passed_since(&self, start: &'a [u8]) -> &'a [u8] {
+        &start[..start.len() - self.rest.len()]
     }
 
     #[inline(always)]
@@ -114,7 +128,7 @@ impl<'a> Reader<'a> {
             Head::Integer(integer) => Value::Integer(integer),
             Head::Float(float) => Value::Float(float),
             Head::Bytes(bytes) => Value::Bytes(bytes),
-            Head::Text(bytes) => str::from_utf8(bytes).map_or(Value::Bytes(bytes), Value::from),
+            Head::Text(bytes) => text(bytes),
             Head::List(length) => Value::List(self.repeat(length, |reader| reader.build(below))?),
             Head::Map(length) => Value::Map(self.repeat(length, |reader| reader.entry(below))?),
         })
@@ -122,8 +136,20 @@ impl<'a> Reader<'a> {
 
     fn entry(&mut self, levels: usize) -> Result<(Value<'a>, Value<'a>), Unreadable> {
         let key = self.build(levels)?;
-        let is_thinned = self.thins_tables && key.text() == Some("table");
-        Ok((key, if is_thinned { self.thinned_table(levels) } else { self.build(levels) }?))
+        let value = match self.tables {
+            Tables::Thinned if key.text() == Some("table") => self.thinned_table(levels),
+            Tables::Compact if key.text() == Some("table") => self.compact_table(levels),
+            _ => self.build(levels),
+        };
+        Ok((key, value?))
+    }
+
+    fn compact_table(&mut self, levels: usize) -> Result<Value<'a>, Unreadable> {
+        let mut ahead = self.clone();
+        let Head::List(length) = ahead.head()? else { return self.build(levels) };
+        let Some(rows) = (0..length).map(|_| SizeRow::read(&mut ahead)).collect() else { return self.build(levels) };
+        *self = ahead;
+        Ok(Value::Table(rows))
     }
 
     fn thinned_table(&mut self, levels: usize) -> Result<Value<'a>, Unreadable> {
@@ -133,7 +159,7 @@ impl<'a> Reader<'a> {
         let (mut rows, mut seen) = (Vec::new(), HashSet::new());
         for _ in 0..length {
             let mut ahead = self.clone();
-            if ahead.plain_row().is_some_and(|row| !seen.insert(row)) {
+            if SizeRow::read(&mut ahead).is_some_and(|row| !seen.insert((row.index, row.key.len()))) {
                 *self = ahead;
             } else {
                 rows.try_reserve(1).map_err(|_| Unreadable::OutOfMemory)?;
@@ -141,23 +167,6 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(Value::List(rows))
-    }
-
-    /// Passes over a row of just some sizes, an index and perhaps a speed. Returns the index and how many sizes it has.
-    fn plain_row(&mut self) -> Option<(i128, usize)> {
-        let Head::Map(keys) = self.head().ok()? else { return None };
-        let (mut index, mut sizes) = (None, None);
-        for _ in 0..keys {
-            match (self.head().ok()?, self.head().ok()?) {
-                (Head::Text(b"index"), Head::Integer(integer)) => index = Some(integer),
-                (Head::Text(b"speed"), Head::Integer(_) | Head::Float(_)) => {}
-                (Head::Text(b"key"), Head::List(length)) => {
-                    sizes = Some((0..length).all(|_| matches!(self.head(), Ok(Head::Integer(_)))).then_some(length)?);
-                }
-                _ => return None,
-            }
-        }
-        index.zip(sizes)
     }
 
     /// The length is believed only as far as there are bytes left for it.
@@ -218,6 +227,11 @@ impl<'a> Reader<'a> {
         let length = self.unsigned::<N>()?;
         self.take(length)
     }
+}
+
+/// A string that is not UTF-8 is kept as bytes.
+pub(crate) fn text(bytes: &[u8]) -> Value<'_> {
+    str::from_utf8(bytes).map_or(Value::Bytes(bytes), Value::from)
 }
 
 impl<'a> Value<'a> {

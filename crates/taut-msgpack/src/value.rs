@@ -7,9 +7,12 @@ use std::ops::Index;
 
 use serde::{Serialize, Serializer};
 
+use crate::SizeRow;
+
 /// Text and bytes are borrowed from the file that they were read from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value<'a> {
+    #[default]
     Nil,
     Bool(bool),
     /// Within the range of `i64` or `u64`.
@@ -20,6 +23,8 @@ pub enum Value<'a> {
     List(Vec<Value<'a>>),
     /// In the file's order.
     Map(Vec<(Value<'a>, Value<'a>)>),
+    /// A list of rows, which only [`RawCatalog::compact`](crate::RawCatalog::compact) gives.
+    Table(Vec<SizeRow>),
 }
 
 impl<'a> Value<'a> {
@@ -28,6 +33,7 @@ impl<'a> Value<'a> {
     }
 
     /// Of a key that a map repeats, the hosts keep the last.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.entries().iter().rfind(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
     }
@@ -69,6 +75,7 @@ impl<'a> Value<'a> {
     }
 
     /// The name under `type`, by which a node, a predicate or a property says what it is. Empty if there is none.
+    #[inline]
     pub fn tag(&self) -> &str {
         self["type"].text().unwrap_or_default()
     }
@@ -78,6 +85,7 @@ impl<'a> Value<'a> {
 impl Index<&str> for Value<'_> {
     type Output = Self;
 
+    #[inline]
     fn index(&self, key: &str) -> &Self {
         self.get(key).unwrap_or(&Value::Nil)
     }
@@ -100,6 +108,7 @@ impl Serialize for Value<'_> {
             Self::Text(text) => serializer.serialize_str(text),
             Self::Bytes(bytes) => serializer.serialize_bytes(bytes),
             Self::List(items) => serializer.collect_seq(items),
+            Self::Table(rows) => serializer.collect_seq(rows.iter().map(SizeRow::to_value)),
             Self::Map(entries) => serializer.collect_map(entries.iter().map(|(key, value)| (key, value))),
         }
     }
@@ -117,6 +126,7 @@ impl fmt::Display for Value<'_> {
             Self::Text(text) => write!(f, "{text:?}"),
             Self::Bytes(bytes) => write!(f, "<{} bytes>", bytes.len()),
             Self::List(items) => write!(f, "[{}]", joined(items.iter().map(Self::to_string).collect())),
+            Self::Table(rows) => write!(f, "[{}]", joined(rows.iter().map(|row| row.to_value().to_string()).collect())),
             Self::Map(entries) => {
                 write!(f, "{{{}}}", joined(entries.iter().map(|(key, value)| format!("{key}: {value}")).collect()))
             }

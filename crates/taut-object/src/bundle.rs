@@ -1,6 +1,9 @@
 //! Offload bundles: one code object for each of several targets, plain or compressed as a whole.
 
+mod batch;
 mod compressed;
+mod md5;
+mod patched;
 mod table;
 
 use std::borrow::Cow;
@@ -9,11 +12,14 @@ use std::ops::Range;
 
 use taut_isa::TargetId;
 
+use self::md5::digests;
 use self::table::{Entry, Table};
 use crate::Error;
 use crate::fields::{array, check_apart, check_size, within};
 
+pub use batch::{batches, inflated_bytes};
 pub use compressed::Packing;
+pub use patched::Patched;
 pub(crate) use table::ALIGNMENT_BYTES;
 
 /// How much of a plain bundle holds its table of entries, since ROCm's CLR shows comgr no more than this.
@@ -134,7 +140,15 @@ impl<'a> Bundle<'a> {
 
     /// Compares a compressed bundle with its recorded hash. HIP does not, and would run the damaged code.
     pub fn check_hash(&self) -> Result<(), Error> {
-        self.header.as_ref().map_or(Ok(()), |header| header.check_hash(&self.bytes))
+        Self::check_hashes(&[self]).remove(0)
+    }
+
+    /// Does as [`Self::check_hash`] for each, in little more time than the largest takes alone.
+    pub fn check_hashes(bundles: &[&Self]) -> Vec<Result<(), Error>> {
+        let compressed = bundles.iter().filter(|bundle| bundle.header.is_some());
+        let mut digests = digests(&Vec::from_iter(compressed.map(|bundle| vec![&*bundle.bytes]))).into_iter();
+        let mut check = |header: &compressed::Header| header.check(digests.next().expect("each has its digest"));
+        bundles.iter().map(|bundle| bundle.header.as_ref().map_or(Ok(()), &mut check)).collect()
     }
 
     /// A compressed bundle of one code object, in the form that the most releases read.
@@ -154,6 +168,7 @@ impl<'a> Bundle<'a> {
     }
 
     /// A bundle of other code, packed as this one is so that the runtime which read this one reads that too.
+    /// It is refused if this one does not match its hash, since the new hash would vouch for damaged code.
     pub fn with_codes(&self, codes: &[Code]) -> Result<Vec<u8>, Error> {
         self.pieces_with(codes).map(|pieces| pieces.concat())
     }
@@ -170,10 +185,15 @@ impl<'a> Bundle<'a> {
         let (ids, payloads): (Vec<_>, Vec<_>) = for_host.chain(for_gpus).unzip();
         let table = Table::lay_out(ids, payloads.iter().map(|payload| payload.len() as u64));
         check_size(table.bundle_bytes())?;
-        match &self.header {
-            Some(header) => header.deflate_alike(&table.pieces(&payloads)).map(|image| vec![image.into()]),
-            None => check_table_size(&table).map(|()| table.pieces(&payloads)),
-        }
+        let pieces = table.pieces(&payloads);
+        let Some(header) = &self.header else { return check_table_size(&table).map(|()| pieces) };
+        let pieces: Vec<&[u8]> = pieces.iter().map(|piece| &**piece).collect();
+        // A bundle that was never read has nothing to check.
+        let messages = [pieces.clone(), vec![&*self.bytes]];
+        let messages = &messages[..if self.bytes.is_empty() { 1 } else { 2 }];
+        let (digests, stream) = rayon::join(|| digests(messages), || header.deflate(&pieces));
+        digests.get(1).map(|&old| header.check(old)).transpose()?;
+        Ok(vec![header.seal(stream?, digests[0]).into()])
     }
 
     /// The bundle's bytes, and where in them the code that HIP would pick for `device` lies.

@@ -22,7 +22,7 @@ mod read;
 mod relabel;
 mod write;
 
-pub use bundle::{Bundle, Code, Outline, Packing, processor_of};
+pub use bundle::{Bundle, Code, Outline, Packing, Patched, batches, inflated_bytes, processor_of};
 pub use container::{extract, image_length};
 pub use descriptor::{Denormals, Descriptor, UserSgpr};
 pub use extras::Extras;
@@ -33,7 +33,7 @@ pub use kpack::{Kpack, is_kpack};
 pub use new_kernel::NewKernel;
 pub use parameter::{Parameter, ParameterKind};
 pub use read::{CodeObject, Kernel, Segment, Variable, argument_names};
-pub use relabel::relabel;
+pub use relabel::{Patch, relabelling};
 pub use write::{PADDING, write};
 
 /// The most that a bundle may inflate to, and the most memory that a code object may ask for.

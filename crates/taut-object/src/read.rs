@@ -1,7 +1,6 @@
 //! Reads a linked code object as ROCm's loader does: segments, relocations, and kernels by their metadata.
 
-use std::collections::HashMap;
-
+use foldhash::{HashMap, HashMapExt};
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
@@ -336,7 +335,6 @@ fn variables_among(symbols: &Symbols, segments: &[Segment<&[u8]>]) -> Vec<Variab
     variables
 }
 
-/// Linking objects together leaves one note from each.
 /// The contents of each metadata note. A linked file has one for each of its objects.
 fn metadata_notes<'a>(sections: &SectionTable<'a, Elf>, file: &'a [u8]) -> Result<Vec<&'a [u8]>, Error> {
     let mut found = Vec::new();

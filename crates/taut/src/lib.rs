@@ -19,6 +19,7 @@ mod targets;
 mod tensile;
 mod trial;
 
+use std::ffi::c_long;
 use std::process::ExitCode;
 #[cfg(unix)]
 use std::sync::atomic::AtomicBool;
@@ -27,6 +28,10 @@ use clap::Parser;
 
 use commands::Command;
 use outcome::{Outcome, UNUSABLE};
+
+/// The system's allocator takes a fifth of the time of reading catalogs.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const FIRST_STEPS: &str = "\
 If an app fails with a message about Tensile, rocBLAS or hipBLASLt, start with `taut doctor APP_DIR`.
@@ -51,6 +56,7 @@ pub fn tensile_create_library() -> ExitCode {
 }
 
 fn status(run: impl FnOnce() -> Outcome) -> ExitCode {
+    return_memory_early();
     // Once caught, the signal for a file past `ulimit -f` becomes an error of the write, as on a full disk.
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::<AtomicBool>::default());
@@ -58,4 +64,12 @@ fn status(run: impl FnOnce() -> Outcome) -> ExitCode {
         print::error(error);
         ExitCode::from(UNUSABLE)
     })
+}
+
+/// By default mimalloc keeps freed memory for seconds, in which a command opens dozens of large files.
+fn return_memory_early() {
+    const DELAY_MS: c_long = 5;
+    const LARGEST_KEPT_KIB: c_long = 8 << 10;
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, DELAY_MS);
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_max_object_size, LARGEST_KEPT_KIB);
 }

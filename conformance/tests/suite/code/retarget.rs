@@ -7,7 +7,7 @@ use taut_catalog::{Value, helpers_file, master_file};
 use taut_conformance::{Gemm, Release, Rocblas, Sysroot, assert_all_right, full_sweep, output_of, sample, taut};
 use taut_gemm::ProblemType;
 use taut_isa::Target;
-use taut_object::relabel;
+use taut_object::{Patch, relabelling};
 use tempfile::TempDir;
 
 use super::{librocblas, lite_library};
@@ -72,7 +72,11 @@ fn llvms_code_for_gfx1100_trips_no_check() {
     let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
     let (source, out, gfx1151) = (TempDir::new().unwrap(), TempDir::new().unwrap(), Target::named("gfx1151").unwrap());
     let compiled = fs::read(sysroot.shipped_library().join(helpers_file("gfx1100"))).unwrap();
-    fs::write(source.path().join(helpers_file("gfx1151")), relabel(&compiled, gfx1151.into()).unwrap()).unwrap();
+    fs::write(
+        source.path().join(helpers_file("gfx1151")),
+        Patch::apply_all(&relabelling(&compiled, gfx1151.into()).unwrap(), &compiled),
+    )
+    .unwrap();
     let empty = taut_catalog::RawCatalog { solutions: Vec::new(), tree: Value::Nil, version: None, is_indexed: false };
     fs::write(source.path().join(master_file("gfx1151")), empty.to_bytes()).unwrap();
     assert!(!output_of(&mut retarget(source.path(), "gfx1151", "gfx1100", out.path())).contains("Checked 0 "));

@@ -9,6 +9,7 @@ const TO_SOLUTIONS: [&str; 8] = ["index", "indices", "library", "nullValue", "ro
 pub fn renumber(node: &mut Value, new: &impl Fn(i128) -> i128) {
     match node {
         Value::Integer(index) => *index = new(*index),
+        Value::Table(rows) => rows.iter_mut().for_each(|row| row.index = new(row.index.into()) as i64),
         Value::List(items) => items.iter_mut().for_each(|item| renumber(item, new)),
         Value::Map(entries) => {
             for (key, item) in entries {

@@ -1,8 +1,8 @@
 //! Reads a catalog as the hosts of all releases would, at once, and notes where each of them would give up.
 
-use std::collections::HashSet;
 use std::fmt::{self, Display};
 
+use foldhash::HashSet;
 use taut_gemm::Host;
 use taut_isa::Target;
 
@@ -10,22 +10,27 @@ use super::common;
 use super::shape::{Class, Keys, Schema, Shape};
 use super::verdict::Verdict;
 use crate::typed::to_bytes;
-use crate::{Abi, CatalogFile, Predicate, RawCatalog, Releases, Value};
+use crate::{Abi, CatalogFile, Predicate, RawCatalog, Releases, Series, Value};
 
 /// The most of a wrong value that a message quotes.
 const MAX_QUOTED_CHARACTERS: usize = 60;
 
 impl Verdict {
     /// Shows each solution to `look` as well, since building one costs more than reading it.
-    pub fn of(file: &CatalogFile, catalog: &RawCatalog, host: Host, arch: &str, mut look: impl FnMut(&Value)) -> Self {
-        let mut reader = Reader::new(Abi::usual(host).schema, arch);
+    pub fn of(file: &CatalogFile, catalog: &RawCatalog, host: Host, arch: &str, mut look: impl FnMut(&Series)) -> Self {
+        let (mut reader, mut series) = (Reader::new(Abi::usual(host).schema, arch), Series::default());
         for (position, solution) in catalog.solutions.iter().enumerate() {
-            let solution = solution.value();
-            let index = solution["index"].integer();
-            reader.held.extend(index);
-            reader.solution = index.or(Some(position as i128));
-            reader.value("solutions", &solution, Shape::Record(reader.schema.solution));
-            look(&solution);
+            series.advance(solution);
+            reader.held.extend(solution.index());
+            reader.solution = solution.index().or(Some(position as i128));
+            match series.value() {
+                // A shape tells no two counts or floats apart, so a field that is not reshaped gets the same verdict.
+                fields @ Value::Map(_) => {
+                    reader.record("solutions", fields, reader.schema.solution, |key| series.is_reshaped(key));
+                }
+                other => reader.value("solutions", other, Shape::Record(reader.schema.solution)),
+            }
+            look(&series);
         }
         reader.solution = None;
         reader.value("library", &catalog.tree, Shape::Tagged(Class::Node));
@@ -61,7 +66,14 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(schema: &'static Schema, arch: &'a str) -> Self {
-        Self { schema, arch, held: HashSet::new(), solution: None, reading: Releases::ALL, verdict: Verdict::default() }
+        Self {
+            schema,
+            arch,
+            held: HashSet::default(),
+            solution: None,
+            reading: Releases::ALL,
+            verdict: Verdict::default(),
+        }
     }
 
     /// `key` is the one under which the value, or the list that holds it, lies.
@@ -98,7 +110,7 @@ impl<'a> Reader<'a> {
             (Shape::Values(item), Value::Map(entries)) => {
                 entries.iter().for_each(|(_, one)| self.value(key, one, *item))
             }
-            (Shape::Record(keys), Value::Map(_)) => self.record(key, value, keys),
+            (Shape::Record(keys), Value::Map(_)) => self.record(key, value, keys, |_| true),
             (Shape::Tagged(class), Value::Map(_)) => self.tagged(value, class),
             (Shape::Except(usual, releases, special), _) => {
                 self.within(!releases, |reader| reader.value(key, value, *usual));
@@ -108,9 +120,9 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn record(&mut self, name: &str, record: &Value, keys: &[Keys]) {
+    fn record(&mut self, name: &str, record: &Value, keys: &[Keys], is_wanted: impl Fn(&str) -> bool) {
         for Keys { names, shape, required, allowed } in keys {
-            for key in *names {
+            for key in names.iter().filter(|key| is_wanted(key)) {
                 let Some(value) = record.get(key) else {
                     self.refuse(*required, format_args!("has no `{key}` in `{name}`"));
                     continue;
@@ -146,7 +158,7 @@ impl<'a> Reader<'a> {
         // Nodes have kept their shape, but predicates have not.
         let is_sure = matches!(class, Class::Node | Class::Hardware | Class::Gpu);
         let readers = if is_sure { Releases::ALL } else { !self.schema.uncharted };
-        self.within(readers, |reader| reader.record(tag, map, found.keys));
+        self.within(readers, |reader| reader.record(tag, map, found.keys, |_| true));
         if tag == "Matching" {
             self.table(map);
         }

@@ -5,6 +5,7 @@ mod raw;
 mod release;
 mod schema;
 mod select;
+mod series;
 mod shard;
 mod solution;
 mod typed;

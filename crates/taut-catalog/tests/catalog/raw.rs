@@ -45,6 +45,17 @@ fn a_thinned_table_keeps_one_row_of_each_kind() {
 }
 
 #[test]
+fn a_compact_table_stands_for_its_rows_and_one_with_an_odd_row_stays_a_list() {
+    let row = |size| serde_json::json!({"index": 7, "key": [1, size], "speed": 0.5});
+    for (size, is_compact) in [(2_i64, true), (-1, false), (1 << 32, false)] {
+        let tree = rmp_serde::to_vec(&serde_json::json!({"table": [row(1), row(size)]})).unwrap();
+        let bytes = with_tree(&tree);
+        let compact = RawCatalog::compact(&bytes).unwrap().tree;
+        assert_eq!((matches!(compact["table"], Value::Table(_)), compact.to_bytes()), (is_compact, tree));
+    }
+}
+
+#[test]
 fn depth_and_claimed_lengths_are_bounded() {
     let nested = |levels| [vec![0x91; levels], vec![0]].concat();
     assert!(Value::parse(&nested(MAX_NESTING - 1)).is_ok());

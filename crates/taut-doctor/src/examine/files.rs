@@ -5,7 +5,7 @@ use std::path::Path;
 use taut_catalog::{FALLBACK, Xnack, hands_over_to_hipblaslt};
 use taut_gemm::{Dialect, Host};
 use taut_library::host::{HostLibrary, host_by_name};
-use taut_library::verify::verify;
+use taut_library::verify::{Options, verify};
 use taut_library::{Fault, Finding, Library};
 use taut_object::fat_binary::{FatBinary, fits};
 use taut_object::processor_of;
@@ -17,6 +17,9 @@ use crate::cause::{Cause, Clue};
 use crate::gpu::XNACK_VARIABLE;
 
 const REINSTALL: &str = "Reinstall the app: the library itself is damaged.";
+
+/// How much code is inflated for each target when no GPU is asked about. AMD's libraries hold gigabytes.
+const MAX_UNASKED_BYTES: u64 = 32 << 20;
 
 impl Opened<'_> {
     /// The faults of the host's own binaries.
@@ -53,15 +56,26 @@ impl Opened<'_> {
         let is_asked = !targets.is_empty() || library.targets().len() == 1;
         let mut clues = Vec::new();
         for target in if targets.is_empty() { library.targets() } else { targets } {
-            let verify = || self.target_clues(library, target, progress);
-            let found = self.verified.borrow_mut().entry(target.clone()).or_insert_with(verify).clone();
+            let known = self.verified.borrow().get(target).cloned();
+            let found = known.unwrap_or_else(|| self.target_clues(library, target, is_asked, progress));
             let slow = (found.is_empty() && is_asked).then(|| self.fallback_only(library, target)).flatten();
             clues.extend(found.into_iter().chain(slow));
         }
         clues
     }
 
-    fn target_clues(&self, library: &Library, target: &String, progress: &dyn Progress) -> Vec<Clue> {
+    /// What [`Self::kernel_clues`] has left unchecked.
+    pub fn unchecked_note(&self) -> Option<String> {
+        let targets = self.glanced_at.borrow();
+        Some(format!(
+            "In {}, the compressed kernels for {} were not unpacked, so damage inside them would not show. \
+             `taut verify` checks them all, and so does `doctor` for a GPU that --arch names or this machine has.",
+            self.install.folder.display(),
+            (!targets.is_empty()).then(|| targets.join(", "))?
+        ))
+    }
+
+    fn target_clues(&self, library: &Library, target: &String, is_asked: bool, progress: &dyn Progress) -> Vec<Clue> {
         if self.is_unused_on(target) {
             return Vec::new();
         }
@@ -76,14 +90,21 @@ impl Opened<'_> {
             let evidence = format!("all the code in {root} for {} is for {}", processor_of(target), built.name());
             return vec![in_other_mode(self.clue(Cause::XnackMismatch, Some(target), evidence), built)];
         }
-        let report = verify(library, &self.verify_options(std::slice::from_ref(target)), progress);
+        let max_inflated_bytes = (!is_asked).then_some(MAX_UNASKED_BYTES);
+        let options = Options { max_inflated_bytes, ..self.verify_options(std::slice::from_ref(target)) };
+        let report = verify(library, &options, progress);
         let clue = |Finding { file, fault, cause, .. }| {
             // Under an alias, sound code for the GPU of that name is no damage.
             let lacks_own = fault == Fault::WrongTarget && name != processor_of(target);
             let found = if lacks_own { Cause::ArchMissing } else { cause_of(fault)? };
             Some(self.clue(found, Some(target), format!("{}: {cause}", Path::display(&file))))
         };
-        report.findings.into_iter().filter_map(clue).collect()
+        let clues: Vec<_> = report.findings.into_iter().filter_map(clue).collect();
+        match report.targets.iter().any(|one| one.uninflated > 0) {
+            true => self.glanced_at.borrow_mut().push(target.clone()),
+            false => _ = self.verified.borrow_mut().insert(target.clone(), clues.clone()),
+        }
+        clues
     }
 
     fn fallback_only(&self, library: &Library, target: &str) -> Option<Clue> {

@@ -35,11 +35,13 @@ pub(crate) fn examine(
     if elsewhere.is_none() || !clues.is_empty() {
         diagnosis.folders.push(own.install.folder.clone());
         clues.extend(own.kernel_clues(targets, progress));
+        own.unchecked_note().into_iter().for_each(|note| diagnosis.note(note));
     }
     if let Some(folder) = elsewhere {
         let borrowed = Install { folder: folder.clone(), ..own.install.clone() };
         let borrowed = Opened::new(&borrowed, own.siblings, own.stated);
         let found = borrowed.kernel_clues(targets, progress);
+        borrowed.unchecked_note().into_iter().for_each(|note| diagnosis.note(note));
         clues.extend(found.into_iter().map(|clue| variables::blame(clue, own, &folder)));
         diagnosis.folders.extend(Some(folder).filter(|folder| !diagnosis.folders.contains(folder)));
     }

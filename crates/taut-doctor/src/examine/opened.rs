@@ -38,6 +38,8 @@ pub(crate) struct Opened<'a> {
     pub siblings: &'a [Install],
     /// The clues in the folder for each target so far, since verifying takes a second.
     pub(super) verified: RefCell<BTreeMap<String, Vec<Clue>>>,
+    /// The targets whose compressed code was not inflated, as nobody asked about them.
+    pub(super) glanced_at: RefCell<Vec<String>>,
 }
 
 impl<'a> Opened<'a> {
@@ -63,8 +65,21 @@ impl<'a> Opened<'a> {
             |own, other| [own, other].map(|release| Abi::of(install.host, release).shares_side_files) == [false; 2];
         let release =
             release.map(|own| shown.filter(|&shown| is_alike(own, shown)).map_or(own, |shown| own.max(shown)));
-        let verified = RefCell::default();
-        Self { install, binaries, leftovers, stated, release, unreadable, samples, signs, library, siblings, verified }
+        let (verified, glanced_at) = Default::default();
+        Self {
+            install,
+            binaries,
+            leftovers,
+            stated,
+            release,
+            unreadable,
+            samples,
+            signs,
+            library,
+            siblings,
+            verified,
+            glanced_at,
+        }
     }
 
     pub fn all(installs: &'a [Install], stated: Option<Release>) -> Vec<Self> {
@@ -152,7 +167,13 @@ impl<'a> Opened<'a> {
         let is_for_windows = self.binaries.iter().any(|binary| binary.format() == HostFormat::Pe);
         let release = self.identity().and_then(Identity::release).or(self.stated);
         let release = release.max(self.signs.as_ref().and(self.release.as_ref().ok().copied()));
-        verify::Options { targets: Some(targets), release, host: self.identity(), is_for_windows }
+        verify::Options {
+            targets: Some(targets),
+            release,
+            host: self.identity(),
+            is_for_windows,
+            max_inflated_bytes: None,
+        }
     }
 
     /// Whether the app does without this library on a GPU, as it was never made for that family.

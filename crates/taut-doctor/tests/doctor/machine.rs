@@ -3,6 +3,8 @@
 use std::fs;
 
 use taut_doctor::{Error, Shell, diagnose_files};
+use taut_isa::Target;
+use taut_object::Bundle;
 
 use crate::mock::Mock;
 use crate::text::verdict;
@@ -116,6 +118,29 @@ fn each_damage_in_a_folder_is_named_with_its_file() {
 }
 
 #[cfg(unix)]
+#[test]
+fn with_no_gpu_to_ask_about_large_code_stays_packed_and_the_report_says_so() {
+    let mock = Mock::with_gpus(&[]);
+    let (app, folder) = (mock.app("app"), mock.library_for("gfx1100", "app/rocblas/library"));
+    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let shard = files.filter(|path| path.to_string_lossy().ends_with("gfx1030.co")).min().unwrap();
+    let target = Target::named("gfx1030").unwrap();
+    let mut code = taut_object::extract(&fs::read(&shard).unwrap(), target).unwrap().into_owned();
+    // Counting keeps it from shrinking more than a bundle may.
+    code.extend((0..50_000_u32).flat_map(u32::to_le_bytes));
+    code.resize(33 << 20, 0);
+    let mut image = Bundle::compress(target.into(), &code).unwrap();
+    image[16] ^= 1;
+    fs::write(&shard, &image).unwrap();
+
+    let report = mock.examine(&app).to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(report.contains("kernels for gfx1030 were not unpacked") && !report.contains("hash"), "{report}");
+    let asked = diagnose_files(&mock.machine(), Some(&app), Some(vec!["gfx1030".into()]), &()).unwrap().to_string();
+    assert!(asked.contains("hash") && !asked.contains("unpacked"), "{asked}");
+    fs::write(&shard, &image[..image.len() - 1]).unwrap();
+    assert!(mock.examine(&app).to_string().contains(&*shard.to_string_lossy()), "a cut file shows even so");
+}
+
 #[test]
 fn a_search_ends_at_its_depth_and_follows_no_link_to_a_folder() {
     let mock = Mock::with_gpus(&[]);

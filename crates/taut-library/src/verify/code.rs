@@ -1,19 +1,22 @@
 //! Looks for each solution's kernels where the host would: in its shard's code object, and in those loaded first.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use taut_catalog::{Xnack, whole_code_file};
-use taut_support::{file_name, total_bytes};
+use taut_object::{batches, inflated_bytes};
+use taut_support::{file_name, read_file};
 
 use super::catalog::Visited;
 use super::loader::{Kernels, Loader};
 use super::solutions::Needs;
 use crate::folder::mode_of;
 use crate::{Fault, Finding, Folder};
+
+/// The memory for the bundles that are open at one time, beside what is kept of the catalogs.
+const BATCH_BYTES: u64 = 152 << 20;
 
 /// Solutions of one catalog that share a code object.
 #[derive(Clone, Copy)]
@@ -25,16 +28,29 @@ struct Group<'a> {
 /// The code objects that the host loads before any shard.
 struct Start<'a> {
     folder: &'a Folder,
-    loader: &'a Loader,
     loaded: BTreeMap<PathBuf, Result<Kernels, Finding>>,
 }
 
-/// Adds to the findings, and gives how many code objects were opened.
-pub(super) fn check(folder: &Folder, loader: &Loader, catalogs: &[Visited], findings: &mut Vec<Finding>) -> usize {
+/// How many of a target's code objects were looked at.
+#[derive(Default)]
+pub(super) struct Counts {
+    pub all: usize,
+    /// Those of them that were not inflated.
+    pub glanced_at: usize,
+}
+
+/// Adds to the findings. If the shards' bundles inflate to over `max_inflated_bytes` in all, none of them is inflated.
+pub(super) fn check(
+    folder: &Folder,
+    loader: &Loader,
+    catalogs: &[Visited],
+    max_inflated_bytes: Option<u64>,
+    findings: &mut Vec<Finding>,
+) -> Counts {
     let helpers = folder.helpers();
     let paths = BTreeSet::from_iter([helpers.clone(), folder.master_code()].concat());
     let load = |path: PathBuf| (path.clone(), loader.load(&path, &modes_of(folder, &path)));
-    let start = Start { folder, loader, loaded: paths.into_iter().map(load).collect() };
+    let start = Start { folder, loaded: paths.into_iter().map(load).collect() };
     for failure in start.loaded.values().filter_map(|outcome| outcome.as_ref().err()) {
         let lacks_helpers = failure.fault == Fault::MissingCode && helpers.contains(&failure.file);
         let fault = if lacks_helpers { Fault::MissingHelpers } else { failure.fault };
@@ -55,12 +71,19 @@ pub(super) fn check(folder: &Folder, loader: &Loader, catalogs: &[Visited], find
                 .for_each(|code| by_file.entry(code).or_default().push(group));
         }
     }
-    // Largest first, since the allocator keeps the buffers of small ones, and a large one would come on top of those.
-    let mut files: Vec<_> = by_file.iter().collect();
-    files.sort_by_cached_key(|(path, _)| Reverse(total_bytes([path])));
-    let checked = files.iter().par_bridge().flat_map_iter(|(path, groups)| start.check_shard(path, groups));
-    findings.par_extend(checked);
-    start.loaded.len() + files.len()
+    let inflated = |path: &Path| inflated_bytes(&read_file(path).ok()?);
+    let is_too_much =
+        max_inflated_bytes.is_some_and(|most| by_file.keys().flat_map(|path| inflated(path)).sum::<u64>() > most);
+    let files = by_file.iter().map(|(path, groups)| (&**path, modes_of(folder, path), groups));
+    let (left, files): (Vec<_>, Vec<_>) = files.partition(|(path, ..)| is_too_much && inflated(path).is_some());
+    findings.par_extend(left.par_iter().filter_map(|(path, modes, _)| loader.glance(path, modes).err()));
+    for batch in batches(files, BATCH_BYTES, |file| file.0) {
+        let loaded = loader.load_batch(&Vec::from_iter(batch.iter().map(|(path, modes, _)| (*path, &modes[..]))));
+        let each = batch.par_iter().zip(loaded);
+        findings
+            .par_extend(each.flat_map_iter(|((path, modes, groups), own)| start.check_shard(path, modes, own, groups)));
+    }
+    Counts { all: start.loaded.len() + by_file.len(), glanced_at: left.len() }
 }
 
 /// The modes in which the host is to load a file.
@@ -98,15 +121,20 @@ impl Start<'_> {
         each_mode(&self.folder.modes).flat_map(check).collect()
     }
 
-    fn check_shard(&self, path: &Path, groups: &[Group]) -> Vec<Finding> {
-        let modes = modes_of(self.folder, path);
-        let own = match self.loader.load(path, &modes) {
+    fn check_shard(
+        &self,
+        path: &Path,
+        modes: &[Xnack],
+        own: Result<Kernels, Finding>,
+        groups: &[Group],
+    ) -> Vec<Finding> {
+        let own = match own {
             Ok(kernels) => Some(kernels),
             // The host goes on without it, and the kernels may have been loaded at the start.
             Err(finding) if finding.fault == Fault::MissingCode => None,
             Err(finding) => return vec![finding],
         };
-        let cases = each_mode(&modes).flat_map(|mode| groups.iter().map(move |&group| (group, mode)));
+        let cases = each_mode(modes).flat_map(|mode| groups.iter().map(move |&group| (group, mode)));
         cases.flat_map(|(group, mode)| self.look_up(group, path, own.as_ref(), mode)).collect()
     }
 
@@ -117,13 +145,14 @@ impl Start<'_> {
         let (Needs { kernels, helpers }, catalog) = (group.needs, file_name(group.catalog));
         let mut findings = Vec::new();
 
-        let absent: Vec<_> = kernels.keys().filter(|name| limit(name).is_none()).collect();
+        let limits: Vec<_> = kernels.iter().map(|(name, &threads)| (name, threads, limit(name))).collect();
+        let absent: Vec<_> = limits.iter().filter(|(.., limit)| limit.is_none()).map(|(name, ..)| name).collect();
         findings.extend(absent.first().map(|first| match home.exists() {
             true => Finding::new(Fault::MissingKernel, home, lacks(absent.len(), format!("`{first}`"), &catalog)),
             false => Finding::missing(Fault::MissingCode, home),
         }));
 
-        let mut limits = kernels.iter().filter_map(|(name, &threads)| Some((name, threads, limit(name)?)));
+        let mut limits = limits.iter().filter_map(|&(name, threads, limit)| Some((name, threads, limit?)));
         findings.extend(limits.find(|(_, threads, limit)| threads > limit).map(|(name, threads, limit)| {
             let cause = format!("it launches `{name}` with {threads} threads, and the kernel takes {limit}");
             Finding::new(Fault::BadLaunch, group.catalog, cause)

@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Condvar, Mutex, PoisonError};
 
+use rayon::prelude::*;
 use taut_catalog::{Abi, Release, Xnack};
 use taut_gemm::Host;
 use taut_isa::{Mode, TargetId};
 use taut_object::{Bundle, CodeObject, Error, Header, Outline, Packing};
-use taut_support::read_file;
+use taut_support::{Bytes, read_file};
 
 use crate::{Fault, Finding};
-
-/// The memory for the bundles that are inflated at one time. A larger one is inflated alone.
-const BUDGET_BYTES: u64 = 64 << 20;
 
 /// Each kernel's name, and the most threads that it can be launched with.
 pub(super) type Kernels = BTreeMap<String, u64>;
@@ -22,22 +19,73 @@ pub(super) type Kernels = BTreeMap<String, u64>;
 pub(super) struct Loader {
     device: TargetId,
     release: Option<Release>,
-    budget: Budget,
+}
+
+/// A file that the loader has unpacked.
+enum Opened<'a> {
+    Bare(&'a [u8]),
+    Bundled(Bundle<'a>),
 }
 
 impl Loader {
     pub fn new(device: TargetId, release: Option<Release>) -> Self {
-        Self { device, release, budget: Budget::default() }
+        Self { device, release }
     }
 
     /// The kernels in a file, which must load in each of `modes`, or if there are none, in some mode.
     pub fn load(&self, path: &Path, modes: &[Xnack]) -> Result<Kernels, Finding> {
-        let image =
-            read_file(path).map_err(|error| Finding::unreadable([Fault::MissingCode, Fault::BadCode], path, &error))?;
+        self.load_batch(&[(path, modes)]).remove(0)
+    }
+
+    /// Does as [`Self::load`] for each of the files in one of [`taut_object::batches`].
+    pub fn load_batch(&self, files: &[(&Path, &[Xnack])]) -> Vec<Result<Kernels, Finding>> {
+        let images: Vec<_> = files.iter().map(|(path, _)| read(path)).collect();
+        let each = || files.par_iter().with_max_len(1);
+        let opened: Vec<_> = each()
+            .zip(&images)
+            .map(|((path, _), image)| self.open(image.as_ref().map_err(Clone::clone)?).map_err(|why| why.of(path)))
+            .collect();
+        let bundles: Vec<_> = opened.iter().flatten().filter_map(Opened::bundle).collect();
+        let kernels = |(&(path, modes), opened): (&(&Path, &[Xnack]), &Result<Opened, Finding>)| {
+            let kernels = match opened.as_ref().map_err(Clone::clone)? {
+                Opened::Bare(elf) => self.kernels(elf, &self.devices(modes)),
+                Opened::Bundled(bundle) => self.bundled_kernels(bundle, &self.devices(modes)),
+            };
+            kernels.map_err(|why| why.of(path))
+        };
+        // HIP never looks at the hash, and would run the damaged code.
+        let (hashes, mut outcomes): (_, Vec<_>) =
+            rayon::join(|| Bundle::check_hashes(&bundles), || each().zip(&opened).map(kernels).collect());
+        let bundled = (0..files.len()).filter(|&at| matches!(opened[at], Ok(Opened::Bundled(_))));
+        for (at, hash) in bundled.zip(hashes) {
+            if let Err(error) = hash {
+                outcomes[at] = Err(Refusal::from(error).of(files[at].0));
+            }
+        }
+        outcomes
+    }
+
+    /// Holds a compressed bundle to the rules that need no more than its header and its table of entries.
+    pub fn glance(&self, path: &Path, modes: &[Xnack]) -> Result<(), Finding> {
+        let image = read(path)?;
+        let check = || {
+            let Outline { stored_bytes, codes, .. } = self.outline(&image)?;
+            if stored_bytes > Some(image.len() as u64) {
+                return Err(Error::Truncated.into());
+            }
+            let targets: Vec<_> = codes.into_iter().map(|(target, _)| target).collect();
+            let is_served =
+                |&device: &TargetId| targets.iter().flat_map(|id| id.parse()).any(|id: TargetId| id.runs_on(device));
+            let unserved = self.devices(modes).into_iter().find(|device| !is_served(device));
+            unserved.map_or(Ok(()), |device| Err(wrong_targets(&targets, device)))
+        };
+        check().map_err(|why| why.of(path))
+    }
+
+    fn devices(&self, modes: &[Xnack]) -> Vec<TargetId> {
         let in_mode =
             |mode: &Xnack| TargetId { xnack: if *mode == Xnack::On { Mode::On } else { Mode::Off }, ..self.device };
-        let devices = if modes.is_empty() { vec![self.device] } else { modes.iter().map(in_mode).collect() };
-        self.image(&image, &devices).map_err(|Refusal(fault, cause)| Finding::new(fault, path, cause))
+        if modes.is_empty() { vec![self.device] } else { modes.iter().map(in_mode).collect() }
     }
 
     /// The release, if it is known and `holds` is true of its loader. All its hosts share that, and only rocBLAS has a
@@ -46,32 +94,33 @@ impl Loader {
         self.release.filter(|&release| holds(Abi::of(Host::Rocblas, release)))
     }
 
-    fn image(&self, image: &[u8], devices: &[TargetId]) -> Result<Kernels, Refusal> {
+    fn open<'a>(&self, image: &'a [u8]) -> Result<Opened<'a>, Refusal> {
         if image.starts_with(b"\x7fELF") {
-            return self.kernels(image, devices);
+            return Ok(Opened::Bare(image));
         } else if !Bundle::is_one(image) {
             return Err(Error::UnknownFormat.into());
         }
-        let outline = Outline::read(image)?;
-        let is_compressed = outline.packing != Packing::Plain;
-        if let Some(release) = self.release_if(|abi| is_compressed && !abi.inflates_bundles) {
-            let cause = format!("it is a compressed bundle, which ROCm {release} cannot read");
-            return Err(Refusal(Fault::BadCode, cause));
-        }
-        let _share = self.budget.take(if is_compressed { outline.inflated_bytes } else { 0 });
+        self.outline(image)?;
         let bundle = Bundle::read(image)?;
         bundle.check_loadable()?;
-        // HIP never looks at the hash, and would run the damaged code.
-        bundle.check_hash()?;
-        self.bundled_kernels(&bundle, devices)
+        Ok(Opened::Bundled(bundle))
+    }
+
+    fn outline(&self, bundle: &[u8]) -> Result<Outline, Refusal> {
+        let outline = Outline::read(bundle)?;
+        match self.release_if(|abi| outline.packing != Packing::Plain && !abi.inflates_bundles) {
+            Some(release) => {
+                Err(Refusal(Fault::BadCode, format!("it is a compressed bundle, which ROCm {release} cannot read")))
+            }
+            None => Ok(outline),
+        }
     }
 
     /// The kernels that every device gets.
     fn bundled_kernels(&self, bundle: &Bundle, devices: &[TargetId]) -> Result<Kernels, Refusal> {
         let pick = |&device: &TargetId| {
             bundle.code_for(device).map(|elf| (elf, device)).ok_or_else(|| {
-                let targets: Vec<_> = bundle.codes().into_iter().map(|code| code.target).collect();
-                wrong_target(&if targets.is_empty() { "no GPU".into() } else { targets.join(", ") }, device)
+                wrong_targets(&Vec::from_iter(bundle.codes().into_iter().map(|code| code.target)), device)
             })
         };
         let picks = devices.iter().map(pick).collect::<Result<Vec<_>, _>>()?;
@@ -107,7 +156,23 @@ impl Loader {
     }
 }
 
+impl<'a> Opened<'a> {
+    fn bundle(&self) -> Option<&Bundle<'a>> {
+        if let Self::Bundled(bundle) = self { Some(bundle) } else { None }
+    }
+}
+
+fn read(path: &Path) -> Result<Bytes, Finding> {
+    read_file(path).map_err(|error| Finding::unreadable([Fault::MissingCode, Fault::BadCode], path, &error))
+}
+
 struct Refusal(Fault, String);
+
+impl Refusal {
+    fn of(self, file: &Path) -> Finding {
+        Finding::new(self.0, file, self.1)
+    }
+}
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
@@ -115,32 +180,10 @@ impl From<Error> for Refusal {
     }
 }
 
+fn wrong_targets(held: &[String], device: TargetId) -> Refusal {
+    wrong_target(&if held.is_empty() { "no GPU".into() } else { held.join(", ") }, device)
+}
+
 fn wrong_target(held: &str, device: TargetId) -> Refusal {
     Refusal(Fault::WrongTarget, format!("it holds code for {held}, which does not load on {device}"))
-}
-
-/// Keeps memory the same on any number of threads.
-#[derive(Default)]
-struct Budget {
-    taken_bytes: Mutex<u64>,
-    returned: Condvar,
-}
-
-struct Share<'a>(&'a Budget, u64);
-
-impl Budget {
-    fn take(&self, bytes: u64) -> Share<'_> {
-        let bytes = bytes.min(BUDGET_BYTES);
-        let taken = self.taken_bytes.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_short = |taken: &mut u64| *taken + bytes > BUDGET_BYTES;
-        *self.returned.wait_while(taken, is_short).unwrap_or_else(PoisonError::into_inner) += bytes;
-        Share(self, bytes)
-    }
-}
-
-impl Drop for Share<'_> {
-    fn drop(&mut self) {
-        *self.0.taken_bytes.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
-        self.0.returned.notify_all();
-    }
 }

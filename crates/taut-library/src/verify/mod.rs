@@ -39,6 +39,8 @@ pub struct Options<'a> {
     pub host: Option<&'a Identity>,
     /// Whether the host runs on Windows. It is taken to on Windows, and where its DLL lies above the folder.
     pub is_for_windows: bool,
+    /// Of a target whose shards' compressed code inflates to more than this, only the bundles' headers are read.
+    pub max_inflated_bytes: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -66,7 +68,7 @@ pub fn verify(library: &Library, options: &Options, progress: &dyn Progress) -> 
     let (mut targets, mut readings, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     progress.begin(folders.len());
     for folder in &folders {
-        let job = || target::verify(folder, release);
+        let job = || target::verify(folder, release, options.max_inflated_bytes);
         let outcome = pool.as_ref().map_or_else(|_| job(), |pool| pool.install(job));
         targets.push(outcome.report);
         readings.extend(outcome.readings);

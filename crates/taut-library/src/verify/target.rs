@@ -8,6 +8,7 @@ use taut_catalog::{Abi, Release, Releases};
 use taut_gemm::Dialect;
 
 use super::catalog::Visited;
+use super::code::Counts;
 use super::loader::Loader;
 use super::{code, coverage, side};
 use crate::judge::Reading;
@@ -20,6 +21,9 @@ pub struct TargetReport {
     pub catalogs: usize,
     pub solutions: usize,
     pub code_objects: usize,
+    /// How many of those were not inflated, by [`Options::max_inflated_bytes`](super::Options::max_inflated_bytes).
+    #[serde(skip)]
+    pub uninflated: usize,
 }
 
 pub(super) struct Outcome {
@@ -30,7 +34,7 @@ pub(super) struct Outcome {
     pub files: BTreeSet<PathBuf>,
 }
 
-pub(super) fn verify(folder: &Folder, release: Option<Release>) -> Outcome {
+pub(super) fn verify(folder: &Folder, release: Option<Release>, max_inflated_bytes: Option<u64>) -> Outcome {
     let (catalogs, mut findings) = folder.walk(Visited::of);
     let mut files: BTreeSet<_> = folder.side_files().into_iter().map(|(path, _)| path).collect();
     for Visited { placeholder, summary, .. } in &catalogs {
@@ -47,9 +51,11 @@ pub(super) fn verify(folder: &Folder, release: Option<Release>) -> Outcome {
 
     // Of a target that is not there at all, the master's absence says enough.
     let is_present = !catalogs.is_empty() || !folder.named_code.is_empty();
-    let code_objects = if is_present { check_code(folder, release, &catalogs, &mut findings) } else { 0 };
+    let counts = is_present.then(|| check_code(folder, release, &catalogs, max_inflated_bytes, &mut findings));
+    let Counts { all: code_objects, glanced_at: uninflated } = counts.unwrap_or_default();
     let solutions = catalogs.iter().map(|catalog| catalog.summary.indices.len()).sum();
-    let report = TargetReport { arch: folder.target().into(), catalogs: catalogs.len(), solutions, code_objects };
+    let report =
+        TargetReport { arch: folder.target().into(), catalogs: catalogs.len(), solutions, code_objects, uninflated };
     let findings = findings.into_iter().map(|finding| finding.on(folder.gpu())).collect();
     Outcome { report, readings: catalogs.into_iter().map(|catalog| catalog.reading).collect(), findings, files }
 }
@@ -70,8 +76,14 @@ fn check_place(folder: &Folder, release: Option<Release>) -> Option<Finding> {
     Some(Finding::new(fault, folder.path(), cause))
 }
 
-/// Adds to the findings, and gives how many code objects were opened.
-fn check_code(folder: &Folder, release: Option<Release>, catalogs: &[Visited], findings: &mut Vec<Finding>) -> usize {
+/// Adds to the findings.
+fn check_code(
+    folder: &Folder,
+    release: Option<Release>,
+    catalogs: &[Visited],
+    max_inflated_bytes: Option<u64>,
+    findings: &mut Vec<Finding>,
+) -> Counts {
     let has_side_files = folder.host().dialect() == Dialect::TensileLite;
     if has_side_files {
         findings.extend(side::check_mapping(folder, catalogs));
@@ -83,12 +95,12 @@ fn check_code(folder: &Folder, release: Option<Release>, catalogs: &[Visited], f
         findings.extend(folder.reach().1.into_iter().filter(|finding| finding.fault == Fault::MissingCode));
         let cause = "Taut does not know this GPU, and opened none of its code objects";
         findings.push(Finding::new(Fault::Unchecked, folder.master(), cause));
-        return 0;
+        return Counts::default();
     };
     let loader = Loader::new(device, release);
     if has_side_files {
         findings.extend(side::check_ext_ops(folder, &loader));
         findings.extend(side::check_transform(folder, &loader));
     }
-    code::check(folder, &loader, catalogs, findings)
+    code::check(folder, &loader, catalogs, max_inflated_bytes, findings)
 }

@@ -1,11 +1,11 @@
 //! Compressed bundles: `CCOB`, a version, a method, sizes and a hash, then one stream that inflates to a plain bundle.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::io::{Read, Write};
 
-use md5::{Digest, Md5};
+use zstd::zstd_safe::CParameter;
 
+use super::md5::Digest;
 use crate::fields::{array, check_size, integer};
 use crate::{Error, Method, SIZE_LIMIT_BYTES};
 
@@ -14,10 +14,13 @@ pub(super) const MAGIC: &[u8; 4] = b"CCOB";
 /// Version 1 does not record its own length, so HIP cannot load it (ROCm/clr issue 99).
 pub(super) const NO_LENGTH: Error = Error::Unsupported { what: "compressed bundle version", value: 1 };
 
-/// The level of clang's bundler.
-const ZSTD_LEVEL: i32 = 3;
-/// Code for one target is much like that for the next. This reaches back over several of rocBLAS's largest.
-const ZSTD_WINDOW_LOG: u32 = 26;
+/// With a long window, the quickest level packs AMD's code nearly as well as clang's bundler does, in under half the time.
+const ZSTD_PARAMETERS: [CParameter; 3] =
+    [CParameter::CompressionLevel(1), CParameter::HashLog(18), CParameter::MinMatch(7)];
+/// Code for one target is much like that for the next, so the window reaches back over one of rocBLAS's largest.
+/// It can be longer for a bundle in one piece, as zstd then keeps no copy of it.
+const ZSTD_WINDOW_LOG: u32 = 24;
+const WHOLE_ZSTD_WINDOW_LOG: u32 = 26;
 
 /// The start of the MD5 of the plain bundle.
 type Hash = [u8; 8];
@@ -45,7 +48,7 @@ pub(super) struct Header {
     method: Method,
     /// The length of the header and the stream together.
     pub total_bytes: Option<u64>,
-    inflated_bytes: u64,
+    pub inflated_bytes: u64,
     hash: Hash,
 }
 
@@ -105,43 +108,57 @@ impl Header {
         self.method.inflate(stream.ok_or(Error::Truncated)?, self.inflated_bytes)
     }
 
-    /// Holds the inflated bundle to the hash. One of zeros was never filled in, and passes.
-    pub fn check_hash(&self, bundle: &[u8]) -> Result<(), Error> {
-        let is_sound = self.hash == Hash::default() || Md5::digest(bundle).starts_with(&self.hash);
-        if is_sound { Ok(()) } else { Err(Error::WrongHash) }
+    /// Holds the inflated bundle's digest to the hash. One of zeros was never filled in, and passes.
+    pub fn check(&self, digest: Digest) -> Result<(), Error> {
+        if self.hash == Hash::default() || digest.starts_with(&self.hash) { Ok(()) } else { Err(Error::WrongHash) }
     }
 
-    /// Compresses a plain bundle with this header's method and version, or version 2 in place of the first.
-    pub fn deflate_alike(&self, pieces: &[Cow<[u8]>]) -> Result<Vec<u8>, Error> {
+    /// Compresses a plain bundle with this header's method.
+    pub fn deflate(&self, pieces: &[&[u8]]) -> Result<Stream, Error> {
         let inflated_bytes = pieces.iter().map(|piece| piece.len() as u64).sum();
-        let version = self.version.max(2);
-        let room = vec![0; header_bytes(version) as usize];
-        let mut image = match self.method {
-            Method::Zlib => {
-                let mut encoder = flate2::write::ZlibEncoder::new(room, flate2::Compression::default());
+        let bytes = match (self.method, pieces) {
+            (Method::Zlib, _) => {
+                let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
                 pieces.iter().try_for_each(|piece| encoder.write_all(piece))?;
                 encoder.finish()?
             }
-            Method::Zstd => {
-                let mut encoder = zstd::Encoder::new(room, ZSTD_LEVEL)?;
-                encoder.set_pledged_src_size(Some(inflated_bytes))?;
-                encoder.long_distance_matching(true)?;
+            (Method::Zstd, [whole]) => {
+                let mut compressor = zstd::bulk::Compressor::default();
+                ZSTD_PARAMETERS.into_iter().try_for_each(|parameter| compressor.set_parameter(parameter))?;
+                compressor.window_log(WHOLE_ZSTD_WINDOW_LOG)?;
+                compressor.compress(whole)?
+            }
+            (Method::Zstd, _) => {
+                let mut encoder = zstd::Encoder::new(Vec::new(), 0)?;
+                ZSTD_PARAMETERS.into_iter().try_for_each(|parameter| encoder.set_parameter(parameter))?;
                 encoder.window_log(ZSTD_WINDOW_LOG)?;
+                encoder.set_pledged_src_size(Some(inflated_bytes))?;
                 pieces.iter().try_for_each(|piece| encoder.write_all(piece))?;
                 encoder.finish()?
             }
         };
-        let hash = pieces.iter().fold(Md5::new(), Md5::chain_update).finalize();
-        let [total, inflated] = [image.len() as u64, inflated_bytes].map(u64::to_le_bytes);
-        let header = [
+        Ok(Stream { bytes, inflated_bytes })
+    }
+
+    /// Puts a header before a stream: of this one's version, or of version 2 in place of the first.
+    pub fn seal(&self, Stream { mut bytes, inflated_bytes }: Stream, digest: Digest) -> Vec<u8> {
+        let version = self.version.max(2);
+        let [total, inflated] = [header_bytes(version) + bytes.len() as u64, inflated_bytes].map(u64::to_le_bytes);
+        let fields = [
             MAGIC.as_slice(),
             &version.to_le_bytes(),
             &(self.method as u16).to_le_bytes(),
             &total[..size_width(version)],
             &inflated[..size_width(version)],
-            &hash[..size_of::<Hash>()],
+            &digest[..size_of::<Hash>()],
         ];
-        image.as_mut_slice().write_all(&header.concat())?;
-        Ok(image)
+        bytes.splice(..0, fields.concat());
+        bytes
     }
+}
+
+/// What follows the header.
+pub(super) struct Stream {
+    bytes: Vec<u8>,
+    inflated_bytes: u64,
 }

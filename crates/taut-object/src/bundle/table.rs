@@ -73,17 +73,21 @@ impl Table {
 
     /// The whole bundle that `lay_out` planned, in pieces, so that no payload is copied.
     pub fn pieces<'a>(&self, payloads: &[&'a [u8]]) -> Vec<Cow<'a, [u8]>> {
-        let mut table = [MAGIC.as_slice(), &(self.entries.len() as u64).to_le_bytes()].concat();
-        for Entry { id, start, end } in &self.entries {
-            table.extend([*start, end - start, id.len() as u64].map(u64::to_le_bytes).as_flattened());
-            table.extend(id.as_bytes());
-        }
-        let (mut pieces, mut at) = (vec![table.into()], self.own_bytes());
+        let (mut pieces, mut at) = (vec![self.to_bytes().into()], self.own_bytes());
         for (entry, &payload) in self.entries.iter().zip(payloads) {
             pieces.extend([vec![0; (entry.start - at) as usize].into(), payload.into()]);
             at = entry.end;
         }
         pieces
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut table = [MAGIC.as_slice(), &(self.entries.len() as u64).to_le_bytes()].concat();
+        for Entry { id, start, end } in &self.entries {
+            table.extend([*start, end - start, id.len() as u64].map(u64::to_le_bytes).as_flattened());
+            table.extend(id.as_bytes());
+        }
+        table
     }
 
     /// The id that a target has here, or would have if it were spelt as the others are.

@@ -130,7 +130,7 @@ impl GpuFile {
             Self::Loose(old, _) => with_loose(old, |bundle, mut codes| -> Result<(), E> {
                 edit(&mut codes)?;
                 let image = match (bundle, &codes[..]) {
-                    (Some(bundle), _) => bundle.check_hash().and_then(|()| bundle.with_codes(&codes)),
+                    (Some(bundle), _) => bundle.with_codes(&codes),
                     (None, [code]) => Ok(code.bytes.to_vec()),
                     (None, _) => Bundle::plain(&codes),
                 };

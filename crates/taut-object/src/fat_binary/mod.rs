@@ -187,6 +187,7 @@ impl FatBinary {
         let file = read_program(&self.path).map_err(ReadError::at(&self.path))?;
         let stored = file.get(room.start as usize..end as usize).unwrap_or_default();
         let bundle = Bundle::read(stored).map_err(|cause| Error::in_unit(&self.path, unit, cause))?;
+        file.release();
         Ok(look(&bundle, stored))
     }
 

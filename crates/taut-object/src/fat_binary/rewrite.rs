@@ -69,9 +69,7 @@ impl FatBinary {
             self.read_bundle(bundles, unit, |bundle, stored| -> Result<(), E> {
                 let mut codes = bundle.codes();
                 edit(&mut codes)?;
-                // A new hash would vouch for damaged code.
-                let repack = || bundle.check_hash().and_then(|()| bundle.pieces_with(&codes));
-                let new = (codes != bundle.codes()).then(repack).transpose();
+                let new = (codes != bundle.codes()).then(|| bundle.pieces_with(&codes)).transpose();
                 let new = new.map_err(|cause| self.unfit(Within::unit(unit, cause)))?;
                 changed |= new.is_some();
                 let pieces = new.unwrap_or_else(|| vec![stored.into()]);

@@ -3,21 +3,22 @@
 //! Solutions are matched by name before index. So a library that was only numbered anew gives one difference for each
 //! catalog, and not one for each row of its tables. It is a difference, since applications store indices.
 
-use std::collections::HashMap;
+use std::fmt::{self, Display};
 use std::path::Path;
 
+use foldhash::HashMap;
 use taut_catalog::{CatalogFile, RawCatalog, RawSolution, Unreadable, Value};
 
 use super::report::{Changes, Harmless, Level, ONLY_IN};
 use super::sides::{Pairing, both, is_reordered, items, match_by_key, match_rest, paired};
 use super::tree;
-use super::values::{changed_fields, normalise};
+use super::values::{Key, changed_fields, normalise};
 use crate::Error;
 
 pub(super) fn compare(paths: [&Path; 2], changes: &mut Changes) -> Result<(), Error> {
     let files = both(paths, paths, CatalogFile::read)?;
     let before = changes.found();
-    match files.each_ref().map(CatalogFile::catalog) {
+    match files.each_ref().map(|file| RawCatalog::compact(file.messagepack())) {
         [Err(Unreadable::Lacks(_)), Err(Unreadable::Lacks(_))] => {
             compare_side_tables(both(paths, files.each_ref(), CatalogFile::value)?, changes);
         }
@@ -34,7 +35,7 @@ pub(super) fn compare(paths: [&Path; 2], changes: &mut Changes) -> Result<(), Er
 fn compare_side_tables(mut tables: [Value; 2], changes: &mut Changes) {
     tables.iter_mut().for_each(normalise);
     tables.iter_mut().for_each(sort_lists);
-    for found in paired(tables.each_ref().map(Value::entries), |(key, _)| key.to_bytes()) {
+    for found in paired(tables.each_ref().map(Value::entries), |(key, _)| Key(key)) {
         match found {
             Pairing::Both((_, a), (_, b)) if a == b => {}
             Pairing::Both((key, a), (_, b)) => {
@@ -57,7 +58,7 @@ fn compare_catalogs([a, b]: [RawCatalog; 2], changes: &mut Changes) {
     changes.note_if(a.is_indexed != b.is_indexed, Harmless::Packing);
     changes.note_if(a.version != b.version, Harmless::Version);
     let index_in_a = match a.solutions == b.solutions {
-        true => HashMap::new(),
+        true => HashMap::default(),
         false => compare_solutions([&a.solutions, &b.solutions], changes),
     };
     tree::compare([a.tree, b.tree], &index_in_a, changes);
@@ -75,9 +76,12 @@ impl<'a> Identity<'a> {
         let name = solution.field("name").and_then(|name| name.text().map(String::from));
         Self { solution, name: name.unwrap_or_default(), index: solution.index() }
     }
+}
 
-    fn subject(&self) -> String {
-        format!("solution {} {}", self.index.map_or("without an index".into(), |index| index.to_string()), self.name)
+impl Display for Identity<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let index = self.index.map_or("without an index".into(), |index| index.to_string());
+        write!(f, "solution {index} {}", self.name)
     }
 }
 
@@ -97,7 +101,7 @@ fn compare_solutions(lists: [&[RawSolution]; 2], changes: &mut Changes) -> HashM
                 renumbered.extend(b.index.zip(a.index).filter(|(new, old)| new != old));
                 compare_solution(a, b, changes);
             }
-            Pairing::Only(side, id) => changes.add(Level::Solution, id.subject(), ONLY_IN[side]),
+            Pairing::Only(side, id) => changes.add(Level::Solution, id, ONLY_IN[side]),
         }
     }
     if let Some((new, old)) = renumbered.first() {
@@ -108,18 +112,20 @@ fn compare_solutions(lists: [&[RawSolution]; 2], changes: &mut Changes) -> HashM
 }
 
 fn compare_solution(id: &Identity, other: &Identity, changes: &mut Changes) {
-    if id.solution == other.solution {
-        return;
-    }
-    let [a, b] = [id.solution, other.solution].map(|solution| {
-        let mut value = solution.value();
-        if let Value::Map(entries) = &mut value {
-            entries.retain(|(key, _)| key.text() != Some("index"));
-        }
-        normalise(&mut value);
-        value
-    });
-    if a != b {
-        changes.add_with(Level::Solution, id.subject(), || ("changed".into(), changed_fields(&a, &b)));
+    let normalised = || {
+        [id.solution, other.solution].map(|solution| {
+            let mut value = solution.value();
+            if let Value::Map(entries) = &mut value {
+                entries.retain(|(key, _)| key.text() != Some("index"));
+            }
+            normalise(&mut value);
+            value
+        })
+    };
+    if id.solution != other.solution && (id.name != other.name || matches!(normalised(), [ref a, ref b] if a != b)) {
+        changes.add_with(Level::Solution, id, || {
+            let [a, b] = normalised();
+            ("changed".into(), changed_fields(&a, &b))
+        });
     }
 }

@@ -1,9 +1,10 @@
 //! Compares code objects kernel by kernel: code, descriptor and metadata, wherever in the file each lies.
 
-use std::collections::BTreeMap;
+use std::fmt::Arguments;
 use std::path::Path;
 
-use taut_catalog::Value;
+use foldhash::HashMap;
+use taut_catalog::{Encoded, Value};
 use taut_object::{Bundle, Code, CodeObject, Descriptor, Extras, Header, Kernel, PADDING};
 use taut_support::{AnyError, read_file};
 
@@ -49,17 +50,18 @@ struct Object<'a> {
     view: CodeObject<&'a [u8]>,
     extras: Extras<'a>,
     /// Each kernel's metadata, by its name.
-    metadata: BTreeMap<String, Value<'a>>,
+    metadata: HashMap<String, Encoded<'a>>,
 }
 
 impl<'a> Object<'a> {
     fn read(elf: &'a [u8]) -> Result<Self, AnyError> {
         let view = CodeObject::view(elf)?;
-        let (extras, mut metadata) = (Extras::read(elf, &view)?, BTreeMap::new());
+        let (extras, mut metadata) = (Extras::read(elf, &view)?, HashMap::default());
+        let text = |name: Option<Encoded>| Some(name?.value().text()?.to_owned());
         for note in &extras.notes {
-            if let Some(Value::List(kernels)) = Value::parse(note)?.get_mut("amdhsa.kernels") {
-                metadata.extend(kernels.drain(..).map(|one| (one[".name"].text().unwrap_or_default().into(), one)));
-            }
+            let kernels =
+                Encoded::field_in(note, "amdhsa.kernels")?.into_iter().flat_map(|all| all.items_with(".name"));
+            metadata.extend(kernels.map(|(kernel, name)| (text(name).unwrap_or_default(), kernel)));
         }
         Ok(Self { view, extras, metadata })
     }
@@ -95,9 +97,11 @@ fn compare_objects(objects: &[Object; 2], whose: &str, changes: &mut Changes) {
         match found {
             Pairing::Both(in_a, in_b) => {
                 entries.push((in_a.entry, in_b.entry));
-                compare_kernels(objects, [in_a, in_b], &format!("{whose}{}", in_a.name), changes);
+                compare_kernels(objects, [in_a, in_b], format_args!("{whose}{}", in_a.name), changes);
             }
-            Pairing::Only(side, kernel) => changes.add(Level::Kernel, format!("{whose}{}", kernel.name), ONLY_IN[side]),
+            Pairing::Only(side, kernel) => {
+                changes.add(Level::Kernel, format_args!("{whose}{}", kernel.name), ONLY_IN[side])
+            }
         }
     }
     let remainders = a.remainder().into_iter().zip(b.remainder());
@@ -110,14 +114,22 @@ fn compare_objects(objects: &[Object; 2], whose: &str, changes: &mut Changes) {
     changes.note_if(a.extras.build_id != b.extras.build_id, Harmless::BuildId);
 }
 
-fn compare_kernels(objects: &[Object; 2], kernels: [&Kernel; 2], subject: &str, changes: &mut Changes) {
-    let [a, b] = [0, 1].map(|side| {
-        let mut metadata = objects[side].metadata.get(&kernels[side].name).cloned().unwrap_or(Value::Nil);
-        normalise(&mut metadata);
-        Value::Map(vec![("descriptor".into(), fields(&kernels[side].descriptor)), ("metadata".into(), metadata)])
-    });
-    if a != b {
-        changes.add_with(Level::Kernel, subject, || ("changed".into(), changed_fields(&a, &b)));
+fn compare_kernels(objects: &[Object; 2], kernels: [&Kernel; 2], subject: Arguments, changes: &mut Changes) {
+    let metadata = [0, 1].map(|side| objects[side].metadata.get(&kernels[side].name));
+    let described = || {
+        [0, 1].map(|side| {
+            let mut metadata = metadata[side].map(|encoded| encoded.value()).unwrap_or_default();
+            normalise(&mut metadata);
+            Value::Map(vec![("descriptor".into(), fields(&kernels[side].descriptor)), ("metadata".into(), metadata)])
+        })
+    };
+    if fields(&kernels[0].descriptor) != fields(&kernels[1].descriptor)
+        || metadata[0] != metadata[1] && matches!(described(), [ref a, ref b] if a != b)
+    {
+        changes.add_with(Level::Kernel, subject, || {
+            let [a, b] = described();
+            ("changed".into(), changed_fields(&a, &b))
+        });
     }
     if objects[0].view.code(kernels[0]) != objects[1].view.code(kernels[1]) {
         let [a, b] = [0, 1].map(|side| Instructions::of_kernel(&objects[side].view, kernels[side]));

@@ -7,6 +7,7 @@ use taut_object::fat_binary::{FatBinary, KpackFile};
 use taut_object::{Bundle, Header};
 use taut_support::{ReadError, file_name, have_same_bytes, read_file};
 
+use super::budget::Budget;
 use super::report::{Changes, Harmless, Level};
 use super::{catalog, code, host};
 use crate::Error;
@@ -70,11 +71,12 @@ pub(super) fn compare_alone(paths: [&Path; 2]) -> Result<Changes, Error> {
     }
 }
 
-pub(super) fn compare_in_folder(paths: [&Path; 2]) -> Changes {
+pub(super) fn compare_in_folder(paths: [&Path; 2], budget: &Budget) -> Changes {
     let mut changes = Changes::default();
     if paths[0].extension() == paths[1].extension() && have_same_bytes(paths[0], paths[1]) {
         return changes;
     }
+    let _share = budget.take(paths);
     let kind = paths.map(FileKind::of).into_iter().find(|&kind| kind != FileKind::Other).unwrap_or(FileKind::Other);
     compare(kind, paths).unwrap_or_else(|error| {
         let change = match error {

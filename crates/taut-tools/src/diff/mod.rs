@@ -3,6 +3,7 @@
 //! `pairs` matches the files of the two sides. A pair with the same bytes is not parsed. Any other is compared by its
 //! kind, and what differs is either a [`Difference`] or a [`Harmless`] reason for the bytes to differ.
 
+mod budget;
 mod catalog;
 mod code;
 mod exclusive;
@@ -12,6 +13,7 @@ mod instructions;
 mod pairs;
 mod report;
 mod sides;
+mod table;
 mod text;
 mod tree;
 mod values;
@@ -22,6 +24,7 @@ use rayon::prelude::*;
 use taut_library::{Library, OpenError};
 use taut_support::{Progress, ReadError};
 
+use self::budget::Budget;
 use self::pairs::Side;
 use self::report::Changes;
 use crate::Error;
@@ -64,9 +67,10 @@ fn sides_beside(archive: &Unpacked, path: &Path, folder: &Path) -> Result<[Side;
 
 fn compare_sides([a, b]: &[Side; 2], progress: &dyn Progress) -> Report {
     let (pairs, unpaired) = pairs::match_files(a, b);
+    let budget = Budget::default();
     progress.begin(pairs.len());
     let compared = pairs.par_iter().with_max_len(1).map(|&(in_a, in_b)| {
-        let mut changes = files::compare_in_folder([&a.root.join(in_a), &b.root.join(in_b)]);
+        let mut changes = files::compare_in_folder([&a.root.join(in_a), &b.root.join(in_b)], &budget);
         changes.note_if(in_a.parent() != in_b.parent(), Harmless::Layout);
         _ = progress.advance();
         (in_b.to_owned(), changes)

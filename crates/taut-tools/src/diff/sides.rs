@@ -1,8 +1,9 @@
 //! Works on the two sides of a comparison at once: reads from each, and matches their items by a key.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::hash::Hash;
 use std::path::Path;
 
+use foldhash::{HashMap, HashMapExt};
 use taut_support::{AnyError, ReadError};
 
 /// Reads something from each side, and blames a failure on that side's file.
@@ -18,15 +19,22 @@ pub(super) fn both<I, T, E: Into<AnyError>>(
 pub(super) type Match = [Option<usize>; 2];
 
 /// Matches items of equal key, the first with the first. A's come in their order, then those that only B has.
-pub(super) fn match_by_key<K: Ord>(a: impl IntoIterator<Item = K>, b: impl IntoIterator<Item = K>) -> Vec<Match> {
-    let mut waiting = BTreeMap::<K, VecDeque<usize>>::new();
-    b.into_iter().enumerate().for_each(|(at, key)| waiting.entry(key).or_default().push_back(at));
-    let of_a =
-        a.into_iter().enumerate().map(|(at, key)| [Some(at), waiting.get_mut(&key).and_then(VecDeque::pop_front)]);
-    let mut matches: Vec<_> = of_a.collect();
-    let mut rest: Vec<_> = waiting.into_values().flatten().map(|at| [None, Some(at)]).collect();
-    rest.sort_unstable();
-    matches.extend(rest);
+pub(super) fn match_by_key<K: Eq + Hash>(a: impl IntoIterator<Item = K>, b: impl IntoIterator<Item = K>) -> Vec<Match> {
+    // Each key leads to B's first item with it that is still free, and each item to the next with its key.
+    let b: Vec<_> = b.into_iter().collect();
+    let (mut first, mut next, mut is_free) =
+        (HashMap::with_capacity(b.len()), vec![None; b.len()], vec![true; b.len()]);
+    for (at, key) in b.into_iter().enumerate().rev() {
+        next[at] = first.insert(key, Some(at)).flatten();
+    }
+    let mut take = |key| {
+        let first = first.get_mut(&key)?;
+        let at = (*first)?;
+        (*first, is_free[at]) = (next[at], false);
+        Some(at)
+    };
+    let mut matches: Vec<_> = a.into_iter().enumerate().map(|(at, key)| [Some(at), take(key)]).collect();
+    matches.extend((0..is_free.len()).filter(|&at| is_free[at]).map(|at| [None, Some(at)]));
     matches
 }
 
@@ -45,7 +53,7 @@ pub(super) fn items<T>(lists: [&[T]; 2], matches: Vec<Match>) -> impl Iterator<I
 }
 
 /// The items of two lists, matched as by [`match_by_key`].
-pub(super) fn paired<'a, T, K: Ord>(
+pub(super) fn paired<'a, T, K: Eq + Hash>(
     lists: [&'a [T]; 2],
     key: impl Fn(&'a T) -> K,
 ) -> impl Iterator<Item = Pairing<&'a T>> {
@@ -53,7 +61,7 @@ pub(super) fn paired<'a, T, K: Ord>(
 }
 
 /// Gives the items without a match another chance, under a looser key. It is told the side and the position.
-pub(super) fn match_rest<K: Ord>(matches: &mut Vec<Match>, key: impl Fn(usize, usize) -> K) {
+pub(super) fn match_rest<K: Eq + Hash>(matches: &mut Vec<Match>, key: impl Fn(usize, usize) -> K) {
     let lone = |side: usize| matches.iter().filter(|one| one[1 - side].is_none()).filter_map(|one| one[side]).collect();
     let lone: [Vec<usize>; 2] = [0, 1].map(lone);
     let [a, b] = [0, 1].map(|side| lone[side].iter().map(|&at| key(side, at)).collect::<Vec<_>>());

@@ -3,14 +3,16 @@
 //! A host tries rows in order, so two may change places only if no problem passes both. It sorts a table by key and
 //! speed when it loads it, so there only the order of exact ties counts.
 
-use std::collections::HashMap;
+use std::fmt::{self, Display};
 
+use foldhash::HashMap;
 use taut_catalog::{Value, renumber};
 
 use super::exclusive::are_exclusive;
 use super::report::{Changes, Harmless, Level, ONLY_IN};
 use super::sides::{Match, Pairing, is_reordered, items, match_by_key, match_rest, paired};
-use super::values::{changed_fields, normalise, shown};
+use super::table::{Size, TableRow, expanded};
+use super::values::{Key, changed_fields, normalise, shown};
 
 /// The limit on the predicates of a node whose rows have moved, as proving an order harmless is quadratic in them.
 /// That is some 400 rows of hipBLASLt's.
@@ -52,7 +54,10 @@ impl Walk<'_> {
         match parts {
             Some("rows") => self.rows([a, b].map(|node| node["rows"].list())),
             Some("map") => self.map([a, b].map(|node| node["map"].entries())),
-            Some(_) => self.table([a, b].map(|node| node["table"].list())),
+            Some(_) => match [&a["table"], &b["table"]] {
+                [Value::Table(a), Value::Table(b)] => self.table([a, b]),
+                [a, b] => self.table([&expanded(a), &expanded(b)]),
+            },
             None => {}
         }
     }
@@ -63,9 +68,8 @@ impl Walk<'_> {
         self.steps.pop();
     }
 
-    fn report(&mut self, last: &str, change: &str, lines: impl FnOnce() -> Vec<String>) {
-        let steps = self.steps.iter().map(String::as_str).chain([last]).filter(|step| !step.is_empty());
-        self.changes.add_with(Level::Row, steps.collect::<Vec<_>>().join(" > "), || (change.into(), lines()));
+    fn report(&mut self, last: impl Display, change: &str, lines: impl FnOnce() -> Vec<String>) {
+        self.changes.add_with(Level::Row, Place(&self.steps, last), || (change.into(), lines()));
     }
 
     fn map(&mut self, maps: [&[(Value, Value)]; 2]) {
@@ -78,10 +82,11 @@ impl Walk<'_> {
     }
 
     fn rows(&mut self, rows: [&[Value]; 2]) {
-        let [a, b] = rows.map(|rows| rows.iter().map(Value::to_bytes));
-        let mut matches = match_by_key(a, b);
-        match_rest(&mut matches, |side, at| rows[side][at]["predicate"].to_bytes());
-        match_rest(&mut matches, |side, at| rows[side][at]["library"].to_bytes());
+        // Two lone rows match whatever they hold, and may hold most of the tree.
+        let [a, b] = rows.map(|rows| rows.iter().map(Key));
+        let mut matches = if rows.map(<[_]>::len) == [1, 1] { vec![[Some(0); 2]] } else { match_by_key(a, b) };
+        match_rest(&mut matches, |side, at| Key(&rows[side][at]["predicate"]));
+        match_rest(&mut matches, |side, at| Key(&rows[side][at]["library"]));
         match_rest(&mut matches, |_, at| at);
         self.order(rows[0], &matches);
         for found in items(rows, matches) {
@@ -90,12 +95,12 @@ impl Walk<'_> {
                 Pairing::Both(a, b) => {
                     let (old, new) = (&a["predicate"], &b["predicate"]);
                     if old != new {
-                        self.report(&condition(old), "the condition changed", || changed_fields(old, new));
+                        self.report(condition(old), "the condition changed", || changed_fields(old, new));
                     }
                     self.below(condition(old), &a["library"], &b["library"]);
                 }
                 Pairing::Only(side, row) => {
-                    self.report(&condition(&row["predicate"]), ONLY_IN[side], || vec![signed(side, &row["library"])]);
+                    self.report(condition(&row["predicate"]), ONLY_IN[side], || vec![signed(side, &row["library"])]);
                 }
             }
         }
@@ -124,26 +129,35 @@ impl Walk<'_> {
         }
     }
 
-    fn table(&mut self, tables: [&[Value]; 2]) {
+    fn table<R: TableRow>(&mut self, tables: [&[R]; 2]) {
         let sorted = tables.map(|table| {
-            let speed = |row: &Value| if let Value::Float(speed) = row["speed"] { speed } else { 0.0 };
-            let mut rows: Vec<_> = table.iter().collect();
-            rows.sort_by(|a, b| speed(b).total_cmp(&speed(a)));
-            rows
+            let mut rows: Vec<_> = table.iter().map(|row| (row.speed(), row)).collect();
+            rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+            Vec::from_iter(rows.into_iter().map(|(_, row)| row))
         });
-        let size = |row: &Value| format!("size {}", shown(&row["key"]));
         let mut is_same = true;
-        for found in paired([&sorted[0], &sorted[1]], |row| row["key"].to_bytes()) {
+        for found in paired([&sorted[0], &sorted[1]], |row| row.key()) {
             match found {
                 Pairing::Both(a, b) if a == b => continue,
-                Pairing::Both(a, b) => self.report(&size(a), "changed", || changed_fields(a, b)),
+                Pairing::Both(a, b) => self.report(Size(*a), "changed", || changed_fields(&a.value(), &b.value())),
                 Pairing::Only(side, row) => {
-                    self.report(&size(row), ONLY_IN[side], || vec![signed(side, &without(row, Some("key")))]);
+                    self.report(Size(*row), ONLY_IN[side], || vec![signed(side, &without(&row.value(), Some("key")))]);
                 }
             }
             is_same = false;
         }
         self.changes.note_if(is_same && tables[0] != tables[1], Harmless::RowOrder);
+    }
+}
+
+/// The steps to a difference, and the last of them. Most differences are only counted, and never put into words.
+struct Place<'a, Last>(&'a [String], Last);
+
+impl<Last: Display> Display for Place<'_, Last> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let last = self.1.to_string();
+        let steps = self.0.iter().chain([&last]).map(String::as_str).filter(|step| !step.is_empty());
+        f.write_str(&steps.collect::<Vec<_>>().join(" > "))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Compares plain MessagePack values.
 
+use std::hash::{Hash, Hasher};
+
 use taut_catalog::Value;
 
 use super::sides::{match_by_key, match_rest};
@@ -9,18 +11,50 @@ const MAX_SHOWN_CHARS: usize = 600;
 /// The limit on the fields named for one solution or kernel.
 const MAX_FIELDS: usize = 8;
 
+/// A normalised value, as a key to match by.
+#[derive(PartialEq)]
+pub(super) struct Key<'a>(pub &'a Value<'a>);
+
+/// A normalised value holds no NaN.
+impl Eq for Key<'_> {}
+
+impl Hash for Key<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.0 {
+            Value::Nil => {}
+            Value::Bool(boolean) => boolean.hash(state),
+            Value::Integer(integer) => integer.hash(state),
+            // The sum makes the two zeros one.
+            Value::Float(float) => (float + 0.0).to_bits().hash(state),
+            Value::Text(text) => text.hash(state),
+            Value::Bytes(bytes) => bytes.hash(state),
+            Value::List(items) => items.iter().for_each(|item| Key(item).hash(state)),
+            Value::Table(rows) => rows.iter().for_each(|row| (&row.key, row.index).hash(state)),
+            Value::Map(entries) => entries.iter().for_each(|(key, value)| [Key(key), Key(value)].hash(state)),
+        }
+    }
+}
+
 /// Sorts what has no order to a host: the keys of maps, and the conditions of `And` and `Or`.
 pub(super) fn normalise(value: &mut Value) {
-    let is_junction = matches!(value.tag(), "And" | "Or");
-    value.visit_children(normalise);
     match value {
-        Value::Map(entries) => entries.sort_by(|(a, _), (b, _)| (a.text(), a.integer()).cmp(&(b.text(), b.integer()))),
+        Value::List(items) => items.iter_mut().for_each(normalise),
+        Value::Map(entries) => {
+            entries.iter_mut().for_each(|(_, value)| normalise(value));
+            // A byte at a time, since most keys differ in their first.
+            entries.sort_by(|(a, _), (b, _)| match (a.text(), b.text()) {
+                (Some(a), Some(b)) => a.bytes().cmp(b.bytes()),
+                (text_a, text_b) => (text_a, a.integer()).cmp(&(text_b, b.integer())),
+            });
+            if matches!(value.tag(), "And" | "Or")
+                && let Some(Value::List(conditions)) = value.get_mut("value")
+            {
+                conditions.sort_by_cached_key(Value::to_bytes);
+            }
+        }
         // A NaN would differ from itself.
         Value::Float(float) if float.is_nan() => *value = "NaN".into(),
         _ => {}
-    }
-    if let Some(Value::List(conditions)) = value.get_mut("value").filter(|_| is_junction) {
-        conditions.sort_by_cached_key(Value::to_bytes);
     }
 }
 
@@ -38,8 +72,8 @@ fn collect_fields(path: &str, values: [Option<&Value>; 2], lines: &mut Vec<Strin
     let mut below = |step: String, values| collect_fields(&format!("{path}{step}"), values, lines);
     match values {
         [Some(Value::Map(a)), Some(Value::Map(b))] => {
-            let keys = |entries: &[(Value, Value)]| entries.iter().map(|(key, _)| key.to_bytes()).collect::<Vec<_>>();
-            for [in_a, in_b] in match_by_key(keys(a), keys(b)) {
+            let [of_a, of_b] = [a, b].map(|entries| entries.iter().map(|(key, _)| Key(key)));
+            for [in_a, in_b] in match_by_key(of_a, of_b) {
                 let entries = [in_a.map(|at| &a[at]), in_b.map(|at| &b[at])];
                 let key = entries[0].or(entries[1]).map_or(&Value::Nil, |(key, _)| key);
                 let name = key.text().map_or_else(|| key.to_string(), |text| text.trim_start_matches('.').into());
@@ -48,7 +82,7 @@ fn collect_fields(path: &str, values: [Option<&Value>; 2], lines: &mut Vec<Strin
         }
         // A list of numbers reads best whole.
         [Some(Value::List(a)), Some(Value::List(b))] if a.iter().any(|item| matches!(item, Value::Map(_))) => {
-            let mut matches = match_by_key(a.iter().map(Value::to_bytes), b.iter().map(Value::to_bytes));
+            let mut matches = match_by_key(a.iter().map(Key), b.iter().map(Key));
             if matches.iter().flatten().all(Option::is_some) {
                 matches = (0..a.len()).map(|at| [Some(at); 2]).collect();
             }

@@ -57,12 +57,14 @@ fn in_folder(folder: &Folder, name: &str) -> Found {
 
 /// The kernel's name, and the files that the catalog says it is in.
 fn home_in(part: &Part, name: &str) -> Option<(String, Vec<PathBuf>)> {
-    let index = name.parse().ok();
-    let solution = part.solutions().find(|solution| {
-        [kernel_name(solution), solution["name"].text()].contains(&Some(name))
-            || (index.is_some() && solution["index"].integer() == index)
-    })?;
-    Some((kernel_name(&solution)?.to_owned(), part.code(is_source_kernel(&solution))))
+    let (index, mut home) = (name.parse().ok(), None);
+    part.for_each_solution(|solution| {
+        let is_named = [kernel_name(solution), solution["name"].text()].contains(&Some(name));
+        if home.is_none() && (is_named || index.is_some() && solution["index"].integer() == index) {
+            home = kernel_name(solution).map(|kernel| (kernel.to_owned(), part.code(is_source_kernel(solution))));
+        }
+    });
+    home
 }
 
 fn in_file(path: &Path, name: &str, targets: Targets) -> Found {

@@ -67,16 +67,16 @@ impl Seen {
     fn of(part: &Part, wanted: &[String]) -> Self {
         let (mut indices, mut kinds, mut types) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let mut has_more = Folder::is_shared(part.path);
-        for solution in part.solutions() {
-            let label = types::label(&solution);
+        part.for_each_solution(|solution| {
+            let label = types::label(solution);
             if wanted.is_empty() || wanted.iter().any(|name| types::is_named(&label, name)) {
                 indices.extend(solution["index"].integer());
-                kinds.insert(is_source_kernel(&solution));
+                kinds.insert(is_source_kernel(solution));
             } else {
                 has_more = true;
             }
             types.insert(label);
-        }
+        });
         Self {
             path: part.path.into(),
             is_master: part.placeholder.is_none(),

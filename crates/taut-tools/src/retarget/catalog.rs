@@ -24,17 +24,16 @@ impl Retarget {
     }
 
     /// The catalog's new MessagePack, or `None` if the old will do. Indices stay as they are.
-    pub(super) fn catalog(&self, part: &Part, whole: RawCatalog) -> Option<Vec<u8>> {
+    pub(super) fn catalog<'a>(&self, part: &Part, whole: RawCatalog<'a>) -> Option<Vec<u8>> {
         let mut tree = whole.tree;
         let mut changed = self.rewrite(&mut tree) | Folder::is_shared(part.path);
-        let rewritten = |mut solution: Value| {
-            changed |= solution.get_mut("hardwarePredicate").is_some_and(|predicate| self.rewrite(predicate));
-            RawSolution::from(&solution)
+        let is_kept = |solution: &RawSolution| !Folder::is_shared(part.path) || part.serves(solution);
+        let rewritten = |solution: RawSolution<'a>| {
+            let new = solution.with_field("hardwarePredicate", |predicate| self.rewrite(predicate));
+            changed |= new.is_some();
+            new.unwrap_or(solution)
         };
-        let solutions = match Folder::is_shared(part.path) {
-            true => part.solutions().map(rewritten).collect(),
-            false => whole.solutions.iter().map(RawSolution::value).map(rewritten).collect(),
-        };
+        let solutions = whole.solutions.into_iter().filter(is_kept).map(rewritten).collect();
         let catalog = RawCatalog { solutions, tree, version: whole.version, is_indexed: false };
         changed.then(|| catalog.to_bytes())
     }

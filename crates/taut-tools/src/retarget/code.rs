@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use taut_isa::{Feature, Inst, Mode, Op, TargetId, encode};
-use taut_object::{Bundle, Code, CodeObject, Extras, relabel};
+use taut_object::{Bundle, Code, CodeObject, Extras, Patch, Patched, relabelling};
 
 use super::dual;
 use super::fit::ABORT_TRAP;
@@ -25,18 +25,41 @@ struct Examined<'a> {
     mended: Option<Vec<u32>>,
 }
 
+/// A `.co` or `.hsaco` file for the new GPU alone.
+pub(super) enum Image {
+    Packed(Vec<u8>),
+    /// Many of these are packed at once.
+    Patched(Patched),
+}
+
 impl Retarget {
-    /// A `.co` or `.hsaco` file for the new GPU alone, packed as it was.
-    pub(super) fn image(&self, image: &[u8], file: &Path, tally: &mut Tally) -> Checked<Vec<u8>> {
+    /// The new file is packed as the old one was.
+    pub(super) fn image(&self, image: &[u8], file: &Path, tally: &mut Tally) -> Checked<Image> {
         if !Bundle::is_one(image) {
-            return self.object(image, file, tally);
+            return Ok(Image::Packed(Patch::apply_all(&self.patches(image, file, tally)?, image)));
         }
         let bundle = Bundle::read(image)?;
-        // A new hash would vouch for damaged code.
-        bundle.check_hash()?;
         let (own, others): (Vec<_>, Vec<_>) = bundle.codes().into_iter().partition(|code| self.loads_already(code));
-        let codes = if own.is_empty() { self.converted(&others, file, tally)? } else { own };
-        if codes.is_empty() { Err(taut_object::Error::NoCodeFor(self.from.name)) } else { bundle.with_codes(&codes) }
+        let codes = match (&own[..], &others[..]) {
+            ([], [code]) if code.processor() == self.from.name => {
+                let (target, patches) = (self.new_label(code), self.patches(&code.bytes, file, tally));
+                let patches = patches.or_else(|error| bundle.check_hash().and(Err(error)))?;
+                return bundle.patched(&target, &patches).map(Image::Patched).or_else(|bundle| {
+                    let bytes = Patch::apply_all(&patches, &bundle.codes()[0].bytes).into();
+                    bundle.with_codes(&[Code { target, bytes }]).map(Image::Packed)
+                });
+            }
+            ([], _) => self.converted(&others, file, tally)?,
+            _ => own,
+        };
+        if codes.is_empty() {
+            return bundle.check_hash().and(Err(taut_object::Error::NoCodeFor(self.from.name)));
+        }
+        bundle.with_codes(&codes).map(Image::Packed)
+    }
+
+    fn new_label(&self, code: &Code) -> String {
+        code.target.replacen(self.from.name, self.to.name, 1)
     }
 
     pub(super) fn loads_already(&self, code: &Code) -> bool {
@@ -46,25 +69,26 @@ impl Retarget {
     /// The new GPU's code objects: one for each mode that the old GPU has code for.
     pub(super) fn converted(&self, codes: &[Code], file: &Path, tally: &mut Tally) -> Checked<Vec<Code<'static>>> {
         let convert = |code: &Code| {
-            let target = code.target.replacen(self.from.name, self.to.name, 1);
-            Ok(Code { target, bytes: self.object(&code.bytes, file, tally)?.into() })
+            let bytes = Patch::apply_all(&self.patches(&code.bytes, file, tally)?, &code.bytes).into();
+            Ok(Code { target: self.new_label(code), bytes })
         };
         codes.iter().filter(|code| code.processor() == self.from.name).map(convert).collect()
     }
 
-    fn object(&self, elf: &[u8], file: &Path, tally: &mut Tally) -> Checked<Vec<u8>> {
+    /// What makes a code object the new GPU's, unless `tally` gains an objection.
+    fn patches(&self, elf: &[u8], file: &Path, tally: &mut Tally) -> Checked<Vec<Patch>> {
         let object = CodeObject::view(elf)?;
         let id = object.header().id;
         tally.kernels += object.kernels().len();
         if id.runs_on(self.to) {
-            return Ok(elf.to_vec());
+            return Ok(Vec::new());
         } else if id.target != self.from {
             return Err(taut_object::Error::NoCodeFor(self.from.name));
         } else if id.sramecc != Mode::Any && !self.to.has(Feature::Sramecc) {
             tally.object(file, None, (Reason::Mode, format!("the code is for {id}")));
             return Ok(Vec::new());
         }
-        let mut copy = relabel(elf, TargetId { target: self.to, ..id })?;
+        let mut patches = relabelling(elf, TargetId { target: self.to, ..id })?;
         for Examined { kernel, mut misfits, start, mut mended } in self.examine(elf, &object)? {
             if let Some(name) = kernel.filter(|_| self.leaves_kernels_out() && !misfits.is_empty()) {
                 tally.left_out.insert(name.into());
@@ -73,11 +97,11 @@ impl Retarget {
             misfits.into_iter().for_each(|misfit| tally.object(file, kernel, misfit));
             if let Some(words) = mended {
                 let bytes: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-                let room = copy.get_mut(start..).and_then(|rest| rest.get_mut(..bytes.len()));
-                room.ok_or(taut_object::Error::Truncated)?.copy_from_slice(&bytes);
+                elf.get(start..).and_then(|rest| rest.get(..bytes.len())).ok_or(taut_object::Error::Truncated)?;
+                patches.push(Patch { at: start, bytes });
             }
         }
-        Ok(copy)
+        Ok(patches)
     }
 
     /// The start of a kernel that aborts its program, as a failed assertion does.

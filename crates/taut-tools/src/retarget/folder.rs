@@ -7,12 +7,17 @@ use std::path::Path;
 use rayon::prelude::*;
 use taut_catalog::CatalogFile;
 use taut_library::{Fault, Folder, Library, Part, Reached, Role, Staging};
+use taut_object::{Patched, batches};
 use taut_support::{Progress, read_file};
 
+use super::code::Image;
 use super::pair::Retarget;
 use super::refusal::Tally;
 use crate::Error;
 use crate::error::advance;
+
+/// The memory for the bundles that are open at one time. It holds three of hipBLASLt's usual ones.
+const BATCH_BYTES: u64 = 220 << 20;
 
 impl Retarget {
     /// Writes a library for the new GPU alone, and gives the number of kernels checked. The caller commits it.
@@ -27,9 +32,11 @@ impl Retarget {
             |file: &&Reached| matches!(file.role, Role::Code | Role::Helpers | Role::ExtOpCode | Role::Transform);
         let code: Vec<_> = files.iter().filter(is_code).collect();
         progress.begin(code.len());
-        let check = |file: &&Reached| job.code(file).and_then(|tally| advance(progress).map(|()| tally));
-        let tallies = code.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>, _>>()?;
-        let tally = tallies.into_iter().fold(Tally::default(), Tally::merge);
+        let mut tally = Tally::default();
+        for batch in batches(code, BATCH_BYTES, |file| &file.path) {
+            tally = tally.merge(job.code(&batch)?);
+            batch.iter().try_for_each(|_| advance(progress))?;
+        }
         self.conclude(&tally)?;
 
         let shards = folder.walk(|part| job.catalog(part)).0.into_iter().collect::<Result<Vec<_>, _>>()?;
@@ -46,16 +53,29 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn code(&self, Reached { path, role }: &Reached) -> Result<Tally, Error> {
+    fn code(&self, batch: &[&Reached]) -> Result<Tally, Error> {
+        let outcomes = batch.par_iter().with_max_len(1).map(|file| self.code_file(file));
+        let (tallies, patched): (Vec<_>, Vec<_>) = outcomes.collect::<Result<_, _>>()?;
+        let (files, patched): (Vec<&Reached>, Vec<_>) =
+            batch.iter().zip(patched).filter_map(|(file, patched)| Some((*file, patched?))).unzip();
+        for (Reached { path, role }, packed) in files.into_iter().zip(Patched::pack_all(&patched)) {
+            self.write(path, *role, &packed.map_err(damaged(path))?)?;
+        }
+        Ok(tallies.into_iter().fold(Tally::default(), Tally::merge))
+    }
+
+    /// Writes one file, or gives what is still to be packed.
+    fn code_file(&self, Reached { path, role }: &Reached) -> Result<(Tally, Option<Patched>), Error> {
         let mut tally = Tally::default();
         let old = read_file(path).map_err(damaged(path))?;
         match self.pair.image(&old, path, &mut tally) {
             // All targets share this bundle, and the old one did without it too.
             Err(taut_object::Error::NoCodeFor(_)) if *role == Role::Transform => {}
             Err(cause) => return Err(damaged(path)(cause)),
-            Ok(new) => self.write(path, *role, &new)?,
+            Ok(Image::Packed(new)) => self.write(path, *role, &new)?,
+            Ok(Image::Patched(patched)) => return Ok((tally, Some(patched))),
         }
-        Ok(tally)
+        Ok((tally, None))
     }
 
     /// Writes a catalog, and gives its placeholder.

@@ -94,7 +94,7 @@ impl Verification {
         let Verified { heading, targets } = library;
         writeln!(f, "{heading}")?;
         let is_within = |file: &Path| file.starts_with(&heading.folder) || self.hosts.iter().any(|host| host == file);
-        for TargetReport { arch, catalogs, solutions, code_objects } in targets {
+        for TargetReport { arch, catalogs, solutions, code_objects, .. } in targets {
             let concerns = |named: &[String]| named.is_empty() || named.iter().any(|one| one == processor_of(arch));
             let fails = self.findings.iter().any(|one| !one.warning && is_within(&one.file) && concerns(&one.arch));
             let verdict = if fails { "FAILED" } else { "ok" };

@@ -4,14 +4,12 @@
 //!
 //! The two take turns. It exits 1 if either gives other tokens than the CPU.
 
-use std::io::Read;
+use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
-use std::time::Instant;
 
-use taut_conformance::{Ggml, built_in_library, output_of, taut};
+use taut_conformance::{Ggml, Usage, built_in_library, output_of, taut};
 use taut_isa::Target;
-use wait4::Wait4;
 
 /// The emulator was profiled on the first two.
 const CASES: [(&str, &str); 4] = [("gfx1030", "f16"), ("gfx1100", "Q4_K_M"), ("gfx1100", "f16"), ("gfx906", "Q4_K_M")];
@@ -48,13 +46,13 @@ fn main() -> ExitCode {
 
 /// The CPU seconds, the seconds and the peak megabytes of a run that prints what is expected.
 fn measure(command: &mut Command, expected: &str) -> Option<[f64; 3]> {
-    let (start, mut text) = (Instant::now(), String::new());
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    child.stdout.take().unwrap().read_to_string(&mut text).unwrap();
-    let usage = child.wait4().unwrap().rusage;
+    let printed = tempfile::NamedTempFile::new().unwrap();
+    let usage =
+        Usage::with_status(command.stdin(Stdio::null()).stdout(printed.reopen().unwrap()).stderr(Stdio::null())).0;
+    let text = fs::read_to_string(printed).unwrap();
     if text != expected {
         eprintln!("{command:?} printed `{text}`, not `{expected}`");
         return None;
     }
-    Some([(usage.utime + usage.stime).as_secs_f64(), start.elapsed().as_secs_f64(), usage.maxrss as f64 / 1e6])
+    Some([usage.cpu_seconds, usage.wall_seconds, usage.peak_mb])
 }

@@ -8,7 +8,9 @@ use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 
-use taut_conformance::{Hipblaslt, Release, Rocblas, Sysroot, built_in_for, built_in_library, code_object_files};
+use taut_conformance::{
+    Hipblaslt, Release, Rocblas, Sysroot, built_in_for, built_in_library, code_object_files, median_by,
+};
 use taut_isa::Target;
 
 const RUNS: usize = 5;
@@ -50,9 +52,7 @@ fn main() -> ExitCode {
 
 /// The milliseconds of both libraries, in the run with the median ratio.
 fn median(libraries: [&Path; 2], seconds: impl Fn(&Path) -> f64) -> [f64; 2] {
-    let mut runs = [(); RUNS].map(|()| libraries.map(|library| 1e3 * seconds(library)));
-    runs.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
-    runs[RUNS / 2]
+    median_by((0..RUNS).map(|_| libraries.map(|library| 1e3 * seconds(library))), |[ours, amds]| ours / amds)
 }
 
 fn compare(unit: &str, [ours, amds]: [f64; 2], goal: f64) -> bool {

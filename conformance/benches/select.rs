@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
-use taut_conformance::{Costs, Matmul, Release, Rocblas, Sysroot, driver, output_of};
+use taut_conformance::{Costs, Matmul, Release, Rocblas, Sysroot, driver, median_by, output_of};
 use taut_gemm::ProblemType;
 use taut_isa::Target;
 use taut_runtime::{Gemm, Gpu, Library, Transpose, Type};
@@ -93,10 +93,8 @@ fn main() -> ExitCode {
 
 /// In the run with the median ratio.
 fn compare(unit: &str, runs: [[Costs; 2]; RUNS], figure: fn(Costs) -> f64, goal: Option<f64>) -> bool {
-    let mut pairs = runs.map(|both| both.map(figure));
-    pairs.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
-    let ([ours, theirs], aim) =
-        (pairs[RUNS / 2], goal.map_or_else(String::new, |goal| format!(", and the goal is {goal}")));
+    let [ours, theirs] = median_by(runs.map(|both| both.map(figure)), |[ours, theirs]| ours / theirs);
+    let aim = goal.map_or_else(String::new, |goal| format!(", and the goal is {goal}"));
     println!("  {unit}: {ours:.2} against {theirs:.2}, which is {:.3} of it{aim}", ours / theirs);
     goal.is_none_or(|goal| ours / theirs <= goal)
 }

@@ -37,10 +37,10 @@ impl<'a> App<'a> {
         Self { sysroot, folder, libraries: "" }
     }
 
-    /// rocBLAS and its kernels, as if built for these GPUs alone.
-    pub fn with_rocblas(sysroot: &'a Sysroot, archs: &str) -> Self {
+    /// rocBLAS and its kernels: whole, or as if built for these GPUs alone.
+    pub fn with_rocblas(sysroot: &'a Sysroot, archs: Option<&str>) -> Self {
         let app = Self { sysroot, folder: TempDir::new().unwrap(), libraries: "" };
-        app.add_rocblas(Some(archs));
+        app.add_rocblas(archs);
         app
     }
 

@@ -13,6 +13,7 @@ mod mir;
 mod outside;
 mod rocblas;
 mod taut;
+mod usage;
 
 pub use app::{App, contents};
 pub use bench::largest_error;
@@ -29,3 +30,4 @@ pub use rocblas::{Call, Launch, Rocblas, assert_all_right, driver, is_helper};
 pub use taut::{
     built_in_code, built_in_for, built_in_library, code_object_files, hollow_library, taut, tensile_create_library,
 };
+pub use usage::{Usage, bytes_in, kernels_in, median_by};

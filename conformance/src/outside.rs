@@ -14,7 +14,7 @@ pub fn missing<T>(what: &str) -> Option<T> {
     assert!(env::var_os("CI").is_none(), "{what} is missing, and CI must run every test");
     let thread = std::thread::current();
     // The harness would swallow `eprintln!` from a test that passes.
-    let notice = format!("SKIPPED {}: {what} is missing; see docs/testing.md\n", thread.name().unwrap_or("a test"));
+    let notice = format!("SKIPPED {}: {what} is missing; see CONTRIBUTING.md\n", thread.name().unwrap_or("a test"));
     io::stderr().write_all(notice.as_bytes()).unwrap();
     None
 }

@@ -18,7 +18,8 @@ fn solves(app: &App, gpu: &str) -> bool {
 #[test]
 fn a_donor_gives_trsm_on_gfx1201_and_gfx1030_keeps_it() {
     let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
-    let (app, donor) = (App::with_rocblas(&sysroot, "gfx1030"), App::with_rocblas(&sysroot, "gfx1030,gfx1201"));
+    let (app, donor) =
+        (App::with_rocblas(&sysroot, Some("gfx1030")), App::with_rocblas(&sysroot, Some("gfx1030,gfx1201")));
     let (before, fix) = (app.contents(), format!("fix --arch gfx1201 --yes --donor {}", donor.path("").display()));
     assert!(!solves(&app, "gfx1201"));
     ended(1, app.try_taut(None, "fix --arch gfx1201 --yes"));
@@ -40,7 +41,7 @@ fn a_donor_gives_trsm_on_gfx1201_and_gfx1030_keeps_it() {
 #[test]
 fn the_mi50_takes_the_mi100s_kernels_but_for_those_that_then_abort() {
     let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
-    let app = App::with_rocblas(&sysroot, "gfx908");
+    let app = App::with_rocblas(&sysroot, Some("gfx908"));
     let refusal = ended(1, app.try_taut(None, "fix --arch gfx906 --yes"));
     assert!(refusal.contains("kernels that gfx906 cannot run") && !solves(&app, "gfx906"), "{refusal}");
     ended(1, app.try_taut(None, "fix --arch gfx906 --yes --partial"));

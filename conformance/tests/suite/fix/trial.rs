@@ -70,7 +70,7 @@ fn wrong_kernels_a_missing_gpu_and_another_release_fail_the_check() {
 #[test]
 fn a_library_with_one_spoilt_kernel_is_not_installed() {
     let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
-    let app = App::with_rocblas(&sysroot, "gfx1030");
+    let app = App::with_rocblas(&sysroot, Some("gfx1030"));
     let library = app.path("rocblas/5/library");
     // AMD has seven times as many kernels to get through.
     if full_sweep() {
@@ -91,7 +91,7 @@ fn a_library_with_one_spoilt_kernel_is_not_installed() {
 #[test]
 fn a_kernel_that_hangs_is_a_refusal() {
     let Some(sysroot) = Sysroot::find(Release::Rocm72) else { return };
-    let app = App::with_rocblas(&sysroot, "gfx1030");
+    let app = App::with_rocblas(&sysroot, Some("gfx1030"));
     let library = app.path("rocblas/5/library");
     build_over(&library);
     spoil(&library, "SSS_TN", BRANCH_TO_ITSELF, true);
@@ -103,6 +103,6 @@ fn a_kernel_that_hangs_is_a_refusal() {
 #[test]
 fn amds_sound_kernels_pass_on_a_relative() {
     let Some(sysroot) = Sysroot::find(Release::Rocm72).filter(|_| full_sweep()) else { return };
-    let app = App::with_rocblas(&sysroot, "gfx1030");
+    let app = App::with_rocblas(&sysroot, Some("gfx1030"));
     assert!(ended(0, app.try_taut(Some("gfx1031"), "fix --yes --kernels amd")).contains("passed 24 calls"));
 }

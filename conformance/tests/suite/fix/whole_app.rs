@@ -44,7 +44,7 @@ fn llama_in_ollamas_folder_runs_on_gfx1103() {
 #[test]
 fn rocsolver_is_mended_with_rocblas() {
     let Some(sysroot) = Sysroot::with_part(Release::Rocm72, "rocsolver") else { return };
-    let app = App::with_rocblas(&sysroot, "gfx1030");
+    let app = App::with_rocblas(&sysroot, Some("gfx1030"));
     app.add("librocsolver.so.0", "librocsolver.so.0", Some("gfx1030"));
     let getrf = || {
         let mut command = app.launcher("gfx1031", &["--require-kernels"]);

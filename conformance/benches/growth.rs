@@ -1,19 +1,19 @@
 //! How time and memory grow when an input is ten times its usual size. See docs/figures.md.
 //!
-//!     cargo bench -p taut --bench growth
+//!     cargo bench -p taut-conformance --bench growth
 //!
 //! It exits 1 if either grows faster than the input.
-
-mod cost;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
-use cost::{Cost, Result, bytes_in};
+use taut_conformance::{Usage, bytes_in, in_repository, median_by};
 use taut_isa::Target;
 use tempfile::TempDir;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// What two runs of the same command can differ by.
 const NOISE: f64 = 1.1;
@@ -23,7 +23,7 @@ const RUNS: usize = 7;
 type Maker = fn(&Path, usize) -> Result<()>;
 
 /// Each with the command that reads it, and the status that it ends with.
-const CASES: [(&str, Maker, &str, i32); 8] = [
+const CASES: [(&str, Maker, &str, i32); 11] = [
     ("A CSV file of 5,000 problems", table, "select library --problems input", 0),
     ("A log of 100,000 calls", calls, "select library --problems input", 0),
     ("A paste of 20,000 lines", paste, "doctor input", 1),
@@ -31,6 +31,9 @@ const CASES: [(&str, Maker, &str, i32); 8] = [
     ("A library for 3 targets", library, "verify input", 0),
     ("The same", library, "inspect input", 0),
     ("The same", library, "diff input input", 0),
+    ("The same", library, "doctor input", 0),
+    ("The same", library, "prune input --arch all -o out", 0),
+    ("The same", library, "pack input --format tar -o out/all.tar.gz", 0),
     ("Its tarball", tarball, "verify input", 0),
 ];
 
@@ -39,11 +42,8 @@ fn main() -> Result<ExitCode> {
     for (what, make, line, expected) in CASES {
         let [(small, few), (big, many)] = [prepare(make, 1)?, prepare(make, 10)?];
         // They take turns, so that a drift in the machine's speed meets both alike.
-        let pair = |_| Ok((taut(small.path(), line, expected)?, taut(big.path(), line, expected)?));
-        let mut runs: Vec<_> = (0..RUNS).map(pair).collect::<Result<_>>()?;
-        let ratio = |(usual, large): &(Cost, Cost)| large.cpu_seconds / usual.cpu_seconds;
-        runs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
-        let (usual, large) = runs.swap_remove(RUNS / 2);
+        let pair = |_| (taut(small.path(), line, expected), taut(big.path(), line, expected));
+        let (usual, large) = median_by((0..RUNS).map(pair), |(usual, large)| large.cpu_seconds / usual.cpu_seconds);
         let [input, time, memory] = [many / few, large.cpu_seconds / usual.cpu_seconds, large.peak_mb / usual.peak_mb];
         let is_met = time.max(memory) <= NOISE * input;
         println!("{what}, {line}\n  {usual}; then {large}");
@@ -61,15 +61,18 @@ fn main() -> Result<ExitCode> {
 /// A folder with the input and a library, and the input's bytes.
 fn prepare(make: Maker, times: usize) -> Result<(TempDir, f64)> {
     let folder = TempDir::new()?;
-    taut(folder.path(), "build --arch gfx1100 -o library", 0)?;
+    taut(folder.path(), "build --arch gfx1100 -o library", 0);
     make(folder.path(), times)?;
-    let bytes = bytes_in(&folder.path().join("input"))?;
+    let bytes = bytes_in(&folder.path().join("input"));
     Ok((folder, bytes as f64))
 }
 
-fn taut(folder: &Path, line: &str, status: i32) -> Result<Cost> {
-    let mut taut = Command::new(env!("CARGO_BIN_EXE_taut"));
-    Cost::of(taut.args(line.split(' ')).current_dir(folder).stdout(Stdio::null()), status)
+/// What the command writes to `out` is removed.
+fn taut(folder: &Path, line: &str, status: i32) -> Usage {
+    let mut taut = taut_conformance::taut();
+    let usage = Usage::of(taut.args(line.split(' ')).current_dir(folder).stdout(Stdio::null()), status);
+    _ = fs::remove_dir_all(folder.join("out"));
+    usage
 }
 
 /// Line by line, since a child's peak memory counts from its parent's.
@@ -112,19 +115,22 @@ fn app(folder: &Path, times: usize) -> Result<()> {
         fs::create_dir_all(&package)?;
         (0..100).try_for_each(|module| fs::write(package.join(format!("{module}.py")), [b'#'; 1000]))?;
     }
-    let logic = concat!(env!("CARGO_MANIFEST_DIR"), "/../taut-logic/tests/list.yaml");
+    let logic = in_repository("crates/taut-logic/tests/list.yaml");
     fs::copy(logic, folder.join("logic.yaml"))?;
-    taut(folder, "build logic.yaml --arch gfx1100 -o input/rocblas/library", 0).map(drop)
+    taut(folder, "build logic.yaml --arch gfx1100 -o input/rocblas/library", 0);
+    Ok(())
 }
 
 fn library(folder: &Path, times: usize) -> Result<()> {
     let gpus = Target::all().iter().map(|target| target.name).take(30);
     let chosen: Vec<_> = gpus.step_by(10 / times).collect();
-    taut(folder, &format!("build --arch {} -o input", chosen.join(",")), 0).map(drop)
+    taut(folder, &format!("build --arch {} -o input", chosen.join(",")), 0);
+    Ok(())
 }
 
 fn tarball(folder: &Path, times: usize) -> Result<()> {
     library(folder, times)?;
     fs::rename(folder.join("input"), folder.join("plain"))?;
-    Cost::of(Command::new("tar").args(["-czf", "input", "plain"]).current_dir(folder), 0).map(drop)
+    Usage::of(Command::new("tar").args(["-czf", "input", "plain"]).current_dir(folder), 0);
+    Ok(())
 }

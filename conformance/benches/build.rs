@@ -1,18 +1,18 @@
 //! What it costs to build AMD's logic: for gfx1100, for every GPU at once, and ten times over. See docs/figures.md.
 //!
-//!     cargo bench -p taut --bench build [-- --tensile PATH/TO/TensileCreateLibrary] [--sets FOLDER]
+//!     cargo bench -p taut-conformance --bench build [-- --tensile PATH/TO/TensileCreateLibrary] [--sets FOLDER]
 //!
 //! It exits 1 if a goal is missed.
 
-mod cost;
-
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
 use std::{fs, io};
 
 use clap::Parser;
-use cost::{Cost, Result, bytes_in};
+use taut_conformance::{Usage, amd_logic, bytes_in, kernels_in, median_by, taut};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const ARCH: &str = "gfx1100";
 const LITE_ARCHS: &str = "gfx90a,gfx1100,gfx1201";
@@ -41,7 +41,7 @@ struct Options {
 }
 
 struct Build {
-    cost: Cost,
+    cost: Usage,
     kernels: u64,
     /// Written, and neither in the library nor in the report.
     stray_bytes: u64,
@@ -67,16 +67,15 @@ fn main() -> ExitCode {
 
 fn compare(options: &Options) -> Result<ExitCode> {
     use Goal::*;
-    let (scratch, source) = (tempfile::tempdir()?, amd_logic()?);
+    let (scratch, source) = (tempfile::tempdir()?, amd_logic().ok_or("AMD's logic is not to be had")?);
     let scratch = scratch.path();
     let median = |source: &[&OsStr], arch: &str| -> Result<Build> {
-        let mut runs: Vec<_> = (0..options.runs).map(|_| run_taut(source, arch, scratch)).collect::<Result<_>>()?;
-        runs.sort_by(|a, b| a.cost.cpu_seconds.total_cmp(&b.cost.cpu_seconds));
-        Ok(runs.swap_remove(runs.len() / 2))
+        let runs: Vec<_> = (0..options.runs).map(|_| run_taut(source, arch, scratch)).collect::<Result<_>>()?;
+        Ok(median_by(runs, |run| run.cost.cpu_seconds))
     };
     let from_logic = |what: &str, logic: &Path, arch| -> Result<Build> {
         let build = median(&[logic.as_os_str()], arch)?;
-        println!("{what}, {} MB of logic, {} kernels: {}", bytes_in(logic)? / 1_000_000, build.kernels, build.cost);
+        println!("{what}, {} MB of logic, {} kernels: {}", bytes_in(logic) / 1_000_000, build.kernels, build.cost);
         Ok(build)
     };
     let logic = gather(&source, scratch)?;
@@ -123,15 +122,6 @@ fn compare(options: &Options) -> Result<ExitCode> {
     Ok(if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn amd_logic() -> Result<PathBuf> {
-    let tool = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tools/rocblas-logic");
-    let found = Command::new(tool).stderr(Stdio::inherit()).output()?;
-    if !found.status.success() {
-        return Err("AMD's logic is not to be had".into());
-    }
-    Ok(String::from_utf8(found.stdout)?.trim_end().into())
-}
-
 fn files_of(source: &Path, set: &str) -> Result<Vec<fs::DirEntry>> {
     let entries = fs::read_dir(source.join(set)).and_then(Iterator::collect);
     Ok(entries.map_err(|error| format!("cannot read the set {set}: {error}"))?)
@@ -166,24 +156,26 @@ fn repeat(source: &Path, copies: u32, scratch: &Path) -> Result<PathBuf> {
 
 fn run_taut(source: &[&OsStr], arch: &str, scratch: &Path) -> Result<Build> {
     let (output, report) = (tempfile::tempdir_in(scratch)?, scratch.join("report.json"));
-    let mut taut = Command::new(env!("CARGO_BIN_EXE_taut"));
+    let mut taut = taut();
     taut.arg("build").args(source).args(["--arch", arch, "--json", "-o"]).arg(output.path());
     let written_before = written_bytes()?;
-    let cost = Cost::of(taut.stdout(fs::File::create(&report)?), 0)?;
-    let stray_bytes = (written_bytes()? - written_before).abs_diff(bytes_in(output.path())? + bytes_in(&report)?);
-    let report: serde_json::Value = serde_json::from_slice(&fs::read(report)?)?;
-    let counts = report["targets"].as_array().and_then(|all| all.iter().map(|one| one["kernels"].as_u64()).sum());
-    Ok(Build { cost, kernels: counts.ok_or("the report has no count of kernels")?, stray_bytes })
+    let cost = Usage::of(taut.stdout(fs::File::create(&report)?), 0);
+    let stray_bytes = (written_bytes()? - written_before).abs_diff(bytes_in(output.path()) + bytes_in(&report));
+    Ok(Build {
+        cost,
+        kernels: kernels_in(&fs::read(report)?).ok_or("the report has no count of kernels")?,
+        stray_bytes,
+    })
 }
 
 /// With the flags that rocBLAS's build passes by default.
-fn run_tensile(program: &Path, logic: &Path, scratch: &Path) -> Result<Cost> {
+fn run_tensile(program: &Path, logic: &Path, scratch: &Path) -> Result<Usage> {
     let output = scratch.join("tensile");
     let mut tensile = Command::new(program);
     tensile.args(["--merge-files", "--separate-architectures", "--lazy-library-loading", "--no-short-file-names"]);
     tensile.args(["--code-object-version=default", "--cxx-compiler=amdclang++", "--library-format=msgpack"]);
     tensile.arg(format!("--architecture={ARCH}")).args([logic, &output]).arg("HIP");
-    let cost = Cost::of(tensile.stdout(io::stderr()), 0)?;
+    let cost = Usage::of(tensile.stdout(io::stderr()), 0);
     let master = output.join("library").join(taut_catalog::master_file(ARCH));
     if master.exists() { Ok(cost) } else { Err(format!("{} wrote no {}", program.display(), master.display()).into()) }
 }

@@ -1,4 +1,4 @@
-//! The conformance suite, as one program: it links once, and keeps every core busy to its end. See docs/testing.md.
+//! The conformance suite, as one program: it links once, and keeps every core busy to its end. See CONTRIBUTING.md.
 
 mod amd_suite;
 mod apps;

@@ -14,7 +14,7 @@ use super::Page;
 const READER: &str = r#"
 taut() {
   case $1 in
-    fix) command taut "$@" --yes ;;
+    fix) [[ $* == *--yes* ]] || set -- "$@" --yes; command taut "$@" ;;
     doctor | diff) command taut "$@" || [ $? = 1 ] ;;
     *) command taut "$@" ;;
   esac

@@ -24,7 +24,8 @@ impl Page {
 
     fn all() -> Vec<Self> {
         let docs = in_repository("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-        docs.chain(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(in_repository))
+        docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+            .chain(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(in_repository))
             .map(|path| Self::at(&path))
             .collect()
     }

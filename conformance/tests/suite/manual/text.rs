@@ -33,7 +33,7 @@ fn every_link_leads_somewhere() {
     let mut broken = Vec::new();
     for page in Page::all() {
         for event in page.events() {
-            let Event::Start(Tag::Link { dest_url, .. }) = event else { continue };
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { continue };
             let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
             let path = if file.is_empty() { page.path.clone() } else { page.path.with_file_name(file) };
             let is_found =

@@ -1,4 +1,4 @@
-//! What Taut does at a limit: one of docs/limits.md, within a gigabyte of memory, or one of the machine or the user.
+//! What Taut does at a limit: one of docs/formats.md, within a gigabyte of memory, or one of the machine or the user.
 #![cfg(target_os = "linux")]
 
 mod binary;

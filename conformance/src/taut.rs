@@ -17,7 +17,9 @@ use crate::{in_repository, output_of, words};
 /// Cargo builds a test only its own package's binaries, so these are asked for here.
 static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
     // With a test among them the crates get the features that they have under `cargo test`, and are not compiled again.
-    let choice = if cfg!(debug_assertions) { "--test cli" } else { "--release --package taut" };
+    // The benchmarks time the runtime's examples too.
+    let choice =
+        if cfg!(debug_assertions) { "--test cli" } else { "--release -p taut -p taut-runtime --lib --examples" };
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--bins", "--message-format", "json-render-diagnostics"]).args(choice.split(' '));
     let messages = output_of(cargo.arg("--manifest-path").arg(in_repository("Cargo.toml")));

@@ -46,7 +46,8 @@ impl Run {
 
 fn main() -> ExitCode {
     let Options { earlier, words, runs, .. } = Options::parse();
-    let (scratch, present) = (tempfile::tempdir().unwrap(), present_build());
+    let (scratch, present) =
+        (tempfile::tempdir().unwrap(), Path::new(taut().get_program()).parent().unwrap().to_owned());
     let folder = scratch.path();
     compile_c_example(&present, &folder.join("gemm-in-c"));
     let is_wanted = |case: &&&[&str]| words.is_empty() || words.iter().any(|word| case.concat().contains(word));
@@ -64,15 +65,6 @@ fn main() -> ExitCode {
         u8::from(has_failed)
     };
     ExitCode::from(with_inputs(folder, compare_all).unwrap_or(2))
-}
-
-/// Builds the present sources' programs, and gives their folder.
-fn present_build() -> PathBuf {
-    let folder = Path::new(taut().get_program()).parent().unwrap().to_owned();
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args("build --release -p taut -p taut-runtime --lib --bins --examples".split(' '));
-    output_of(cargo.current_dir(in_repository("")));
-    folder
 }
 
 /// The program finds either build's library by `LD_LIBRARY_PATH`.

@@ -68,8 +68,11 @@ fn status(run: impl FnOnce() -> Outcome) -> ExitCode {
 
 /// By default mimalloc keeps freed memory for seconds, in which a command opens dozens of large files.
 fn return_memory_early() {
+    use mimalloc::{option_set, sys};
     const DELAY_MS: c_long = 5;
-    const LARGEST_KEPT_KIB: c_long = 8 << 10;
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, DELAY_MS);
-    mimalloc::option_set(mimalloc::sys::mi_option_arena_max_object_size, LARGEST_KEPT_KIB);
+    const LARGEST_DELAYED_KIB: c_long = 2 << 10;
+    const LARGEST_POOLED_KIB: c_long = 8 << 10;
+    option_set(sys::mi_option_purge_delay, DELAY_MS);
+    option_set(sys::mi_option_arena_purge_immediate_size, LARGEST_DELAYED_KIB);
+    option_set(sys::mi_option_arena_max_object_size, LARGEST_POOLED_KIB);
 }

@@ -14,6 +14,9 @@ use taut_support::{Hidden, Progress, Turn, have_same_bytes, printable, remove_ab
 
 use crate::Error;
 
+/// The usual level, 6, makes AMD's files 5% larger, and 9 takes half as long again for 2% less.
+pub(super) const DEFLATE_LEVEL: u32 = 7;
+
 /// What every format needs to know.
 pub struct Job<'a> {
     /// The targets to pack. With `None`, all that there are.

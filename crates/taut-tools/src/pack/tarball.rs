@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 use tar::{Builder, Header};
 use taut_library::Library;
 
-use super::output::{Job, Output, Report};
+use super::output::{DEFLATE_LEVEL, Job, Output, Report};
 use super::subset::{Members, contents, left_out, subsets};
 use crate::Error;
 use crate::error::advance;
@@ -36,7 +36,7 @@ pub fn tarball(libraries: &[Library], job: &Job) -> Result<Report, Error> {
     job.progress.begin(members.files.len());
     let mut output = Output::new(job)?;
     output.add(name, targets, |out| {
-        let mut tar = Builder::new(GzEncoder::new(out, Compression::default()));
+        let mut tar = Builder::new(GzEncoder::new(out, Compression::new(DEFLATE_LEVEL)));
         for (name, path) in &members.files {
             let bytes = contents(path)?;
             tar.append_data(&mut header(bytes.len()), name, &*bytes)?;

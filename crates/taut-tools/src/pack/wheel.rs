@@ -15,7 +15,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
 use super::kpack::{KPACK_FOLDER, gather, kpack_name};
-use super::output::{Job, Output, Report};
+use super::output::{DEFLATE_LEVEL, Job, Output, Report};
 use super::platform::Platform;
 use super::subset::{Members, Subset, contents, left_out, subsets};
 use crate::Error;
@@ -159,6 +159,7 @@ impl<W: Write + Seek> Writer<W> {
         let is_compressed = bytes.starts_with(b"CCOB") || name.ends_with(ZLIB_SUFFIX) || name.ends_with(".kpack");
         let options = SimpleFileOptions::default()
             .compression_method(if is_compressed { CompressionMethod::Stored } else { CompressionMethod::Deflated })
+            .compression_level((!is_compressed).then_some(DEFLATE_LEVEL.into()))
             .last_modified_time(DateTime::default())
             .system(System::Unix)
             .unix_permissions(0o644);

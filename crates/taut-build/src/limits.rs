@@ -1,5 +1,7 @@
 //! Everything that a kernel needs of a problem. The host checks nothing by itself, and cuts what does not fit its arguments.
 
+use std::collections::BTreeSet;
+
 use taut_catalog::{Dimension, GridShape, Predicate};
 use taut_gemm::{Along, Dialect, DirectGrid, Geometry, Gradient, KernelSpec, ProblemType, Reach, Side, SplitK};
 use taut_isa::Target;
@@ -13,6 +15,12 @@ const MAX_DIRECT_SIZE: u64 = (1 << 32) - (1 << 16);
 
 /// The tiles of a joined split. Each of up to 32 waves has one of the synchronizer's 409,600 words.
 const MOST_JOINED_TILES: i32 = 1 << 13;
+
+/// The most rows and columns of D in each range of sizes that a split for rocBLAS takes. Each has as long a batch as fits.
+const SPLIT_SHAPES: [[u64; 2]; 6] =
+    [[1 << 8; 2], [1 << 13; 2], [(1 << 16) - 1; 2], [1 << 10; 2], [1 << 19, 1 << 10], [1 << 10, 1 << 19]];
+/// The recipe splits only what has few tiles, and has many such solutions. So they make do with the first few.
+const RECIPE_SPLIT_SHAPES: usize = 3;
 
 /// The limits of a tiled kernel.
 pub(crate) fn tiled(
@@ -46,10 +54,14 @@ pub(crate) fn tiled(
     let grid = reachable.map(|(dimension, size)| Predicate::at_most(dimension, size.min(most)));
     let counts_all_tiles = geometry.split_k == SplitK::StreamK || problem.features.grouped || problem.features.amax;
     let few_tiles = counts_all_tiles.then(|| threads_fit_a_word([geometry.m, geometry.n], geometry.threads));
-    // Unless the splits are joined, a kernel sums the partials with a thread for each element.
-    let few_elements = (is_lite && splits > 1).then(|| match geometry.split_k {
+    // Unless the splits are joined, a helper kernel scales D or sums the partials, with a thread for each element.
+    let few_elements = (splits > 1).then(|| match geometry.split_k {
         SplitK::Joined { .. } => tiles_at_most([geometry.m, geometry.n], MOST_JOINED_TILES),
-        _ => threads_fit_a_word([16, 16], 256),
+        _ if is_lite => threads_fit_a_word([16, 16], KernelSpec::HELPER_THREADS),
+        _ => {
+            let count = if shape == GridShape::Flat { RECIPE_SPLIT_SHAPES } else { SPLIT_SHAPES.len() };
+            elements_fit_a_word(&SPLIT_SHAPES[..count], [largest[0].1, largest[1].1])
+        }
     });
     let slack = if is_lite { KernelSpec::UNREACHABLE_BYTES.into() } else { 0 };
     let strides = match geometry.reach {
@@ -121,6 +133,19 @@ fn groups_along_y_or_z(target: &Target) -> u64 {
 /// Holds if a workgroup for each tile of each batch makes fewer than 2^32 threads.
 fn threads_fit_a_word(tile: [u16; 2], threads: u16) -> Predicate {
     tiles_at_most(tile, 1 << (31 - threads.next_power_of_two().ilog2()))
+}
+
+/// Holds only if whole workgroups with a thread for each element of D make fewer than 2^32 threads. rocBLAS can test no
+/// product of sizes, so D must lie within one of some `shapes`. Other predicates keep its sides to the `longest`.
+fn elements_fit_a_word(shapes: &[[u64; 2]], longest: [u64; 2]) -> Predicate {
+    const MOST_ELEMENTS: u64 = (1 << 32) - KernelSpec::HELPER_THREADS as u64;
+    let shapes = BTreeSet::from_iter(shapes.iter().map(|&[m, n]| [m.min(longest[0]), n.min(longest[1])]));
+    Predicate::any(shapes.into_iter().map(|[m, n]| {
+        let sides = [(Dimension::M, m, longest[0]), (Dimension::N, n, longest[1])].into_iter();
+        let sides = sides.filter(|&(_, most, longest)| most < longest);
+        let batch = Predicate::at_most(Dimension::Batch, MOST_ELEMENTS / (m * n));
+        Predicate::all(sides.map(|(dimension, most, _)| Predicate::at_most(dimension, most)).chain([batch]))
+    }))
 }
 
 /// The host has no such test, but one of whether the tiles of all batches, times a split, are at most 2^24.

@@ -132,7 +132,7 @@ fn a_tuning_result_with_any_split_is_built_or_its_substitute_explained() {
 }
 
 /// One with a size or a leading dimension at the edge of what the host passes on, and no more of D than a GPU could hold.
-fn extreme_call(problem: ProblemType, rng: &mut SmallRng) -> Call {
+pub(super) fn extreme_call(dialect: Dialect, problem: ProblemType, rng: &mut SmallRng) -> Call {
     let size = |rng: &mut SmallRng, bits: u32| {
         let power = 1_u64 << rng.random_range(0..=bits.min(32));
         [power, power + 1, rng.random_range(power.div_ceil(2)..=power)]
@@ -146,7 +146,7 @@ fn extreme_call(problem: ProblemType, rng: &mut SmallRng) -> Call {
         sizes[nth % 3] = size(rng, bits);
         bits -= sizes[nth % 3].ilog2().min(bits);
     }
-    let mut call = Call::dense(Host::of(Dialect::TensileLite, problem.features.sparse.is_some()), problem, sizes, 64);
+    let mut call = Call::dense(Host::of(dialect, problem.features.sparse.is_some()), problem, sizes, 64);
     for matrix in [&mut call.a, &mut call.b, &mut call.d] {
         matrix.ld = if rng.random_ratio(1, 4) { size(rng, 32).max(matrix.ld) } else { matrix.ld };
     }
@@ -172,7 +172,7 @@ fn extreme_problems_of_every_served_type_get_a_kernel_whose_grid_fits() {
         let served = BTreeSet::from_iter(sandbox.solutions(arch).iter().map(|solution| solution.problem().unwrap()));
         assert!(served.len() >= 4);
         for problem in served.iter().flat_map(|&problem| vec![problem; 20_000 / served.len()]) {
-            let (features, call) = (problem.features, extreme_call(problem, rng));
+            let (features, call) = (problem.features, extreme_call(Dialect::TensileLite, problem, rng));
             let needs_workspace = features.amax || features.gradient == Some(Gradient::Result);
             let workspace_bytes = if needs_workspace || rng.random() { 1 << 40 } else { 0 };
             let pick = selector.select(&Query { workspace_bytes, ..Query::new(call, arch) }, None).unwrap();

@@ -13,6 +13,7 @@ mod library;
 mod lite;
 mod output;
 mod refusals;
+mod splits;
 mod targets;
 mod tensile;
 

@@ -77,7 +77,7 @@ pub(crate) fn is_unbuilt(feature: Unsupported) -> bool {
 pub(crate) fn read_unbuilt(reader: &mut Reader, key: &str) -> Result<Option<Unsupported>> {
     match UNBUILT_KEYS.find(key).and_then(|key| UNBUILT.iter().find(|(name, _)| *name == key)) {
         Some(&(_, feature)) => Ok(reader.is_on()?.then_some(feature)),
-        None => reader.skip().map(|()| None),
+        None => reader.ignore().map(|()| None),
     }
 }
 

@@ -77,7 +77,7 @@ pub(crate) fn read_noting(
     has_device_alpha: &mut bool,
 ) -> Result<(Host, Problem)> {
     let (start, mut keys) = (reader.start()?, ProblemKeys::default());
-    reader.mapping(|reader, key| keys.read(reader, key, is_config))?;
+    reader.recurring_mapping("problem type", |reader, key| keys.read(reader, key, is_config))?;
     *has_device_alpha = keys.features.has_device_alpha;
     if is_config {
         keys.transposed = [keys.transposed[Side::A].or(Some(false)), keys.transposed[Side::B].or(Some(true))];

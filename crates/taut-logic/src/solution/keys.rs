@@ -55,7 +55,7 @@ pub(crate) struct SolutionKeys {
 impl SolutionKeys {
     pub(crate) fn read(reader: &mut Reader) -> Result<Self> {
         let mut keys = Self { start: reader.start()?, ..Self::default() };
-        reader.mapping(|reader, key| keys.read_entry(reader, key))?;
+        reader.recurring_mapping("solution", |reader, key| keys.read_entry(reader, key))?;
         Ok(keys)
     }
 

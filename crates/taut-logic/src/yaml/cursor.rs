@@ -79,6 +79,12 @@ impl<'a> Cursor<'a> {
         if self.byte() > b'#' { Ok(()) } else { self.skip_space() }
     }
 
+    /// Moves so many bytes on, to a token that leads its line at `column`.
+    pub fn leap(&mut self, bytes: usize, column: usize) {
+        self.at += bytes;
+        (self.line_start, self.leads_line) = (self.at - column, true);
+    }
+
     /// Leaves a token of one byte.
     #[inline(always)]
     pub fn step(&mut self) -> Result<()> {

@@ -4,10 +4,11 @@
 //! built. What it skips is still checked. Block and flow styles, comments, anchors and aliases are read; tags, block
 //! scalars, complex keys and further documents are errors.
 //!
-//! `cursor` finds tokens, `scalar` reads them, and `reader` gives them structure. `values` and `names` tell what
-//! values and keys mean, in any letter case.
+//! `cursor` finds tokens, `scalar` reads them, and `reader` gives them structure. `ignored` spares it what recurs.
+//! `values` and `names` tell what values and keys mean, in any letter case.
 
 mod cursor;
+mod ignored;
 mod names;
 mod reader;
 mod scalar;

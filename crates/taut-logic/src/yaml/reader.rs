@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::cursor::{Cursor, is_blank};
+use super::ignored::Ignored;
 use super::scalar::is_flow_indicator;
 use super::{Fault, Result};
 
@@ -54,6 +55,10 @@ pub struct Reader<'a> {
     anchor_count: usize,
     alias_budget_bytes: usize,
     kept: usize,
+    /// For each kind of [`Reader::recurring_mapping`], what the last one had that meant nothing.
+    ignored: Vec<(&'static str, Ignored<'a>)>,
+    /// Where the value that was last given to [`Reader::ignore`] began.
+    ignored_at: Option<usize>,
 }
 
 impl<'a> Reader<'a> {
@@ -69,6 +74,8 @@ impl<'a> Reader<'a> {
             anchor_count: 0,
             alias_budget_bytes: text.len().saturating_mul(MAX_ALIAS_GROWTH).min(MAX_ALIAS_BYTES),
             kept: 0,
+            ignored: Vec::new(),
+            ignored_at: None,
         };
         reader.skip_marker("---")?;
         let value = root(&mut reader)?;
@@ -119,7 +126,28 @@ impl<'a> Reader<'a> {
 
     /// Reads a mapping. `entry` gets each key, and must read exactly one node.
     pub fn mapping(&mut self, entry: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
-        self.node(|reader, kind| reader.expect(kind, NodeKind::Mapping).and_then(|()| reader.entries(entry)))
+        self.node(|reader, kind| reader.expect(kind, NodeKind::Mapping).and_then(|()| reader.entries(None, entry)))
+    }
+
+    /// Reads one of many mappings of a kind. `entry` may not get a key whose value it has once given to [`Reader::ignore`].
+    pub fn recurring_mapping(
+        &mut self,
+        kind: &'static str,
+        entry: impl FnMut(&mut Self, &str) -> Result<()>,
+    ) -> Result<()> {
+        let known = self.ignored.iter().position(|&(known, _)| known == kind);
+        let mut ignored = known.map(|at| self.ignored.swap_remove(at).1).unwrap_or_default();
+        self.node(|reader, found| {
+            reader.expect(found, NodeKind::Mapping).and_then(|()| reader.entries(Some(&mut ignored), entry))
+        })?;
+        self.ignored.push((kind, ignored));
+        Ok(())
+    }
+
+    /// Skips the value of a key that means nothing in any mapping of this kind.
+    pub fn ignore(&mut self) -> Result<()> {
+        self.ignored_at = Some(self.cursor.at);
+        self.skip()
     }
 
     pub fn scalar(&mut self) -> Result<Cow<'a, str>> {
@@ -135,7 +163,7 @@ impl<'a> Reader<'a> {
             NodeKind::Empty => Ok(()),
             NodeKind::Scalar => reader.text().map(drop),
             NodeKind::List => reader.items(Self::skip),
-            NodeKind::Mapping => reader.entries(|reader, _| reader.skip()),
+            NodeKind::Mapping => reader.entries(None, |reader, _| reader.skip()),
         })
     }
 
@@ -280,7 +308,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn entries(&mut self, mut entry: impl FnMut(&mut Self, &str) -> Result<()>) -> Result<()> {
+    fn entries(
+        &mut self,
+        mut ignored: Option<&mut Ignored<'a>>,
+        mut entry: impl FnMut(&mut Self, &str) -> Result<()>,
+    ) -> Result<()> {
         if self.cursor.byte() == b'{' {
             return self.flow(b'}', |reader| reader.key(true).and_then(|key| entry(reader, &key)));
         } else if let Context::Flow { .. } = self.context {
@@ -288,13 +320,26 @@ impl<'a> Reader<'a> {
             return self.key(true).and_then(|key| entry(self, &key));
         }
         let column = self.cursor.column().unwrap_or_default();
+        ignored.iter_mut().for_each(|ignored| ignored.enter(self.depth, column));
+        let (text, mut nth) = (self.cursor.text, 0);
         loop {
-            let key = self.key(false)?;
-            self.context = Context::Value { indent: column + 1 };
+            if let Some(ignored) = &ignored
+                && let (count @ 1.., bytes) = ignored.repeated(nth, &text[self.cursor.at..])
+            {
+                self.cursor.leap(bytes, column);
+                nth += count;
+            }
+            let (start, key) = (self.cursor.at, self.key(false)?);
+            let value_start = self.cursor.at;
+            (self.context, self.ignored_at) = (Context::Value { indent: column + 1 }, None);
             entry(self, &key)?;
             if !self.block_goes_on(column)? {
                 return Ok(());
             }
+            if let Some(ignored) = ignored.as_mut().filter(|_| self.ignored_at == Some(value_start)) {
+                ignored.note(nth, &text[start..self.cursor.at]);
+            }
+            nth += 1;
         }
     }
 

@@ -185,6 +185,39 @@ fn damaged_documents_are_refused_or_read_as_the_oracle_reads_them() {
     assert!(agreed.get() > 5000 && refused.get() > 5000, "{agreed:?} agreed, {refused:?} refused");
 }
 
+/// The keys that start with `x` mean nothing, and recur. Each is damaged in turn, in every way.
+#[test]
+fn passing_over_what_recurs_changes_no_value_and_no_fault() {
+    const ITEM: &str =
+        "- xa: 1\n  k: 2\n  xb:\n  - [3]\n  xc: two\n    lines # why\n  xd:\n  xe: &n 4\n  m: *n\n  xf: 5\n";
+    let read = |text: &str, recurs: bool| {
+        let (mut outline, mut ignored) = (Outline::new(), 0);
+        let mut entry = |reader: &mut Reader, key: &str| {
+            if key.starts_with('x') {
+                ignored += 1;
+                return reader.ignore();
+            }
+            outline.push(key.into());
+            walk(reader, &mut outline)
+        };
+        let item = |reader: &mut Reader| match recurs {
+            true => reader.recurring_mapping("item", &mut entry),
+            false => reader.mapping(&mut entry),
+        };
+        let outcome = Reader::document(text, |reader| reader.list(item));
+        (outcome.map(|()| outline).map_err(|fault| fault.locate(text)), ignored)
+    };
+    let sound = ITEM.repeat(3);
+    assert_eq!([true, false].map(|recurs| read(&sound, recurs).1), [10, 18]);
+    for at in 0..sound.len() {
+        let (before, after) = sound.split_at(at);
+        let strays = " \n\t-:[#'*k".chars().map(|stray| format!("{before}{stray}{after}"));
+        for text in strays.chain([before.into(), format!("{before}{}", &after[1..])]) {
+            assert_eq!(read(&text, true).0, read(&text, false).0, "{text:?}");
+        }
+    }
+}
+
 #[test]
 fn an_anchor_before_a_key_is_the_keys() {
     for text in ["- &a x: 1\n- *a\n", "[&a x: 1, *a]"] {

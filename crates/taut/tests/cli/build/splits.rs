@@ -3,7 +3,7 @@
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use taut_catalog::{Call, Solution};
-use taut_gemm::{Dialect, Host};
+use taut_gemm::{Dialect, Host, Sizes};
 
 use crate::build::lite::extreme_call;
 use crate::build::{LOGIC, Sandbox};
@@ -22,6 +22,10 @@ fn splits(sandbox: &Sandbox, library: &str) -> Vec<Solution> {
     sandbox.solutions(library).into_iter().filter(|solution| solution.size_mapping.splits() > 1).collect()
 }
 
+fn with_atomics(solution: &Solution, sizes: Sizes) -> Call {
+    Call { allows_atomics: true, ..Call::dense(Host::Rocblas, solution.problem().unwrap(), sizes, 64) }
+}
+
 #[test]
 fn no_split_takes_a_problem_whose_grids_do_not_fit_however_large_the_workspace() {
     let (sandbox, rng) = (with_each_split(), &mut SmallRng::seed_from_u64(0));
@@ -35,8 +39,11 @@ fn no_split_takes_a_problem_whose_grids_do_not_fit_however_large_the_workspace()
             let call = extreme_call(Dialect::Tensile, solution.problem().unwrap(), rng);
             let [m, n, batch, _] = call.sizes;
             // A short K keeps the operands within their own limits.
-            let call = Call::dense(Host::Rocblas, call.problem, [m, n, batch, 1024], 64);
-            for launch in solution.accepts(&call).then(|| solution.invocations(&call).unwrap()).unwrap_or_default() {
+            let call = with_atomics(solution, [m, n, batch, 1024]);
+            if !solution.accepts(&call) {
+                continue;
+            }
+            for launch in solution.invocations(&call).unwrap() {
                 let fits = launch.groups[0].checked_mul(launch.threads).is_some();
                 assert!(fits, "{} has {:?} for {call:?}", launch.kernel, launch.groups);
             }
@@ -54,7 +61,7 @@ fn a_split_from_logic_takes_large_problems_of_every_shape() {
             .into_iter()
             .chain([[500_000, 1024, 4], [1024, 500_000, 4]])
         {
-            let call = Call::dense(Host::Rocblas, solution.problem().unwrap(), [m, n, batch, 4096], 64);
+            let call = with_atomics(&solution, [m, n, batch, 4096]);
             assert!(solution.accepts(&call), "{} refuses {call:?}", solution.name);
         }
     }

@@ -28,7 +28,7 @@ impl NamedKernel {
     }
 
     fn for_linking(&self) -> NewKernel<'_> {
-        let Kernel { ref code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode } = self.kernel;
+        let Kernel { ref code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode, .. } = self.kernel;
         let names = self.names.iter().map(String::as_str).collect();
         let parameters = self.decl.arguments.iter().map(parameter).collect();
         let threads = self.decl.spec.threads().into();

@@ -15,6 +15,8 @@ pub struct Kernel {
     pub lds_bytes: u32,
     /// A workgroup keeps to one compute unit, and does not spread over a pair.
     pub cu_mode: bool,
+    /// The words of the code that hold the width of the workgroup mapping's band.
+    pub(crate) band_words: Vec<usize>,
 }
 
 /// Why a spec has no kernel on a target.

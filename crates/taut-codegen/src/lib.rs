@@ -6,6 +6,7 @@ mod ir;
 mod kernel;
 mod kernels;
 mod passes;
+mod relatives;
 
 use taut_gemm::{DataType, Features, GridMap, KernelDecl, KernelSpec, Precision, ProblemType, SideKernel};
 use taut_isa::{Fp8Format, Op, Target};
@@ -79,5 +80,5 @@ pub fn generate(decl: &KernelDecl, target: &'static Target) -> Result<Kernel, Un
 pub mod internals {
     pub use crate::ir::{Arg, Builder, Data, File, Instr, Label, Node, Place, Program, Reg, Value};
     pub use crate::kernels::tiled::{BitLayout, MMA_ATOMS};
-    pub use crate::passes::{Assignment, Listing, Promise, Validator, compile, run_passes};
+    pub use crate::passes::{Assignment, Encodings, Listing, Promise, Validator, compile, run_passes};
 }

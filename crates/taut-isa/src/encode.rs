@@ -3,18 +3,23 @@
 mod check;
 mod dual;
 mod gcn;
+mod template;
 
 pub use dual::encode_dual;
+pub use template::{OpenBits, Template};
 
 use check::Checked;
 
-use crate::layout::{Field, Holds, Immediate, Layout, Words};
+use crate::layout::{Entry, Field, Holds, Immediate, Layout, Words};
 use crate::operand::AGPR_BIT;
 use crate::short::{fits_short, is_long};
 use crate::table::Code;
 use crate::{EncodeError, Extension, Family, Fault, Inst, Modifiers, Op, Operand, Slot, Target, WaveSize, extension};
 
 pub(crate) use dual::assemble_dual;
+
+/// Below this number, the widest tuple of vector registers fits.
+const ROOMY_VGPRS: u8 = 224;
 
 /// Appends the words of `inst` for a kernel of the target's narrowest wave. After an error, `code` is as it was.
 #[inline]
@@ -30,6 +35,8 @@ pub(crate) struct Encoding {
     words: Words,
     length: usize,
     literal: Option<u32>,
+    /// The fields of its layout. A pair, or an instruction of three words with DPP, lists none.
+    fields: &'static [Entry],
 }
 
 impl Encoding {
@@ -62,7 +69,7 @@ pub(crate) fn assemble(inst: &Inst, target: &Target, wave: WaveSize) -> Result<E
     if family.is_gcn() {
         gcn::finish(inst, target, &mut words);
     }
-    Ok(Encoding { words, length: layout.words, literal })
+    Ok(Encoding { words, length: layout.words, literal, fields: layout.fields })
 }
 
 #[cold]
@@ -73,15 +80,16 @@ fn assemble_extended(inst: &Inst, code: Code, target: &Target) -> Result<Encodin
         let (code, mut codes) = (long_code(inst.op, code, family)?, Slot::ALL.map(|slot| inst[slot].code(family)));
         codes[Slot::Src(0).index()] = announcement;
         let [first, second, _] = fill(inst, &codes, Layout::of(inst.op, code.format, family), code.number, family)?;
-        return Ok(Encoding { words: [first, second, last], length: 3, literal: None });
+        return Ok(Encoding { words: [first, second, last], length: 3, literal: None, fields: &[] });
     }
     let plain = extension::pack(inst, target, &mut words)?;
     if !fits_short(&plain, family) {
         return Err(Fault::NeedsLong);
     }
     let codes = Slot::ALL.map(|slot| plain[slot].code(family));
-    words[0] |= fill(&plain, &codes, Layout::of(inst.op, code.format, family), code.number, family)?[0];
-    Ok(Encoding { words, length: 2, literal: None })
+    let layout = Layout::of(inst.op, code.format, family);
+    words[0] |= fill(&plain, &codes, layout, code.number, family)?[0];
+    Ok(Encoding { words, length: 2, literal: None, fields: layout.fields })
 }
 
 fn long_code(op: Op, shortest: Code, family: Family) -> Result<Code, Fault> {

@@ -15,7 +15,7 @@ const DPP8_FETCH_INACTIVE: u32 = 234;
 const SDWA: u32 = 249;
 const DPP: u32 = 250;
 
-const SOURCE: Field = bits(39, 32);
+pub(crate) const SOURCE: Field = bits(39, 32);
 
 const DPP8_LANES: Field = bits(63, 40);
 

@@ -6,7 +6,7 @@ pub(crate) mod gcn;
 mod memory;
 
 pub(crate) use alu::{DUAL_X, DUAL_Y, DUAL_Y_DST, SHORT_SRC0};
-pub(crate) use field::{Field, Holds, Immediate, Layout, Words, bit, bits};
+pub(crate) use field::{Entry, Field, Holds, Immediate, Layout, Words, bit, bits};
 
 use self::alu::*;
 use crate::table::{Flag, Format};

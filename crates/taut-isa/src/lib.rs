@@ -25,7 +25,7 @@ mod target;
 mod types;
 
 pub use decode::{DecodeError, Decoded, decode};
-pub use encode::{encode, encode_dual};
+pub use encode::{OpenBits, Template, encode, encode_dual};
 pub use fault::{EncodeError, Fault};
 pub use inst::Inst;
 pub use modifiers::{Dpp, Extension, Modifiers, Part, Sdwa, UnusedBits};

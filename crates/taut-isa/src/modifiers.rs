@@ -6,6 +6,8 @@ use crate::{Class, Family, Op, Target, Type};
 
 /// Everything about an instruction besides its operands. All zero means "none".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+// In this order the fields before the extension can be read as one word.
+#[repr(C)]
 pub struct Modifiers {
     /// Bit i negates source i. In a packed instruction it is `neg_lo`, and in an MFMA `blgp`.
     pub neg: u8,

@@ -22,6 +22,28 @@ pub enum Class {
     Scratch,
 }
 
+impl Class {
+    pub(crate) const fn of(op: Op, format: Format) -> Self {
+        use Op::*;
+        match format {
+            Format::Sopp => Self::ScalarControl,
+            Format::Sop1 if matches!(op, SGetpcB64 | SSetpcB64 | SSwappcB64 | SBarrierSignal) => Self::ScalarControl,
+            Format::Sop1 if matches!(op, SSleepVar | SSendmsgRtnB32 | SSendmsgRtnB64) => Self::ScalarControl,
+            Format::Sopk if matches!(op, SWaitcntVscnt | SWaitcntVmcnt | SWaitcntLgkmcnt) => Self::ScalarControl,
+            _ if matches!(op, SSetregB32 | SSetregImm32B32 | SGetregB32 | SSetGprIdxOn) => Self::ScalarControl,
+            Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk => Self::ScalarAlu,
+            Format::Smem => Self::ScalarLoad,
+            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vopd => Self::VectorAlu,
+            Format::Vop3p => Self::Packed,
+            Format::Lds => Self::Lds,
+            Format::Buffer => Self::Buffer,
+            Format::Global => Self::Global,
+            Format::Flat => Self::Flat,
+            Format::Scratch => Self::Scratch,
+        }
+    }
+}
+
 impl Op {
     /// Every operation of every family.
     pub fn all() -> impl ExactSizeIterator<Item = Op> {
@@ -35,23 +57,7 @@ impl Op {
 
     #[inline]
     pub fn class(self) -> Class {
-        use Op::*;
-        match self.row().format {
-            Format::Sopp => Class::ScalarControl,
-            Format::Sop1 if matches!(self, SGetpcB64 | SSetpcB64 | SSwappcB64 | SBarrierSignal) => Class::ScalarControl,
-            Format::Sop1 if matches!(self, SSleepVar | SSendmsgRtnB32 | SSendmsgRtnB64) => Class::ScalarControl,
-            Format::Sopk if matches!(self, SWaitcntVscnt | SWaitcntVmcnt | SWaitcntLgkmcnt) => Class::ScalarControl,
-            _ if matches!(self, SSetregB32 | SSetregImm32B32 | SGetregB32 | SSetGprIdxOn) => Class::ScalarControl,
-            Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk => Class::ScalarAlu,
-            Format::Smem => Class::ScalarLoad,
-            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vopd => Class::VectorAlu,
-            Format::Vop3p => Class::Packed,
-            Format::Lds => Class::Lds,
-            Format::Buffer => Class::Buffer,
-            Format::Global => Class::Global,
-            Format::Flat => Class::Flat,
-            Format::Scratch => Class::Scratch,
-        }
+        self.row().class
     }
 
     /// Whether the target has this as an instruction of its own, and not only as half of a pair.
@@ -124,6 +130,7 @@ impl Op {
     }
 
     /// Whether this is one of CDNA's matrix multiplies, dense or sparse.
+    #[inline]
     pub fn is_mfma(self) -> bool {
         self.row().has(Flag::Mfma)
     }

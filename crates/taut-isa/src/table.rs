@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::operand::Kinds;
 use crate::target::FAMILIES;
-use crate::{Condition, Family, Feature, Slot, Target, Type, Update};
+use crate::{Class, Condition, Family, Feature, Slot, Target, Type, Update};
 
 include!(concat!(env!("OUT_DIR"), "/ops.rs"));
 
@@ -79,6 +79,7 @@ pub(crate) enum Flag {
 pub(crate) struct Row {
     pub op: Op,
     pub format: Format,
+    pub class: Class,
     pub dst: [Type; 2],
     pub src: [Type; 4],
     pub condition: Option<Condition>,
@@ -121,6 +122,7 @@ impl Row {
         Self {
             op,
             format,
+            class: Class::of(op, format),
             dst,
             src,
             condition,
@@ -188,6 +190,7 @@ impl Row {
         Self { literal: Some(slot), ..self }.only(Slot::Src(slot), Kinds::LITERAL)
     }
 
+    #[inline]
     pub const fn has(&self, flag: Flag) -> bool {
         self.flags & 1 << flag as u16 != 0
     }
@@ -206,6 +209,7 @@ impl Row {
         if slot == Slot::Src(1) && self.literal == Some(1) { Slot::Src(2) } else { slot }
     }
 
+    #[inline]
     pub fn code(&self, family: Family) -> Option<Code> {
         self.codes[family as usize]
     }

@@ -151,6 +151,19 @@ impl Target {
         self.family == other.family && other.features_beyond(self) == 0
     }
 
+    /// Whether both are GPUs that differ in no more than their names, their numbers of compute units and their memory.
+    pub fn has_compute_units_of(&self, other: &Target) -> bool {
+        let design = |target: &Target| {
+            #[rustfmt::skip]
+            let Target {
+                family, generation, caps, vgprs_per_simd, lds_bytes, errata, features,
+                name: _, generic: _, elf_machine: _, compute_units: _, is_integrated: _,
+            } = *target;
+            (family, generation, caps, vgprs_per_simd, lds_bytes, errata, features)
+        };
+        design(self) == design(other) && !self.is_generic() && !other.is_generic()
+    }
+
     /// How many features it has that `other` lacks.
     pub fn features_beyond(&self, other: &Target) -> u32 {
         (self.features & !other.features).count_ones()

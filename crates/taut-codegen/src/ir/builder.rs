@@ -1,10 +1,15 @@
 //! Writing a program: fresh registers, and instructions.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use taut_isa::{Op, Operand, Target};
 
 use super::{Arg, File, Instr, Label, Node, Program, Reg, Sources, Tuple};
+
+thread_local! {
+    /// The emptied lists of the last program. They are as long as the next will need, and still in the processor's caches.
+    static SPARE_LISTS: Cell<(Vec<Node>, Vec<Tuple>)> = Cell::default();
+}
 
 /// Appends to a program through a shared reference, so that values can carry it and have operators.
 pub struct Builder {
@@ -25,8 +30,9 @@ impl Builder {
     pub(super) const THREAD: Reg = Reg { tuple: 0, file: File::Vector, offset: 0, len: 1 };
 
     pub fn new(target: &'static Target, threads: u32) -> Self {
-        let tuples = vec![Tuple { file: File::Vector, len: 1, input_at: Some(0), bank: None }];
-        let program = Program { name: String::new(), target, threads, nodes: Vec::new(), tuples, labels: 0 };
+        let (nodes, mut tuples) = SPARE_LISTS.take();
+        tuples.push(Tuple { file: File::Vector, len: 1, input_at: Some(0), bank: None });
+        let program = Program { name: String::new(), target, threads, nodes, tuples, labels: 0 };
         let b =
             Self { name: "a kernel".into(), target, threads, program: program.into(), constants: RefCell::default() };
         if target.caps.m0_limits_lds {
@@ -41,6 +47,13 @@ impl Builder {
         let mut program = Program { name: self.name, ..self.program.into_inner() };
         program.insert(&self.constants.into_inner().into_iter().map(set).collect::<Vec<_>>());
         program
+    }
+
+    /// Leaves the memory of a finished program to this thread's next builder.
+    pub fn recycle(Program { mut nodes, mut tuples, .. }: Program) {
+        nodes.clear();
+        tuples.clear();
+        SPARE_LISTS.set((nodes, tuples));
     }
 
     /// Lanes in a wave.
@@ -106,6 +119,7 @@ impl Builder {
         }
     }
 
+    #[inline]
     fn tuple(&self, file: File, len: u32, input_at: Option<u8>) -> Reg {
         let len = u8::try_from(len).expect("a tuple is shorter than its register file");
         let tuples = &mut self.program.borrow_mut().tuples;
@@ -117,8 +131,17 @@ impl Builder {
         self.program.borrow_mut().new_label()
     }
 
+    #[inline]
     pub fn push(&self, node: Node) {
         self.program.borrow_mut().nodes.push(node);
+    }
+
+    /// Sets [`Instr::is_marked`] on the instruction that was just written.
+    pub fn mark_last(&self) {
+        match self.program.borrow_mut().nodes.last_mut() {
+            Some(Node::Instr(instr)) => instr.is_marked = true,
+            other => panic!("{other:?} is no instruction"),
+        }
     }
 
     /// What `write` would have appended, for the caller to push later.
@@ -128,8 +151,10 @@ impl Builder {
         self.program.borrow_mut().nodes.split_off(start)
     }
 
+    #[inline]
     pub fn emit(&self, instr: Instr) {
-        if self.target.caps.constant_bus_limit == 1 { self.legalize(instr) } else { self.push(Node::Instr(instr)) }
+        let is_legal = self.target.caps.constant_bus_limit > 1 || self.is_plainly_legal(&instr);
+        if is_legal { self.push(Node::Instr(instr)) } else { self.legalize(instr) }
     }
 
     pub fn op(&self, op: Op, dst: impl Into<Arg>, src: impl Sources) {

@@ -59,14 +59,27 @@ impl Instr {
     /// Its sources, its destination if that is not simply replaced, and the special registers that it implies.
     #[inline]
     pub fn reads(&self) -> impl Iterator<Item = Arg> {
-        let tied = &self.dst[..usize::from(self.old_value() != OldValue::Replaced)];
-        self.src.iter().chain(tied).chain(self.implied_reads()).copied()
+        let [sources, tied, implied] = self.read_parts();
+        sources.iter().chain(tied).chain(implied).copied()
+    }
+
+    /// [`Instr::reads`], in its three parts.
+    #[inline(always)]
+    pub fn read_parts(&self) -> [&[Arg]; 3] {
+        [&self.src, &self.dst[..usize::from(self.old_value() != OldValue::Replaced)], self.implied_reads()]
     }
 
     /// Its destinations, and the special registers that it implies. Vector registers change only in the active lanes.
     #[inline]
     pub fn writes(&self) -> impl Iterator<Item = Arg> {
-        self.dst.iter().chain(self.implied_writes()).copied()
+        let [named, implied] = self.written_parts();
+        named.iter().chain(implied).copied()
+    }
+
+    /// [`Instr::writes`], in its two parts.
+    #[inline(always)]
+    pub fn written_parts(&self) -> [&[Arg]; 2] {
+        [&self.dst, self.implied_writes()]
     }
 
     /// Visits the virtual registers among [`Instr::reads`] and [`Instr::writes`].
@@ -124,7 +137,7 @@ impl Instr {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn memory(&self) -> Option<Access> {
         let (path, space) = match self.op.class() {
             Class::ScalarAlu | Class::ScalarControl | Class::VectorAlu | Class::Packed => return None,
@@ -133,7 +146,7 @@ impl Instr {
             Class::Buffer | Class::Global | Class::Scratch => (Path::Vector, Some(Space::Device)),
             Class::Flat => (Path::Flat, Some(Space::Either)),
         };
-        let has_result = self.dst[0] != Arg::NONE;
+        let has_result = !matches!(self.dst[0], Arg::NONE);
         let (reads, writes, returns) = match self.op {
             DsPermuteB32 | DsBpermuteB32 | DsSwizzleB32 => (None, None, true),
             op if op.update().is_some() => (space, space, has_result),
@@ -148,7 +161,7 @@ impl Instr {
     /// Whether it is a load that writes LDS in place of registers.
     #[inline]
     pub fn loads_to_lds(&self) -> bool {
-        self.dst[0] == Arg::NONE
+        matches!(self.dst[0], Arg::NONE)
             && self.memory().is_some_and(|access| access.returns && access.writes == Some(Space::Lds))
     }
 
@@ -173,7 +186,7 @@ impl Instr {
     }
 
     /// Scalar arithmetic that is not listed as keeping SCC is taken to change it, which is the safe mistake.
-    #[inline]
+    #[inline(always)]
     fn implied_writes(&self) -> &'static [Arg] {
         if self.op.class() != Class::ScalarAlu {
             return if self.op.writes_exec() && self.dst[0] != Arg::EXEC { &[Arg::EXEC] } else { &[] };

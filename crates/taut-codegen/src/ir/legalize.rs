@@ -8,6 +8,16 @@ use taut_isa::{Op, Operand, Type};
 use super::{Arg, Builder, File, Instr, Node, Reg};
 
 impl Builder {
+    /// A quick test that most instructions pass, and none that [`Builder::legalize`] would change.
+    #[inline]
+    pub(super) fn is_plainly_legal(&self, instr: &Instr) -> bool {
+        let is_off_bus = |slot: usize| bus_cost(instr.src[slot]).is_none();
+        let has_plain_operands =
+            || !matches!(instr.dst[1], Arg::NULL) && is_off_bus(0) && is_off_bus(1) && is_off_bus(2);
+        instr.op.exists_on(self.target) && (!instr.is_vector_alu() || has_plain_operands())
+    }
+
+    #[inline(never)]
     pub(super) fn legalize(&self, mut instr: Instr) {
         if !instr.op.exists_on(self.target) {
             return self.substitute(instr);
@@ -36,11 +46,7 @@ impl Builder {
 
     /// A scalar source that the instruction cannot take: a literal before a register, and a word before a pair.
     fn source_to_move(&self, instr: &Instr) -> Option<usize> {
-        let cost = |slot: usize| match instr.src[slot] {
-            Arg::Fixed(Operand::Literal(_)) => Some(0),
-            Arg::Reg(Reg { file: File::Scalar, len, .. }) => Some(len),
-            _ => None,
-        };
+        let cost = |slot: usize| bus_cost(instr.src[slot]);
         let cheapest = (0..3).rev().filter_map(|slot| Some((slot, cost(slot)?))).min_by_key(|&(_, cost)| cost);
         let is_alone = |slot: usize| (0..3).all(|other| instr.src[other] == instr.src[slot] || cost(other).is_none());
         let reads_mask = instr.op.src_types()[2] == Type::Mask;
@@ -53,5 +59,15 @@ impl Builder {
     fn takes_literal(&self, instr: &Instr) -> bool {
         let inst = instr.lower(|reg| reg.file.register(0));
         taut_isa::encode(&inst, self.target, &mut Vec::new()).is_ok()
+    }
+}
+
+/// If an operand takes the constant bus, the registers that it has.
+#[inline]
+fn bus_cost(arg: Arg) -> Option<u8> {
+    match arg {
+        Arg::Fixed(Operand::Literal(_)) => Some(0),
+        Arg::Reg(Reg { file: File::Scalar, len, .. }) => Some(len),
+        _ => None,
     }
 }

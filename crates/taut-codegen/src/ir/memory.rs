@@ -20,11 +20,13 @@ impl Data {
     pub const MAX_BYTES: u32 = 16;
 
     pub fn whole(reg: Reg) -> Self {
-        Self::within(reg, 0, reg.bytes())
+        Self { reg, bytes: reg.bytes(), skipped_bytes: 0 }
     }
 
+    #[inline]
     pub fn within(tuple: Reg, start_bytes: u32, bytes: u32) -> Self {
-        assert!(start_bytes.is_multiple_of(bytes.min(4)), "{bytes} bytes cannot start at {start_bytes}");
+        let is_aligned = if bytes >= 4 { start_bytes.is_multiple_of(4) } else { start_bytes.is_multiple_of(bytes) };
+        assert!(is_aligned, "{bytes} bytes cannot start at {start_bytes}");
         Self { reg: tuple.slice(start_bytes / 4, bytes.div_ceil(4)), bytes, skipped_bytes: start_bytes % 4 }
     }
 

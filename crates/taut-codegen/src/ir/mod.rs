@@ -17,7 +17,7 @@ use taut_isa::{Inst, Modifiers, Op, Operand, Target};
 pub use address::Value64;
 pub use builder::Builder;
 pub use control::{Condition, Lanes};
-pub use effects::{OldValue, Path};
+pub use effects::{Access, OldValue, Path};
 pub use memory::{Data, LDS_OFFSET_BYTES, Place};
 pub use value::Value;
 
@@ -42,13 +42,15 @@ impl File {
 }
 
 /// Consecutive registers of one virtual tuple.
+// Without padding it fits beside the tag of an `Operand`, which keeps an `Arg` to eight bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C, packed)]
 pub struct Reg {
-    /// An index into [`Program::tuples`].
-    pub tuple: u32,
     pub file: File,
     pub offset: u8,
     pub len: u8,
+    /// An index into [`Program::tuples`].
+    pub tuple: u32,
 }
 
 impl Reg {
@@ -150,11 +152,14 @@ pub struct Instr {
     pub mods: Modifiers,
     /// Whether it is the first half of a dual-issue pair. The next instruction is the second, and nothing may come between them.
     pub dual: bool,
+    /// Whether the encoder is to report where it lies, so that it can be changed in the finished code.
+    pub is_marked: bool,
 }
 
 impl Instr {
     pub fn new(op: Op, dst: impl Into<Arg>, src: impl Sources) -> Self {
-        Self { op, dst: [dst.into(), Arg::NONE], src: src.slots(), imm: 0, mods: Inst::new(op).mods, dual: false }
+        let (dst, mods) = ([dst.into(), Arg::NONE], Inst::new(op).mods);
+        Self { op, dst, src: src.slots(), imm: 0, mods, dual: false, is_marked: false }
     }
 
     /// An instruction whose only operand is its immediate field.
@@ -200,6 +205,8 @@ pub enum Node {
     /// Waits for every vector load and LDS access in flight.
     Drain,
 }
+
+const _: () = assert!(size_of::<Node>() <= 72);
 
 /// A run of registers that is assigned as a whole.
 #[derive(Clone, Copy, Debug)]

@@ -42,7 +42,11 @@ pub fn conjugation(problem: ProblemType) -> [bool; 2] {
 
 impl Term {
     /// The parts of the sum and of the operands that it concerns.
+    #[inline]
     pub fn parts(self, sum: Reg, x: Reg, y: Reg) -> [Reg; 3] {
+        if self.of == 1 {
+            return [sum, x, y];
+        }
         [(sum, self.sum), (x, self.x), (y, self.y)].map(|(number, part)| {
             let len = u32::from(number.len / self.of);
             number.slice(u32::from(part) * len, len)

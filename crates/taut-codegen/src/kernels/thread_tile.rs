@@ -120,7 +120,8 @@ impl<'b> Strip<'_, 'b> {
     pub fn pieces(&self, kind: DataType, places: &[Place], bytes: u32) -> Vec<Piece> {
         let starts = &self.tile.run_starts;
         let runs = self.columns.iter().zip(places).flat_map(|column| starts.iter().map(move |start| (column, start)));
-        let mut pieces = Vec::new();
+        let per_run = (self.tile.run * kind.bytes()).div_ceil(bytes) as usize;
+        let mut pieces = Vec::with_capacity(self.columns.len() * starts.len() * per_run);
         for (run, ((&column, top), start)) in runs.enumerate() {
             pieces.extend((0..self.tile.run * kind.bytes()).step_by(bytes as usize).map(|start_bytes| {
                 let (row, place) = (start + start_bytes / kind.bytes(), top.plus(start * kind.bytes() + start_bytes));

@@ -24,7 +24,7 @@ impl Assignment {
     }
 
     /// The registers behind an operand, if it is virtual or a special register that code can write.
-    #[inline]
+    #[inline(always)]
     pub fn span(&self, arg: Arg) -> Option<Span> {
         match arg {
             Arg::Reg(reg) => Some(self.span_of(reg)),
@@ -46,6 +46,32 @@ impl Assignment {
     #[inline]
     pub fn writes(&self, instr: &Instr) -> impl Iterator<Item = Span> {
         instr.writes().filter_map(|arg| self.span(arg))
+    }
+
+    /// Visits [`Assignment::reads`] in a plain loop, which is faster.
+    #[inline(always)]
+    pub fn each_read(&self, instr: &Instr, mut visit: impl FnMut(Span)) {
+        let [sources, tied, implied] = instr.read_parts();
+        self.each_span(sources, &mut visit);
+        self.each_span(tied, &mut visit);
+        self.each_span(implied, &mut visit);
+    }
+
+    /// Visits the registers behind [`Instr::writes`].
+    #[inline(always)]
+    pub fn each_write(&self, instr: &Instr, mut visit: impl FnMut(Span)) {
+        let [named, implied] = instr.written_parts();
+        self.each_span(named, &mut visit);
+        self.each_span(implied, &mut visit);
+    }
+
+    #[inline(always)]
+    fn each_span(&self, args: &[Arg], visit: &mut impl FnMut(Span)) {
+        for &arg in args {
+            if let Some(span) = self.span(arg) {
+                visit(span);
+            }
+        }
     }
 
     /// The number of the first physical register within its file.

@@ -19,7 +19,14 @@ pub fn insert_where_needed<T: Tracker>(program: &mut Program, start: T) {
     let nodes = &program.nodes;
     let (mut at_labels, mut positions) = (vec![start.clone(); program.labels], vec![None; program.labels]);
     let (mut state, mut additions, mut at) = (start.clone(), Vec::new(), 0);
-    while let Some(node) = nodes.get(at) {
+    loop {
+        // Nearly every node is an instruction, and in a loop of their own they need no further test.
+        while let Some(node @ Node::Instr(_)) = nodes.get(at) {
+            let is_second_of_pair = || at > 0 && matches!(nodes[at - 1], Node::Instr(Instr { dual: true, .. }));
+            state.step(node, |instr| additions.push((at - usize::from(is_second_of_pair()), instr)));
+            at += 1;
+        }
+        let Some(node) = nodes.get(at) else { break };
         match *node {
             Node::Label(label) => {
                 at_labels[label.0].merge(&state);
@@ -38,10 +45,7 @@ pub fn insert_where_needed<T: Tracker>(program: &mut Program, start: T) {
                     state.clone_from(&start);
                 }
             }
-            _ => {
-                let is_second_of_pair = at > 0 && matches!(nodes[at - 1], Node::Instr(Instr { dual: true, .. }));
-                state.step(node, |instr| additions.push((at - usize::from(is_second_of_pair), instr)));
-            }
+            _ => state.step(node, |instr| additions.push((at, instr))),
         }
         at += 1;
     }

@@ -46,7 +46,7 @@ impl<'a> Listing<'a> {
 
     /// A virtual register's name. A tuple of one register needs no index.
     pub fn name(&self, reg: Reg) -> String {
-        let tuple = format!("%{}{}", letter(reg.file), reg.tuple);
+        let tuple = format!("%{}{}", letter(reg.file), { reg.tuple });
         match (reg.offset, reg.len) {
             (0, 1) if self.program.tuples.get(reg.tuple as usize).is_some_and(|tuple| tuple.len == 1) => tuple,
             (first, ..=1) => format!("{tuple}[{first}]"),

@@ -4,6 +4,7 @@
 mod assignment;
 mod counters;
 mod encode;
+mod encodings;
 mod flow;
 mod force_waits;
 mod hazards;
@@ -16,12 +17,14 @@ mod switches;
 mod validate;
 mod waits;
 
+use self::encode::Code;
 use self::inspector::Inspector;
 use self::validate::Promise::{Allocation, AwaitsLoads, OnlyAddsWaits, OnlyRelays, WellFormed};
 use crate::ir::{Builder, Program};
 use crate::kernel::{Kernel, Unfit};
 
 pub use assignment::Assignment;
+pub use encodings::Encodings;
 pub use listing::Listing;
 pub use registers::{agpr_limit, vgpr_limit};
 pub use switches::{DebugSwitches, UnknownSwitch, debug_switches};
@@ -36,13 +39,15 @@ pub fn compile(builder: Builder, lds_bytes: u32, suits_cu_mode: impl FnOnce(u16)
         // What is refused without the switch is refused with it, so that a library has the same kernels either way.
         run_passes(&mut program.clone(), DebugSwitches::default())?;
     }
-    let (code, Assignment { vgprs, agprs, sgprs, .. }) = run_passes(&mut program, switches)?;
+    let (Code { words: code, marks: band_words }, Assignment { vgprs, agprs, sgprs, .. }) =
+        run_passes(&mut program, switches)?;
+    Builder::recycle(program);
     let sgprs = sgprs.max((user_sgprs + Builder::WORKGROUP_IDS).into());
-    Ok(Kernel { code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode: suits_cu_mode(vgprs) })
+    Ok(Kernel { code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode: suits_cu_mode(vgprs), band_words })
 }
 
 /// The pipeline. Each pass comes with its name, and with what it promises of its result.
-pub fn run_passes(program: &mut Program, switches: DebugSwitches) -> Result<(Vec<u32>, Assignment), Unfit> {
+pub fn run_passes(program: &mut Program, switches: DebugSwitches) -> Result<(Code, Assignment), Unfit> {
     let mut inspector = Inspector::new(switches);
     inspector.inspect("builder", program, None, &[WellFormed]);
     let registers = registers::assign(program)?;

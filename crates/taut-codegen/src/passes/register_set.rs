@@ -56,12 +56,14 @@ impl Span {
 pub struct RegisterSet([u64; 11]);
 
 impl RegisterSet {
+    #[inline]
     pub fn insert(&mut self, span: Span) {
         let (word, low, high) = span.bits();
         self.0[word] |= low;
         self.0[word + 1] |= high;
     }
 
+    #[inline]
     pub fn remove(&mut self, span: Span) {
         let (word, low, high) = span.bits();
         self.0[word] &= !low;
@@ -77,8 +79,15 @@ impl RegisterSet {
         self.0[word] & low != 0 || self.0[word + 1] & high != 0
     }
 
+    /// Whether it has every register of the span.
+    #[inline]
+    pub fn contains(&self, span: Span) -> bool {
+        let (word, low, high) = span.bits();
+        low & !self.0[word] | high & !self.0[word + 1] == 0
+    }
+
     pub fn intersects(&self, other: &Self) -> bool {
-        self.without(other) != *self
+        self.0.iter().zip(&other.0).fold(0, |any, (ours, theirs)| any | ours & theirs) != 0
     }
 
     pub fn is_empty(&self) -> bool {
@@ -87,25 +96,30 @@ impl RegisterSet {
 
     /// Adds the other's registers, and says whether any was new.
     pub fn absorb(&mut self, other: &Self) -> bool {
-        let is_news = !other.without(self).is_empty();
-        *self |= *other;
-        is_news
-    }
-
-    pub fn without(&self, other: &Self) -> Self {
-        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+        let news = self.0.iter().zip(&other.0).fold(0, |any, (ours, theirs)| any | theirs & !ours);
+        *self |= other;
+        news != 0
     }
 
     /// The lowest span, a whole number of strides from `from`, that has no register in the set and ends by `end`.
+    /// The stride is 1, 2 or 4.
+    #[inline]
     pub fn first_gap(&self, from: u16, end: u16, len: u16, stride: u16) -> Option<Span> {
-        let mut start = from;
-        while start + len <= end {
-            let span = Span { start, len };
-            if !self.overlaps(span) {
-                return Some(span);
+        const EVERY: [u64; 3] = [u64::MAX, u64::MAX / 0b11, u64::MAX / 0b1111];
+        let aligned = EVERY[stride.ilog2() as usize] << (from & (stride - 1));
+        let (mut word, mut allowed) = (usize::from(from / 64), aligned & u64::MAX << (from % 64));
+        while 64 * word < end.into() {
+            // Bit i says that `run` registers from the word's ith on are free.
+            let (mut free, mut run) = (!(u128::from(self.0[word + 1]) << 64 | u128::from(self.0[word])), 1);
+            while run < len {
+                let step = run.min(len - run);
+                (free, run) = (free & free >> step, run + step);
             }
-            let taken = (self.0[usize::from(start / 64)] >> (start % 64)).trailing_ones() as u16;
-            start += taken.max(1).next_multiple_of(stride);
+            if let starts @ 1.. = free as u64 & allowed {
+                let start = 64 * word as u16 + starts.trailing_zeros() as u16;
+                return (start + len <= end).then_some(Span { start, len });
+            }
+            (word, allowed) = (word + 1, aligned);
         }
         None
     }
@@ -120,8 +134,9 @@ impl FromIterator<Span> for RegisterSet {
     }
 }
 
-impl BitOrAssign for RegisterSet {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0.iter_mut().zip(other.0).for_each(|(word, bits)| *word |= bits);
+impl BitOrAssign<&Self> for RegisterSet {
+    #[inline]
+    fn bitor_assign(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(word, bits)| *word |= bits);
     }
 }

@@ -7,7 +7,6 @@
 //! Both ends of a range are inclusive, so an instruction's result never shares a register with another tuple that it reads.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use taut_isa::{Agprs, Target};
 
@@ -37,11 +36,14 @@ pub fn vgpr_limit(target: &Target, threads: u32, agprs: u16) -> u16 {
 /// The nodes, first to last, during which a tuple holds its registers.
 #[derive(Clone, Copy)]
 struct LiveRange {
-    index: usize,
+    index: u32,
     tuple: Tuple,
-    first: usize,
-    last: usize,
+    first: u32,
+    last: u32,
 }
+
+/// In place of the index of a tuple or of a node.
+const NONE: u32 = u32::MAX;
 
 pub fn assign(program: &Program) -> Result<Assignment, Unfit> {
     let (target, threads) = (program.target, program.threads);
@@ -78,81 +80,106 @@ pub fn assign(program: &Program) -> Result<Assignment, Unfit> {
         range.tuple.bank.map_or(Builder::BANKS, |bank| u32::from(bank.wrapping_sub(1)) % Builder::BANKS)
     };
     to_pin.sort_by_key(|range| (range.tuple.input_at.is_none(), bank_order(range), Reverse(range.tuple.len)));
-    let mut spans = vec![None; program.tuples.len()];
+    // A tuple that has no registers yet has an empty span.
+    let mut spans = vec![Span { start: 0, len: 0 }; program.tuples.len()];
     let (mut pinned, mut taken) = (Vec::new(), RegisterSet::default());
     for range in to_pin {
         let span = place(range, &taken)?;
         taken.insert(span);
         pinned.push((range.first, span));
-        spans[range.index] = Some(span);
+        spans[range.index as usize] = span;
     }
     pinned.sort_by_key(|&(first, _)| first);
 
-    let (mut busy, mut active) = (RegisterSet::default(), BinaryHeap::new());
-    let mut upcoming = &pinned[..];
+    // The ranges that end at one node form a list.
+    let (mut first_to_end, mut next_to_end) = (vec![NONE; program.nodes.len() + 1], vec![NONE; spans.len()]);
+    let (mut busy, mut upcoming, mut now) = (RegisterSet::default(), &pinned[..], 0);
     for range in &ranges {
-        while let Some(&Reverse((_, start, len))) = active.peek().filter(|Reverse((last, _, _))| *last < range.first) {
-            busy.remove(Span { start, len });
-            active.pop();
+        for &(mut ended) in &first_to_end[now..range.first as usize] {
+            while ended != NONE {
+                busy.remove(spans[ended as usize]);
+                ended = next_to_end[ended as usize];
+            }
         }
-        let span = if let Some(span) = spans[range.index] {
-            span
-        } else {
-            upcoming = &upcoming[upcoming.partition_point(|&(first, _)| first < range.first)..];
-            let mut taken = busy;
-            upcoming.iter().take_while(|&&(first, _)| first <= range.last).for_each(|&(_, span)| taken.insert(span));
-            *spans[range.index].insert(place(range, &taken)?)
-        };
-        busy.insert(span);
-        active.push(Reverse((range.last, span.start, span.len)));
+        now = range.first as usize;
+        while upcoming.first().is_some_and(|&(first, _)| first < range.first) {
+            upcoming = &upcoming[1..];
+        }
+        let (index, span) = (range.index as usize, &mut spans[range.index as usize]);
+        if span.len == 0 {
+            let mut meeting = upcoming.iter().take_while(|&&(first, _)| first <= range.last).peekable();
+            *span = match meeting.peek() {
+                None => place(range, &busy)?,
+                Some(_) => {
+                    let mut taken = busy;
+                    meeting.for_each(|&(_, span)| taken.insert(span));
+                    place(range, &taken)?
+                }
+            };
+        }
+        busy.insert(*span);
+        next_to_end[index] = std::mem::replace(&mut first_to_end[range.last as usize], range.index);
     }
 
-    let used = |first: u16| {
-        let within = spans.iter().flatten().filter(|span| (first..first + FILE_SIZE).contains(&span.start));
-        within.map(|span| span.start + span.len - first).max().unwrap_or(0)
-    };
-    let (vgprs, agprs, sgprs) = (used(0).max(1), used(FIRST_AGPR), used(FIRST_SGPR));
-    Ok(Assignment { starts: spans.iter().map(|span| span.map_or(0, |span| span.start)).collect(), vgprs, agprs, sgprs })
+    let mut used = [1, 0, 0];
+    for span in &spans {
+        let file = &mut used[usize::from(span.start / FILE_SIZE)];
+        *file = (*file).max(span.start % FILE_SIZE + span.len);
+    }
+    let [vgprs, agprs, sgprs] = used;
+    Ok(Assignment { starts: spans.iter().map(|span| span.start).collect(), vgprs, agprs, sgprs })
 }
 
-/// The live ranges of the tuples that are mentioned, in order of their starts.
+/// The live ranges of the tuples that are mentioned, in order of their starts and then of their indices.
 fn live_ranges(program: &Program) -> Vec<LiveRange> {
-    let empty = |(index, &tuple)| LiveRange { index, tuple, first: usize::MAX, last: 0 };
-    let mut ranges: Vec<_> = program.tuples.iter().enumerate().map(empty).collect();
+    let (mut ranges, mut lasts) = (Vec::with_capacity(program.tuples.len()), vec![NONE; program.tuples.len()]);
     let mut labels = vec![None; program.labels];
-    for (at, node) in program.nodes.iter().enumerate() {
+    for (at, node) in (0..).zip(&program.nodes) {
         match node {
-            Node::Instr(instr) => {
-                instr.each_register(|reg| {
-                    let range = &mut ranges[reg.tuple as usize];
-                    range.first = range.first.min(if range.tuple.input_at.is_some() { 0 } else { at });
-                    range.last = at + usize::from(instr.dual);
-                });
-            }
+            Node::Instr(instr) => instr.each_register(
+                #[inline(always)]
+                |reg| {
+                    if std::mem::replace(&mut lasts[reg.tuple as usize], at + u32::from(instr.dual)) == NONE {
+                        begin(&mut ranges, reg.tuple, program.tuples[reg.tuple as usize], at);
+                    }
+                },
+            ),
             Node::Label(label) => labels[label.0] = Some(at),
             Node::Branch(_, label) => {
                 let Some(loop_start) = labels[label.0] else { continue };
-                let carried = ranges.iter_mut().filter(|range| range.first <= loop_start && range.last >= loop_start);
-                carried.for_each(|range| range.last = at);
+                for range in ranges.iter().take_while(|range| range.first <= loop_start) {
+                    let last = &mut lasts[range.index as usize];
+                    *last = if *last >= loop_start { at } else { *last };
+                }
             }
             Node::Barrier | Node::Await(_) | Node::Drain => {}
         }
     }
-    ranges.retain(|range| range.first != usize::MAX);
-    ranges.sort_by_key(|range| range.first);
+    ranges.iter_mut().for_each(|range| range.last = lasts[range.index as usize]);
     ranges
 }
 
+/// Adds the range of a tuple that is first mentioned `at` a node. Its place is nearly always the last.
+#[inline(never)]
+fn begin(ranges: &mut Vec<LiveRange>, index: u32, tuple: Tuple, at: u32) {
+    let first = if tuple.input_at.is_some() { 0 } else { at };
+    let later = ranges.iter().rev().take_while(|other| (other.first, other.index) > (first, index)).count();
+    ranges.insert(ranges.len() - later, LiveRange { index, tuple, first, last: at });
+}
+
 /// The first node at which the most vector registers are live, and how many.
-fn peak_pressure(ranges: &[LiveRange], nodes: usize) -> (usize, u32) {
+fn peak_pressure(ranges: &[LiveRange], nodes: usize) -> (u32, u32) {
     let mut changes = vec![0i32; nodes + 1];
     for range in ranges.iter().filter(|range| range.tuple.file == File::Vector) {
-        changes[range.first] += i32::from(range.tuple.len);
-        changes[range.last + 1] -= i32::from(range.tuple.len);
+        changes[range.first as usize] += i32::from(range.tuple.len);
+        changes[range.last as usize + 1] -= i32::from(range.tuple.len);
     }
-    let pressures = changes.iter().scan(0, |live, change| {
-        *live += change;
-        Some(live.cast_unsigned())
-    });
-    pressures.enumerate().min_by_key(|&(_, live)| Reverse(live)).unwrap_or_default()
+    let (mut live, mut peak) = (0, (0, 0));
+    for (at, change) in (0..).zip(changes) {
+        live += change;
+        if live.cast_unsigned() > peak.1 {
+            peak = (at, live.cast_unsigned());
+        }
+    }
+    peak
 }

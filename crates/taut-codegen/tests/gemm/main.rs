@@ -8,6 +8,9 @@ mod grids;
 mod mutants;
 mod passes;
 mod paths;
+#[path = "../../../taut-isa/tests/random/mod.rs"]
+mod random;
+mod relatives;
 mod subject;
 
 use rand::rngs::SmallRng;

@@ -163,7 +163,7 @@ impl Named {
     }
 
     fn image(&self, target: &'static Target) -> Vec<u8> {
-        let Kernel { ref code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode } = self.kernel;
+        let Kernel { ref code, vgprs, agprs, sgprs, user_sgprs, lds_bytes, cu_mode, .. } = self.kernel;
         let KernelDecl { spec, name, arguments, .. } = &self.decl;
         let parameters =
             arguments.iter().map(|one| Parameter { offset: one.offset, bytes: one.bytes, kind: ParameterKind::Value });

@@ -1,6 +1,7 @@
 //! The rules an instruction must keep, whichever of its formats it takes. LLVM's assembler lets some of them pass in
 //! silence: before gfx12 it writes a buffer offset of 4096 as 0.
 
+use super::ROOMY_VGPRS;
 use crate::layout::Immediate;
 use crate::operand::Kinds;
 use crate::table::{Flag, Format};
@@ -16,8 +17,6 @@ pub(super) struct Checked {
 /// Checks the operands and the modifiers.
 #[inline(always)]
 pub(super) fn instruction(inst: &Inst, target: &Target, wave: WaveSize) -> Result<Checked, Fault> {
-    /// Below this, the widest tuple fits.
-    const ROOMY_VGPRS: u8 = 224;
     let (row, family) = (inst.op.row(), target.family);
     let (mut codes, mut seen) = ([0; 6], Kinds::ABSENT);
     let operands = [&inst.dst[0], &inst.dst[1], &inst.src[0], &inst.src[1], &inst.src[2], &inst.src[3]];

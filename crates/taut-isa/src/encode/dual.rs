@@ -21,7 +21,7 @@ pub(crate) fn assemble_dual(x: &Inst, y: &Inst, target: &Target) -> Result<Encod
     let literal = check_pair(x, y, target).map_err(blame(y))?;
     let mut words = std::array::from_fn(|index| of_x[index] | of_y[index]);
     DUAL_Y_DST.put(&mut words, y.dst[0].code(target.family) >> 1);
-    Ok(Encoding { words, length: DUAL_X.words, literal })
+    Ok(Encoding { words, length: DUAL_X.words, literal, fields: &[] })
 }
 
 fn fill_half(inst: &Inst, layout: &Layout, target: &Target) -> Result<Words, Fault> {

@@ -27,17 +27,17 @@ pub(super) fn check(inst: &Inst, target: &Target) -> Result<(), Fault> {
     }
     // The rules are about memory, MFMA, and operands that are no VGPR. Most instructions have none of those.
     let is_plain = matches!(inst.op.class(), Class::VectorAlu | Class::ScalarAlu | Class::Packed) && !inst.op.is_mfma();
-    for slot in Slot::ALL {
-        let is_odd = matches!(inst[slot], Operand::Vgpr(first) | Operand::Agpr(first) if first % 2 == 1);
+    for (&slot, &operand) in Slot::ALL.iter().zip(inst.dst.iter().chain(&inst.src)) {
+        let is_odd = matches!(operand, Operand::Vgpr(first) | Operand::Agpr(first) if first % 2 == 1);
         // The global data share reads a pair, whatever its operand.
         let is_tuple =
             || inst.type_of(slot).registers(target.family, WaveSize::Wave64) > 1 || inst.op.row().has(Flag::Gds);
-        if is_odd && target.caps.aligns_vgpr_tuples && is_tuple() {
-            return Err(Fault::Range(slot, inst[slot]));
+        if target.caps.aligns_vgpr_tuples && is_odd && is_tuple() {
+            return Err(Fault::Range(slot, operand));
         }
-        let is_trivial = is_plain && matches!(inst[slot], Operand::None | Operand::Vgpr(_));
+        let is_trivial = is_plain && matches!(operand, Operand::None | Operand::Vgpr(_));
         if !is_trivial && !suits(inst, slot, target) {
-            return Err(Fault::Operand(slot, inst[slot]));
+            return Err(Fault::Operand(slot, operand));
         }
     }
     Ok(())
@@ -61,6 +61,7 @@ pub(super) fn has_lone_register(inst: &Inst) -> bool {
     inst.op.class() == Class::ScalarLoad && inst.src[1] != Operand::Null && inst.imm == 0 && !inst.mods.long
 }
 
+#[inline(never)]
 fn suits(inst: &Inst, slot: Slot, target: &Target) -> bool {
     let (class, family) = (inst.op.class(), target.family);
     let adds_floats =

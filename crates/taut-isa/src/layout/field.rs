@@ -9,7 +9,7 @@ pub(crate) type Words = [u32; 3];
 /// A run of bits within one word, counted from the start of the instruction.
 #[derive(Clone, Copy)]
 pub(crate) struct Field {
-    first: u8,
+    pub first: u8,
     pub width: u8,
 }
 

@@ -1,4 +1,4 @@
-//! Random instructions, for this crate's tests and the conformance suite's.
+//! Random instructions, for the tests of this crate, of the generator and of the conformance suite.
 //!
 //! A walk starts from any form of an operation that encodes, then changes one thing at a time and keeps what still
 //! encodes. So it knows no rule of its own, and it meets each rule from both sides.

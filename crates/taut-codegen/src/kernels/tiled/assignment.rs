@@ -3,7 +3,7 @@
 use taut_gemm::{Field, GridMap, Side, SplitK};
 
 use super::axis::Axis;
-use super::order::{self, Dies, WIDEST_BAND};
+use super::order::{self, Dies};
 use super::plan::Plan;
 use crate::ir::Value;
 use crate::kernels::inputs::Inputs;
@@ -64,9 +64,7 @@ impl<'b> WorkAssignment<'b> {
         });
 
         let usual = band_width(plan);
-        // A mapping above 1 is the caller's choice.
-        let mapping = tuning.map(|tuning| (tuning / 0x100) & 0xff);
-        let band = mapping.map_or(b.value(usual), |wanted| b.select(wanted.above(1), wanted, usual).min(WIDEST_BAND));
+        let band = tuning.map_or(b.value(usual), |tuning| order::chosen_band((tuning / 0x100) & 0xff, usual));
         let [row, column] = order::in_bands([x, column], tiles, band);
         Self { splits, split, first_k, ..Self::of_tile(inputs, plan, [row, column, batch], tiles, share) }
     }

@@ -56,13 +56,12 @@ pub fn spread(layout: Layout, plan: &Plan, side: Side) -> Layout {
     let strip_cells = if layout.has_strips() { cells.clone() } else { 0..1 };
     let mut candidates = Vec::new();
     for (group_planes, strip_cells) in groups.flat_map(|planes| strip_cells.clone().map(move |cells| (planes, cells))) {
-        let padded = |group_cells| layout.padded(Padding { strip_cells, group_planes, group_cells });
-        candidates.extend(cells.clone().map(padded));
+        candidates.extend(cells.clone().map(|group_cells| Padding { strip_cells, group_planes, group_cells }));
     }
-    candidates.sort_by_cached_key(Layout::bytes);
+    candidates.sort_by_cached_key(|&padding| layout.padded(padding).bytes());
 
     let mut best = (usize::MAX, layout);
-    for candidate in candidates {
+    for candidate in candidates.into_iter().map(|padding| layout.padded(padding)) {
         let clashes =
             phases.iter().fold(0, |sum, phase| sum + phase.clashes(&candidate, all_banks_bytes, best.0 - sum));
         if clashes == 0 {

@@ -46,12 +46,15 @@ impl<'b> FillerQueue<'b> {
     }
 
     /// Writes what goes before the math instruction of this time.
+    #[inline]
     pub fn advance_to(&mut self, time: usize) {
-        let overdue = self.waiting.partition_point(|&(deadline, _)| deadline <= time);
-        let Some(pace) = self.pace else { return };
+        let Some(pace) = self.pace.filter(|_| !self.waiting.is_empty()) else { return };
+        let overdue = self.waiting.iter().take_while(|&&(deadline, _)| deadline <= time).count();
         let (now, mut count) = (time as u32 * pace.math_cycles, 0);
         for (_, node) in self.waiting.iter().take(overdue.max(FREE_SLOTS)) {
-            if let Some((path, cycles)) = node.instr().and_then(|instr| pace.cost(&instr)) {
+            if let Node::Instr(instr) = node
+                && let Some((path, cycles)) = pace.cost(instr)
+            {
                 let free_at = &mut self.free_at[usize::from(path != Path::Lds)];
                 if count >= overdue && *free_at >= now + pace.math_cycles {
                     break;

@@ -29,6 +29,8 @@ struct Pipeline<'t, 'a, 'b> {
     fragments: [Vec<Fragments<'a>>; 2],
     /// For each slice of two steps, a sparse operand's metadata.
     metadata: Vec<Vec<Reg>>,
+    /// The math of the first few slices, if the others only repeat it as the sets come round.
+    repeated_math: Vec<Vec<Node>>,
     /// The step that was loaded last: one more than those that have been begun.
     loaded: Value<'b>,
 }
@@ -41,7 +43,8 @@ pub fn run<'b>(b: &'b Builder, operands: &Operands<'_, 'b>, walk: &Walk<'b>, ste
     let fragments = Side::BOTH.map(sets);
     let of_slice = |_| operands.metadata.iter().flat_map(Metadata::registers).collect();
     let metadata = (0..2 * plan.slices()).map(of_slice).collect();
-    let pipeline = Pipeline { b, operands, walk, in_transit, fragments, metadata, loaded: b.value(1).variable() };
+    let (repeated_math, loaded) = (repeated_math(b, operands, &fragments), b.value(1).variable());
+    let pipeline = Pipeline { b, operands, walk, in_transit, fragments, metadata, repeated_math, loaded };
     let (stages, is_unfinished) = (schedule::of_step(operands), steps.at_least(pipeline.loaded));
     pipeline.fill();
     b.repeat(|exit| {
@@ -52,6 +55,16 @@ pub fn run<'b>(b: &'b Builder, operands: &Operands<'_, 'b>, walk: &Walk<'b>, ste
     });
     // What was fetched for steps that never came is still on its way, into registers that are about to be reused.
     b.push(Node::Drain);
+}
+
+/// For each set of fragments, an instruction for each product. It is empty unless that is all the math of a slice.
+fn repeated_math(b: &Builder, operands: &Operands<'_, '_>, [of_a, of_b]: &[Vec<Fragments<'_>>; 2]) -> Vec<Vec<Node>> {
+    let Operands { plan, accumulators, .. } = operands;
+    if !plan.math.is_plain() || of_a.len() != of_b.len() {
+        return Vec::new();
+    }
+    let write = |sets| plan.products.iter().for_each(|product| accumulators.accumulate(b, product, sets, &[]));
+    of_a.iter().zip(of_b).map(|sets| b.record(|| write(sets.into()))).collect()
 }
 
 impl<'a> Pipeline<'_, 'a, '_> {
@@ -107,12 +120,17 @@ impl<'a> Pipeline<'_, 'a, '_> {
         let (mut time, mut inside_pair) = (0, false);
         for slice in 0..plan.slices() {
             let fragments = Side::BOTH.map(|side| self.fragments_of(side, buffer, slice));
-            for product in &plan.products {
+            let turn = ((buffer * plan.slices() + slice) as usize).checked_rem(self.repeated_math.len());
+            let (repeated, metadata) = (turn.map(|turn| &self.repeated_math[turn]), self.metadata_of(buffer, slice));
+            for (nth, product) in plan.products.iter().enumerate() {
                 if !inside_pair {
                     take_due(&mut fillers, time);
                     fillers.advance_to(time);
                 }
-                self.operands.accumulators.accumulate(self.b, product, fragments, self.metadata_of(buffer, slice));
+                match repeated {
+                    Some(math) => self.b.push(math[nth]),
+                    None => self.operands.accumulators.accumulate(self.b, product, fragments, metadata),
+                }
                 (time, inside_pair) = (time + 1, product.dual);
             }
             take_due(&mut fillers, time);

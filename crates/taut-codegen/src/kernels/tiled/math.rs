@@ -164,17 +164,26 @@ impl Math {
     /// The size of the instruction, in its usual encoding.
     pub fn instr_bytes(self, target: &Target) -> u32 {
         match self.form {
-            Form::Fma if self.staged == DataType::I8x4 => 48,
+            _ if self.adds_bytes() => 48,
             Form::Fma | Form::DualFma if numeric::fastest_fma(self.accumulator, target).reads_dst() => 4,
             Form::Dot(op) if op.reads_dst() => 4,
             _ => 8,
         }
     }
 
+    /// Whether each term is one instruction of the vector unit, which depends on nothing but its operands.
+    pub fn is_plain(self) -> bool {
+        self.mma().is_none() && !self.adds_bytes()
+    }
+
+    fn adds_bytes(self) -> bool {
+        matches!(self.form, Form::Fma) && self.staged == DataType::I8x4
+    }
+
     /// `sum += a * b`, or one term of it. A matrix instruction's negated term takes a `b` that is negated already.
     pub fn accumulate(self, builder: &Builder, term: Term, dual: bool, sum: Reg, [a, b]: [Data; 2]) {
         let instr = match self.form {
-            Form::Fma if self.staged == DataType::I8x4 => return numeric::add_dot_of_bytes(builder, sum, a.reg, b.reg),
+            _ if self.adds_bytes() => return numeric::add_dot_of_bytes(builder, sum, a.reg, b.reg),
             Form::Fma | Form::DualFma => {
                 term.instr(numeric::fastest_fma(self.accumulator, builder.target), sum, a.reg, b.reg)
             }

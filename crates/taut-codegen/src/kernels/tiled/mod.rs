@@ -56,7 +56,7 @@ pub use atoms::MMA_ATOMS;
 pub use bit_layout::BitLayout;
 pub use limits::unfit_features;
 pub use mma::has_matrix_instruction;
-pub use order::{Dies, Stagger, band_width};
+pub use order::{Dies, Stagger, band_width, with_band_width};
 pub use planner::plan;
 
 pub fn write<'b>(b: &'b Builder, inputs: &Inputs<'b>, decl: &KernelDecl, plan: &Plan) {

@@ -1,19 +1,38 @@
 //! The order in which workgroups take their tiles and walk along K. It decides what they share, and which memory
 //! channels they meet in.
 
-use taut_isa::{Generation, Target};
+use taut_isa::{Generation, Op, Operand, Target};
 
-use crate::ir::Value;
+use crate::ir::{Arg, Value};
 
 /// The widest band of the workgroup mapping. A grid has at most 2^27 workgroups along x, and a band's must be countable
 /// in 32 bits.
-pub const WIDEST_BAND: u32 = 32;
+const WIDEST_BAND: u32 = 32;
 
 /// The columns of the band in which the workgroups that share an L2 cover about a square of D, and so read the least.
 pub fn band_width([m, n]: [u32; 2], target: &Target) -> u32 {
     const WORKGROUPS_PER_UNIT: u32 = 2;
     let units = u32::from(target.compute_units) / Dies::of(target).map_or(1, |dies| dies.count);
     (units * WORKGROUPS_PER_UNIT * m / n).isqrt().max(2).next_power_of_two().min(WIDEST_BAND)
+}
+
+/// The band of a launch whose caller has `wanted` one. A mapping above 1 is the caller's choice.
+pub fn chosen_band(wanted: Value<'_>, usual: u32) -> Value<'_> {
+    let band = wanted.builder().select(wanted.above(1), wanted, usual);
+    wanted.builder().mark_last();
+    band.min(WIDEST_BAND)
+}
+
+/// An instruction that [`chosen_band`] or [`in_bands`] has marked, with another width.
+pub fn with_band_width(word: u32, width: u32, target: &Target) -> u32 {
+    let (mut inst, mut words) = (taut_isa::decode(&[word], target).expect("it was encoded").inst, Vec::new());
+    inst.src[1] = Operand::constant(match inst.op {
+        Op::SCselectB32 => width,
+        Op::SMinU32 => width.ilog2(),
+        other => unreachable!("{other:?} holds no band's width"),
+    });
+    taut_isa::encode(&inst, target, &mut words).expect("every width is an inline constant");
+    words[0]
 }
 
 /// The workgroup mapping: Tensile's WorkGroupMapping, or CUTLASS's swizzle.
@@ -25,6 +44,9 @@ pub fn band_width([m, n]: [u32; 2], target: &Target) -> u32 {
 pub fn in_bands<'b>([x, y]: [Value<'b>; 2], [rows, columns]: [Value<'b>; 2], widest: Value<'b>) -> [Value<'b>; 2] {
     let most_bits = widest.ilog2();
     let bits = (y ^ columns).ilog2().min(most_bits);
+    if Arg::from(widest).constant().is_some() {
+        bits.builder().mark_last();
+    }
     let first_column = y >> bits << bits;
     let turn = (y - first_column) * rows + x;
     let row = turn >> bits;

@@ -6,7 +6,7 @@
 
 use taut_isa::{Feature, Op};
 
-use crate::ir::{Instr, Node, Path, Program};
+use crate::ir::{Access, Instr, Node, Path, Program};
 use crate::passes::assignment::Assignment;
 use crate::passes::flow::{self, Tracker};
 use crate::passes::register_set::RegisterSet;
@@ -25,48 +25,61 @@ struct Clauses<'a> {
     vector: Option<Clause>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default)]
 struct Clause {
     read: RegisterSet,
     written: RegisterSet,
 }
 
 impl Clause {
-    fn joined(mut self, other: Self) -> Self {
-        self.read |= other.read;
-        self.written |= other.written;
-        self
+    /// Takes in another's registers, and says whether any was new.
+    fn absorb(&mut self, other: &Self) -> bool {
+        self.read.absorb(&other.read) | self.written.absorb(&other.written)
+    }
+
+    fn add(&mut self, instr: &Instr, registers: &Assignment) {
+        registers.each_read(instr, |span| self.read.insert(span));
+        registers.each_write(instr, |span| self.written.insert(span));
     }
 }
 
 impl Tracker for Clauses<'_> {
     fn merge(&mut self, other: &Self) -> bool {
-        let merge = |ours: &mut Option<Clause>, theirs: Option<Clause>| {
-            let both = ours.iter().copied().chain(theirs).reduce(Clause::joined);
-            std::mem::replace(ours, both) != both
+        let merge = |ours: &mut Option<Clause>, theirs: &Option<Clause>| {
+            theirs.as_ref().is_some_and(|theirs| ours.is_none() | ours.get_or_insert_default().absorb(theirs))
         };
-        merge(&mut self.scalar, other.scalar) | merge(&mut self.vector, other.vector)
+        merge(&mut self.scalar, &other.scalar) | merge(&mut self.vector, &other.vector)
     }
 
-    fn step(&mut self, node: &Node, mut insert: impl FnMut(Instr)) {
-        let (instr, access) = match node {
-            Node::Instr(instr) => (instr, instr.memory().filter(|access| access.path != Path::Lds)),
-            Node::Branch(..) | Node::Barrier => return (self.scalar, self.vector) = (None, None),
-            Node::Label(_) | Node::Await(_) | Node::Drain => return,
-        };
-        let Some(access) = access else { return (self.scalar, self.vector) = (None, None) };
+    #[inline(always)]
+    fn step(&mut self, node: &Node, insert: impl FnMut(Instr)) {
+        match node {
+            Node::Instr(instr) => match instr.memory() {
+                Some(access) if access.path != Path::Lds => self.access(instr, access, insert),
+                _ => (self.scalar, self.vector) = (None, None),
+            },
+            Node::Branch(..) | Node::Barrier => (self.scalar, self.vector) = (None, None),
+            Node::Label(_) | Node::Await(_) | Node::Drain => {}
+        }
+    }
+}
+
+impl Clauses<'_> {
+    #[inline(never)]
+    fn access(&mut self, instr: &Instr, access: Access, mut insert: impl FnMut(Instr)) {
         let (run, other_run) = match access.path {
             Path::Scalar => (&mut self.scalar, &mut self.vector),
             _ => (&mut self.vector, &mut self.scalar),
         };
-        let stores = access.writes.is_some();
-        let alone =
-            Clause { read: self.registers.reads(instr).collect(), written: self.registers.writes(instr).collect() };
-        let longer = run.filter(|run| !stores || run.written.is_empty()).map(|run| run.joined(alone));
-        let longer = longer.filter(|run| !run.read.intersects(&run.written));
-        if run.is_some() && longer.is_none() {
+        *other_run = None;
+        if let Some(run) = run {
+            let stores_after_load = access.writes.is_some() && !run.written.is_empty();
+            run.add(instr, self.registers);
+            if !stores_after_load && !run.read.intersects(&run.written) {
+                return;
+            }
             insert(Instr::control(Op::SNop, 0));
         }
-        (*run, *other_run) = (Some(longer.unwrap_or(alone)), None);
+        run.insert(Clause::default()).add(instr, self.registers);
     }
 }

@@ -5,20 +5,24 @@
 
 use taut_isa::Operand;
 
-use crate::ir::{Node, Program};
+use crate::ir::{Arg, File, Node, Program};
 use crate::passes::assignment::Assignment;
 
 pub fn resolve(program: &mut Program, registers: &Assignment) {
     if !program.target.errata.dual_source_parity {
         return;
     }
-    let parity = |operand| if let Operand::Vgpr(number) = operand { Some(number % 2) } else { None };
+    let parity = |arg: Arg| match arg {
+        Arg::Reg(reg) if reg.file == File::Vector => Some(registers.number(reg) % 2),
+        Arg::Fixed(Operand::Vgpr(number)) => Some(number % 2),
+        _ => None,
+    };
     for at in 1..program.nodes.len() {
         if let [Node::Instr(first), Node::Instr(second)] = &mut program.nodes[at - 1..=at]
             && first.dual
         {
-            let [x, y] = [&*first, second].map(|half| registers.lower(half).src.map(parity));
-            first.dual = (0..2).all(|slot| x[slot].is_none() || x[slot] != y[slot]);
+            let clashes = |slot: usize| parity(first.src[slot]).is_some_and(|x| Some(x) == parity(second.src[slot]));
+            first.dual = !clashes(0) && !clashes(1);
         }
     }
 }

@@ -51,14 +51,15 @@ struct Pending {
 impl Tracker for Hazards<'_> {
     fn merge(&mut self, other: &Self) -> bool {
         let (before, ours, theirs) = (self.pending, &mut self.pending, other.pending);
-        theirs.read_by_vector_access.inspect(|&set| *ours.read_by_vector_access.get_or_insert_default() |= set);
-        theirs.read_by_scalar_load.inspect(|&set| *ours.read_by_scalar_load.get_or_insert_default() |= set);
+        theirs.read_by_vector_access.inspect(|set| *ours.read_by_vector_access.get_or_insert_default() |= set);
+        theirs.read_by_scalar_load.inspect(|set| *ours.read_by_scalar_load.get_or_insert_default() |= set);
         ours.exec_was_read |= theirs.exec_was_read;
         ours.last_access |= theirs.last_access;
         ours.access_before_branch |= theirs.access_before_branch;
         *ours != before
     }
 
+    #[inline(always)]
     fn step(&mut self, node: &Node, insert: impl FnMut(Instr)) {
         match node {
             Node::Instr(instr) => match instr.op.class() {
@@ -84,10 +85,6 @@ impl Hazards<'_> {
         read.as_ref().is_some_and(|read| self.registers.writes(instr).any(|span| read.overlaps(span)))
     }
 
-    fn scalar_sources(&self, instr: &Instr) -> RegisterSet {
-        self.registers.reads(instr).filter(|span| span.is_scalar()).collect()
-    }
-
     fn vector_arithmetic(&mut self, instr: &Instr, mut insert: impl FnMut(Instr)) {
         if self.overwrites(instr, &self.pending.read_by_scalar_load) {
             insert(Instr::new(Op::SMovB32, Arg::NULL, [0]));
@@ -96,8 +93,8 @@ impl Hazards<'_> {
         if self.pending.exec_was_read && instr.op.writes_exec() {
             insert(Instr::control(Op::SWaitcntDepctr, SA_SDST));
         }
-        let is_kept_mask = |(ty, arg)| ty == Type::Mask && arg != Arg::NULL;
-        self.pending.exec_was_read &= !instr.op.dst_types().into_iter().zip(instr.dst).any(is_kept_mask);
+        let is_kept_mask = |slot: usize| instr.op.dst_types()[slot] == Type::Mask && instr.dst[slot] != Arg::NULL;
+        self.pending.exec_was_read &= !is_kept_mask(0) && !is_kept_mask(1);
         self.pending.read_by_vector_access = None;
     }
 
@@ -108,8 +105,7 @@ impl Hazards<'_> {
         }
         self.pending.exec_was_read |= reads_exec(instr);
         if instr.op.class() == Class::ScalarLoad {
-            let sources = self.scalar_sources(instr);
-            *self.pending.read_by_scalar_load.get_or_insert_default() |= sources;
+            add_scalar_sources(&mut self.pending.read_by_scalar_load, instr, self.registers);
         } else {
             self.pending.read_by_scalar_load = None;
         }
@@ -121,12 +117,20 @@ impl Hazards<'_> {
             insert(Instr::new(Op::SWaitcntVscnt, Arg::NONE, [Arg::NULL]));
         }
         (self.pending.last_access, self.pending.access_before_branch) = (kind, 0);
-        let sources = self.scalar_sources(instr);
-        *self.pending.read_by_vector_access.get_or_insert_default() |= sources;
+        add_scalar_sources(&mut self.pending.read_by_vector_access, instr, self.registers);
         self.pending.exec_was_read = true;
     }
 }
 
+fn add_scalar_sources(read: &mut Option<RegisterSet>, instr: &Instr, registers: &Assignment) {
+    let read = read.get_or_insert_default();
+    registers.each_read(instr, |span| {
+        if span.is_scalar() {
+            read.insert(span);
+        }
+    });
+}
+
 fn reads_exec(instr: &Instr) -> bool {
-    instr.reads().any(|arg| arg == Arg::EXEC)
+    instr.read_parts().iter().any(|args| args.iter().any(|arg| matches!(*arg, Arg::EXEC)))
 }

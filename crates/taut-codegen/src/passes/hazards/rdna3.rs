@@ -44,7 +44,7 @@ const NO_DEPENDENCY: u16 = 0xff9f;
 pub fn resolve(program: &mut Program, registers: &Assignment) {
     let (errata, none) = (program.target.errata, RegisterSet::default());
     if errata.transcendental_use || errata.matrix_operand_use || errata.sgpr_pair_rewrite {
-        let start = Hazards { registers, errata, watched: none, unsettled: [none; 4], waits: 0, matrix_result: none };
+        let start = Hazards { registers, errata, watched: none, unsettled: [none; 4], waits: 0, matrix_result: None };
         flow::insert_where_needed(program, start);
     }
 }
@@ -60,17 +60,23 @@ struct Hazards<'a> {
     /// The fields of the kinds of write that have unsettled registers, which is nearly always none.
     waits: u16,
     /// What the last vector instruction wrote, if it was a matrix instruction.
-    matrix_result: RegisterSet,
+    matrix_result: Option<RegisterSet>,
 }
 
 impl Tracker for Hazards<'_> {
     fn merge(&mut self, other: &Self) -> bool {
         self.waits |= other.waits;
-        let ours = self.unsettled.iter_mut().chain([&mut self.watched, &mut self.matrix_result]);
-        let theirs = other.unsettled.iter().chain([&other.watched, &other.matrix_result]);
-        ours.zip(theirs).fold(false, |is_news, (ours, theirs)| ours.absorb(theirs) | is_news)
+        let mut is_news = self.watched.absorb(&other.watched);
+        for write in Write::ALL.into_iter().filter(|write| write.field() & other.waits != 0) {
+            is_news |= self.unsettled[write as usize].absorb(&other.unsettled[write as usize]);
+        }
+        if let Some(theirs) = &other.matrix_result {
+            is_news |= self.matrix_result.get_or_insert_default().absorb(theirs);
+        }
+        is_news
     }
 
+    #[inline(always)]
     fn step(&mut self, node: &Node, mut insert: impl FnMut(Instr)) {
         let Node::Instr(instr) = node else { return };
         let on_vector_unit = match instr.op.class() {
@@ -87,7 +93,10 @@ impl Tracker for Hazards<'_> {
         }
         if on_vector_unit {
             let mut a_and_b = instr.src[..2].iter().filter_map(|&arg| self.registers.span(arg));
-            if instr.op.is_wmma() && a_and_b.any(|operand| self.matrix_result.overlaps(operand)) {
+            if let Some(result) = &self.matrix_result
+                && instr.op.is_wmma()
+                && a_and_b.any(|operand| result.overlaps(operand))
+            {
                 insert(Instr::control(Op::VNop, 0));
             }
             self.record_vector_instr(instr);
@@ -100,15 +109,20 @@ impl Tracker for Hazards<'_> {
 
 impl Hazards<'_> {
     /// The fields to wait on. The scalar unit waits for the vector unit by itself.
+    #[inline]
     fn waits_before(&self, instr: &Instr, on_vector_unit: bool) -> u16 {
         let relevant = self.waits & if on_vector_unit { u16::MAX } else { SgprByScalarUnit.field() };
-        if relevant == 0 {
-            return 0;
+        if relevant == 0 { 0 } else { self.unsettled_reads(instr, relevant) }
+    }
+
+    /// Those of some fields whose writes the instruction reads.
+    fn unsettled_reads(&self, instr: &Instr, among: u16) -> u16 {
+        let mut fields = 0;
+        for write in Write::ALL.into_iter().filter(|write| write.field() & among != 0) {
+            let unsettled = &self.unsettled[write as usize];
+            self.registers.each_read(instr, |span| fields |= if unsettled.overlaps(span) { write.field() } else { 0 });
         }
-        let is_read =
-            |write: &Write| self.registers.reads(instr).any(|span| self.unsettled[*write as usize].overlaps(span));
-        let pending = Write::ALL.into_iter().filter(|write| write.field() & relevant != 0);
-        pending.filter(is_read).fold(0, |fields, write| fields | write.field())
+        fields
     }
 
     fn settle(&mut self, fields: u16) {
@@ -123,35 +137,32 @@ impl Hazards<'_> {
         self.waits |= write.field();
     }
 
+    #[inline(always)]
     fn record_vector_instr(&mut self, instr: &Instr) {
-        self.matrix_result = RegisterSet::default();
-        match self.registers.span(instr.dst[0]) {
-            Some(result) if self.errata.matrix_operand_use && instr.op.is_wmma() => self.matrix_result.insert(result),
-            Some(result) if self.errata.transcendental_use && instr.op.is_transcendental() => {
-                self.unsettle(Transcendental, result);
-            }
-            _ => {}
+        self.matrix_result = None;
+        if self.errata.matrix_operand_use && instr.op.is_wmma() {
+            self.matrix_result = self.registers.span(instr.dst[0]).map(|result| [result].into_iter().collect());
+        } else if self.errata.transcendental_use
+            && instr.op.is_transcendental()
+            && let Some(result) = self.registers.span(instr.dst[0])
+        {
+            self.unsettle(Transcendental, result);
         }
     }
 
     fn record_scalar_registers(&mut self, instr: &Instr, on_vector_unit: bool) {
         let registers = self.registers;
-        registers.reads(instr).filter(|span| span.is_sgpr_or_vcc()).for_each(|read| {
-            if on_vector_unit {
-                self.watched.insert(read.pairs());
-            } else if read != Span::VCC && self.watched.overlaps(read) {
-                self.settle(SgprByVectorUnit.field());
-            }
+        registers.each_read(instr, |read| match on_vector_unit {
+            _ if !read.is_sgpr_or_vcc() => {}
+            true => self.watched.insert(read.pairs()),
+            false if read != Span::VCC && self.watched.overlaps(read) => self.settle(SgprByVectorUnit.field()),
+            false => {}
         });
-        registers.writes(instr).filter(|span| span.is_sgpr_or_vcc()).for_each(|written| {
-            let write = match on_vector_unit {
-                false => SgprByScalarUnit,
-                true if written == Span::VCC => VccByVectorUnit,
-                true => SgprByVectorUnit,
-            };
-            if self.watched.overlaps(written) {
-                self.unsettle(write, written);
-            }
+        registers.each_write(instr, |written| match on_vector_unit {
+            _ if !written.is_sgpr_or_vcc() || !self.watched.overlaps(written) => {}
+            true if written == Span::VCC => self.unsettle(VccByVectorUnit, written),
+            true => self.unsettle(SgprByVectorUnit, written),
+            false => self.unsettle(SgprByScalarUnit, written),
         });
     }
 }

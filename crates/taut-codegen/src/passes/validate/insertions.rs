@@ -39,7 +39,7 @@ fn is_same(old: &Instr, new: &Instr) -> bool {
             _ => old == new,
         }
     }
-    let Instr { op, dst: [a, b], src: [c, d, e, f], imm, mods, dual: _ } = old;
+    let Instr { op, dst: [a, b], src: [c, d, e, f], imm, mods, dual: _, is_marked: _ } = old;
     let ([g, h], [i, j, k, l]) = (&new.dst, &new.src);
     (op, imm, mods) == (&new.op, &new.imm, &new.mods)
         && same(a, g)

@@ -155,7 +155,7 @@ fn rdna1_never_branches_over_0x3f_words() {
         let test = b.value(1).is_not_zero();
         b.when(test, || b.emit(Instr::control(Op::SNop, 0)));
         b.when(test, || (0..0x3f).for_each(|_| b.emit(Instr::control(Op::SNop, 0))));
-        let code = run_passes(&mut b.finish(), VALIDATE).unwrap().0;
+        let code = run_passes(&mut b.finish(), VALIDATE).unwrap().0.words;
         [code[1], code[4]].map(|branch| branch & 0xffff)
     };
     assert_eq!(distances("gfx1030"), [1, 0x3f]);

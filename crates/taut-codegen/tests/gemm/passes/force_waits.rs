@@ -72,7 +72,7 @@ fn branches_hop_over_code_that_is_too_long_for_them() {
             (0..11_000).for_each(|_| b.thread().increase(1000));
         });
     });
-    let (code, _) = run_passes(&mut program, FORCE).unwrap();
+    let code = run_passes(&mut program, FORCE).unwrap().0.words;
     // Follows the branches, as a wave does.
     let (mut at, mut count, mut additions) = (0, 0, 0);
     loop {

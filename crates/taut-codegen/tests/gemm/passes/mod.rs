@@ -1,6 +1,7 @@
 //! A few instructions in, and the finished code beside them.
 
 mod effects;
+mod encodings;
 mod errata;
 mod force_waits;
 mod listing;
@@ -26,7 +27,7 @@ fn build(target: &str, write: impl Fn(&Builder)) -> Program {
 fn check(target: &str, write: impl Fn(&Builder), expected: Expect) {
     let mut program = build(target, write);
     let (code, _) = run_passes(&mut program, VALIDATE).unwrap();
-    let (mut rest, mut text) = (&code[..], String::new());
+    let (mut rest, mut text) = (&code.words[..], String::new());
     while !rest.is_empty() {
         let decoded = taut_isa::decode(rest, program.target).unwrap();
         text += &format!("{}\n", decoded.display(program.target));

@@ -8,7 +8,7 @@ mod rules;
 
 use taut_isa::Op;
 
-use self::rules::{Cause, RuleSet, Rules, Use};
+use self::rules::{Cause, RuleSet, Rules, Use, Uses};
 use crate::ir::{Instr, Node, Program};
 use crate::passes::assignment::Assignment;
 use crate::passes::flow::{self, Tracker};
@@ -19,7 +19,8 @@ const LONGEST_NOP: i8 = 8;
 
 pub fn resolve(program: &mut Program, registers: &Assignment) {
     if let Some(rule_set) = RuleSet::of(program.target) {
-        flow::insert_where_needed(program, Recent { registers, rules: &Rules::new(rule_set), hazards: Vec::new() });
+        let start = Recent { registers, rules: Rules::of(rule_set), hazards: Vec::new(), delayed: Uses::default() };
+        flow::insert_where_needed(program, start);
     }
 }
 
@@ -37,11 +38,14 @@ struct Recent<'a> {
     registers: &'a Assignment,
     rules: &'a Rules,
     hazards: Vec<Hazard>,
+    /// The uses that some hazard has a rule for. Most operands have another, and cost one test.
+    delayed: Uses,
 }
 
 impl Tracker for Recent<'_> {
     fn merge(&mut self, other: &Self) -> bool {
         let known = self.hazards.len();
+        self.delayed = self.delayed.or(other.delayed);
         for theirs in &other.hazards {
             let is_same = |ours: &&Hazard| (ours.span, ours.cause, ours.op) == (theirs.span, theirs.cause, theirs.op);
             if self.hazards.iter().filter(is_same).all(|ours| ours.age > theirs.age) {
@@ -51,13 +55,16 @@ impl Tracker for Recent<'_> {
         self.hazards.len() > known
     }
 
+    #[inline(always)]
     fn step(&mut self, node: &Node, mut insert: impl FnMut(Instr)) {
         match node {
             Node::Instr(instr) => {
                 assert!(roles::is_covered(instr), "the wait states of {instr:?} are not known");
                 let states = self.needed_before(instr);
-                for done in (0..states).step_by(LONGEST_NOP as usize) {
-                    insert(Instr::control(Op::SNop, i32::from((states - done).min(LONGEST_NOP)) - 1));
+                let mut left = states;
+                while left > 0 {
+                    insert(Instr::control(Op::SNop, i32::from(left.min(LONGEST_NOP)) - 1));
+                    left -= LONGEST_NOP;
                 }
                 self.pass(states + 1);
                 self.record(instr);
@@ -69,27 +76,42 @@ impl Tracker for Recent<'_> {
 }
 
 impl Recent<'_> {
+    #[inline(always)]
     fn needed_before(&self, instr: &Instr) -> i8 {
         let mut states = 0;
-        if !self.hazards.is_empty() {
-            roles::uses(instr, self.registers, |span, use_, accumulates| {
-                for hazard in self.hazards.iter().filter(|hazard| hazard.span.overlaps(span)) {
-                    let is_chain = accumulates && (hazard.op, hazard.span) == (instr.op, span);
-                    let needed = self.rules.between(hazard.cause, if is_chain { Use::Chain } else { use_ });
-                    states = states.max(needed - hazard.age);
-                }
-            });
+        if !self.delayed.is_empty() {
+            roles::uses(
+                instr,
+                #[inline(always)]
+                |arg, use_, accumulates| {
+                    let may_wait = self.delayed.has(use_) || accumulates && self.delayed.has(Use::Chain);
+                    let Some(span) = may_wait.then(|| self.registers.span(*arg)).flatten() else { return };
+                    for hazard in self.hazards.iter().filter(|hazard| hazard.span.overlaps(span)) {
+                        let is_chain = accumulates && (hazard.op, hazard.span) == (instr.op, span);
+                        let needed = self.rules.between(hazard.cause, if is_chain { Use::Chain } else { use_ });
+                        states = states.max(needed - hazard.age);
+                    }
+                },
+            );
         }
         states
     }
 
+    #[inline]
     fn pass(&mut self, states: i8) {
-        self.hazards.retain_mut(|hazard| {
-            hazard.age += states;
-            hazard.age < self.rules.longest(hazard.cause)
-        });
+        let (mut kept, mut delayed) = (0, Uses::default());
+        for index in 0..self.hazards.len() {
+            let hazard = Hazard { age: self.hazards[index].age + states, ..self.hazards[index] };
+            if hazard.age < self.rules.longest(hazard.cause) {
+                (self.hazards[kept], delayed) = (hazard, delayed.or(self.rules.delayed(hazard.cause)));
+                kept += 1;
+            }
+        }
+        self.hazards.truncate(kept);
+        self.delayed = delayed;
     }
 
+    #[inline(always)]
     fn record(&mut self, instr: &Instr) {
         if let Some(cause) = roles::cause_for_previous(instr.op) {
             for index in 0..self.hazards.len() {
@@ -103,9 +125,11 @@ impl Recent<'_> {
         });
     }
 
+    #[inline(always)]
     fn add(&mut self, hazard: Hazard) {
         if hazard.age < self.rules.longest(hazard.cause) {
             self.hazards.push(hazard);
+            self.delayed = self.delayed.or(self.rules.delayed(hazard.cause));
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::ir::{Arg, Instr, OldValue};
 use crate::passes::assignment::Assignment;
 use crate::passes::register_set::{FIRST_SGPR, Span};
 
-/// The slot of a matrix instruction's C, and of what a dot product adds to.
+/// The slot of a matrix instruction's C.
 const SRC_C: usize = 2;
 
 /// Whether the rules know all of the instruction's hazards. They leave out what no kernel uses.
@@ -19,8 +19,9 @@ pub fn is_covered(instr: &Instr) -> bool {
     is_plain && !matches!(instr.op, VReadlaneB32 | VWritelaneB32 | VDivFmasF32 | VDivFmasF64 | SSetregB32)
 }
 
-/// Calls `visit` with each register that the instruction uses, how, and whether it accumulates there.
-pub fn uses(instr: &Instr, registers: &Assignment, mut visit: impl FnMut(Span, Use, bool)) {
+/// Calls `visit` with each operand that the instruction uses, how, and whether it accumulates there.
+#[inline(always)]
+pub fn uses(instr: &Instr, mut visit: impl FnMut(&Arg, Use, bool)) {
     let op = instr.op;
     let (read, write) = match op.class() {
         Class::ScalarAlu | Class::ScalarControl | Class::ScalarLoad => return,
@@ -29,39 +30,40 @@ pub fn uses(instr: &Instr, registers: &Assignment, mut visit: impl FnMut(Span, U
         _ => (Access, Load),
     };
     let accumulates = op.is_mfma() || is_dot(op);
-    let mut visit = |arg, use_, in_place| {
-        if let Some(span) = registers.span(arg) {
-            visit(span, use_, in_place);
-        }
-    };
-    for (slot, source) in instr.src.into_iter().enumerate() {
-        // A sparse instruction adds in place, and has its metadata there.
-        let is_src_c = slot == SRC_C && !op.reads_dst();
-        visit(source, if op.is_mfma() && is_src_c { SrcC } else { read }, accumulates && is_src_c);
-    }
-    visit(instr.dst[0], write, accumulates);
+    // A sparse instruction adds in place, and has its metadata there.
+    let ([a, b, c, d], result, has_src_c) = (&instr.src, &instr.dst[0], !op.reads_dst());
+    visit(a, read, false);
+    visit(b, read, false);
+    visit(c, if op.is_mfma() && has_src_c { SrcC } else { read }, accumulates && has_src_c);
+    visit(d, read, false);
+    visit(result, write, accumulates);
     if instr.old_value() != OldValue::Replaced {
-        visit(instr.dst[0], if op.is_mfma() { SrcC } else { read }, accumulates);
+        visit(result, if op.is_mfma() { SrcC } else { read }, accumulates);
     }
     if instr.loads_to_lds() {
-        visit(Arg::Fixed(Operand::M0), read, false);
+        visit(&Arg::Fixed(Operand::M0), read, false);
     }
     // Every vector instruction reads EXEC, but only these have a hazard there.
     match op {
-        VReadfirstlaneB32 => [instr.src[0], Arg::EXEC].into_iter().for_each(|arg| visit(arg, Lane, false)),
-        VAccvgprWriteB32 => [instr.src[0], Arg::EXEC].into_iter().for_each(|arg| visit(arg, Copied, false)),
-        VFmaF64 | VFmacF64 => visit(instr.dst[0], DoubleFma, false),
-        _ if op.is_mfma() || instr.is_vector_memory() => visit(Arg::EXEC, read, false),
+        VReadfirstlaneB32 => [a, &Arg::EXEC].into_iter().for_each(|arg| visit(arg, Lane, false)),
+        VAccvgprWriteB32 => [a, &Arg::EXEC].into_iter().for_each(|arg| visit(arg, Copied, false)),
+        VFmaF64 | VFmacF64 => visit(result, DoubleFma, false),
+        _ if op.is_mfma() || instr.is_vector_memory() => visit(&Arg::EXEC, read, false),
         _ => {}
     }
 }
 
 /// Calls `visit` with each hazard that the instruction starts, and the passes that go by before its states count.
+#[inline(always)]
 pub fn causes(instr: &Instr, registers: &Assignment, rule_set: RuleSet, mut visit: impl FnMut(Span, Cause, i8)) {
     match instr.op.class() {
         Class::Packed if instr.op.is_mfma() => matrix_causes(instr, registers, rule_set, visit),
         Class::VectorAlu | Class::Packed => {
-            registers.writes(instr).for_each(|span| result_causes(instr, span, |cause| visit(span, cause, 0)));
+            registers.each_write(
+                instr,
+                #[inline(always)]
+                |span| result_causes(instr, span, |cause| visit(span, cause, 0)),
+            );
         }
         Class::ScalarAlu if instr.dst[0] == Arg::Fixed(Operand::M0) => visit(Span::M0, M0Result, 0),
         // A buffer store that has an offset register takes long enough by itself (LLVM's `createsVALUHazard`).
@@ -82,6 +84,7 @@ pub fn cause_for_previous(op: Op) -> Option<Cause> {
     }
 }
 
+#[inline(always)]
 fn result_causes(instr: &Instr, result: Span, mut visit: impl FnMut(Cause)) {
     match instr.op {
         _ if result == Span::EXEC => return visit(ExecResult),

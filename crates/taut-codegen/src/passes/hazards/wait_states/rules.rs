@@ -1,6 +1,7 @@
 //! How many wait states must lie between two instructions that share a register, on each generation.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use taut_isa::{Generation, Target};
 
@@ -101,6 +102,24 @@ pub enum Use {
 const CAUSES: usize = WideStore as usize + 1;
 const USES: usize = DoubleFma as usize + 1;
 
+/// A set of [`Use`]s.
+#[derive(Clone, Copy, Default)]
+pub struct Uses(u16);
+
+impl Uses {
+    pub fn has(self, use_: Use) -> bool {
+        self.0 >> use_ as u16 & 1 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
 type Rule = (RangeInclusive<RuleSet>, &'static [Cause], &'static [Use], i8);
 
 /// Where several rules apply, the longest holds. Each comment names the source in LLVM's `GCNHazardRecognizer`.
@@ -162,25 +181,37 @@ pub struct Rules {
     pub rule_set: RuleSet,
     states: [[i8; USES]; CAUSES],
     longest: [i8; CAUSES],
+    delayed: [Uses; CAUSES],
 }
 
 impl Rules {
     /// Fewer states than have passed even when the longest matrix instruction has just begun.
     const FREE: i8 = -64;
 
-    pub fn new(rule_set: RuleSet) -> Self {
-        let mut states = [[Self::FREE; USES]; CAUSES];
+    pub fn of(rule_set: RuleSet) -> &'static Self {
+        static ALL: LazyLock<[Rules; 5]> = LazyLock::new(|| [Gcn, Cdna1, Cdna2, Cdna3, Cdna4].map(Rules::new));
+        &ALL[rule_set as usize]
+    }
+
+    fn new(rule_set: RuleSet) -> Self {
+        let (mut states, mut delayed) = ([[Self::FREE; USES]; CAUSES], [Uses::default(); CAUSES]);
         for &(_, causes, uses, needed) in RULES.iter().filter(|rule| rule.0.contains(&rule_set)) {
             for (&cause, &use_) in causes.iter().flat_map(|cause| uses.iter().map(move |use_| (cause, use_))) {
                 let cell = &mut states[cause as usize][use_ as usize];
                 *cell = needed.max(*cell);
+                delayed[cause as usize].0 |= 1 << use_ as u16;
             }
         }
-        Self { rule_set, states, longest: states.map(|row| row.into_iter().fold(Self::FREE, i8::max)) }
+        Self { rule_set, states, delayed, longest: states.map(|row| row.into_iter().fold(Self::FREE, i8::max)) }
     }
 
     pub fn between(&self, cause: Cause, use_: Use) -> i8 {
         self.states[cause as usize][use_ as usize]
+    }
+
+    /// The uses for which the cause has a rule.
+    pub fn delayed(&self, cause: Cause) -> Uses {
+        self.delayed[cause as usize]
     }
 
     /// After this many states the cause no longer matters.

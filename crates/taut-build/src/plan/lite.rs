@@ -1,5 +1,7 @@
 //! The problem types that the built-in libraries of hipBLASLt and hipSPARSELt serve on a target.
 
+use std::collections::BTreeMap;
+
 use taut_catalog::{Abi, Revision};
 use taut_codegen::{has_matrix_instruction, with_own_fp8};
 use taut_gemm::DataType::{self, *};
@@ -33,11 +35,17 @@ pub fn built_in(abi: &Abi, target: &'static Target) -> Vec<(ProblemType, Table)>
     let problems =
         own.flat_map(|(precision, features)| ProblemType::with_features(precision, with_own_aux(features, target)));
     let tables = Table::all(target, Dialect::TensileLite);
+    // Hundreds of problem types share a few dozen condensed tables.
+    let mut condensed = BTreeMap::new();
     let with_table = |problem| {
-        let table = table_for(problem, &tables)?;
+        if is_common(problem) {
+            return Some((problem, table_for(problem, &tables)?.with_any_reach(problem)));
+        }
         // Only a joined split serves these.
         let joins = !problem.features.can_split() && joining_obstacle(problem, target, abi).is_none();
-        Some((problem, if is_common(problem) { table.with_any_reach(problem) } else { table.condensed(joins) }))
+        let source @ (position, sparsity) = source_of(problem, &tables)?;
+        let condense = || deepened(&tables[position], sparsity).condensed(joins);
+        Some((problem, condensed.entry((source, joins)).or_insert_with(condense).clone()))
     };
     problems
         .filter_map(|problem| as_asked_by(abi, problem).ok())
@@ -72,7 +80,12 @@ pub fn as_asked_by(abi: &Abi, mut problem: ProblemType) -> Result<ProblemType, &
 
 /// The table of a type whose operands are as wide in LDS. A sparse operand leaves room for steps twice as deep.
 pub fn table_for(problem: ProblemType, tables: &[Table]) -> Option<Table> {
-    let find = |precision| tables.iter().find(|table| table.scope.contains(ProblemType { precision, ..problem }));
+    source_of(problem, tables).map(|(position, sparsity)| deepened(&tables[position], sparsity))
+}
+
+/// The position of the table that a problem type borrows, and how many times as deep its steps are.
+fn source_of(problem: ProblemType, tables: &[Table]) -> Option<(usize, u16)> {
+    let find = |precision| tables.iter().position(|table| table.scope.contains(ProblemType { precision, ..problem }));
     let precision = match problem.precision.multiplied()[0] {
         kind if kind.is_fp8() && find(Scope::FP8).is_some() => Scope::FP8,
         F16 => Precision::HHS,
@@ -83,10 +96,13 @@ pub fn table_for(problem: ProblemType, tables: &[Table]) -> Option<Table> {
         ComplexF64 => Precision::Z,
         _ => Precision::I8II,
     };
-    let mut table = find(precision)?.clone();
-    let sparsity = (problem.sparsity_ratio(Side::A) * problem.sparsity_ratio(Side::B)) as u16;
-    table.geometries.iter_mut().for_each(|geometry| geometry.depth *= sparsity);
-    Some(table)
+    Some((find(precision)?, (problem.sparsity_ratio(Side::A) * problem.sparsity_ratio(Side::B)) as u16))
+}
+
+fn deepened(table: &Table, times: u16) -> Table {
+    let mut table = table.clone();
+    table.geometries.iter_mut().for_each(|geometry| geometry.depth *= times);
+    table
 }
 
 fn is_common(problem: ProblemType) -> bool {

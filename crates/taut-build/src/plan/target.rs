@@ -1,5 +1,6 @@
 //! One target's shards, and what goes into each. No kernel is built yet.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -217,7 +218,8 @@ impl<'a> TargetPlan<'a> {
     /// Gives each problem type a last resort, on every GPU. Without a recipe, it serves only calls that no later shard does.
     fn add_lite_last_resorts(&mut self) {
         let served = self.problems();
-        let tables = Table::all(self.target, Dialect::TensileLite);
+        let target = self.target;
+        let tables = LazyCell::new(|| Table::all(target, Dialect::TensileLite));
         let rank = |problem| Shard::of(Dialect::TensileLite, problem).rank();
         for &problem in &served {
             let part = self.parts.entry((problem, Variant::default())).or_default();

@@ -92,21 +92,18 @@ impl Tree {
 
     /// `leaf` gives the rows that try some geometries.
     pub(crate) fn node(&self, leaf: &dyn Fn(&[usize]) -> Vec<Row>) -> Node {
-        match self.rows(leaf) {
-            mut rows if rows.len() == 1 => rows.remove(0).library,
-            rows => Node::Problem { rows },
-        }
-    }
-
-    fn rows(&self, leaf: &dyn Fn(&[usize]) -> Vec<Row>) -> Vec<Row> {
-        match self {
-            Self::Leaf(choices) => leaf(choices),
-            Self::Fork { dimension, most, sides } => {
-                let predicate = Predicate::at_most(*dimension, (*most).into());
-                let mut rows = sides[1].rows(leaf);
-                rows.insert(0, Row { predicate, library: sides[0].node(leaf) });
-                rows
+        let (mut rows, mut rest) = (Vec::new(), self);
+        loop {
+            match rest {
+                Self::Fork { dimension, most, sides } => {
+                    let predicate = Predicate::at_most(*dimension, (*most).into());
+                    rows.push(Row { predicate, library: sides[0].node(leaf) });
+                    rest = &sides[1];
+                }
+                Self::Leaf(choices) if rows.is_empty() => break rows = leaf(choices),
+                Self::Leaf(choices) => break rows.append(&mut leaf(choices)),
             }
         }
+        if rows.len() == 1 { rows.remove(0).library } else { Node::Problem { rows } }
     }
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use taut_catalog::{Convention, Helper};
-use taut_codegen::{Kernel, generate};
+use taut_codegen::Kernel;
 use taut_gemm::{Argument, KernelDecl, KernelSpec};
 use taut_isa::Target;
 use taut_object::{Header, NewKernel, Parameter, ParameterKind};
 
 use crate::Error;
+use crate::kept::KeptKernels;
 
 /// A kernel, and every name by which the host may ask for it.
 pub(crate) struct NamedKernel {
@@ -20,8 +21,8 @@ pub(crate) struct NamedKernel {
 
 impl NamedKernel {
     /// Under its own name.
-    pub fn generate(decl: KernelDecl, target: &'static Target) -> Result<Self, Error> {
-        match generate(&decl, target) {
+    pub fn generate(decl: KernelDecl, target: &'static Target, kept: &KeptKernels) -> Result<Self, Error> {
+        match kept.generate(&decl, target) {
             Ok(kernel) => Ok(Self { names: vec![decl.name.clone()], decl, kernel }),
             Err(cause) => Err(Error::NoKernel { kernel: decl.name, target: target.name, cause }),
         }
@@ -50,6 +51,7 @@ pub(crate) fn helper_kernels<'a>(
     helpers: impl IntoIterator<Item = &'a Helper>,
     target: &'static Target,
     convention: Convention,
+    kept: &KeptKernels,
 ) -> Result<Vec<NamedKernel>, Error> {
     let mut names = BTreeMap::<KernelSpec, Vec<String>>::new();
     // Several of TensileLite's problem types can ask for one name, and then for the same job.
@@ -57,6 +59,7 @@ pub(crate) fn helper_kernels<'a>(
     for helper in helpers.into_iter().filter(|helper| seen.insert(&helper.name)) {
         names.entry(helper.spec).or_default().push(helper.name.clone());
     }
-    let named = |(spec, names)| Ok(NamedKernel { names, ..NamedKernel::generate(convention.declare(spec), target)? });
+    let named =
+        |(spec, names)| Ok(NamedKernel { names, ..NamedKernel::generate(convention.declare(spec), target, kept)? });
     names.into_par_iter().map(named).collect()
 }

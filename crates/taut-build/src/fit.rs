@@ -12,6 +12,7 @@ use taut_isa::{Feature, Target};
 
 use crate::Error;
 use crate::code::NamedKernel;
+use crate::kept::KeptKernels;
 
 const SIDES: [u16; 4] = [16, 32, 64, 128];
 const THREADS: [u16; 3] = [64, 128, 256];
@@ -31,9 +32,11 @@ pub(crate) fn nearest(
     asked: Geometry,
     target: &'static Target,
     abi: &Abi,
+    kept: &KeptKernels,
 ) -> Result<Fitted, Error> {
     let (convention, (wanted, reason)) = (abi.served_convention(), available(problem, asked, target));
-    let attempt = |geometry| NamedKernel::generate(convention.declare(KernelSpec::Tiled(problem, geometry)), target);
+    let attempt =
+        |geometry| NamedKernel::generate(convention.declare(KernelSpec::Tiled(problem, geometry)), target, kept);
     let cause = match attempt(wanted) {
         Err(Error::NoKernel { cause, .. }) => cause,
         built => return Ok(Fitted { geometry: wanted, kernel: built?, reason: reason.map(String::from) }),
@@ -51,11 +54,12 @@ pub(crate) fn exact(
     geometry: Geometry,
     target: &'static Target,
     abi: &Abi,
+    kept: &KeptKernels,
 ) -> Option<NamedKernel> {
     let declared = abi.served_convention().declare(KernelSpec::Tiled(problem, geometry));
     let has_split = available_split(problem, geometry.split_k, target, abi).0 == geometry.split_k;
     (has_split && available(problem, geometry, target).0 == geometry)
-        .then(|| NamedKernel::generate(declared, target).ok())?
+        .then(|| NamedKernel::generate(declared, target, kept).ok())?
 }
 
 /// A geometry of AMD's logic with steps twice as deep, if our kernel is the faster for it at the sizes that it was tuned

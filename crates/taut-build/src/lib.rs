@@ -11,6 +11,7 @@ mod error;
 mod files;
 mod fit;
 mod format;
+mod kept;
 mod library;
 mod limits;
 mod overlay;

@@ -17,6 +17,7 @@ use taut_support::{Progress, file_name};
 use crate::code;
 use crate::files::{Files, Paths};
 use crate::format::on_gpus_of;
+use crate::kept::{Handover, KeptKernels};
 use crate::plan::TargetPlan;
 use crate::shard::{self, Built};
 use crate::side_files::SideFiles;
@@ -48,10 +49,11 @@ impl Plan {
         let gpus = plans.iter().flat_map(|plan| self.files_of(plan, destination).gpus());
         let staging = destination.stage(&gpus.collect::<Vec<_>>())?;
         let (mut targets, mut merged, mut side_files) = (Vec::<TargetReport>::new(), Vec::new(), SideFiles::default());
+        let mut handover = Handover::among(plans.iter().map(|plan| plan.target));
         for plan in plans {
             let writer = Writer { files: self.files_of(&plan, destination), staging: &staging, progress };
             let taken = targets.iter().filter(|_| writer.files.shares_indices()).map(|report| report.solutions).sum();
-            let (report, master) = writer.target(plan, taken, &mut side_files)?;
+            let (report, master) = handover.next_turn(|kept| writer.target(plan, taken, kept, &mut side_files))?;
             targets.push(report);
             match self.settings.format.catalogs {
                 Catalogs::Merged => merged.push((writer, master)),
@@ -163,23 +165,24 @@ impl Writer<'_> {
         self,
         plan: TargetPlan,
         taken: usize,
+        kept: &KeptKernels,
         side_files: &mut SideFiles,
     ) -> Result<(TargetReport, Catalog), Error> {
         let mut shards: Vec<_> =
-            plan.shards().par_iter().map(|&shard| self.shard(&plan, shard)).collect::<Result<_, _>>()?;
+            plan.shards().par_iter().map(|&shard| self.shard(&plan, shard, kept)).collect::<Result<_, _>>()?;
         if plan.convention.dialect() == Dialect::TensileLite {
             let firsts = shards.iter().scan(taken, |next, one| Some(mem::replace(next, *next + one.solutions) as i32));
             let firsts = Vec::from_iter(firsts);
             shards.par_iter_mut().zip(firsts).try_for_each(|(one, first)| self.number_from(first, one))?;
         }
         let helpers: BTreeSet<_> = shards.iter().flat_map(|shard| &shard.helpers).collect();
-        let helpers = code::helper_kernels(helpers, plan.target, plan.convention)?;
+        let helpers = code::helper_kernels(helpers, plan.target, plan.convention, kept)?;
         for (id, paths) in self.files.helpers() {
             self.put(paths, &self.files.settings.hsaco(id, &helpers)?)?;
         }
 
         let ranges = shards.iter().filter_map(|one| Some((one.first_index?, self.files.placeholder(one.shard))));
-        let side_kernels = side_files.add(self.files, &ranges.collect::<Vec<_>>(), self.staging)?;
+        let side_kernels = side_files.add(self.files, &ranges.collect::<Vec<_>>(), kept, self.staging)?;
 
         let mut report = TargetReport { kernels: helpers.len() + side_kernels, ..plan.report };
         let (mut catalogs, mut kernels) = (Vec::new(), Vec::new());
@@ -200,8 +203,8 @@ impl Writer<'_> {
         Ok((report, Catalog::master(plan.convention, catalogs)))
     }
 
-    fn shard(self, plan: &TargetPlan, shard: Shard) -> Result<Remainder, Error> {
-        let (settings, mut built) = (self.files.settings, shard::build(plan, shard)?);
+    fn shard(self, plan: &TargetPlan, shard: Shard, kept: &KeptKernels) -> Result<Remainder, Error> {
+        let (settings, mut built) = (self.files.settings, shard::build(plan, shard, kept)?);
         let (solutions, kernels) = (built.catalog.solutions.len(), built.kernels.len());
         let helpers = mem::take(&mut built.helpers);
         if settings.format.catalogs == Catalogs::Lazy {

@@ -12,6 +12,7 @@ use taut_gemm::{Dialect, DirectGrid, Geometry, ProblemType, Reach};
 use taut_logic::{Region, Tuning};
 
 use crate::code::NamedKernel;
+use crate::kept::KeptKernels;
 use crate::limits::Wanted;
 use crate::plan::{Part, TargetPlan, Winner};
 use crate::recipe::Table;
@@ -26,8 +27,8 @@ pub(crate) struct Built {
     pub substitutions: Vec<Substitution>,
 }
 
-pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
-    assemble(plan, shard, |_, part, solutions| match shard.dialect {
+pub(crate) fn build(plan: &TargetPlan, shard: Shard, kept: &KeptKernels) -> Result<Built, Error> {
+    assemble(plan, shard, kept, |_, part, solutions| match shard.dialect {
         Dialect::Tensile => tensile_rows(part, solutions),
         Dialect::TensileLite => lite_rows(part, solutions),
     })
@@ -35,18 +36,21 @@ pub(crate) fn build(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
 
 /// A shard with nothing but its tuning results.
 pub(crate) fn build_front(plan: &TargetPlan, shard: Shard) -> Result<Built, Error> {
-    assemble(plan, shard, |problem, part, solutions| front_rows(plan, problem, part, solutions))
+    assemble(plan, shard, &KeptKernels::default(), |problem, part, solutions| {
+        front_rows(plan, problem, part, solutions)
+    })
 }
 
 fn assemble(
     plan: &TargetPlan,
     shard: Shard,
+    kept: &KeptKernels,
     rows_of: impl Fn(ProblemType, &Part, &mut Solutions) -> Result<Vec<Row>, Error>,
 ) -> Result<Built, Error> {
     let (mut rows, mut listed, mut kernels, mut substitutions) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut helpers = Vec::new();
     for (problem, part) in plan.parts_of(shard) {
-        let mut solutions = Solutions::new(problem, plan.target, plan.abi, part.first_position);
+        let mut solutions = Solutions::new(problem, plan.target, plan.abi, kept, part.first_position);
         solutions.guards = plan.absent.iter().map(|feature| feature.guard()).collect();
         let own = rows_of(problem, part, &mut solutions)?;
         match shard.dialect {

@@ -11,6 +11,7 @@ use taut_object::{Bundle, Code};
 
 use crate::code::NamedKernel;
 use crate::files::{Files, Paths};
+use crate::kept::KeptKernels;
 use crate::{Catalogs, Error};
 
 /// The contents of the shared files so far, by path.
@@ -54,7 +55,13 @@ impl Files<'_> {
 
 impl SideFiles {
     /// Takes a target's shards, each with its first index, and writes its ExtOps' code. Gives the count of kernels.
-    pub fn add(&mut self, files: Files, shards: &[(SolutionIndex, String)], staging: &Staging) -> Result<usize, Error> {
+    pub fn add(
+        &mut self,
+        files: Files,
+        shards: &[(SolutionIndex, String)],
+        kept: &KeptKernels,
+        staging: &Staging,
+    ) -> Result<usize, Error> {
         for path in files.mappings() {
             let numbered = shards.iter().map(|(first, shard)| (first.number().into(), shard.clone()));
             self.mappings.entry(path).or_default().extend(numbered);
@@ -63,7 +70,7 @@ impl SideFiles {
             return Ok(0);
         }
         let (target, name) = (files.target, files.ext_op_code());
-        let generate = |kernel| NamedKernel::generate(files.convention.declare(KernelSpec::Side(kernel)), target);
+        let generate = |kernel| NamedKernel::generate(files.convention.declare(KernelSpec::Side(kernel)), target, kept);
         let ext_ops: Vec<_> = ExtOp::all().map(SideKernel::ExtOp).map(generate).collect::<Result<_, _>>()?;
         let transforms: Vec<_> = Transform::all().map(SideKernel::Transform).map(generate).collect::<Result<_, _>>()?;
         let link = |kernels| files.settings.hsaco(target.into(), kernels);

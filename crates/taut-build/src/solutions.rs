@@ -10,6 +10,7 @@ use taut_isa::Target;
 use taut_logic::Special;
 
 use crate::code::NamedKernel;
+use crate::kept::KeptKernels;
 use crate::limits::Wanted;
 use crate::{Error, Substitution, fit, limits};
 
@@ -25,10 +26,11 @@ pub(crate) struct Served {
     reason: Option<String>,
 }
 
-pub(crate) struct Solutions {
+pub(crate) struct Solutions<'a> {
     problem: ProblemType,
     target: &'static Target,
     abi: &'static Abi,
+    kept: &'a KeptKernels,
     pub convention: Convention,
     /// The position of the first solution listed. Other shards have those before it.
     first_position: usize,
@@ -44,12 +46,19 @@ pub(crate) struct Solutions {
     pub substitutions: BTreeMap<String, Substitution>,
 }
 
-impl Solutions {
-    pub fn new(problem: ProblemType, target: &'static Target, abi: &'static Abi, first_position: usize) -> Self {
+impl<'a> Solutions<'a> {
+    pub fn new(
+        problem: ProblemType,
+        target: &'static Target,
+        abi: &'static Abi,
+        kept: &'a KeptKernels,
+        first_position: usize,
+    ) -> Self {
         Self {
             problem,
             target,
             abi,
+            kept,
             convention: abi.served_convention(),
             first_position,
             fitted: BTreeMap::new(),
@@ -113,7 +122,7 @@ impl Solutions {
     fn direct_kernel(&mut self) -> Result<KernelSpec, Error> {
         let spec = KernelSpec::Direct(self.problem);
         if self.kernels.iter().all(|kernel| kernel.decl.spec != spec) {
-            self.kernels.push(NamedKernel::generate(self.convention.declare(spec), self.target)?);
+            self.kernels.push(NamedKernel::generate(self.convention.declare(spec), self.target, self.kept)?);
         }
         Ok(spec)
     }
@@ -213,7 +222,7 @@ impl Solutions {
     /// Whether this very geometry can be built. If so, its kernel is kept.
     fn builds(&mut self, geometry: Geometry) -> bool {
         if !self.fitted.contains_key(&geometry)
-            && let Some(kernel) = fit::exact(self.problem, geometry, self.target, self.abi)
+            && let Some(kernel) = fit::exact(self.problem, geometry, self.target, self.abi, self.kept)
         {
             self.fitted.insert(geometry, (geometry, None));
             self.kernels.push(kernel);
@@ -225,7 +234,8 @@ impl Solutions {
         if let Some(known) = self.fitted.get(&asked) {
             return Ok(known.clone());
         }
-        let fit::Fitted { geometry, kernel, reason } = fit::nearest(self.problem, asked, self.target, self.abi)?;
+        let fit::Fitted { geometry, kernel, reason } =
+            fit::nearest(self.problem, asked, self.target, self.abi, self.kept)?;
         if self.fitted.insert(geometry, (geometry, None)).is_none() {
             self.kernels.push(kernel);
         }

@@ -17,6 +17,7 @@ use taut_logic::results::{Kernel, Method};
 use taut_support::{FileError, Progress};
 
 use crate::format::on_gpus_of;
+use crate::kept::KeptKernels;
 use crate::plan::TargetPlan;
 use crate::scope::{self, Scope};
 use crate::shard::{self, Built};
@@ -163,7 +164,7 @@ impl Layer<'_> {
             catalog.number_from(first);
             next = end.into();
             // The host takes a helper from the library's own file, if that has one of the name.
-            kernels.extend(code::helper_kernels(&helpers, plan.target, plan.convention)?);
+            kernels.extend(code::helper_kernels(&helpers, plan.target, plan.convention, &KeptKernels::default())?);
             (report.solutions, report.kernels) =
                 (report.solutions + catalog.solutions.len(), report.kernels + kernels.len());
             report.substitutions.extend(substitutions);

@@ -11,6 +11,7 @@ use taut_object::Header;
 use super::Table;
 use crate::Error;
 use crate::code::{helper_kernels, link};
+use crate::kept::KeptKernels;
 use crate::limits::Wanted;
 use crate::plan::TargetPlan;
 use crate::solutions::Solutions;
@@ -35,7 +36,8 @@ impl CompiledSolution {
 
     fn of(host: Host, (problem, asked, grid): Key, target: &'static Target) -> Result<Self, Error> {
         let (convention, is_lite) = (Convention::of(host), host.has_features());
-        let mut solutions = Solutions::new(problem, target, Abi::usual(host), 0);
+        let none_kept = KeptKernels::default();
+        let mut solutions = Solutions::new(problem, target, Abi::usual(host), &none_kept, 0);
         let geometry = asked.map(|asked| solutions.serve(asked, true)).transpose()?.map(|served| served.geometry);
         match asked {
             Some(asked) if is_lite && asked.reach == Reach::Folded => {
@@ -45,7 +47,7 @@ impl CompiledSolution {
             None if is_lite => solutions.add_lite_direct(grid, Wanted::default())?,
             None => solutions.add_direct()?,
         };
-        let helpers = helper_kernels(&solutions.helpers(), target, convention)?;
+        let helpers = helper_kernels(&solutions.helpers(), target, convention, &none_kept)?;
         solutions.kernels.extend(helpers);
         let code = link(Header::new(target.into(), Abi::usual(host).usual_code_object), &solutions.kernels)?;
         Ok(Self { geometry, solution: solutions.listed.remove(0), code })

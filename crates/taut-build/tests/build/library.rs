@@ -1,5 +1,6 @@
 //! The kernels that a library gets, and the rows that lead to them.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use taut_build::{Plan, Settings, neighbours};
@@ -68,5 +69,24 @@ fn every_solution_of_the_recipe_can_be_listed_at_any_size() {
     for position in 0..count as u16 {
         let index = SolutionIndex::new(target.elf_machine, problem, position);
         assert!(rows.contains(&Row::always(Node::Single { index })), "solution {position}");
+    }
+}
+
+/// The last takes kernels from the first, past a GPU of another design.
+#[test]
+fn a_target_gets_the_same_code_after_a_relative_as_alone() {
+    let build = |host, names: &[&str]| {
+        let (folder, targets) = (tempfile::tempdir().unwrap(), names.iter().map(|name| Target::named(name).unwrap()));
+        let settings = Settings { host: Some(host), targets: targets.map(Into::into).collect(), ..Settings::default() };
+        let destination = Destination::new(&folder.path().join("library"), Layout::Flat, false).unwrap();
+        let report = Plan::new(settings, &()).unwrap().write(&destination, &()).unwrap();
+        let files = fs::read_dir(report.folder).unwrap().map(Result::unwrap);
+        let named = files.map(|file| (file.file_name().into_string().unwrap(), file.path()));
+        let code = named.filter(|(name, _)| name.ends_with("gfx909.co") || name.ends_with("gfx909.hsaco"));
+        BTreeMap::from_iter(code.map(|(name, path)| (name, fs::read(path).unwrap())))
+    };
+    for host in [Host::Rocblas, Host::Hipblaslt] {
+        let alone = build(host, &["gfx909"]);
+        assert!(alone.len() > 10 && alone == build(host, &["gfx900", "gfx904", "gfx909"]), "{host:?}");
     }
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use taut_build::{Plan, Settings};
+use taut_build::{Format, Plan, Settings};
 use taut_catalog::{Abi, Release};
 use taut_gemm::Host;
 use taut_library::{Destination, Layout, Library};
@@ -88,7 +88,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     limit_threads(arguments.jobs)?;
     let Arguments { from, host, rocm, strict, .. } = arguments;
     let release = rocm.unwrap_or_default();
-    let settings = Settings { logic, targets, from, host, release, strict, ..Settings::default() };
+    // With no release named, a library for rocBLAS must serve ROCm 6.1 too. All the hosts of a release share one HIP.
+    let compressed = rocm.is_some_and(|release| Abi::of(Host::Rocblas, release).inflates_bundles).then_some(true);
+    let format = Format { compressed, ..Format::default() };
+    let settings = Settings { logic, targets, from, host, release, strict, format, ..Settings::default() };
     let plan = Plan::new(settings, &Bar::new("Reading logic", None))?;
     let report = interruptibly("Building kernels", |progress| plan.write(&destination, progress))?;
     print::receipt(print::report_with(&report, arguments.json, |out| summary::write(out, &report)));

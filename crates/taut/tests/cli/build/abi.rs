@@ -42,8 +42,8 @@ fn a_build_verifies_for_its_own_row_and_fails_for_each_that_could_not_use_it() {
             let built = (run, sandbox.tree("out"));
             for reader in Abi::rows(host).filter(|_| !verified.contains(&built)) {
                 let output = sandbox.taut(&format!("verify out --rocm {}", reader.since)).output().unwrap();
-                let (expected, report) =
-                    (i32::from(run_of(reader) != Some(run)), String::from_utf8_lossy(&output.stdout));
+                let is_usable = run_of(reader) == Some(run) && (reader.inflates_bundles || !abi.inflates_bundles);
+                let (expected, report) = (i32::from(!is_usable), String::from_utf8_lossy(&output.stdout));
                 assert_eq!(output.status.code(), Some(expected), "built for {abi}, verified for {reader}: {report}");
             }
             verified.push(built);

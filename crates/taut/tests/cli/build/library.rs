@@ -68,8 +68,20 @@ fn bytes_depend_on_no_path_name_order_or_thread_count() {
     }
     sandbox.build("first --from gfx1100 --arch gfx1100,gfx1201 -o a -j1");
     sandbox
-        .build("second logic.yaml second --from gfx1100 --arch 'GFX1201;gfx1100;gfx1201' -o deep/er/b -j8 --rocm 6.4");
+        .build("second logic.yaml second --from gfx1100 --arch 'GFX1201;gfx1100;gfx1201' -o deep/er/b -j8 --rocm 6.1");
     assert!(sandbox.tree("a") == sandbox.tree("deep/er/b"));
+}
+
+#[test]
+fn code_is_compressed_for_a_named_release_that_reads_that() {
+    let sandbox = Sandbox::new();
+    for (options, magic) in
+        [("", b"\x7fELF"), ("--rocm 6.1", b"\x7fELF"), ("--rocm 6.2", b"CCOB"), ("--rocm 7.2", b"CCOB")]
+    {
+        sandbox.build(&format!("logic.yaml --arch gfx1100 -o out {options}"));
+        let code = std::fs::read(sandbox.path("out/TensileLibrary_HHS_NN_gfx1100.co")).unwrap();
+        assert!(code.starts_with(magic), "{options}");
+    }
 }
 
 #[test]

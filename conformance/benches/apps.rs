@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
-use taut_conformance::{Ggml, Usage, built_in_library, output_of, taut};
+use taut_conformance::{Ggml, Usage, built_in_library, median_by, output_of, taut};
 use taut_isa::Target;
 
 /// The emulator was profiled on the first two.
@@ -32,11 +32,11 @@ fn main() -> ExitCode {
             measure(ggml.on_gpu(&mut command).arg(ggml.sysroot.launcher()).args(&words), &expected)
         };
         let runs = [(); RUNS].map(|()| measure(earlier.as_ref()).zip(measure(taut().get_program().as_ref())));
-        let Some(mut runs) = runs.into_iter().collect::<Option<Vec<_>>>() else { return ExitCode::FAILURE };
+        let Some(runs) = runs.into_iter().collect::<Option<Vec<_>>>() else { return ExitCode::FAILURE };
         print!("{name} {kind}:");
         for (index, unit) in ["CPU s", "s", "MB"].into_iter().enumerate() {
-            runs.sort_by(|a, b| (a.0[index] / a.1[index]).total_cmp(&(b.0[index] / b.1[index])));
-            let (before, now) = (runs[RUNS / 2].0[index], runs[RUNS / 2].1[index]);
+            let figures = runs.iter().map(|(before, now)| (before[index], now[index]));
+            let (before, now) = median_by(figures, |(before, now)| before / now);
             print!("  {before:.1} to {now:.1} {unit} ({:.2} times)", before / now);
         }
         println!();

@@ -82,9 +82,7 @@ fn overwrite_list<'a>(reader: &mut Reader<'a>, length: usize, old: &mut Value<'a
         overwrite_list(reader, length, old);
         return true;
     };
-    let is_resized = items.len() != length;
-    items.resize_with(length, Default::default);
-    items.iter_mut().fold(is_resized, |is_reshaped, item| is_reshaped | overwrite(reader, item))
+    overwrite_all(items, length, |item| overwrite(reader, item))
 }
 
 fn overwrite_map<'a>(reader: &mut Reader<'a>, length: usize, old: &mut Value<'a>) -> bool {
@@ -93,8 +91,12 @@ fn overwrite_map<'a>(reader: &mut Reader<'a>, length: usize, old: &mut Value<'a>
         overwrite_map(reader, length, old);
         return true;
     };
-    let is_resized = entries.len() != length;
-    entries.resize_with(length, Default::default);
-    let entry = |is_reshaped, (key, value): &mut _| is_reshaped | overwrite(reader, key) | overwrite(reader, value);
-    entries.iter_mut().fold(is_resized, entry)
+    overwrite_all(entries, length, |(key, value)| overwrite(reader, key) | overwrite(reader, value))
+}
+
+/// Reads `length` parts over the old ones. The whole is reshaped if their number or any of them is.
+fn overwrite_all<T: Default>(parts: &mut Vec<T>, length: usize, mut overwrite: impl FnMut(&mut T) -> bool) -> bool {
+    let is_resized = parts.len() != length;
+    parts.resize_with(length, T::default);
+    parts.iter_mut().fold(is_resized, |is_reshaped, part| is_reshaped | overwrite(part))
 }

@@ -71,11 +71,9 @@ pub(super) fn check(
                 .for_each(|code| by_file.entry(code).or_default().push(group));
         }
     }
-    let inflated = |path: &Path| inflated_bytes(&read_file(path).ok()?);
-    let is_too_much =
-        max_inflated_bytes.is_some_and(|most| by_file.keys().flat_map(|path| inflated(path)).sum::<u64>() > most);
+    let too_large = max_inflated_bytes.map(|most| bundles_over(by_file.keys(), most)).unwrap_or_default();
     let files = by_file.iter().map(|(path, groups)| (&**path, modes_of(folder, path), groups));
-    let (left, files): (Vec<_>, Vec<_>) = files.partition(|(path, ..)| is_too_much && inflated(path).is_some());
+    let (left, files): (Vec<_>, Vec<_>) = files.partition(|(path, ..)| too_large.contains(path));
     findings.par_extend(left.par_iter().filter_map(|(path, modes, _)| loader.glance(path, modes).err()));
     for batch in batches(files, BATCH_BYTES, |file| file.0) {
         let loaded = loader.load_batch(&Vec::from_iter(batch.iter().map(|(path, modes, _)| (*path, &modes[..]))));
@@ -84,6 +82,13 @@ pub(super) fn check(
             .par_extend(each.flat_map_iter(|((path, modes, groups), own)| start.check_shard(path, modes, own, groups)));
     }
     Counts { all: start.loaded.len() + by_file.len(), glanced_at: left.len() }
+}
+
+/// The compressed bundles among some files, if they inflate to over `most_bytes` in all. Otherwise none.
+fn bundles_over<'a>(paths: impl Iterator<Item = &'a PathBuf>, most_bytes: u64) -> BTreeSet<&'a Path> {
+    let weigh = |path: &'a PathBuf| Some((path.as_path(), inflated_bytes(&read_file(path).ok()?)?));
+    let bundles = BTreeMap::from_iter(paths.filter_map(weigh));
+    if bundles.values().sum::<u64>() > most_bytes { bundles.into_keys().collect() } else { BTreeSet::new() }
 }
 
 /// The modes in which the host is to load a file.
